@@ -1,0 +1,1 @@
+"""Facts about a problem and its runs: planes, grids, critical points, bounds and maps."""

@@ -1,0 +1,1 @@
+"""Qt-free builders that turn results and a playhead into marks."""

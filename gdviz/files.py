@@ -1,0 +1,60 @@
+"""Reading text and writing files atomically."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from gdviz.errors import InputError
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            if os.fstat(file.fileno()).st_size > limit:
+                raise InputError(f"{path.name} is past the limit of {limit:,} bytes.")
+            return file.read(limit)
+    except FileNotFoundError:
+        raise InputError(f"No such file: {path}") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def decode(data: bytes, name: str) -> str:
+    import charset_normalizer
+
+    # Mathematics looks like noise to the detector, so no amount of it disqualifies a file.
+    text = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=100).best()
+    if text is None:
+        raise InputError(f"{name} is not a text file.")
+    return str(text)
+
+
+def read_text(path: Path, limit: int) -> str:
+    return decode(read_bytes(path, limit), path.name)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a scratch path to write. It becomes `path` only if the block finishes."""
+    target = path.resolve()
+    try:
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".gdviz-") as folder:
+            scratch = Path(folder, target.name)
+            yield scratch
+            with scratch.open("rb+") as file:
+                os.fsync(file.fileno())
+            if target.is_file():
+                shutil.copymode(target, scratch)
+            scratch.replace(target)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(data)

@@ -1,0 +1,1 @@
+"""Widgets that show the scene and propose a new one."""

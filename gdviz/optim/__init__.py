@@ -1,0 +1,1 @@
+"""Rules, estimators, step sizes, the driver, traces and outcomes."""

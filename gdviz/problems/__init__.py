@@ -1,0 +1,1 @@
+"""What can be minimised, and the readers of its files."""

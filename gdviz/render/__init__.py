@@ -1,0 +1,1 @@
+"""The one painter, and its targets: the screen and files."""

@@ -1,0 +1,1 @@
+"""The Scene value, its file format, and how it becomes results."""

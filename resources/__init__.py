@@ -1,0 +1,1 @@
+"""Presets, rules, lessons, sample data and icons."""
