@@ -1,0 +1,57 @@
+"""Tables from files and from pasted text. The reading modules load polars, so they load on first use."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gdviz.problems.table_types import Table
+
+if TYPE_CHECKING:
+    from gdviz.problems.table_cells import Cells
+    from gdviz.problems.table_split import Sheet
+
+Progress = Callable[[float], None]
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
+
+def read_table(path: Path, progress: Progress | None = None) -> Table:
+    """`progress` hears the fraction done, on the calling thread, and may raise to cancel."""
+    from gdviz.problems.table_columns import typed_table
+
+    report = progress or _ignore
+    table = typed_table(_open(path, None, report))
+    report(1.0)
+    return table
+
+
+def parse_table(text: str, name: str) -> Table:
+    from gdviz.problems.table_columns import typed_table
+    from gdviz.problems.table_split import split_text
+    from gdviz.problems.table_text import text_blocks
+
+    return typed_table(split_text(text_blocks(text, name), name, None))
+
+
+def read_cells(path: Path, header: bool | None = None, progress: Progress | None = None) -> "Cells":
+    """The cells as they were written. `header` says whether there is one; None finds out."""
+    from gdviz.problems.table_cells import Cells
+
+    report = progress or _ignore
+    cells = Cells(_open(path, header, report))
+    report(1.0)
+    return cells
+
+
+def _open(path: Path, header: bool | None, progress: Progress) -> "Sheet":
+    from gdviz.problems.table_split import split_text
+    from gdviz.problems.table_text import file_blocks
+    from gdviz.problems.table_workbook import split_workbook
+
+    progress(0.0)
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        return split_workbook(path, header)
+    return split_text(file_blocks(path, progress), path.name, header)
+
+
+def _ignore(_fraction: float) -> None:
+    """The progress listener of a caller who gave none."""
