@@ -39,20 +39,28 @@ def read_text(path: Path, limit: int) -> str:
 
 
 @contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turns the system's refusals into messages."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a scratch path to write. It becomes `path` only if the block finishes."""
     target = path.resolve()
-    try:
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".gdviz-") as folder:
-            scratch = Path(folder, target.name)
-            yield scratch
-            with scratch.open("rb+") as file:
-                os.fsync(file.fileno())
-            if target.is_file():
-                shutil.copymode(target, scratch)
-            scratch.replace(target)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
+    with writing(path), tempfile.TemporaryDirectory(dir=target.parent, prefix=".gdviz-") as folder:
+        if target.exists() and not target.is_file():
+            raise InputError(f"Cannot write {path}: it is not an ordinary file.")
+        scratch = Path(folder, target.name)
+        yield scratch
+        with scratch.open("rb+") as file:
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, scratch)
+        scratch.replace(target)
 
 
 def write_bytes(path: Path, data: bytes) -> None:

@@ -1,0 +1,65 @@
+"""The functions of the language. Texts here are in that language, over the arguments u and v."""
+
+from typing import NamedTuple
+
+
+class Function(NamedTuple):
+    arity: int = 1
+    body: str = ""
+    """Its definition in other functions. Without one, `math` and NumPy provide it."""
+    slopes: tuple[str, ...] = ()
+    """Its partial derivatives, where sympy's are wrong at a kink or overflow."""
+
+
+_STEPWISE = ("0",)
+_SMOOTH = "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp log sqrt erf"
+
+FUNCTIONS: dict[str, Function] = {
+    **{name: Function() for name in _SMOOTH.split()},
+    "cot": Function(body="1/tan(u)"),
+    "sec": Function(body="1/cos(u)"),
+    "csc": Function(body="1/sin(u)"),
+    "coth": Function(body="1/tanh(u)"),
+    "sech": Function(body="1/cosh(u)"),
+    "atan2": Function(2),
+    "log2": Function(slopes=("1/(u*log(2))",)),
+    "log10": Function(slopes=("1/(u*log(10))",)),
+    "log1p": Function(slopes=("1/(1 + u)",)),
+    "expm1": Function(slopes=("exp(u)",)),
+    "cbrt": Function(slopes=("1/(3*cbrt(u)^2)",)),
+    "hypot": Function(2, slopes=("if(u == 0, 0, u/hypot(u, v))", "if(v == 0, 0, v/hypot(u, v))")),
+    "abs": Function(slopes=("sign(u)",)),
+    "sign": Function(slopes=_STEPWISE),
+    "floor": Function(slopes=_STEPWISE),
+    "ceil": Function(body="-floor(-u)", slopes=_STEPWISE),
+    "round": Function(body="sign(u)*floor(abs(u) + 0.5)", slopes=_STEPWISE),
+    "mod": Function(2, "u - v*floor(u/v)", ("1", "-floor(u/v)")),
+    # A tie takes half of each side, which is a subgradient.
+    "max": Function(2, slopes=("(1 + sign(u - v))/2", "(1 - sign(u - v))/2")),
+    "min": Function(2, slopes=("(1 - sign(u - v))/2", "(1 + sign(u - v))/2")),
+    "relu": Function(body="max(u, 0)", slopes=("if(u > 0, 1, 0)",)),
+    "sigmoid": Function(body="if(u >= 0, 1, exp(-abs(u)))/(1 + exp(-abs(u)))", slopes=("sigmoid(u)*sigmoid(-u)",)),
+    "softplus": Function(body="max(u, 0) + log1p(exp(-abs(u)))", slopes=("sigmoid(u)",)),
+    "logaddexp": Function(2, "max(u, v) + log1p(exp(-abs(u - v)))", ("sigmoid(u - v)", "sigmoid(v - u)")),
+    "if": Function(3),
+}
+
+KINKED = frozenset({"abs", "sign", "floor", "ceil", "round", "mod", "max", "min", "relu", "if"})
+
+# The parser rewrites these as operators or other functions.
+SHORTHANDS = {"pow": 2, "square": 1, "clip": 3}
+
+ALIASES = {
+    **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "tan2")},
+    **{"ln": "log", "lg": "log10", "sgn": "sign", "fabs": "abs", "absolute": "abs", "cosec": "csc"},
+    **{
+        "maximum": "max",
+        "minimum": "min",
+        "where": "if",
+        "expit": "sigmoid",
+        "power": "pow",
+        "clamp": "clip",
+    },
+}
+
+SPELLINGS = {name: ALIASES.get(name, name) for name in (*FUNCTIONS, *SHORTHANDS, *ALIASES)}

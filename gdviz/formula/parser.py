@@ -1,0 +1,275 @@
+"""Tokens to a syntax tree, by recursive descent.
+
+From loosest to tightest: or, and, comparisons, + −, × ÷ and juxtaposition, sign, power.
+"""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from functools import cache, reduce
+
+from gdviz.formula.functions import FUNCTIONS, SHORTHANDS
+from gdviz.formula.lexer import Token, tokenize
+from gdviz.formula.tree import COMPARISONS, CONDITIONS, ONE, FormulaError, Node, Span, call, nodes, number
+from gdviz.notation import counted
+
+MAX_NESTING = 40
+NOT_A_FUNCTION = "An equation is not a function. Type only the expression to minimise, or f(x, y) = …"
+
+_OPERAND = {"number", "name", "constant", "function", "open", "frac", "cases", "|"}
+_INVERSES = {name: f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
+_LOOKS_LIKE_A_CALL = {
+    "f": "f cannot be used inside its own formula",
+    "sigma": "For the logistic function write sigmoid(…)",
+    "Gamma": "The gamma function is not supported",
+    "gamma": "The gamma function is not supported",
+}
+
+
+def parse_expression(text: str, known: Collection[str] = (), strict: bool = False, span: Span | None = None) -> Node:
+    tree = _Parser(text, tokenize(text, known, strict, span), known).whole()
+    _check_conditions(tree)
+    return tree
+
+
+@cache
+def builtin(text: str, names: str = "u v") -> Node:
+    """One of gdviz's own expressions, over the given names."""
+    return _Parser(text, tokenize(text, names.split(), strict=True), names.split()).whole()
+
+
+def _check_conditions(tree: Node) -> None:
+    for parent in nodes(call("root", tree)):
+        for place, node in enumerate(parent.args):
+            wanted = parent.op in ("and", "or") or (parent.op == "if" and place == 0)
+            if wanted and node.op not in CONDITIONS:
+                raise FormulaError("A comparison is needed here, such as x < 1.", node.span)
+            if not wanted and node.op in CONDITIONS:
+                raise FormulaError("A comparison belongs at the start of if(condition, a, b).", node.span)
+
+
+def _node(op: str, *args: Node, span: Span | None = None) -> Node:
+    return Node(op, args, span=span or (args[0].span[0], args[-1].span[1]))
+
+
+class _Parser:
+    def __init__(self, text: str, tokens: list[Token], known: Collection[str]) -> None:
+        self.text = text
+        self.tokens = tokens
+        self.known = known
+        self.at = 0
+        self.depth = {"Brackets": 0, "Powers and functions": 0}
+        self.inside_bars = False
+
+    @property
+    def next(self) -> Token:
+        return self.tokens[self.at]
+
+    def take(self) -> Token:
+        self.at += 1
+        return self.tokens[self.at - 1]
+
+    def accept(self, *kinds: str) -> Token | None:
+        return self.take() if self.next.kind in kinds else None
+
+    def since(self, token: Token) -> Span:
+        return token.span[0], self.tokens[self.at - 1].span[1]
+
+    def typed(self, token: Token) -> str:
+        return self.text[slice(*token.span)]
+
+    @contextmanager
+    def nested(self, what: str, token: Token) -> Iterator[None]:
+        self.depth[what] += 1
+        if self.depth[what] > MAX_NESTING:
+            raise FormulaError(f"{what} are nested past the limit of {MAX_NESTING}.", token.span)
+        yield
+        self.depth[what] -= 1
+
+    def whole(self) -> Node:
+        tree = self.condition()
+        if self.next.kind != "end":
+            raise self.unexpected()
+        return tree
+
+    def unexpected(self) -> FormulaError:
+        token, previous = self.next, self.tokens[self.at - 1]
+        if token.kind == "end" and self.at == 0:
+            return FormulaError("The formula is empty. Type a function, such as x^2 + y^2.", token.span)
+        if token.kind == "end":
+            return FormulaError(f"The formula ends after '{self.typed(previous)}'.", previous.span)
+        if token.kind == "=":
+            return FormulaError(NOT_A_FUNCTION, token.span)
+        if token.kind == "close" and not self.depth["Brackets"]:
+            return FormulaError(f"This '{self.typed(token)}' closes no bracket.", token.span)
+        place = f"after '{self.typed(previous)}'" if self.at else "at the start"
+        return self.decimal_comma(self.at) or FormulaError(f"'{self.typed(token)}' cannot stand {place}.", token.span)
+
+    def decimal_comma(self, at: int) -> FormulaError | None:
+        if at == 0 or self.tokens[at].kind != ",":
+            return None
+        left, _, right = self.tokens[at - 1 : at + 2]
+        if left.kind != "number" or right.kind != "number" or right.span[0] != left.span[1] + 1:
+            return None
+        thousands = f" (or {left.text}{right.text}, with no thousands mark)" if len(right.text) == 3 else ""
+        reason = f"Write {left.text}.{right.text}{thousands}: the decimal mark is a point."
+        return FormulaError(reason, (left.span[0], right.span[1]))
+
+    def condition(self) -> Node:
+        tree = self.comparison()
+        while self.accept("or"):
+            tree = _node("or", tree, self.comparison())
+        return tree
+
+    def comparison(self) -> Node:
+        """Comparisons joined by `and`, where 0 < x < 1 is one such pair."""
+        parts: list[Node] = []
+        while not parts or self.accept("and"):
+            count, left = len(parts), self.sum()
+            while operator := self.accept(*COMPARISONS):
+                parts.append(_node(operator.kind, left, left := self.sum()))
+            if len(parts) == count:
+                parts.append(left)
+        return reduce(lambda a, b: _node("and", a, b), parts)
+
+    def sum(self) -> Node:
+        tree = self.product()
+        while operator := self.accept("+", "-"):
+            tree = _node(operator.kind, tree, self.product())
+        return tree
+
+    def product(self) -> Node:
+        tree = self.signed()
+        while True:
+            if operator := self.accept("*", "/"):
+                tree = _node(operator.kind, tree, self.signed())
+            elif self.juxtaposed():
+                tree = _node("*", tree, self.signed())
+            else:
+                return tree
+
+    def juxtaposed(self) -> bool:
+        token, previous = self.next, self.tokens[self.at - 1]
+        if token.kind == "number" and previous.kind in ("number", "name", "constant"):
+            raise FormulaError(f"An operator is missing before {token.text}.", token.span)
+        is_call = token.text == "(" and token.kind == "open" and previous.text not in self.known
+        if is_call and previous.kind == "name" and (reason := _LOOKS_LIKE_A_CALL.get(previous.text)):
+            raise FormulaError(f"{reason}. For a product, write * before the bracket.", previous.span)
+        return token.kind in _OPERAND and not (token.kind == "|" and self.inside_bars)
+
+    def signed(self) -> Node:
+        first, negative = self.next, False
+        while sign := self.accept("+", "-"):
+            negative ^= sign.kind == "-"
+        tree = self.atom()
+        if caret := self.accept("^"):
+            with self.nested("Powers and functions", caret):
+                tree = _node("^", tree, self.signed())
+        return _node("neg", tree, span=self.since(first)) if negative else tree
+
+    def atom(self) -> Node:
+        token = self.next
+        match token.kind:
+            case "number":
+                return Node("number", value=float(self.take().text), span=token.span)
+            case "name" | "constant":
+                return Node(token.kind, name=self.take().text, span=token.span)
+            case "open" | "|":
+                (tree,) = self.bracketed(many=False)
+                return _node("abs", tree, span=self.since(token)) if token.text == "|" else tree
+            case "function":
+                return self.function()
+            case "frac":
+                with self.nested("Powers and functions", self.take()):
+                    return _node("/", self.atom(), self.atom(), span=self.since(token))
+            case "cases":
+                with self.nested("Brackets", self.take()):
+                    return self.cases()
+        raise self.unexpected()
+
+    def bracketed(self, many: bool) -> list[Node]:
+        opening, outer = self.take(), self.inside_bars
+        self.inside_bars = opening.kind == "|"
+        with self.nested("Brackets", opening):
+            items = [self.condition()]
+            while many and self.accept(","):
+                items.append(self.condition())
+            if self.next.kind not in ("close", "end", opening.kind):
+                raise self.unexpected()
+        if self.next.text != opening.text:
+            raise FormulaError(f"This '{self.typed(opening)}' is not closed.", opening.span)
+        self.take()
+        self.inside_bars = outer
+        return items
+
+    def function(self) -> Node:
+        token, base = self.take(), self.accept("base")
+        name, exponent, degree = token.text, None, None
+        if caret := self.accept("^"):
+            with self.nested("Powers and functions", caret):
+                exponent = _node("neg", self.atom()) if self.accept("-") else self.atom()
+            if name in _INVERSES and exponent.op == "neg" and exponent.args[0].equals(1):
+                name, exponent = _INVERSES[name], None
+        if self.typed(token) == r"\sqrt" and self.next.text == "[":
+            degree = self.atom()
+        first = self.at
+        args = self.arguments(token)
+        if base:
+            args.append(self.base(base))
+        if degree:
+            name, args = "pow", [*args, _node("/", ONE, degree, span=degree.span)]
+        tree = self.applied(name, args, self.since(token), first)
+        return _node("^", tree, exponent, span=tree.span) if exponent else tree
+
+    def base(self, token: Token) -> Node:
+        try:
+            return Node("number", value=float(token.text), span=token.span)
+        except ValueError:
+            raise FormulaError("The base of a logarithm must be a number.", token.span) from None
+
+    def arguments(self, function: Token) -> list[Node]:
+        if self.next.kind == "open" and self.next.text != "|":
+            return self.bracketed(many=True)
+        with self.nested("Powers and functions", function):
+            if self.typed(function) in ("√", "∛"):
+                return [self.atom()]
+            # sin 2x cos y is sin(2x)·cos(y).
+            tree = self.signed()
+            while self.next.kind in ("name", "constant"):
+                tree = _node("*", tree, self.signed())
+            return [tree]
+
+    def applied(self, name: str, args: list[Node], span: Span, first: int) -> Node:
+        if name in ("max", "min", "hypot") and len(args) > 2:
+            return reduce(lambda a, b: _node(name, a, b, span=span), args)
+        if name == "log" and len(args) == 2:
+            if args[1].equals(2) or args[1].equals(10):
+                return _node(f"log{args[1].value:.0f}", args[0], span=span)
+            return _node("/", *(_node("log", arg, span=span) for arg in args), span=span)
+        arity = SHORTHANDS.get(name) or FUNCTIONS[name].arity
+        if len(args) != arity:
+            commas = (self.decimal_comma(at) for at in range(first, self.at) if len(args) > arity)
+            reason = f"{name} takes {counted(arity, 'argument')}, not {len(args)}."
+            raise next(filter(None, commas), FormulaError(reason, span))
+        if name == "clip":
+            return _node("min", _node("max", *args[:2], span=span), args[2], span=span)
+        if name in ("pow", "square"):
+            return _node("^", args[0], args[1] if name == "pow" else number(2), span=span)
+        return _node(name, *args, span=span)
+
+    def cases(self) -> Node:
+        rows: list[tuple[Node, Node]] = []
+        tree = Node("constant", name="undefined")
+        while not self.accept("endcases"):
+            value = self.sum()
+            self.accept(",")
+            if not self.accept("&"):
+                raise self.unexpected()
+            if self.accept("otherwise"):
+                tree = value
+            else:
+                rows.append((self.condition(), value))
+            self.accept(",")
+            self.accept("row")
+        for condition, value in reversed(rows):
+            tree = _node("if", condition, value, tree, span=value.span)
+        return tree

@@ -1,0 +1,61 @@
+"""Formulas as LaTeX, and LaTeX as SVG outlines."""
+
+from functools import lru_cache
+
+from gdviz.formula.derivatives import gradient
+from gdviz.formula.printing import show, show_name
+from gdviz.formula.reading import Formula
+from gdviz.formula.symbolic import tidy
+from gdviz.formula.tree import Node, size
+
+_MOST_NODES = 140
+_MOST_PARTIALS = 4
+_ELLIPSIS = r"\cdots"
+
+
+@lru_cache(maxsize=256)
+def readable_partial(formula: Formula, variable: str) -> Node:
+    return tidy(gradient(formula.typed, [variable])[0])
+
+
+def function_latex(formula: Formula) -> str:
+    variables = [show_name(name, "latex") for name in formula.variables]
+    if len(variables) > _MOST_PARTIALS:
+        variables[1:-1] = [r"\ldots"]
+    return f"{show_name(formula.name, 'latex')}({', '.join(variables)}) = {_abridged(formula.typed)}"
+
+
+def gradient_latex(formula: Formula) -> str:
+    name = show_name(formula.name, "latex")
+    shown = formula.variables if len(formula.variables) <= _MOST_PARTIALS else formula.variables[:2]
+    partials = [_abridged(readable_partial(formula, each)) for each in shown]
+    if len(formula.variables) == 1:
+        return f"{name}'({show_name(shown[0], 'latex')}) = {partials[0]}"
+    partials += [_ELLIPSIS] * (len(shown) < len(formula.variables))
+    joined = r",\;\; ".join(partials)
+    return rf"\nabla {name} = \left({joined}\right)"
+
+
+def _abridged(tree: Node) -> str:
+    """A long sum shows its first terms."""
+    if size(tree) <= _MOST_NODES:
+        return show(tree, "latex")
+    spine = [tree]
+    while spine[-1].op in ("+", "-"):
+        spine.append(spine[-1].args[0])
+    head = None
+    for prefix in reversed(spine):
+        if size(prefix) > _MOST_NODES // 3:
+            break
+        head = prefix
+    return f"{show(head, 'latex')} + {_ELLIPSIS}" if head else _ELLIPSIS
+
+
+@lru_cache(maxsize=256)
+def typeset(latex: str) -> str:
+    """Black outlines at a font size of 24 units. Takes 10 to 150 ms, so never call it per frame."""
+    import ziamath
+
+    # QSvgRenderer does not know SVG 2's <symbol>.
+    ziamath.config.svg2 = False
+    return str(ziamath.Latex(latex, size=24).svg())
