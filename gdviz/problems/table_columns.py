@@ -54,19 +54,13 @@ class _Numbers:
             return NumberColumn(name, values)
         line, cell, mark = self.first_unread
         others = f" The column has {self.unread:,} cells that cannot be read." if self.unread > 1 else ""
-        return NumberColumn(
-            name, values, str(line_error(source, line, why_unread(cell, name, mark) + others))
-        )
+        return NumberColumn(name, values, str(line_error(source, line, why_unread(cell, name, mark) + others)))
 
 
 def typed_table(sheet: Sheet) -> Table:
     gathered, lines = _gather(sheet)
     # An empty column with no name is only the separator at the start or end of each line.
-    kept = [
-        (name, cells)
-        for name, cells in zip(sheet.layout.header, gathered, strict=True)
-        if name or _used(cells)
-    ]
+    kept = [(name, cells) for name, cells in zip(sheet.layout.header, gathered, strict=True) if name or _used(cells)]
     names = _distinct([name or made_up_name(index) for index, (name, _) in enumerate(kept)])
     columns = tuple(_column(name, cells, sheet.name) for name, (_, cells) in zip(names, kept, strict=True))
     table = Table(sheet.name, columns, lines, sheet.layout.has_header)
@@ -85,9 +79,7 @@ def _gather(sheet: Sheet) -> tuple[list[_Numbers | pl.Series], Ints]:
             numbers = {index: _Numbers() for index, cells in enumerate(columns) if holds_numbers(cells)}
             texts = {index: [] for index in range(len(columns)) if index not in numbers}
         if mark is None and numbers:
-            mark = decimal_mark(
-                pl.concat([columns[index] for index in numbers], rechunk=True), sheet.separator
-            )
+            mark = decimal_mark(pl.concat([columns[index] for index in numbers], rechunk=True), sheet.separator)
         for index, column in numbers.items():
             column.add(columns[index], block.lines, mark)
         for index, parts in texts.items():
@@ -145,9 +137,7 @@ def _refuse_totals(table: Table) -> None:
 
 
 def _ends_with_sums(table: Table) -> bool:
-    numbers = [
-        column.values for column in table.columns if isinstance(column, NumberColumn) and not column.fault
-    ]
+    numbers = [column.values for column in table.columns if isinstance(column, NumberColumn) and not column.fault]
     filled = [values for values in numbers if not np.isnan(values[-1])]
     return table.rows > 5 and len(filled) > 1 and all(map(_ends_with_sum, filled))
 

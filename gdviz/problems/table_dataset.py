@@ -13,9 +13,7 @@ from gdviz.notation import counted, listed, rounded
 from gdviz.problems.table_types import Column, NumberColumn, Table, TextColumn, made_up_name, quoted
 
 Choice = str | int
-_INDEX_NAME = re.compile(
-    r"id|idx|index|row|row[ _.]?(id|names?|number)|no\.?|nr\.?|#|unnamed: \d+", re.IGNORECASE
-)
+_INDEX_NAME = re.compile(r"id|idx|index|row|row[ _.]?(id|names?|number)|no\.?|nr\.?|#|unnamed: \d+", re.IGNORECASE)
 _COPY_ROWS = 4096
 
 
@@ -31,9 +29,7 @@ class Dataset:
     ignored: dict[str, str]  # why, by column name
 
 
-def choose_columns(
-    table: Table, target: Choice | None = None, features: Sequence[Choice] | None = None
-) -> Dataset:
+def choose_columns(table: Table, target: Choice | None = None, features: Sequence[Choice] | None = None) -> Dataset:
     """Columns are chosen by name, or by number from 1."""
     goal = table.columns[-1] if target is None else _find(table, target)
     outcomes, labels = _target_values(table, goal)

@@ -156,6 +156,4 @@ def _fitted(row: Row, width: int, separator: str, name: str) -> list[str]:
     else:
         return row.cells[:width] + [""] * (width - count)
     shown = quoted(separator.join(row.cells))
-    raise line_error(
-        name, row.line, f"{shown} has {counted(count, 'cell')}, but the table has {width}. {fix}"
-    )
+    raise line_error(name, row.line, f"{shown} has {counted(count, 'cell')}, but the table has {width}. {fix}")

@@ -1,0 +1,121 @@
+"""A method is a rule with every setting checked and filled in. It is written `adam:lr=0.05,beta1=0.8`."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from gdviz.errors import InputError, suggestion
+from gdviz.notation import rounded, symbol
+from gdviz.optim.recipe import Recipe, recipe_of
+from gdviz.optim.rules import Rule, find_rule
+from gdviz.optim.schedules import SCHEDULE, find_schedule, is_factor
+from gdviz.problems.problem import Problem
+from gdviz.problems.settings import Setting, Value, Values, spell
+
+_SEARCH = Setting("search", "none", "Line search for each step's rate", ("none", "armijo", "exact"), numeric=False)
+_DEFAULT_SEARCH = {"cg": "exact", "bfgs": "armijo"}
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    rule: Rule
+    recipe: Recipe
+    table: tuple[Setting, ...]
+    """Every setting that this run could have."""
+    values: Values
+    maximize: bool
+
+    @property
+    def rate(self) -> float:
+        return float(self.values["lr"])
+
+    @property
+    def search(self) -> str:
+        return str(self.values.get("search", "none"))
+
+    @property
+    def is_elementwise(self) -> bool:
+        """The recipe's equations are the whole step."""
+        return not self.rule.direction and self.search == "none"
+
+    @property
+    def has_natural_rate(self) -> bool:
+        """A rate of 1 is right whatever the problem."""
+        return not self.is_elementwise or is_factor(str(self.values["schedule"]))
+
+    @property
+    def constants(self) -> list[float]:
+        return [float(self.values[name]) for name in self.recipe.parameters]
+
+    def with_values(self, **values: Value) -> "Method":
+        """For numbers that are known to be valid."""
+        return replace(self, values={**self.values, **values})
+
+    def unusual(self) -> dict[str, Value]:
+        """The rate, and whatever is not at its default."""
+        shown = [each for each in self.table if each.name == "lr" or self.values[each.name] != each.default]
+        return {each.name: self.values[each.name] for each in shown if each.applies(self.values)}
+
+    def spec(self) -> str:
+        return f"{self.rule.name}:" + ",".join(f"{name}={spell(value)}" for name, value in self.unusual().items())
+
+    def summary(self) -> str:
+        """The settings for a legend: `η = 0.05, β₁ = 0.8`."""
+
+        def part(name: str, value: Value) -> str:
+            if isinstance(value, str):
+                return f"{value} {name}" if value.replace("-", "").isalpha() else f"{name} {value}"
+            return f"{symbol(name)} = {rounded(value)}"
+
+        return ", ".join(part(name, value) for name, value in self.unusual().items())
+
+
+def parse_spec(text: str) -> tuple[str, dict[str, Value]]:
+    name, _, rest = text.partition(":")
+    pairs: dict[str, Value] = {}
+    # A comma starts a new setting only before `name=`, so a formula or a mistyped 0,1 stays whole.
+    for item in filter(str.strip, re.split(r",(?=\s*\w+\s*=(?!=))|,\s*$", rest)):
+        key, equals, value = (part.strip() for part in item.partition("="))
+        if not equals:
+            raise InputError(f"In '{text}', write each setting as KEY=VALUE, such as {name}:lr=0.1.")
+        if key in pairs:
+            raise InputError(f"In '{text}', {key} is given twice.")
+        pairs[key] = value
+    return name.strip(), pairs
+
+
+def settings_table(rule: Rule, schedule: Rule | None, problem: Problem, steps: int) -> tuple[Setting, ...]:
+    own = [each for each in (schedule.settings if schedule else ()) if each.name != "lr"]
+    own = [replace(each, default=float(max(steps, 1))) if each.name == "period" else each for each in own]
+    search = [replace(_SEARCH, default=_DEFAULT_SEARCH.get(rule.direction, "none"))] if problem.variables else []
+    table = (*rule.settings, SCHEDULE, *own, *search, *problem.settings)
+    names = [each.name for each in table]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise InputError(f"The rule {rule.name} has a parameter {twice}, and so has this run. Rename it in the rule.")
+    return table
+
+
+def make_method(
+    name: str,
+    given: Values,
+    problem: Problem,
+    steps: int,
+    maximize: bool = False,
+    own_rules: Mapping[str, str] = {},
+) -> Method:
+    rule = find_rule(name, own_rules)
+    if rule.direction and not problem.variables:
+        raise InputError(f"{rule.name} needs the parameters as one small vector, and this problem has too many.")
+    schedule = find_schedule(str(SCHEDULE.check(given.get("schedule", "constant"))))
+    table = settings_table(rule, schedule, problem, steps)
+    names = [each.name for each in table]
+    for key in given:
+        if key not in names:
+            raise InputError(
+                f"{rule.name} has no setting '{key}' here.{suggestion(key, names)} It has: {', '.join(names)}."
+            )
+    values = {each.name: each.check(given[each.name]) if each.name in given else each.default for each in table}
+    for each in table:
+        if each.only_with and each.name in given and not each.applies(values):
+            raise InputError(f"{each.name} needs {each.only_with[0]}={' or '.join(each.only_with[1])}.")
+    return Method(rule, recipe_of(rule, schedule, maximize), table, values, maximize)

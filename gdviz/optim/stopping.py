@@ -1,0 +1,84 @@
+"""When a run ends. The tests are trees, so that single runs and compiled maps share them."""
+
+from dataclasses import dataclass
+from functools import lru_cache, reduce
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from gdviz.arrays import Floats
+from gdviz.formula.compiling import Function
+from gdviz.formula.parser import builtin
+from gdviz.formula.tree import Node, call, named, substitute
+
+StopTest = Literal["gradient", "step", "digits"]
+
+MAX_STEPS = 1_000_000
+DEFAULT_TOLERANCE: dict[StopTest, float] = {"gradient": 1e-6, "step": 1e-6, "digits": 6}
+FARTHEST = 1e100
+RUNNING, MET, BROKEN = 0, 1, 2
+
+_SHIFT = "10^(tol - 1 - floor(log10(max(abs(x), abs(before)))))"
+# Each test is a sum over the coordinates, and what that sum may be at most.
+_TESTS: dict[StopTest, tuple[str, str]] = {
+    "gradient": ("g^2", "tol^2"),
+    "step": ("(x - before)^2", "tol^2"),
+    "digits": (f"if(x == before or round(x*{_SHIFT}) == round(before*{_SHIFT}), 0, 1)", "0"),
+}
+_STATUS = f"if(0*f + faults == 0 and size < {FARTHEST**2}, if(tol > 0 and total <= most, {MET}, {RUNNING}), {BROKEN})"
+
+
+@dataclass(frozen=True)
+class Stopping:
+    steps: int = 500
+    test: StopTest = "gradient"
+    tol: float = DEFAULT_TOLERANCE["gradient"]
+    """0 runs every step. For `digits`, the number of digits."""
+
+    @property
+    def precision(self) -> float:
+        """The tolerance as a small number, whatever the test."""
+        if not self.tol:
+            return DEFAULT_TOLERANCE["gradient"]
+        return 10.0 ** (1 - self.tol) if self.test == "digits" else self.tol
+
+
+class StatusTree(NamedTuple):
+    x: list[str]
+    before: list[str]
+    g: list[str]
+    tree: Node
+    """RUNNING, MET or BROKEN, over the names above, `f` and `tol`."""
+
+
+@lru_cache(maxsize=32)
+def status_tree(test: StopTest, variables: int) -> StatusTree:
+    x, before, g = ([f"{name} {index}" for index in range(variables)] for name in ("x", "before", "g"))
+
+    def summed(text: str) -> Node:
+        scopes = [
+            dict(zip(("x", "before", "g"), map(named, row), strict=True)) for row in zip(x, before, g, strict=True)
+        ]
+        terms = [substitute(builtin(text, "x before g tol"), scope) for scope in scopes]
+        return reduce(lambda a, b: call("+", a, b), terms)
+
+    term, most = _TESTS[test]
+    parts = {
+        "faults": summed("0*g"),
+        "size": summed("x^2"),
+        "total": summed(term),
+        "most": builtin(most, "tol"),
+    }
+    return StatusTree(x, before, g, substitute(builtin(_STATUS, "f tol faults size total most"), parts))
+
+
+@lru_cache(maxsize=32)
+def _compiled(test: StopTest, variables: int) -> Function:
+    x, before, g, tree = status_tree(test, variables)
+    return Function([x, before, g, "f"], tree, ["tol"])
+
+
+def statuses(stopping: Stopping, points: Floats, before: Floats, gradients: Floats, values: Floats) -> Floats:
+    """A status for each row. At the start, where there is no point before, give NaN."""
+    status = _compiled(stopping.test, points.shape[1]).for_arrays(stopping.tol)
+    return np.asarray(status(points.T, before.T, gradients.T, values))
