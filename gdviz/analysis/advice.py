@@ -1,0 +1,152 @@
+"""A run's outcome in plain words, and advice where it is surely true."""
+
+import numpy as np
+
+from gdviz.analysis.landmarks import within
+from gdviz.arrays import Floats, norms
+from gdviz.notation import counted, rounded, rounded_point
+from gdviz.optim.method import Method
+from gdviz.optim.outcomes import Outcome, falls_forever
+from gdviz.optim.trace import Trace
+from gdviz.problems.problem import Limits, Problem
+
+_WORDS = {
+    Outcome.MINIMUM: "reached a minimum{at} in {steps}",
+    Outcome.MAXIMUM: "reached a maximum{at} in {steps}",
+    Outcome.SADDLE: "stopped on a saddle{at} after {steps}",
+    Outcome.STATIONARY: "stopped on a stationary point{at} after {steps}; the second-derivative test is inconclusive",
+    Outcome.STALLED: "stalled{at} after {steps}, without reaching a point of zero slope",
+    Outcome.OSCILLATING: "is oscillating after {steps}, and getting no closer",
+    Outcome.DIVERGED: "diverged within {steps}",
+    Outcome.UNDEFINED: "stepped to where {f} or its gradient is undefined{at}, on step {last}",
+    Outcome.STEP_LIMIT: "was still moving{at} at the limit of {steps}",
+}
+
+
+def verdict(trace: Trace) -> str:
+    """What follows the run's name in a sentence."""
+    if trace.outcome is None:
+        return "is running"
+    at = f" at {rounded_point(trace.points[-1], 4)}" if trace.points.shape[1] else ""
+    steps, name = counted(trace.steps, "step"), trace.stepper.problem.name
+    return _WORDS[trace.outcome].format(at=at, steps=steps, last=trace.steps, f=name)
+
+
+def advice(trace: Trace, limits: Limits) -> str:
+    if trace.outcome is None or not trace.points.shape[1]:
+        return ""
+    with np.errstate(all="ignore"):
+        match trace.outcome:
+            case Outcome.MINIMUM | Outcome.MAXIMUM:
+                return _better_elsewhere(trace, limits)
+            case Outcome.SADDLE:
+                return _way_out(trace)
+            case Outcome.STATIONARY:
+                return _surroundings(trace)
+            case Outcome.STALLED:
+                return _why_stalled(trace)
+            case Outcome.UNDEFINED:
+                return ""
+        return _unbounded(trace) or _unstable(trace)
+
+
+def curvatures(problem: Problem, point: Floats) -> tuple[Floats, Floats] | None:
+    """The Hessian's eigenvalues, rising, and its eigenvectors as rows."""
+    with np.errstate(all="ignore"):
+        hessian = problem.hessians(point[None])[0]
+    if not np.isfinite(hessian).all():
+        return None
+    eigenvalues, vectors = np.linalg.eigh(hessian)
+    largest = vectors[np.abs(vectors).argmax(axis=0), np.arange(len(point))]
+    return eigenvalues, np.where(np.abs(vectors) < 1e-12, 0, vectors * np.sign(largest)).T
+
+
+def stable_limit(problem: Problem, method: Method, point: Floats) -> tuple[str, float] | None:
+    """The rate above which the method is unstable near the point, as a formula and a number."""
+    is_plain = method.is_elementwise and method.values["schedule"] == "constant" and method.rule.is_built_in
+    if not is_plain or method.rule.name not in ("gd", "momentum") or not (found := curvatures(problem, point)):
+        return None
+    steepest = -found[0][0] if method.maximize else found[0][-1]
+    if steepest <= 0:
+        return None
+    beta = float(method.values.get("beta", 0))
+    return "2/L" if method.rule.name == "gd" else "2(1 + β)/L", float(2 * (1 + beta) / steepest)
+
+
+def _sign(trace: Trace) -> int:
+    return -1 if trace.stepper.method.maximize else 1
+
+
+def _better_elsewhere(trace: Trace, limits: Limits) -> str:
+    sign, end = _sign(trace), trace.points[-1]
+    if (trace.outcome == Outcome.MINIMUM) != (sign > 0):
+        return f"The gradient is zero on a {trace.outcome}, so no rule moves. Shift the start a little."
+    peers = [each for each in within(trace.stepper.problem, limits) if each.kind == trace.outcome]
+    if not peers:
+        return ""
+    own, best = (
+        min(peers, key=lambda each: float(norms(each.point - end))),
+        min(peers, key=lambda each: sign * each.value),
+    )
+    margin = 1e-6 * (abs(best.value) + abs(trace.values[0] - trace.values[-1]))
+    is_elsewhere = own is not best or norms(own.point - end) > 0.1 * norms(np.ptp(limits, axis=1))
+    if not is_elsewhere or sign * (trace.values[-1] - best.value) <= margin:
+        return ""
+    if own is not best and abs(own.value - best.value) <= margin:
+        return ""
+    place = f"{rounded_point(best.point, 4)}, where {trace.stepper.problem.name} = {rounded(best.value, 4)}"
+    return f"A local {trace.outcome}: a {'lower' if sign > 0 else 'higher'} one lies at {place}."
+
+
+def _way_out(trace: Trace) -> str:
+    if not (found := curvatures(trace.stepper.problem, trace.points[-1])):
+        return ""
+    direction, verb = (found[1][0], "falls") if _sign(trace) > 0 else (found[1][-1], "rises")
+    return f"A saddle: {trace.stepper.problem.name} {verb} along ±{rounded_point(direction, 3)}."
+
+
+def _surroundings(trace: Trace) -> str:
+    problem, end = trace.stepper.problem, trace.points[-1]
+    headings = np.random.default_rng(0).normal(size=(64, len(end)))
+    headings = np.concatenate([np.eye(len(end)), -np.eye(len(end)), headings / norms(headings)[:, None]])
+    rise = problem.values(end + 0.05 * headings) - trace.values[-1]
+    if (rise > 0).all():
+        return f"{problem.name} is higher at every point tried 0.05 away, as around a minimum."
+    return (
+        f"{problem.name} is lower along {rounded_point(headings[np.argmax(rise < 0)], 3)}." if (rise < 0).any() else ""
+    )
+
+
+def _why_stalled(trace: Trace) -> str:
+    slope = rounded(trace.slopes[-1], 3)
+    if trace.slopes[-1] <= 1e-3 or trace.stopping.test == "gradient":
+        return f"The ground is nearly level here (‖∇{trace.stepper.problem.name}‖ = {slope}). Lower the tolerance, or start elsewhere."
+    return f"The steps became small, but the slope is still {slope}. Raise the rate, or stop on the gradient."
+
+
+def _last_finite(trace: Trace) -> int:
+    return int(np.flatnonzero(np.isfinite(trace.values))[-1])
+
+
+def _unbounded(trace: Trace) -> str:
+    last, sign, problem = _last_finite(trace), _sign(trace), trace.stepper.problem
+    if last == 0 or not sign * trace.values[last] < sign * trace.values[0]:
+        return ""
+    point, heading = trace.points[last : last + 1], np.diff(trace.points[last - 1 : last + 1], axis=0)
+    if not falls_forever(problem, point, heading, sign)[0]:
+        return ""
+    return f"{problem.name} is unbounded {'below' if sign > 0 else 'above'} along this path."
+
+
+def _unstable(trace: Trace) -> str:
+    problem, method = trace.stepper.problem, trace.stepper.method
+    first, last = (stable_limit(problem, method, trace.points[step]) for step in (0, _last_finite(trace)))
+    if trace.outcome == Outcome.STEP_LIMIT or not last or method.rate < last[1] * (1 - 1e-12):
+        return ""
+    is_quadratic = first is not None and abs(first[1] - last[1]) <= 1e-9 * last[1]
+    (formula, limit), place = (
+        (first, "at the start") if first and method.rate > first[1] else (last, "where the run ends")
+    )
+    relation = "is above" if method.rate > limit * (1 + 1e-12) else "equals"
+    where = "" if is_quadratic else f", with L the largest curvature {place}"
+    return f"η = {rounded(method.rate)} {relation} {formula} = {rounded(limit, 4)}{where}."

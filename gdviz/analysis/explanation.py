@@ -1,0 +1,180 @@
+"""The arithmetic of one step, replayed with the very equations and numbers that the run used."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from gdviz.arrays import Floats
+from gdviz.formula.compiling import Function
+from gdviz.formula.derivatives import gradient
+from gdviz.formula.tree import ZERO, Node, call, fold, named, names, substitute
+from gdviz.optim.recipe import Recipe
+from gdviz.optim.stepper import Choice, Stepper
+from gdviz.problems.problem import Leaves, State
+
+Scope = Mapping[str, Floats]
+
+
+class Working(NamedTuple):
+    """One equation with its numbers. Every array has an entry for each coordinate."""
+
+    target: str
+    """Empty for a part of an equation, such as a bias correction."""
+    tree: Node
+    inputs: Scope
+    results: Floats
+    shared: bool
+    """The same for every coordinate."""
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    step: int
+    stepper: Stepper
+    before: State
+    choice: Choice
+    workings: list[Working]
+    point: Floats
+    gradient: Floats
+    """The estimate that the step used."""
+    move: Floats
+    carried: Floats | None
+    """The part of the move that comes from earlier gradients, if the rule remembers any."""
+    rates: Floats | None
+    """Each coordinate's effective rate, if the rule scales them apart."""
+
+
+class _Anatomy(NamedTuple):
+    shared: list[bool]
+    parts: list[list[Node]]
+    carried: Node | None
+    rate: Node | None
+
+
+def explain(stepper: Stepper, before: State) -> Explanation:
+    """The step that leaves `before`."""
+    done, x, g, slots, _ = before
+    recipe, problem = stepper.method.recipe, stepper.problem
+    anatomy = _anatomy(recipe)
+    with np.errstate(all="ignore"):
+        choice = stepper.choose(done + 1, x, g, slots)
+        by_leaf = stepper.bound(stepper.functions.workings, choice.rate)(done + 1, x, choice.gradient, choice.slots)
+        point = problem.point(x)
+
+        def flat(leaves: Sequence[object]) -> Floats:
+            return problem.point(_like(leaves, x) if not problem.scalar_leaves else tuple(leaves))
+
+        constants = dict(zip(recipe.parameters, stepper.method.constants, strict=True)) | {
+            "lr": choice.rate,
+            "t": done + 1,
+        }
+        scope = {name: np.broadcast_to(float(value), point.shape) for name, value in constants.items()}
+        scope |= {"x": point, recipe.gradient: flat(choice.gradient)}
+        scope |= {name: flat(choice.slots[i : -1 : len(recipe.state)]) for i, name in enumerate(recipe.state)}
+        history, workings = dict(scope), []
+        for index, (target, typed, _) in enumerate(recipe.equations):
+            workings += [Working("", part, scope, _evaluate(part, scope), True) for part in anatomy.parts[index]]
+            results = history[f"#{index}"] = flat([leaf[index] for leaf in by_leaf])
+            workings.append(Working(target, typed, scope, results, anatomy.shared[index]))
+            scope = scope | {target: results}
+        carried, rates = (_evaluate(tree, history) if tree else None for tree in (anatomy.carried, anatomy.rate))
+        return Explanation(
+            done + 1,
+            stepper,
+            before,
+            choice,
+            workings,
+            point,
+            problem.point(g),
+            scope["x"] - point,
+            carried,
+            rates,
+        )
+
+
+def _like(values: Sequence[object], leaves: Leaves) -> Leaves:
+    return tuple(np.broadcast_to(np.asarray(value), leaf.shape) for value, leaf in zip(values, leaves, strict=True))
+
+
+@lru_cache(maxsize=256)
+def _compiled(tree: Node) -> tuple[list[str], Function]:
+    return names(tree), Function([names(tree)], tree)
+
+
+def _evaluate(tree: Node, scope: Scope) -> Floats:
+    inputs, function = _compiled(tree)
+    return np.broadcast_to(function.for_arrays()([scope[name] for name in inputs]), scope["x"].shape)
+
+
+@lru_cache(maxsize=64)
+def _anatomy(recipe: Recipe) -> _Anatomy:
+    """Reads the phases of a step off any rule's equations, so that a user's rule has them too."""
+    varying = _varying(recipe)
+    signed = _signed(recipe)
+    # In these scopes `#i` is what equation i gave in the real step.
+    actual: dict[str, Node] = {}
+    forgetful = {recipe.gradient: ZERO}
+    rate = None
+    for index, (target, _, computed) in enumerate(recipe.equations):
+        if target == "x":
+            rate = _effective_rate(computed, signed, varying, actual)
+        keeps_sign = target in signed or target == "x"
+        forgetful[target] = substitute(computed, forgetful) if keeps_sign else named(f"#{index}")
+        actual[target] = named(f"#{index}")
+    remembers = not signed.isdisjoint(recipe.state) or any("x" in names(first) for first in recipe.state.values())
+    return _Anatomy(
+        [target not in varying for target, _, _ in recipe.equations],
+        [_parts_in_t(typed, varying) if target in varying else [] for target, typed, _ in recipe.equations],
+        call("-", forgetful["x"], named("x")) if remembers else None,
+        rate,
+    )
+
+
+def _varying(recipe: Recipe) -> set[str]:
+    varying = {"x", recipe.gradient} | {name for name, first in recipe.state.items() if names(first)}
+    for _ in recipe.equations:
+        varying |= {target for target, typed, _ in recipe.equations if not varying.isdisjoint(names(typed))}
+    return varying
+
+
+def _signed(recipe: Recipe) -> set[str]:
+    """The quantities that change sign with the gradient, such as m but not v."""
+    signs = np.array([1.0, -1.0])
+    scope = {name: np.full(2, 0.6) for name in recipe.parameters} | {"x": np.zeros(2)}
+    scope |= {name: _evaluate(first, scope) for name, first in recipe.state.items()}
+    with np.errstate(all="ignore"):
+        for step in (7.0, 8.0):
+            scope |= {"t": np.full(2, step), recipe.gradient: signs * step}
+            for target, _, computed in recipe.equations:
+                scope[target] = _evaluate(computed, scope)
+    return {name for name, pair in scope.items() if name != "x" and pair[0] == -pair[1] != 0}
+
+
+def _effective_rate(update: Node, signed: set[str], varying: set[str], actual: dict[str, Node]) -> Node | None:
+    """In x − lr·m/√v it is lr/√v: what multiplies the one signed quantity."""
+    heading = [name for name in names(update) if name in signed]
+    if len(heading) != 1:
+        return None
+    factor = gradient(update, heading)[0]
+    return substitute(call("neg", factor), actual) if not varying.isdisjoint(names(factor)) else None
+
+
+def _parts_in_t(tree: Node, varying: set[str]) -> list[Node]:
+    """The largest subexpressions that depend on t and not on the coordinate: the bias corrections."""
+    parts: list[Node] = []
+
+    def visit(node: Node, used: list[set[str]]) -> set[str]:
+        own = {node.name}.union(*used)
+        if not own.isdisjoint(varying) and node.op != "if":
+            parts.extend(
+                arg
+                for arg, its in zip(node.args, used, strict=True)
+                if arg.args and "t" in its and its.isdisjoint(varying)
+            )
+        return own
+
+    fold(tree, visit)
+    return parts

@@ -1,0 +1,69 @@
+"""Critical points, found by Newton's method from many starts."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from gdviz.arrays import Floats, norms
+from gdviz.optim.critical import examine, newton_steps
+from gdviz.optim.outcomes import OUTCOMES, Outcome, kinds
+from gdviz.problems.problem import Limits, Problem
+
+MOST_VARIABLES = 12
+_ITERATIONS = 16
+
+
+class Landmark(NamedTuple):
+    point: Floats
+    value: float
+    kind: Outcome
+
+
+def search(problem: Problem, starts: Floats, reach: Floats) -> list[Landmark]:
+    """Distinct critical points, lowest first. No step is longer than its start's `reach`."""
+    with np.errstate(all="ignore"):
+        points, moving = starts.copy(), np.arange(len(starts))
+        for _ in range(_ITERATIONS):
+            steps = newton_steps(problem, points[moving])[0]
+            lengths = norms(steps)
+            points[moving] += steps * np.fmin(1, reach[moving] / lengths)[:, None]
+            if not len(moving := moving[lengths > 1e-7 * reach[moving]]):
+                break
+        if not (usable := np.isfinite(problem.values(points))).any():
+            return []
+        nearby = examine(problem, points[usable])
+        values, codes = problem.values(nearby.points), kinds(nearby)
+        # Without a sure curvature, a zero gradient may be only a plateau that underflowed.
+        curved = nearby.rising | nearby.falling | (norms(problem.gradients(nearby.points + 1e-3)) > 1e-14)
+        settled = (
+            nearby.found & curved & np.isfinite(values) & (norms(nearby.points - points[usable]) < 0.05 * reach[usable])
+        )
+    kept: list[int] = []
+    for index in sorted(np.flatnonzero(settled), key=lambda index: values[index]):
+        point = nearby.points[index]
+        apart = (1e-5 if nearby.regular[index] else 0.05) * reach.min() + 1e-9 * norms(point)
+        if not kept or norms(nearby.points[kept] - point).min() > apart:
+            kept.append(index)
+    return [Landmark(_without_dust(nearby.points[i], reach.min()), float(values[i]), OUTCOMES[codes[i]]) for i in kept]
+
+
+def _without_dust(point: Floats, scale: float) -> Floats:
+    return np.where(np.abs(point) < 1e-13 * scale, 0.0, point)
+
+
+@lru_cache(maxsize=8)
+def within(problem: Problem, limits: Limits) -> list[Landmark]:
+    size = len(limits)
+    if not 0 < size <= MOST_VARIABLES:
+        return []
+    if (optimum := problem.optimum()) is not None:
+        return [Landmark(optimum, float(problem.values(optimum)), Outcome.MINIMUM)]
+    low, high = np.array(limits).T
+    if size <= 2 and problem.scalar_leaves:
+        side = np.linspace(0.004, 0.995, 256 if size == 1 else 31)
+        shares = np.stack(np.meshgrid(*[side] * size), axis=-1).reshape(-1, size)
+    else:
+        shares = np.random.default_rng(0).random((128 if problem.scalar_leaves else 12, size))
+    found = search(problem, low + shares * (high - low), np.full(len(shares), norms(high - low) / 4))
+    return [each for each in found if ((low <= each.point) & (each.point <= high)).all()]

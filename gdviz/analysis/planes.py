@@ -1,0 +1,56 @@
+"""The plane on which a problem of two or more variables is drawn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gdviz.arrays import Floats
+from gdviz.notation import rounded, symbol
+
+_MOST_SAMPLES = 400
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    origin: Floats
+    basis: Floats
+    """Two orthonormal rows."""
+    labels: tuple[str, str]
+    note: str = ""
+    axes: tuple[int, int] | None = None
+    """The variables along the plane, if it is spanned by two of them."""
+
+    @property
+    def key(self) -> bytes:
+        return self.origin.tobytes() + self.basis.tobytes()
+
+    def project(self, points: Floats) -> Floats:
+        return points[..., list(self.axes)] if self.axes else (points - self.origin) @ self.basis.T
+
+    def lift(self, places: Floats) -> Floats:
+        return np.asarray(self.origin + places @ self.basis)
+
+
+def axis_plane(variables: Sequence[str], axes: tuple[int, int], through: Floats) -> Plane:
+    origin = through.copy()
+    origin[list(axes)] = 0
+    others = [f"{symbol(name)} = {rounded(through[i], 3)}" for i, name in enumerate(variables) if i not in axes]
+    fixed = ", ".join(others) if len(others) <= 3 else f"the other {len(others)} variables fixed"
+    note = f"The background is a slice {'at' if len(others) <= 3 else 'with'} {fixed}; paths are projected on it."
+    labels = symbol(variables[axes[0]]), symbol(variables[axes[1]])
+    return Plane(origin, np.eye(len(variables))[list(axes)], labels, note if others else "", axes)
+
+
+def principal_plane(paths: Sequence[Floats], through: Floats) -> Plane:
+    """The plane that keeps most of the paths' spread, moved to pass through a given point."""
+    points = np.concatenate([path[:: 1 + len(path) // _MOST_SAMPLES] for path in paths])
+    size = points.shape[1]
+    # Two rows of zeros keep two directions even when there is only one point.
+    centred = np.concatenate([points - points.mean(axis=0), np.zeros((2, size))])
+    _, spreads, directions = np.linalg.svd(centred, full_matrices=False)
+    basis = directions[:2] * np.sign(directions[[0, 1], np.abs(directions[:2]).argmax(axis=1)])[:, None]
+    shares = spreads[:2] ** 2 / total if (total := (spreads**2).sum()) else np.zeros(2)
+    labels = f"first principal direction ({shares[0]:.1%})", f"second ({shares[1]:.1%})"
+    note = f"The background is a slice. This plane holds {shares.sum():.1%} of the paths' variance."
+    return Plane(through, basis, labels, note)

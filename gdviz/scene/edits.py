@@ -1,0 +1,162 @@
+"""Edits that touch more than one field of a scene."""
+
+from collections.abc import Sequence
+from itertools import count
+
+import numpy as np
+from msgspec.structs import replace
+
+from gdviz.analysis.framing import including
+from gdviz.analysis.homework import read_homework
+from gdviz.errors import InputError
+from gdviz.formula.reading import read_formula
+from gdviz.optim.method import parse_spec
+from gdviz.optim.rules import BUILT_IN, find_rule, read_rule
+from gdviz.optim.schedules import SCHEDULE, find_schedule
+from gdviz.problems.problem import Problem
+from gdviz.problems.settings import Value
+from gdviz.scene.scene import MAX_RUNS, AnySource, Run, Scene, with_display
+from gdviz.scene.source import FormulaSource, unwatched
+
+
+def new_scene(source: AnySource, specs: Sequence[str] | None = None) -> Scene:
+    return with_runs(Scene(source, steps=source.steps), source.race if specs is None else specs)
+
+
+def with_runs(scene: Scene, specs: Sequence[str]) -> Scene:
+    scene = with_display(replace(scene, runs=()), focus=0)
+    for spec in specs:
+        rule, settings = parse_spec(spec)
+        scene = with_new_run(scene, Run(rule, settings, name=str(settings.pop("label", ""))))
+    return scene
+
+
+def focus_of(scene: Scene) -> int:
+    return min(scene.display.focus, len(scene.runs) - 1)
+
+
+def with_new_run(scene: Scene, run: Run) -> Scene:
+    if len(scene.runs) >= MAX_RUNS:
+        raise InputError(f"That is past the limit of {MAX_RUNS} runs.")
+    colour = next(colour for colour in count() if all(each.colour != colour for each in scene.runs))
+    return replace(scene, runs=(*scene.runs, replace(run, colour=colour)))
+
+
+def without_run(scene: Scene, index: int) -> Scene:
+    runs = scene.runs[:index] + scene.runs[index + 1 :]
+    return with_display(replace(scene, runs=runs), focus=max(0, min(index, len(runs) - 1)))
+
+
+def with_run(scene: Scene, index: int, **changes: object) -> Scene:
+    return replace(
+        scene, runs=tuple(replace(run, **changes) if i == index else run for i, run in enumerate(scene.runs))
+    )
+
+
+def with_setting(scene: Scene, index: int, name: str, value: Value) -> Scene:
+    run = scene.runs[index]
+    settings = run.settings | {name: value}
+    if name == "schedule":
+        settings = _without(settings, _schedule_settings(run))
+    return with_run(scene, index, settings=settings, rate_is_suggested=run.rate_is_suggested and name != "lr")
+
+
+def applicable_settings(problem: Problem, run: Run) -> dict[str, Value]:
+    """Without those of the estimator's settings that its other settings leave with no effect."""
+    values = {each.name: each.default for each in problem.settings} | run.settings
+    return _without(run.settings, {each.name for each in problem.settings if not each.applies(values)})
+
+
+def with_rule(scene: Scene, index: int, name: str) -> Scene:
+    """Another rule for a run. Its schedule and estimator stay; its rate is suggested anew."""
+    run = scene.runs[index]
+    old = {setting.name for setting in find_rule(run.rule, scene.rules).settings}
+    return with_run(scene, index, rule=name, settings=_without(run.settings, old))
+
+
+def with_rule_text(scene: Scene, name: str, text: str) -> Scene:
+    """Adds or rewrites one of the user's rules. Runs forget the parameters that the text changed."""
+    new = read_rule(text, name).settings
+    old = read_rule(scene.rules[name], name).settings if name in scene.rules else ()
+    changed = {setting.name for setting in old if setting not in new}
+    scene = replace(scene, rules=scene.rules | {name: text})
+    for index, run in enumerate(scene.runs):
+        if run.rule == name:
+            settings = _without(run.settings, changed)
+            scene = with_run(scene, index, settings=settings | ({"lr": new[0].default} if "lr" in changed else {}))
+    return scene
+
+
+def with_own_copy_of_rule(scene: Scene, index: int) -> Scene:
+    """A new run like this one, with an editable copy of its rule."""
+    run = scene.runs[index]
+    stem = f"my-{run.rule.removeprefix('my-')}"
+    name = next(name for n in count(1) if (name := stem + f"-{n}" * (n > 1)) not in (*scene.rules, *BUILT_IN))
+    scene = with_new_run(
+        with_rule_text(scene, name, find_rule(run.rule, scene.rules).text), replace(run, rule=name, name="")
+    )
+    return with_display(scene, focus=len(scene.runs) - 1)
+
+
+def with_start(scene: Scene, start: Sequence[float], run: int | None = None) -> Scene:
+    if run is not None:
+        return with_run(scene, run, start=tuple(start))
+    return replace(scene, start=tuple(start), start_is_suggested=False)
+
+
+def with_start_in_view(scene: Scene, start: Sequence[float], run: int | None = None) -> Scene:
+    limits = scene.display.limits
+    if limits and len(limits) == len(start) and all(abs(value) < 1e99 for value in start):
+        scene = with_display(scene, limits=including(limits, np.array([start])))
+    return with_start(scene, start, run)
+
+
+def with_work(scene: Scene, text: str, adopt_start: bool) -> Scene:
+    """Iterates to check. Their first line is the start, unless the user has chosen one."""
+    scene = replace(scene, work=text)
+    if not (adopt_start and text.strip() and (scene.start is None or scene.start_is_suggested)):
+        return scene
+    size = len(scene.source.problem(unwatched).variables)
+    return with_start_in_view(scene, read_homework(text, size).points[0].tolist()) if size else scene
+
+
+def with_choice(scene: Scene, name: str, value: str) -> Scene:
+    return with_display(scene, choices=scene.display.choices | {name: value})
+
+
+def with_overlay(scene: Scene, name: str, shown: bool) -> Scene:
+    others = tuple(each for each in scene.display.overlays if each != name)
+    return with_display(scene, overlays=(*others, name) if shown else others)
+
+
+def with_formula(scene: Scene, text: str) -> Scene:
+    formula, old = read_formula(text), scene.source
+    if not isinstance(old, FormulaSource):
+        return replace(new_scene(FormulaSource(text)), rules=scene.rules)
+    sliders = {name: value for name, value in old.sliders.items() if name in formula.sliders}
+    same_size = len(formula.variables) == len(read_formula(old.text).variables)
+    return with_source(scene, FormulaSource(text, sliders), same_size)
+
+
+def with_source(scene: Scene, source: AnySource, same_size: bool = False) -> Scene:
+    """Another problem of the same kind. What the user chose stays, and what gdviz suggested goes."""
+    runs = tuple(
+        replace(
+            run,
+            settings=_without(run.settings, {"lr"} if run.rate_is_suggested else set()),
+            start=run.start if same_size else None,
+        )
+        for run in scene.runs
+    )
+    start = scene.start if same_size and not scene.start_is_suggested else None
+    scene = replace(scene, source=source, runs=runs, start=start)
+    return with_display(scene, limits=None, plane_limits=None, probe=None, secant=None)
+
+
+def _without(settings: dict[str, Value], names: set[str]) -> dict[str, Value]:
+    return {name: value for name, value in settings.items() if name not in names}
+
+
+def _schedule_settings(run: Run) -> set[str]:
+    schedule = find_schedule(str(SCHEDULE.check(run.settings.get("schedule", "constant"))))
+    return {setting.name for setting in schedule.settings} - {"lr"} if schedule else set()

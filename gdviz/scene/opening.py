@@ -1,0 +1,64 @@
+"""What a SOURCE means: a preset, a lesson, a file, a folder or a formula."""
+
+import os
+import re
+from difflib import get_close_matches
+from pathlib import Path
+
+from gdviz.errors import InputError
+from gdviz.formula.reading import read_formula
+from gdviz.notation import GREEK
+from gdviz.scene import storage
+from gdviz.scene.edits import new_scene
+from gdviz.scene.library import lesson, lesson_files, presets, slug
+from gdviz.scene.scene import SOURCES, AnySource, Scene
+from gdviz.scene.source import FormulaSource
+
+_LOOKS_LIKE_A_PATH = re.compile(
+    r"(?<!\bnp)(?<!\bmath)(?<!\bnumpy)(?<!\btorch)\.[A-Za-z][A-Za-z0-9]{1,5}$"
+    r"|\.(?i:csv|tsv|txt|dat|xlsx?|gdviz|json)$|^(\.{0,2}|~)/|^[A-Za-z]:\\|^[\w./-]+/$|^[A-Za-z_-]{4,}(/[A-Za-z_][\w-]{3,})+$"
+)
+
+
+def open_source(text: str, race: bool = False) -> Scene:
+    """With `race`, a problem that brings no runs gets several, where otherwise it gets one."""
+    found = _find(text.strip())
+    return found if isinstance(found, Scene) else new_scene(found, found.race if race else found.race[:1])
+
+
+def open_path(path: Path) -> Scene:
+    found = _from_path(path)
+    return found if isinstance(found, Scene) else new_scene(found)
+
+
+def _find(text: str) -> Scene | AnySource:
+    name = slug(text)
+    if name in presets():
+        return presets()[name].scene()
+    if name in lesson_files():
+        return lesson(name)
+    built_in = {slug(title): source for kind in SOURCES for title, source in kind.built_in().items()}
+    if name in built_in:
+        return built_in[name]
+    # A file that happens to be called x must not hide the formula x.
+    if len(text) > 2 and os.path.exists(text):  # noqa: PTH110 (Path.exists raises on a long formula)
+        return _from_path(Path(text))
+    if len(text) < 4096 and _LOOKS_LIKE_A_PATH.search(text) and not re.search(r"[*^+=]|\d\.[exyz]\w*$", text):
+        raise InputError(f"No such file: {text}")
+    close = get_close_matches(name, [*presets(), *lesson_files(), *built_in], n=1, cutoff=0.75)
+    is_a_word = re.fullmatch(r"[a-z][a-z-]{3,}", name) and text not in GREEK
+    if is_a_word and (close or read_formula(text).typed.op == "name"):
+        raise InputError(
+            f"There is no preset, lesson or file named {text}." + "".join(f" Did you mean {each}?" for each in close)
+        )
+    read_formula(text)
+    return FormulaSource(text)
+
+
+def _from_path(path: Path) -> Scene | AnySource:
+    if path.suffix.lower() in (storage.SUFFIX, ".json") or not path.exists():
+        return storage.load(path)
+    for kind in SOURCES:
+        if source := kind.at(path.resolve()):
+            return source
+    raise InputError(f"{path.name} is not a scene, a table or a graph's folder.")

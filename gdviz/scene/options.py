@@ -1,0 +1,144 @@
+"""The options that the command line and the Python API share, applied to a scene."""
+
+import math
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
+
+from msgspec.structs import replace
+
+from gdviz.analysis.framing import frame, random_start
+from gdviz.errors import InputError, unknown
+from gdviz.files import read_text
+from gdviz.formula.reading import MAX_LENGTH
+from gdviz.formula.tree import FormulaError
+from gdviz.notation import read_number
+from gdviz.optim.stopping import DEFAULT_TOLERANCE
+from gdviz.scene.edits import (
+    with_choice,
+    with_rule_text,
+    with_runs,
+    with_source,
+    with_start,
+    with_start_in_view,
+)
+from gdviz.scene.opening import open_source
+from gdviz.scene.scene import Ranges, Scene, with_display
+from gdviz.scene.solving import prepare
+from gdviz.scene.source import unwatched
+
+PathLike = str | os.PathLike[str]
+
+
+class Options(TypedDict, total=False):
+    """Each is as on the command line. `None` is the same as leaving it out."""
+
+    start: str | float | Iterable[float] | None
+    optimizers: str | Sequence[str] | None
+    rules: Sequence[PathLike] | Mapping[str, str] | None
+    steps: int | None
+    stop: str | None
+    tol: float | str | None
+    maximize: bool | None
+    seed: int | None
+    range: str | Sequence[Any] | None
+    sliders: Mapping[str, float | str] | None
+    target: str | None
+    features: str | Sequence[str] | None
+    model: str | None
+    standardize: bool | None
+
+
+def make_scene(source: "PathLike | Scene", race: bool = False, **options: Unpack[Options]) -> Scene:
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    for name in given.keys() - Options.__annotations__.keys():
+        raise unknown("option", name, Options.__annotations__)
+    scene = source if isinstance(source, Scene) else open_source(os.fspath(source), race)
+    scene = _with_problem_options(scene, given)
+    scene = _with_optimizers(_with_stopping(scene, given), given)
+    if "range" in given:
+        scene = with_choice(with_display(scene, limits=_ranges(given["range"])), "aspect", "fill")
+    if "start" in given:
+        scene = _with_start(scene, given["start"], keep_limits="range" in given)
+    # A stored playhead belongs to the stored paths.
+    return replace(scene, step=None) if given else scene
+
+
+def _with_problem_options(scene: Scene, given: dict[str, Any]) -> Scene:
+    options = {name: given[name] for name in ("sliders", "target", "features", "model", "standardize") if name in given}
+    source = scene.source.with_options(options)
+    return replace(scene, source=source) if options.keys() <= {"sliders"} else with_source(scene, source)
+
+
+def _number(value: Any, what: str) -> float:
+    return read_number(str(value), what)
+
+
+def _whole(value: Any, what: str) -> int:
+    if isinstance(value, int):
+        return value
+    if not (number := _number(re.sub(r"(?<=\d)[_,](?=\d{3})", "", str(value)), what)).is_integer():
+        raise InputError(f"{what} must be a whole number, not {value}.")
+    return int(value) if str(value).isdecimal() else int(number)
+
+
+def _with_stopping(scene: Scene, given: dict[str, Any]) -> Scene:
+    stop = given.get("stop", scene.stop)
+    if stop not in DEFAULT_TOLERANCE:
+        raise unknown("stopping test", stop, DEFAULT_TOLERANCE)
+    tol = _number(given.get("tol", scene.tol if stop == scene.stop else DEFAULT_TOLERANCE[stop]), "The tolerance")
+    if stop == "digits" and 0 < tol < 1:
+        tol = float(max(1, round(-math.log10(tol))))
+    steps, seed = (
+        _whole(given.get("steps", scene.steps), "steps"),
+        _whole(given.get("seed", scene.seed), "The seed"),
+    )
+    return replace(
+        scene,
+        stop=stop,
+        tol=tol,
+        steps=steps,
+        seed=seed,
+        maximize=bool(given.get("maximize", scene.maximize)),
+    )
+
+
+def _with_optimizers(scene: Scene, given: dict[str, Any]) -> Scene:
+    rules = given.get("rules", {})
+    if not isinstance(rules, Mapping):
+        rules = {Path(path).stem: read_text(Path(path), 4 * MAX_LENGTH) for path in rules}
+    for name, text in rules.items():
+        try:
+            scene = with_rule_text(scene, name, text.replace("\r\n", "\n").replace("\r", "\n"))
+        except FormulaError as error:
+            raise InputError(f"In the rule {name}: {error}") from None
+    specs = given.get("optimizers", [])
+    specs = [specs] if isinstance(specs, str) else list(specs)
+    specs += [name for name in rules if all(spec.partition(":")[0].strip() != name for spec in specs)]
+    return with_runs(scene, specs) if specs else scene
+
+
+def _ranges(given: str | Sequence[Any]) -> Ranges:
+    pairs: Sequence[Any] = [part.split(":") for part in given.split(",")] if isinstance(given, str) else given
+    pairs = pairs if all(isinstance(pair, Iterable) for pair in pairs) else [pairs]
+    if any(len(pair) != 2 for pair in pairs):
+        raise InputError("Write a range as LOW:HIGH for each variable, such as -2:2,-1:3.")
+    return tuple((_number(low, "The end of a range"), _number(high, "The end of a range")) for low, high in pairs)
+
+
+def _with_start(scene: Scene, start: Any, keep_limits: bool) -> Scene:
+    if isinstance(start, str) and start.strip().lower() == "random":
+        problem = scene.source.problem(unwatched)
+        limits = prepare(replace(scene, runs=())).limits if scene.display.limits else frame(problem).limits
+        return with_start(scene, random_start(problem, limits, scene.seed))
+    return with_start_in_view(scene, read_point(start)) if not keep_limits else with_start(scene, read_point(start))
+
+
+def read_point(start: Any) -> tuple[float, ...]:
+    if isinstance(start, str):
+        start = re.split(r"\s*[,;]\s*|\s+", start.strip(" ()[]"))
+    return tuple(
+        _number(each, "Each part of the start") for each in (start if isinstance(start, Iterable) else [start])
+    )

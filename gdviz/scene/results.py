@@ -1,0 +1,118 @@
+"""What a scene comes to: its problem, and a trace for each run."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from gdviz.analysis.advice import advice, verdict
+from gdviz.arrays import Floats
+from gdviz.notation import rounded, rounded_point, symbol
+from gdviz.optim.method import Method
+from gdviz.optim.outcomes import Outcome
+from gdviz.optim.trace import Trace
+from gdviz.problems.problem import Limits, Problem
+from gdviz.scene.scene import Run, Scene
+
+
+@dataclass(frozen=True, eq=False)
+class RunResult:
+    index: int
+    run: Run
+    trace: Trace
+    limits: Limits
+
+    @property
+    def method(self) -> Method:
+        return self.trace.stepper.method
+
+    @property
+    def name(self) -> str:
+        return self.run.name or self.method.rule.title
+
+    @property
+    def label(self) -> str:
+        return self.run.name or f"{self.name} ({self.method.summary()})"
+
+    @property
+    def points(self) -> Floats:
+        return self.trace.points
+
+    @property
+    def values(self) -> Floats:
+        return self.trace.values
+
+    @property
+    def gradients(self) -> Floats:
+        return self.trace.gradients
+
+    @property
+    def rates(self) -> Floats:
+        return self.trace.rates
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return self.trace.outcome
+
+    @property
+    def findings(self) -> Mapping[str, Any]:
+        return self.trace.findings
+
+    @property
+    def verdict(self) -> str:
+        return f"{self.name} {verdict(self.trace)}."
+
+    def progress_at(self, step: int) -> str:
+        place = f" at {rounded_point(self.points[step])}" if self.points.shape[1] else ""
+        value = f", {symbol(self.trace.stepper.problem.name)} = {rounded(self.values[step])}"
+        return f"{self.name}{place}{value * (not math.isnan(self.values[step]))}"
+
+    @property
+    def advice(self) -> str:
+        return advice(self.trace, self.limits)
+
+    def __repr__(self) -> str:
+        return f"<{self.verdict}>"
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    scene: Scene
+    """With every open choice filled in."""
+    problem: Problem
+    traces: tuple[Trace, ...]
+
+    @property
+    def variables(self) -> list[str]:
+        return list(self.problem.variables)
+
+    @property
+    def limits(self) -> Limits:
+        return self.scene.display.limits or ()
+
+    @cached_property
+    def runs(self) -> list[RunResult]:
+        pairs = zip(self.scene.runs, self.traces, strict=True)
+        return [RunResult(index, run, trace, self.limits) for index, (run, trace) in enumerate(pairs)]
+
+    @property
+    def shown(self) -> list[RunResult]:
+        """The visible runs that have begun."""
+        return [each for each in self.runs if each.run.visible and each.trace.count]
+
+    @property
+    def focus(self) -> RunResult | None:
+        run = self.runs[min(self.scene.display.focus, len(self.runs) - 1)] if self.runs else None
+        return run if run and run.trace.count else None
+
+    @property
+    def last_step(self) -> int:
+        return max((each.trace.steps for each in self.shown), default=0)
+
+    @property
+    def finished(self) -> bool:
+        return all(trace.outcome for trace in self.traces)
+
+    def __repr__(self) -> str:
+        return f"<gdviz.Result of {self.problem.title}: {self.runs}>"

@@ -1,0 +1,93 @@
+"""The one frozen value that says everything. `None` leaves a choice to gdviz."""
+
+from typing import Annotated, Literal, TypeAlias
+
+import msgspec
+from msgspec import Meta
+from msgspec.structs import replace
+
+from gdviz.scene.graph_source import GraphSource
+from gdviz.scene.source import FormulaSource, Value
+from gdviz.scene.table_source import TableSource
+
+MAX_RUNS = 32
+
+AnySource: TypeAlias = FormulaSource | TableSource | GraphSource
+SOURCES: tuple[type[AnySource], ...] = (FormulaSource, GraphSource, TableSource)
+Point = tuple[float, ...]
+Ranges = tuple[tuple[float, float], ...]
+Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
+Line = Annotated[str, Meta(max_length=5_000)]
+
+
+class Run(Value, frozen=True):
+    rule: Line = "gd"
+    settings: dict[str, float | Line] = {}
+    name: Line = ""
+    colour: Count = 0
+    visible: bool = True
+    start: Point | None = None
+    """Its own start, in place of the scene's."""
+    rate_is_suggested: bool = False
+    """The user did not choose `lr`, so a new problem gets a new one."""
+
+
+class Camera(Value, frozen=True):
+    azimuth: Annotated[float, Meta(ge=-360, le=360)] = -35.0
+    elevation: Annotated[float, Meta(ge=0, le=90)] = 42.0
+    zoom: Annotated[float, Meta(ge=0.4, le=8)] = 1.0
+
+
+class Display(Value, frozen=True):
+    """How results are shown. Nothing here changes a path."""
+
+    limits: Ranges | None = None
+    """For each variable."""
+    plane_limits: Annotated[Ranges, Meta(min_length=2, max_length=2)] | None = None
+    """On a principal plane."""
+    camera: Camera = Camera()
+    panes: tuple[str, str, str] | None = None
+    tab: Line = "compare"
+    choices: dict[str, Line] = {}
+    overlays: tuple[str, ...] = ()
+    focus: Count = 0
+    """The run that the inspector and the lens follow."""
+    digits: Annotated[int, Meta(ge=2, le=17)] = 6
+    phase: Count | None = None
+    """Set while a step is walked phase by phase."""
+    probe: Point | None = None
+    angle: Annotated[float, Meta(ge=-360, le=360)] | None = None
+    """The direction dial, in degrees. Without one, it points along the run's step."""
+    secant: Annotated[float, Meta(ge=-1e100, le=1e100)] | None = None
+
+
+class Scene(Value, frozen=True):
+    source: AnySource
+    runs: tuple[Run, ...] = ()
+    start: Point | None = None
+    start_is_suggested: bool = False
+    steps: Count = 500
+    stop: Literal["gradient", "step", "digits"] = "gradient"
+    tol: float = 1e-6
+    maximize: bool = False
+    seed: Count = 0
+    rules: dict[str, Line] = {}
+    """The texts of the user's own rules, by name."""
+    work: str = ""
+    """Iterates to check, as typed."""
+    display: Display = Display()
+    step: Count | None = None
+    """The playhead. Without one, the end."""
+    title: Line = ""
+    caption: Line = ""
+
+
+def computation_key(scene: Scene) -> bytes:
+    """Equal for scenes that have the same paths."""
+    runs = [(run.rule, run.settings, run.start) for run in scene.runs]
+    parts = scene.start, scene.steps, scene.stop, scene.tol, scene.maximize, scene.seed, scene.rules
+    return msgspec.msgpack.encode((scene.source, runs, parts, scene.display.limits is None))
+
+
+def with_display(scene: Scene, **changes: object) -> Scene:
+    return replace(scene, display=replace(scene.display, **changes))

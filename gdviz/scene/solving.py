@@ -1,0 +1,167 @@
+"""From a scene to its results: check it, fill in what is left open, and run it."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from msgspec.structs import replace
+
+from gdviz.analysis.framing import check_limits, frame, including
+from gdviz.analysis.rates import suggest_rate
+from gdviz.errors import InputError
+from gdviz.notation import counted, listed, rounded_point, symbol
+from gdviz.optim.driver import Batch, drive
+from gdviz.optim.method import Method, make_method
+from gdviz.optim.stepper import Stepper
+from gdviz.optim.stopping import FARTHEST, MAX_STEPS, Stopping
+from gdviz.optim.trace import Trace
+from gdviz.problems.problem import Limits, Problem
+from gdviz.scene.results import Result
+from gdviz.scene.scene import MAX_RUNS, Point, Run, Scene, with_display
+from gdviz.scene.source import Progress, unwatched
+
+MAX_RECORDED_BYTES = 2 * 1024**3
+
+
+def solve(scene: Scene, progress: Progress = unwatched) -> Result:
+    *_, result = solving(scene, progress)
+    return result
+
+
+def solving(scene: Scene, progress: Progress = unwatched, earlier: Result | None = None) -> Iterator[Result]:
+    """The same result over and over as it fills, so that a caller can stop."""
+    yield (result := prepare(scene, earlier, progress))
+    for trace, batch in batches(result):
+        trace.append(batch)
+        yield result
+
+
+def batches(result: Result) -> Iterator[tuple[Trace, Batch]]:
+    """Every step of the unfinished runs, taking turns. The caller appends each batch to its trace."""
+    waiting = [(trace, drive(trace.stepper, trace.stopping)) for trace in result.traces if not trace.outcome]
+    while waiting:
+        trace, steps = waiting.pop(0)
+        batch = next(steps)
+        yield trace, batch
+        if not batch.outcome:
+            waiting.append((trace, steps))
+
+
+def prepare(scene: Scene, earlier: Result | None = None, progress: Progress = unwatched) -> Result:
+    """A result whose traces are empty, but for those that `earlier` has already finished."""
+    stopping = _stopping(scene)
+    problem = scene.source.problem(progress)
+    _check_size(scene, problem)
+    scene = _framed(scene, problem)
+    finished = {_identity(trace): trace for trace in (earlier.traces if earlier else ()) if trace.outcome}
+    runs, traces = [], []
+    for run in scene.runs:
+        start = checked_start(problem, run.start) if run.start is not None else scene.start or ()
+        run, method = _with_rate(scene, problem, run, start)
+        trace = Trace(Stepper(problem, method, start, scene.seed), stopping)
+        runs.append(run)
+        traces.append(finished.pop(_identity(trace), trace) if finished else trace)
+    return Result(replace(scene, runs=tuple(runs)), problem, tuple(traces))
+
+
+def _identity(trace: Trace) -> tuple[object, ...]:
+    stepper = trace.stepper
+    start = stepper.problem.point(stepper.start).tobytes()
+    return (
+        stepper.problem,
+        stepper.method.recipe,
+        tuple(stepper.method.values.items()),
+        stepper.method.maximize,
+        start,
+        stepper.seed,
+        trace.stopping,
+    )
+
+
+def _stopping(scene: Scene) -> Stopping:
+    if not 0 <= scene.steps <= MAX_STEPS:
+        raise InputError(f"{scene.steps:,} steps is {'past the limit of 1,000,000' if scene.steps > 0 else 'below 0'}.")
+    if not 0 <= scene.tol < math.inf:
+        raise InputError("The tolerance must be positive, or 0 to run every step.")
+    if scene.stop == "digits" and scene.tol not in range(18):
+        raise InputError("To stop on digits, the tolerance is their number: a whole number from 1 to 17.")
+    if not 0 <= scene.seed < 2**63:
+        raise InputError("The seed must be a whole number from 0 to 2^63 − 1.")
+    return Stopping(scene.steps, scene.stop, scene.tol)
+
+
+def _check_size(scene: Scene, problem: Problem) -> None:
+    if len(scene.runs) > MAX_RUNS:
+        raise InputError(f"{len(scene.runs)} runs is past the limit of {MAX_RUNS}.")
+    if not problem.variables and scene.stop != "gradient":
+        raise InputError("This problem has too many parameters to compare steps. Stop on the gradient.")
+    needed = 8 * len(scene.runs) * scene.steps * (2 * len(problem.variables) + 3)
+    if needed > MAX_RECORDED_BYTES:
+        raise InputError(
+            f"Recording {counted(len(scene.runs), 'run')} of {scene.steps:,} steps in {len(problem.variables)} variables "
+            f"needs {needed / 1024**3:.1f} GB, past the limit of 2 GB. Use fewer steps or runs."
+        )
+
+
+def _framed(scene: Scene, problem: Problem) -> Scene:
+    size, display = len(problem.variables), scene.display
+    if not size:
+        if scene.start or display.limits:
+            raise InputError("This problem starts from seeded random weights, so it takes no start and no range.")
+        return with_display(scene, limits=())
+    if scene.start is None:
+        scene = replace(scene, start=frame(problem).start, start_is_suggested=True)
+    start = checked_start(problem, scene.start or ())
+    limits: Limits = display.limits or ()
+    if len(limits) > size or len(limits) == 1 < size:
+        raise InputError(f"There {_has(problem)}, but {counted(len(limits), 'range')}.")
+    check_limits((*limits, *(display.plane_limits or ())))
+    if len(limits) < size:
+        limits += _suggested_limits(problem, start)[len(limits) :]
+    return with_display(scene, limits=limits, probe=display.probe if len(display.probe or ()) == size else None)
+
+
+def _suggested_limits(problem: Problem, start: Point) -> Limits:
+    try:
+        return including(frame(problem).limits, np.array([start]))
+    except InputError:
+        # The search found no defined point, but the user knows one.
+        return tuple((value - 1 - abs(value) / 10, value + 1 + abs(value) / 10) for value in start)
+
+
+def _has(problem: Problem) -> str:
+    size = len(problem.variables)
+    return f"{'is' if size == 1 else 'are'} {counted(size, 'variable')}, {listed(map(symbol, problem.variables))}"
+
+
+def checked_start(problem: Problem, start: Point) -> Point:
+    if len(start) != len(problem.variables):
+        raise InputError(f"There {_has(problem)}, but the start has {counted(len(start), 'number')}.")
+    if not math.hypot(*start) < FARTHEST / 10:
+        raise InputError("The start must be finite, and within 1e99 of the origin.")
+    leaves = problem.leaves(np.array(start, dtype=float))
+    with np.errstate(all="ignore"):
+        if not math.isfinite(problem.value(leaves)):
+            raise InputError(f"{problem.name} is not defined at the start, {rounded_point(start)}.")
+        if not np.isfinite(problem.point(problem.gradient(leaves))).all():
+            raise InputError(f"The gradient of {problem.name} is not defined at the start, {rounded_point(start)}.")
+    return start
+
+
+def method_of(scene: Scene, problem: Problem, run: Run) -> Method:
+    return make_method(run.rule, run.settings, problem, scene.steps, scene.maximize, scene.rules)
+
+
+def _with_rate(scene: Scene, problem: Problem, run: Run, start: Point) -> tuple[Run, Method]:
+    method = method_of(scene, problem, run)
+    settings = {name: method.values[name] for name in run.settings}
+    if "lr" in settings:
+        return replace(run, rule=method.rule.name, settings=settings), method
+    rate = (
+        method.rate
+        if method.rule.sets_own_rate
+        else suggest_rate(problem, method, start, scene.display.limits or (), scene.seed)
+    )
+    return replace(
+        run, rule=method.rule.name, settings={"lr": rate} | settings, rate_is_suggested=True
+    ), method.with_values(lr=rate)
