@@ -1,0 +1,215 @@
+"""The landscape of one variable: the curve, the iterates, and the tangent at the current one."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gdviz.analysis.advice import curvatures
+from gdviz.analysis.framing import snapped
+from gdviz.analysis.grids import defined, robust_range
+from gdviz.analysis.planes import Plane
+from gdviz.arrays import Floats, Ints
+from gdviz.figures import overlays, swarm
+from gdviz.figures.axes import linear_axes, padded, plot_area
+from gdviz.figures.landscape import FRAMING, is_grabbed, navigated, units_of
+from gdviz.figures.layer import Layer, Stage, joined, label
+from gdviz.figures.marks import Dots, Figure, Lines, Mark, Pair, Polygon
+from gdviz.figures.paths import Track, drawn_steps, start_marks, track_marks
+from gdviz.figures.phases import ARROWS, phase_layer
+from gdviz.figures.probe import FOLLOW, LENS, probe_of
+from gdviz.figures.terrain import clicked_start, starts_of, with_start_at, with_window
+from gdviz.figures.theme import Theme, faded
+from gdviz.figures.view import Action, Frame, Gesture, Toggle, View
+from gdviz.notation import rounded, symbol
+from gdviz.problems.problem import Limits, Problem
+from gdviz.scene.results import Result, RunResult
+from gdviz.scene.scene import Scene, with_display
+
+_SAMPLES = 1201
+_LINE = Plane(np.zeros(1), np.array([[1.0], [0.0]]), ("", ""))
+
+
+class _Sampled(NamedTuple):
+    heights: tuple[float, float]
+    ground: tuple[Mark, ...]
+
+
+def broken_at_jumps(xs: Floats, values: Floats) -> Floats:
+    """A curve's points, with the pen lifted across a pole or a jump."""
+    rises = np.diff(values)
+    before, after = np.append(0, rises[:-1]), np.append(rises[1:], 0)
+    is_pole = (rises * before < 0) & (rises * after < 0) & (np.abs(rises) > np.abs(before) + np.abs(after))
+    is_jump = np.abs(rises) > 30 * (np.abs(before) + np.abs(after))
+    is_large = np.abs(rises) > 0.02 * np.ptp(robust_range(values))
+    return np.insert(np.column_stack([xs, values]), np.flatnonzero((is_pole | is_jump) & is_large) + 1, np.nan, axis=0)
+
+
+def _sample(problem: Problem, span: tuple[float, float], theme: Theme) -> _Sampled:
+    xs = np.linspace(*span, _SAMPLES)
+    with np.errstate(all="ignore"):
+        values = defined(problem.values(xs[:, None]))
+        low, high = padded(*robust_range(values), 0.1)
+        under = np.column_stack([xs, np.clip(np.nan_to_num(values, nan=low), low, high)])
+        shade = Polygon(np.concatenate([[(xs[0], low)], under, [(xs[-1], low)]]), faded(theme.ramp[-1], 0.22))
+        return _Sampled((low, high), (shade, Lines(broken_at_jumps(xs, values), theme.muted, 2.2)))
+
+
+def on_curve(frame: Frame, points: Floats) -> Floats:
+    return np.column_stack([points[:, 0], frame.problem.values(points)])
+
+
+def _track(frame: Frame, run: RunResult, window: Limits) -> Track:
+    def place(steps: Ints | slice) -> Floats:
+        return np.column_stack([run.points[steps, 0], run.values[steps]])
+
+    return Track(
+        frame.pen(run),
+        place(drawn_steps(frame, run, place, window, "curve", None)),
+        run is frame.result.focus,
+    )
+
+
+def line_text(slope: float, intercept: float, variable: str, digits: int) -> str:
+    return f"{rounded(slope, digits)}{variable} {'−' if intercept < 0 else '+'} {rounded(abs(intercept), digits)}"
+
+
+def through(place: Floats, slope: float, span: tuple[float, float]) -> Floats:
+    return np.column_stack([span, place[1] + slope * (np.array(span) - place[0])])
+
+
+def _tangent(frame: Frame, window: Limits) -> Layer:
+    probe, digits = probe_of(frame), frame.scene.display.digits
+    place, slope = on_curve(frame, probe[None])[0], float(frame.problem.gradients(probe)[0])
+    if not np.isfinite(slope + place[1]):
+        return Layer()
+    name = symbol(frame.problem.variables[0])
+    note = f"Tangent at {name} = {rounded(place[0], digits)}:  {line_text(slope, place[1] - slope * place[0], name, digits)}"
+    return Layer((Lines(through(place, slope, window[0]), frame.theme.gradient, 1.5, (5, 3)),), notes=(note,))
+
+
+def _secant_end(frame: Frame, window: Limits) -> Floats:
+    probe, (low, high) = probe_of(frame), window[0]
+    towards_the_middle = float(f"{(high - low) / 4:.1g}") * (1 if probe[0] < (low + high) / 2 else -1)
+    return np.asarray(probe + (frame.scene.display.secant or towards_the_middle))
+
+
+def _secant(frame: Frame, window: Limits) -> Layer:
+    """The secant, and the ones it becomes as Δx shrinks."""
+    probe, theme = probe_of(frame), frame.theme
+    gaps = (_secant_end(frame, window) - probe) / np.array([1, 2, 4, 8])
+    place, ends = on_curve(frame, probe[None])[0], on_curve(frame, probe + gaps[:, None])
+    slopes = (ends[:, 1] - place[1]) / gaps
+    marks: list[Mark] = [Lines(through(place, slope, window[0]), faded(theme.scaled, 0.35)) for slope in slopes[1:]]
+    marks += [
+        Lines(through(place, slopes[0], window[0]), theme.scaled, 2.0),
+        Lines(np.array([place, (ends[0, 0], place[1]), ends[0]]), theme.scaled, 1.0, (3, 3)),
+        label(
+            np.array([place[0] + gaps[0] / 2, place[1]]),
+            f"Δ{symbol(frame.problem.variables[0])} = {rounded(gaps[0], 4)}",
+            theme.scaled,
+            theme,
+            np.array([0, 1.0]),
+        ),
+        Dots(place[None], theme.paper, 10.0, "diamond", theme.ink),
+        Dots(ends[:1], theme.paper, 11.0, outline=theme.scaled),
+    ]
+    halving, exact = (
+        ", ".join(rounded(slope, 4) for slope in slopes),
+        rounded(frame.problem.gradients(probe)[0], 4),
+    )
+    return Layer(
+        tuple(marks),
+        notes=(f"Secant slopes as the gap halves: {halving} → {exact}. Drag the ring to shrink it.",),
+    )
+
+
+def _overlays(frame: Frame, stage: Stage) -> Layer:
+    theme, run = frame.theme, frame.result.focus
+    drawn = [_tangent(frame, stage.window)]
+    drawn += [each.draw(frame, stage) for each in swarm.OVERLAYS if each.toggle and frame.shows(each.toggle)]
+    if frame.shows(LENS):
+        drawn.append(_secant(frame, stage.window))
+    if frame.shows(overlays.CRITICAL) and (found := overlays.landmarks_in_view(frame, stage)):
+        drawn.append(
+            Layer(
+                tuple(overlays.landmark_marks(found, np.array([(each.point[0], each.value) for each in found]), theme))
+            )
+        )
+    if frame.shows(overlays.HESSIAN) and (curved := curvatures(frame.problem, probe_of(frame))):
+        drawn.append(Layer(notes=(overlays.curvature_note(curved[0]),)))
+    if (homework := overlays.homework_points(frame)) is not None:
+        drawn.append(Layer(overlays.homework_marks(on_curve(frame, homework), theme)))
+    if run and 1 <= frame.step <= run.trace.steps:
+        drawn.append(phase_layer(frame, stage, on_curve(frame, run.points[frame.step - 1 : frame.step])[0]))
+    return joined(drawn)
+
+
+def curve_figure(frame: Frame) -> Figure:
+    problem, theme, span, area = frame.problem, frame.theme, frame.result.limits[0], plot_area(frame.box)
+    heights, ground = frame.once("curve", (problem, span, theme), lambda: _sample(problem, span, theme))
+    window = span, heights
+    units = units_of(window, area)
+    with np.errstate(all="ignore"):
+        layer = _overlays(frame, Stage("curve", _LINE, window, units))
+        starts = on_curve(frame, np.array([start.point for start in starts_of(frame.scene)]))
+    paths = track_marks([_track(frame, run, window) for run in frame.result.shown], units, theme)
+    axes = linear_axes((symbol(problem.variables[0]), symbol(problem.name)), window, area)
+    return Figure(
+        area,
+        window,
+        (*start_marks(starts, theme), *paths, *layer.marks),
+        ground,
+        axes,
+        True,
+        notes=layer.notes,
+    )
+
+
+def respond(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
+    scene, probe = frame.scene, probe_of(frame)
+    point = snapped(figure.to_data(gesture.at)[:1], np.ptp(figure.window[:1], axis=1))
+
+    def grabs(target: Floats) -> bool:
+        with np.errstate(all="ignore"):
+            return is_grabbed(figure, on_curve(frame, target[None])[0], gesture)
+
+    if frame.shows(LENS) and grabs(_secant_end(frame, figure.window)):
+        return with_display(scene, secant=float(f"{point[0] - probe[0]:.6g}") or 1e-4 * float(np.ptp(figure.window[0])))
+    for start in starts_of(scene):
+        if grabs(start.point):
+            return with_start_at(frame, start, point)
+    if frame.shows(LENS) and (gesture.kind == "click" or grabs(probe)):
+        return with_display(scene, probe=tuple(point.tolist()))
+    if gesture.kind == "click":
+        return with_start_at(frame, clicked_start(scene), point)
+    return with_window(scene, (0,), navigated(figure, gesture)[:1])
+
+
+def _readout(frame: Frame, figure: Figure, at: Pair) -> str:
+    with np.errstate(all="ignore"):
+        x, value = on_curve(frame, figure.to_data(at)[None, :1])[0]
+    return f"{symbol(frame.problem.variables[0])} = {rounded(x)}   {symbol(frame.problem.name)} = {rounded(value)}"
+
+
+def _controls(result: Result) -> Sequence[Toggle | Action]:
+    return [
+        *FRAMING,
+        *[FOLLOW] * bool(result.scene.display.probe),
+        ARROWS,
+        LENS,
+        overlays.CRITICAL,
+        overlays.HESSIAN,
+        *(each.toggle for each in swarm.OVERLAYS if each.toggle),
+    ]
+
+
+VIEW = View(
+    "landscape",
+    "Curve",
+    lambda problem: len(problem.variables) == 1,
+    lambda frame: [curve_figure(frame)],
+    controls=_controls,
+    respond=respond,
+    readout=_readout,
+)

@@ -1,0 +1,61 @@
+"""Polylines as arrays, in which a row of NaN lifts the pen."""
+
+import numpy as np
+
+from gdviz.arrays import Floats, Mask
+from gdviz.problems.problem import Limits
+
+
+def inside(points: Floats, window: Limits) -> Mask:
+    (x0, x1), (y0, y1) = window
+    x, y = points[..., 0], points[..., 1]
+    return np.asarray((x >= x0) & (x <= x1) & (y >= y0) & (y <= y1))
+
+
+def segments(tails: Floats, heads: Floats) -> Floats:
+    return np.stack([tails, heads, np.full(np.shape(tails), np.nan)], axis=1).reshape(-1, np.shape(tails)[-1])
+
+
+def clipped(points: Floats, window: Limits) -> Floats:
+    """The parts of a polyline within the window. Clamping instead would bend the lines."""
+    within = inside(points, window)
+    if (within | np.isnan(points[:, 0])).all():
+        return points
+    low, high = np.array(window).T
+    tails, heads = points[:-1], points[1:]
+    with np.errstate(all="ignore"):
+        enter, leave = _entry(tails, heads, low, high), _entry(heads, tails, low, high)
+        slack = 1e-9 * (high - low)
+        kept = np.flatnonzero(
+            ((enter >= low - slack) & (enter <= high + slack) & (leave >= low - slack) & (leave <= high + slack)).all(
+                axis=1
+            )
+        )
+    triples = segments(enter[kept], leave[kept]).reshape(-1, 3, 2)
+    # Where one segment runs straight on into the next, the pen stays down.
+    goes_on = np.append((np.diff(kept) == 1) & within[kept[1:]], False)[: len(kept)]
+    return np.asarray(triples[np.stack([np.ones_like(goes_on), ~goes_on, ~goes_on], axis=1)])
+
+
+def _entry(tails: Floats, heads: Floats, low: Floats, high: Floats) -> Floats:
+    """Where each segment first meets the box, if it does. Measured from the head, which is exact
+    when the head is near and the tail is at 1e100."""
+    edge = np.clip(tails, low, high)
+    share = np.where(edge == tails, 1.0, (edge - heads) / (tails - heads)).min(axis=1, keepdims=True)
+    entry = np.where(share >= 1, tails, heads + share * (tails - heads))
+    return np.where((share >= 0) & (share <= 1) & np.isfinite(heads + tails).all(axis=1, keepdims=True), entry, np.nan)
+
+
+def subdivided(points: Floats, longest: float) -> Floats:
+    """The same polyline, with no piece longer than `longest`."""
+    if len(points) < 2:
+        return points
+    steps = np.diff(points, axis=0)
+    counts = np.maximum(1, np.ceil(np.nan_to_num(np.hypot(*steps.T)) / longest)).astype(int)
+    owner = np.repeat(np.arange(len(steps)), counts)
+    share = ((np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]) / counts[owner])[:, None]
+    return np.concatenate([points[owner] + np.where(share > 0, share * steps[owner], 0), points[-1:]])
+
+
+def length(points: Floats) -> float:
+    return float(np.nansum(np.hypot(*np.diff(points, axis=0).T)))

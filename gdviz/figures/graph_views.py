@@ -1,0 +1,3 @@
+from gdviz.figures.view import View
+
+VIEWS: tuple[View, ...] = ()

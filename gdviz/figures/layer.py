@@ -1,0 +1,74 @@
+"""What an overlay is given, what it gives back, and the arrows and labels that overlays share."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from gdviz.analysis.planes import Plane
+from gdviz.arrays import Floats
+from gdviz.figures.marks import Arrows, Mark, Pair, Text
+from gdviz.figures.theme import Theme, faded
+from gdviz.figures.view import Frame, Toggle
+from gdviz.problems.problem import Limits, Problem
+
+ARROW_LENGTH = 64.0
+
+
+class Stage(NamedTuple):
+    name: str
+    plane: Plane
+    window: Limits
+    units: Pair
+    """The page's size of one data unit along each axis."""
+
+    def length(self, vector: Floats) -> float:
+        return float(np.hypot(*(vector * self.units)))
+
+    def sized(self, vector: Floats, length: float = ARROW_LENGTH) -> Floats:
+        vector = vector / np.abs(vector).max()
+        return vector * (length / self.length(vector))
+
+
+class Layer(NamedTuple):
+    marks: tuple[Mark, ...] = ()
+    ground: tuple[Mark, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+class Overlay(NamedTuple):
+    draw: Callable[[Frame, Stage], Layer]
+    toggle: Toggle | None = None
+    """Without one, it decides for itself."""
+    applies: Callable[[Problem], bool] = lambda problem: True
+
+
+def label(at: Floats, text: str, colour: str, theme: Theme, away: Floats) -> Text:
+    """Set off from a point in the direction `away`."""
+    x, y = np.nan_to_num(away / np.abs(away).max()).tolist()
+    return Text(
+        (at[0], at[1]),
+        text,
+        colour,
+        (0.5 - x / 2, 0.5 + y / 2),
+        (5 * x, -5 * y),
+        11,
+        faded(theme.paper, 0.75),
+    )
+
+
+def arrow(stage: Stage, tail: Floats, vector: Floats, text: str, colour: str, theme: Theme) -> list[Mark]:
+    if not stage.length(vector) >= 1:
+        return []
+    return [
+        Arrows(tail[None], (tail + vector)[None], colour, 2.4),
+        label(tail + vector, text, colour, theme, vector * stage.units),
+    ]
+
+
+def joined(drawn: list[Layer]) -> Layer:
+    return Layer(
+        tuple(mark for layer in drawn for mark in layer.marks),
+        tuple(mark for layer in drawn for mark in layer.ground),
+        tuple(note for layer in drawn for note in layer.notes),
+    )

@@ -1,0 +1,74 @@
+"""A view on its page, under a title and a legend."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from gdviz.errors import InputError
+from gdviz.figures.marks import LETTER_WIDTH, Box, Entry, Figure, Page
+from gdviz.figures.view import Frame, View
+from gdviz.formula.printing import show
+from gdviz.formula.reading import read_formula
+from gdviz.formula.typesetting import function_latex, typeset
+
+_TITLE_HEIGHT = 40.0
+_ROW_HEIGHT = 18.0
+_SWATCH_WIDTH = 42.0
+_LEGEND_SHARE = 0.3
+
+
+def compose(view: View, frame: Frame, legend: bool = True, title: str = "") -> Page:
+    """`frame.box` is the whole page."""
+    size, box, title_box = (frame.box.width, frame.box.height), frame.box, None
+    if title:
+        title_box, box = Box(12, 6, size[0] - 24, _TITLE_HEIGHT - 6), box.inset(top=_TITLE_HEIGHT)
+    entries = _laid_out(view.legend(frame), box.inset(10, 4, 10)) if legend else ()
+    if entries:
+        box = box.inset(top=entries[-1][0].bottom - box.top)
+    return Page(size, tuple(view.build(frame.within(box))), entries, title, _typeset_title(title), title_box)
+
+
+def message_page(text: str, frame: Frame) -> Page:
+    """In place of a view that cannot be drawn."""
+    box = frame.box
+    return Page(box[2:], (Figure(box.inset(20, 0, 20, 0.45 * box.height), ((0, 1), (0, 1)), notes=(text,)),))
+
+
+def _laid_out(entries: Sequence[Entry], box: Box) -> tuple[tuple[Box, Entry], ...]:
+    if not entries:
+        return ()
+    # Widths go in coarse steps, so that dragging a rate does not make the plot jump.
+    widest = _SWATCH_WIDTH + LETTER_WIDTH * 0.92 * -(-max(len(entry.text) for entry in entries) // 4) * 4
+    most_rows = max(1, int(_LEGEND_SHARE * box.height / _ROW_HEIGHT))
+    columns = max(1, min(len(entries), int(box.width / widest)))
+    if len(entries) > columns * most_rows:
+        columns = max(columns, min(-(-len(entries) // most_rows), int(box.width / 110)))
+    if len(entries) > (room := columns * most_rows):
+        entries = [
+            *entries[: room - 1],
+            Entry(f"and {len(entries) - room + 1} more", "#00000000", None, None),
+        ]
+    columns = -(-len(entries) // -(-len(entries) // columns))
+    width = min(widest, box.width / columns)
+    left = box.left + (box.width - columns * width) / 2
+    return tuple(
+        (
+            Box(left + index % columns * width, box.top + index // columns * _ROW_HEIGHT, width, _ROW_HEIGHT),
+            entry,
+        )
+        for index, entry in enumerate(entries)
+    )
+
+
+@lru_cache(maxsize=8)
+def _typeset_title(title: str) -> str:
+    """A title between dollar signs, or one such as `f(x) = x^2`, is a formula. Any other is plain text."""
+    text = title.strip()
+    is_marked = text[:1] == text[-1:] == "$"
+    if not (is_marked or re.match(r"\w\([^()]*\)\s*=", text)):
+        return ""
+    try:
+        formula = read_formula(text)
+    except InputError:
+        return ""
+    return typeset(function_latex(formula) if "=" in text else show(formula.typed, "latex"))

@@ -1,0 +1,88 @@
+"""Runs as marks: a line, a dot for each iterate while they are apart, and a head."""
+
+import math
+from collections.abc import Callable, Hashable
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from gdviz.arrays import Floats, Ints
+from gdviz.figures.marks import Dots, Lines, Mark, Pair
+from gdviz.figures.theme import Pen, Theme
+from gdviz.figures.view import Frame
+from gdviz.optim.trace import Trace
+from gdviz.problems.problem import Limits
+from gdviz.scene.results import RunResult
+
+PATH_WIDTH = 2.0
+_IN_FULL = 1_500
+_RECENT = 200
+_THINNED = 700
+_DOT_SPACING = 7.0
+_MOST_DOTS = 120
+
+
+class Track(NamedTuple):
+    """A run's path up to the playhead, on the plane of the picture."""
+
+    pen: Pen
+    points: Floats
+    is_focus: bool = False
+
+
+_thinnings: WeakKeyDictionary[Trace, dict[str, tuple[Hashable, Ints]]] = WeakKeyDictionary()
+
+
+def drawn_steps(
+    frame: Frame,
+    run: RunResult,
+    place: Callable[[Ints | slice], Floats],
+    window: Limits,
+    name: str,
+    key: Hashable,
+) -> Ints:
+    """The steps to draw. A long path keeps its first and latest steps in full, and between them
+    steps at even distances along it, the same ones wherever the playhead is."""
+    step = frame.step_of(run)
+    if step < _IN_FULL:
+        return np.arange(step + 1)
+    # While a long run streams in, it is thinned again only when it has grown by a quarter.
+    key = (window, key, run.outcome or int(math.log(run.trace.count, 1.25)))
+    known = _thinnings.setdefault(run.trace, {})
+    if name not in known or known[name][0] != key:
+        known[name] = key, _evenly_along(place(slice(None)), window)
+    earlier = known[name][1]
+    return np.concatenate([earlier[earlier <= step - _RECENT], np.arange(step - _RECENT + 1, step + 1)])
+
+
+def _evenly_along(points: Floats, window: Limits) -> Ints:
+    moves = np.zeros(len(points) - 1)
+    for column, (low, high) in zip(points.T, window, strict=True):
+        moves += np.abs(np.diff(np.clip(column, low, high))) / (high - low)
+    along = np.cumsum(np.nan_to_num(moves))
+    steps = np.searchsorted(along, np.linspace(0, along[-1], _THINNED))
+    return np.union1d(np.arange(_RECENT), np.minimum(steps + 1, len(points) - 1))
+
+
+def iterate_dots(points: Floats, units: Pair) -> Floats:
+    """`units` is the page's size of one data unit along each axis."""
+    with np.errstate(all="ignore"):
+        gaps = np.hypot(*(np.diff(points, axis=0) * units).T)
+    return points[1:][gaps >= _DOT_SPACING][:_MOST_DOTS]
+
+
+def track_marks(tracks: list[Track], units: Pair, theme: Theme) -> list[Mark]:
+    """The run in focus goes on top, and all heads above all lines."""
+    ordered = sorted(tracks, key=lambda track: track.is_focus)
+    marks: list[Mark] = []
+    for (colour, dash, shape), points, _ in ordered:
+        marks += [
+            Lines(points, colour, PATH_WIDTH, dash),
+            Dots(iterate_dots(points, units), colour, 5.0, shape),
+        ]
+    return marks + [Dots(track.points[-1:], track.pen.colour, 10.0, track.pen.shape, theme.paper) for track in ordered]
+
+
+def start_marks(points: Floats, theme: Theme) -> list[Mark]:
+    return [Dots(points, theme.paper, 13.0, outline=theme.ink), Dots(points, theme.ink, 4.0)]

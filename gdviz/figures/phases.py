@@ -1,0 +1,117 @@
+"""A step, phase by phase: the gradient, the momentum carried over, the scaling, and the step."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from gdviz.analysis.explanation import Explanation, explain
+from gdviz.arrays import Floats
+from gdviz.figures.layer import ARROW_LENGTH, Layer, Stage, arrow
+from gdviz.figures.marks import Lines, Mark
+from gdviz.figures.view import Frame, Toggle
+from gdviz.notation import rounded, rounded_point
+from gdviz.optim.trace import Trace
+from gdviz.scene.results import Result
+
+ARROWS = Toggle("arrows", "Arrows of each step")
+_PHASE_NAMES = {"gradient": "gradient", "carried": "momentum", "scaled": "scaled", "step": "step"}
+
+
+class Phase(NamedTuple):
+    name: str
+    """Also the name of its colour in a theme."""
+    vector: Floats
+    sentence: str
+    is_a_move: bool
+    """Its length is a distance, to be drawn to the same scale as the other moves."""
+
+
+@lru_cache(maxsize=2)
+def explanation_of(trace: Trace, step: int) -> Explanation:
+    return explain(trace.stepper, trace.state_at(step - 1))
+
+
+def phases_of(result: Result, step: int) -> list[Phase]:
+    """Of the step that leads the run in focus to iterate `step`."""
+    run = result.focus
+    if run is None or not 1 <= step <= run.trace.steps or not result.problem.variables:
+        return []
+    explanation, way = explanation_of(run.trace, step), "descent goes against it"
+    gradient, rates, sign = explanation.gradient, explanation.rates, -1
+    if result.scene.maximize:
+        way, sign = "ascent goes with it", 1
+    phases = [
+        Phase(
+            "gradient",
+            gradient,
+            f"The gradient g = {rounded_point(gradient, 4)} points uphill; {way}.",
+            False,
+        )
+    ]
+    if (carried := explanation.carried) is not None:
+        moved = (
+            f"carry over a move of {rounded_point(carried, 4)}"
+            if carried.any()
+            else "have left no momentum to carry over"
+        )
+        phases.append(Phase("carried", carried, f"Earlier gradients {moved}.", True))
+    if rates is not None:
+        with np.errstate(all="ignore"):
+            scaled = sign * rates * gradient
+        phases.append(
+            Phase(
+                "scaled",
+                scaled,
+                f"Each coordinate has its own rate, {rounded_point(rates, 4)}, which turns the pull.",
+                False,
+            )
+        )
+    end = rounded_point(run.points[step], 4)
+    return [
+        *phases,
+        Phase("step", explanation.move, f"The step is {rounded_point(explanation.move, 4)}, to {end}.", True),
+    ]
+
+
+def shown_phases(frame: Frame) -> list[Phase]:
+    walked = frame.scene.display.phase
+    if walked is not None:
+        return phases_of(frame.result, frame.step)[: walked + 1]
+    return phases_of(frame.result, frame.step) if frame.shows(ARROWS) else []
+
+
+def phase_layer(frame: Frame, stage: Stage, tail: Floats | None = None) -> Layer:
+    phases, run, theme = shown_phases(frame), frame.result.focus, frame.theme
+    if not phases or run is None:
+        return Layer()
+    tail = stage.plane.project(run.points[frame.step - 1]) if tail is None else tail
+    vectors = [stage.plane.basis @ phase.vector for phase in phases]
+    longest = max(
+        (stage.length(vector) for vector, phase in zip(vectors, phases, strict=True) if phase.is_a_move),
+        default=0,
+    )
+    zoom = (
+        float(f"{ARROW_LENGTH / longest:.1g}")
+        if 1e-300 < longest < ARROW_LENGTH / 2 or 4 * ARROW_LENGTH < longest < np.inf
+        else 1.0
+    )
+    marks: list[Mark] = []
+    for phase, vector in zip(phases, vectors, strict=True):
+        colour, name = getattr(theme, phase.name), _PHASE_NAMES[phase.name]
+        vector = (
+            zoom * vector
+            if phase.is_a_move
+            else stage.sized(vector, ARROW_LENGTH * (1.0 if phase.name == "gradient" else 0.7))
+        )
+        if phase.name == "gradient":
+            marks.append(Lines(tail + vector * np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]), colour, 1.2, (3, 3)))
+        marks += arrow(
+            stage,
+            tail,
+            vector,
+            f"{name} × {rounded(zoom)}" if phase.is_a_move and zoom != 1 else name,
+            colour,
+            theme,
+        )
+    return Layer(tuple(marks), notes=(phases[-1].sentence,) if frame.scene.display.phase is not None else ())

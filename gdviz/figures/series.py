@@ -1,0 +1,188 @@
+"""Quantities against the step: the loss, the gradient's norm, the rate, and each coordinate."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from gdviz.arrays import Floats, Ints
+from gdviz.figures.axes import Scale, linear_axis, padded, plot_area
+from gdviz.figures.marks import Dots, Entry, Figure, Lines, Mark, Pair
+from gdviz.figures.terrain import is_sound
+from gdviz.figures.theme import Pen, faded
+from gdviz.figures.view import Choice, Frame, Gesture, View
+from gdviz.notation import rounded, symbol
+from gdviz.optim.outcomes import Outcome
+from gdviz.optim.trace import Trace
+from gdviz.scene.results import Result, RunResult
+
+SCALE = Choice("scale", "Scale", {"auto": "Automatic", "linear": "Linear", "log": "Logarithmic"})
+_BINS = 500
+_MOST_NAMED = 8
+
+
+class Series(NamedTuple):
+    run: RunResult
+    quantity: str | int
+    """`values`, `slopes`, `rates`, the name of an extra, or the index of a coordinate."""
+    pen: Pen
+    width: float = 2.0
+
+
+def _column(trace: Trace, quantity: str | int) -> Floats:
+    if isinstance(quantity, int):
+        return trace.points[:, quantity]
+    column: Floats = getattr(trace, quantity) if quantity in ("values", "slopes", "rates") else trace.extras[quantity]
+    return column
+
+
+@lru_cache(maxsize=128)
+def _outline(trace: Trace, quantity: str | int, count: int) -> Ints:
+    """The steps that give a long series its shape: the lowest and highest of each narrow bin."""
+    column = _column(trace, quantity)[:count]
+    steps = np.flatnonzero(np.abs(column) <= 1e300)
+    if len(steps) <= 2 * _BINS:
+        return steps
+    width = -(-len(steps) // _BINS)
+    bins = np.pad(steps, (0, -len(steps) % width), "edge").reshape(-1, width)
+    rows = np.arange(len(bins))
+    return np.unique(
+        [
+            *steps[:2],
+            *bins[rows, column[bins].argmin(axis=1)],
+            *bins[rows, column[bins].argmax(axis=1)],
+            steps[-1],
+        ]
+    )
+
+
+def _scale(choice: str, values: Floats) -> Scale:
+    if choice == "auto":
+        positive = values[values > 0]
+        spans_decades = len(positive) and (values >= 0).all() and positive.max() > 200 * positive.min()
+        choice = "log" if spans_decades else "linear"
+    return Scale.logarithmic(values) if choice == "log" and len(values) else Scale()
+
+
+def series_figure(frame: Frame, series: Sequence[Series], label: str, scale: str = "linear", clock: str = "") -> Figure:
+    """`clock` names an extra to use in place of the step. A run that diverges leaves the top of the
+    plot, rather than flattening the others."""
+    area = plot_area(frame.box)
+    outlines = [_outline(each.run.trace, each.quantity, each.run.trace.count) for each in series]
+    values = [_column(each.run.trace, each.quantity)[steps] for each, steps in zip(series, outlines, strict=True)]
+    runs_away = [
+        each.run.outcome == Outcome.DIVERGED and any(is_sound(other.run) for other in series) for each in series
+    ]
+    ranged = np.concatenate(
+        [np.zeros(0), *(own[:2] if away else own for own, away in zip(values, runs_away, strict=True))]
+    )
+    transform = _scale(scale, ranged)
+    heights = padded(float(transform(ranged).min()), float(transform(ranged).max())) if len(ranged) else (0.0, 1.0)
+
+    def times(run: RunResult, steps: Ints) -> Floats:
+        return run.trace.extras[clock][steps] if clock else steps.astype(float)
+
+    end = max((float(times(each.run, np.array([each.run.trace.steps]))[0]) for each in series), default=1.0) or 1.0
+    lines: list[Mark] = []
+    heads: list[Mark] = []
+    for (run, quantity, pen, width), outline in zip(series, outlines, strict=True):
+        now = frame.step_of(run)
+        steps = outline[outline < now]
+        steps = np.append(steps, now) if np.isfinite(_column(run.trace, quantity)[now]) else steps
+        points = np.column_stack(
+            [times(run, steps), np.clip(transform(_column(run.trace, quantity)[steps]), -1e300, 1e300)]
+        )
+        lines += [
+            Lines(points, pen.colour, width, pen.dash),
+            *[Dots(points, pen.colour, 5.0, pen.shape)] * (run.trace.steps <= end <= 40 and width > 1),
+        ]
+        heads += [Dots(points[-1:], pen.colour, 8.0, pen.shape, frame.theme.paper)] * (width > 1)
+    if not clock:
+        lines.insert(0, Lines(np.column_stack([[frame.step] * 2, heights]), faded(frame.theme.muted, 0.5)))
+    window = (-0.015 * end, 1.015 * end), heights
+    across = linear_axis(frame.problem.clocks.get(clock, "step"), window[0], area.width, whole=not clock)
+    return Figure(
+        area,
+        window,
+        (*lines, *heads),
+        (),
+        (across, transform.axis(label, heights, 1.4 * area.height)),
+        True,
+        subject=clock,
+    )
+
+
+def _quantities(result: Result) -> Choice:
+    name = symbol(result.problem.name)
+    options = {
+        "values": f"loss {name}" if name == "f" else name,
+        "slopes": f"gradient norm ‖∇{name}‖",
+        "rates": "learning rate η",
+    }
+    return Choice("quantity", "Show", options | dict(result.problem.series))
+
+
+def _clocks(result: Result) -> Choice:
+    return Choice("against", "Against", {"step": "step", **result.problem.clocks})
+
+
+def _loss(frame: Frame) -> list[Figure]:
+    quantities = _quantities(frame.result)
+    quantity, clock = frame.choice(quantities), frame.choice(_clocks(frame.result))
+    series = [Series(run, quantity, frame.pen(run)) for run in frame.result.shown]
+    label = symbol(frame.problem.name) if quantity == "values" else quantities.options[quantity]
+    return [series_figure(frame, series, label, frame.choice(SCALE), "" if clock == "step" else clock)]
+
+
+def _coordinate_pens(frame: Frame) -> list[Pen]:
+    count = len(frame.problem.variables)
+    return [frame.theme.pen(index if count <= _MOST_NAMED else index % _MOST_NAMED) for index in range(count)]
+
+
+def _coordinates(frame: Frame) -> list[Figure]:
+    run, pens = frame.result.focus, _coordinate_pens(frame)
+    series = (
+        [Series(run, index, pen, 2.0 if len(pens) <= _MOST_NAMED else 1.0) for index, pen in enumerate(pens)]
+        if run
+        else []
+    )
+    return [series_figure(frame, series, f"coordinates of {run.name[:24]}" if run else "")]
+
+
+def _coordinate_legend(frame: Frame) -> list[Entry]:
+    pairs = list(zip(frame.problem.variables, _coordinate_pens(frame), strict=True))
+    return [Entry(symbol(name), pen.colour, pen.shape, pen.dash) for name, pen in pairs] * (len(pairs) <= _MOST_NAMED)
+
+
+def seek(frame: Frame, figure: Figure, gesture: Gesture) -> int | None:
+    """Clicking or dragging along the steps moves the playhead."""
+    return None if gesture.kind == "wheel" or figure.subject else round(figure.to_data(gesture.at)[0])
+
+
+def _readout(frame: Frame, figure: Figure, at: Pair) -> str:
+    run = frame.result.focus
+    if run is None or figure.subject:
+        return ""
+    step = int(np.clip(round(figure.to_data(at)[0]), 0, run.trace.steps))
+    return f"{run.name}, step {step:,}:  {symbol(frame.problem.name)} = {rounded(run.values[step])}"
+
+
+LOSS = View(
+    "loss",
+    "Loss",
+    lambda problem: True,
+    _loss,
+    controls=lambda result: [_quantities(result), SCALE, *[_clocks(result)] * bool(result.problem.clocks)],
+    respond=seek,
+    readout=_readout,
+)
+COORDINATES = View(
+    "coordinates",
+    "Coordinates",
+    lambda problem: bool(problem.variables),
+    _coordinates,
+    "named variables",
+    _coordinate_legend,
+    respond=seek,
+)

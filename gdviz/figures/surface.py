@@ -1,0 +1,182 @@
+"""The 3D view."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from gdviz.analysis.grids import Grid
+from gdviz.analysis.planes import Plane
+from gdviz.figures import overlays
+from gdviz.figures.contours import contours
+from gdviz.figures.geometry import inside
+from gdviz.figures.landscape import value_at
+from gdviz.figures.layer import Stage
+from gdviz.figures.marks import Arrows, Box, Dots, Figure, Lines, Mark, Pair, Polygon, Text
+from gdviz.figures.paths import start_marks, track_marks
+from gdviz.figures.probe import probe_is_shown, probe_of
+from gdviz.figures.scenery import scenery
+from gdviz.figures.space import HEIGHT, Space, log_knee
+from gdviz.figures.terrain import (
+    Terrain,
+    clicked_start,
+    moved_on,
+    plane_choices,
+    plane_of,
+    terrain_of,
+    window_of,
+    with_start_at,
+)
+from gdviz.figures.theme import Theme, faded
+from gdviz.figures.view import Action, Choice, Frame, Gesture, Toggle, View
+from gdviz.notation import symbol
+from gdviz.problems.problem import Limits
+from gdviz.scene.results import Result
+from gdviz.scene.scene import Camera, Scene, with_display
+
+HEIGHTS = Choice("height", "Height", {"auto": "Automatic", "linear": "Linear", "log": "Logarithmic"})
+RESET = Action("Reset the camera", lambda frame: with_display(frame.scene, camera=Camera()))
+_SIDE = 97
+_DEGREES_PER_UNIT = 0.45
+_HIDDEN_OPACITY = 0.28
+
+
+@lru_cache(maxsize=4)
+def _space(grid: Grid, camera: Camera, heights: str) -> Space:
+    return Space(grid, camera, heights == "log" or (heights == "auto" and log_knee(grid) < 1.5e-3))
+
+
+_scenery = lru_cache(maxsize=4)(scenery)
+
+
+def _window(space: Space, box: Box) -> tuple[Limits, float]:
+    """The same at every azimuth, so that the picture does not breathe as it turns."""
+    half_height = 0.92 * space.radius * space.sine + HEIGHT / 2 * space.cosine
+    unit = space.camera.zoom * max(1.0, min((box.width / 2 - 40) / space.radius, (box.height / 2 - 14) / half_height))
+    return (
+        ((-box.width / 2 - 10) / unit, (box.width / 2 - 10) / unit),
+        ((-box.height / 2 - 8) / unit, (box.height / 2 - 8) / unit),
+    ), unit
+
+
+def lifted(marks: Iterable[Mark], space: Space) -> Iterator[Mark]:
+    """Marks on the plane, laid on the surface. What is behind a hill shows faintly through it."""
+    for mark in marks:
+        match mark:
+            case Lines():
+                points, seen = space.draped(mark.points)
+                if not seen.all():
+                    behind = ~(seen & np.roll(seen, 1) & np.roll(seen, -1))
+                    yield Lines(np.where(behind[:, None], points, np.nan), faded(mark.colour, _HIDDEN_OPACITY), 1.0)
+                yield replace(mark, points=np.where(seen[:, None], points, np.nan))
+            case Dots():
+                points, seen = space.on_surface(mark.points)
+                if mark.outline:
+                    yield Dots(points[~seen], faded(mark.colour, 0.45), 0.8 * mark.size, mark.shape)
+                yield replace(mark, points=points[seen])
+            case Arrows():
+                low, high = np.array(space.grid.window).T
+                tails, heads = space.on_surface(mark.tails), space.on_surface(np.clip(mark.heads, low, high))
+                kept = tails[1] | (len(mark.tails) == 1)
+                yield replace(mark, tails=tails[0][kept], heads=heads[0][kept])
+            case Text() if inside(np.array(mark.at), space.grid.window):
+                x, y = space.on_surface(np.array(mark.at))[0]
+                yield replace(mark, at=(x, y))
+
+
+def surface_figure(frame: Frame, terrain: Terrain) -> Figure:
+    space = _space(terrain.grid, frame.scene.display.camera, frame.choice(HEIGHTS))
+    window, unit = _window(space, frame.box)
+    short = ("u", "v") if max(map(len, terrain.labels)) > 16 else terrain.labels
+    ground = _scenery(space, frame.theme, (*short, symbol(frame.problem.name)), unit)
+    with np.errstate(all="ignore"):
+        flat = [
+            *start_marks(terrain.starts, frame.theme),
+            *track_marks(terrain.tracks, _units(space, 0.7 * unit), frame.theme),
+        ]
+        return Figure(frame.box, window, tuple(lifted(flat, space)), ground, subject=space)
+
+
+def _units(space: Space, unit: float) -> Pair:
+    across, up = 2 * unit * space.half / space.spans
+    return float(across), float(up)
+
+
+def _tangent_plane(frame: Frame, plane: Plane, space: Space, theme: Theme) -> list[Mark]:
+    probe = probe_of(frame)
+    centre = plane.project(probe)
+    if not inside(centre, space.grid.window):
+        return []
+    point = plane.lift(centre)
+    value, slope = frame.problem.values(point), plane.basis @ frame.problem.gradients(point)
+    # On a log axis the plane is drawn tangent to the surface as shown.
+    nudge = 1e-6 * space.rise
+    stretch = (space.height_of(value + nudge) - space.height_of(value)) / nudge
+    offsets = 0.14 * space.spans * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)])
+    rises = stretch * offsets @ slope
+    shrink = min(1.0, 0.5 / max(np.abs(rises).max(), 1e-9))
+    corners = space.project(space.floor(centre + shrink * offsets), space.height_of(value) + shrink * rises)[:, :2]
+    return (
+        [Polygon(corners, faded(theme.gradient, 0.25)), Lines(corners, theme.gradient, 1.2)]
+        if np.isfinite(corners).all()
+        else []
+    )
+
+
+def _build(frame: Frame) -> list[Figure]:
+    plane = plane_of(frame.result)
+    window = window_of(frame.result, plane)
+    terrain = terrain_of(frame, plane, window, "surface", _SIDE, contours)
+    figure = surface_figure(frame, terrain)
+    space = figure.subject
+    assert isinstance(space, Space)
+    # A fixed size for the stage keeps overlays from being recomputed as the camera turns.
+    layer = overlays.layers(frame, Stage("surface", plane, window, _units(space, 170)))
+    with np.errstate(all="ignore"):
+        tangent = _tangent_plane(frame, plane, space, frame.theme) if probe_is_shown(frame) else []
+        marks = (*lifted(layer.ground, space), *tangent, *figure.marks, *lifted(layer.marks, space))
+    return [replace(figure, marks=marks, notes=("A slice, with the paths projected on it.",) * bool(terrain.notes))]
+
+
+def orbit(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
+    camera = frame.scene.display.camera
+    across, down = np.subtract(gesture.at, gesture.pressed_at) * _DEGREES_PER_UNIT
+    moved = Camera(
+        round(float((camera.azimuth - across + 180) % 360 - 180), 1),
+        round(float(np.clip(camera.elevation + down, 0, 90)), 1),
+        round(float(np.clip(camera.zoom * gesture.zoom, 0.4, 8)), 3),
+    )
+    return with_display(frame.scene, camera=moved) if gesture.kind != "click" else None
+
+
+def _respond(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
+    assert isinstance(figure.subject, Space)
+    if gesture.kind != "click" or (place := figure.subject.pick(figure.to_data(gesture.at))) is None:
+        return orbit(frame, figure, gesture)
+    plane, window, start = plane_of(frame.result), figure.subject.grid.window, clicked_start(frame.scene)
+    if probe_is_shown(frame):
+        return with_display(frame.scene, probe=tuple(moved_on(plane, probe_of(frame), place, window).tolist()))
+    return with_start_at(frame, start, moved_on(plane, start.point, place, window))
+
+
+def _readout(frame: Frame, figure: Figure, at: Pair) -> str:
+    assert isinstance(figure.subject, Space)
+    place = figure.subject.pick(figure.to_data(at))
+    return "" if place is None else value_at(frame, plane_of(frame.result), place, figure.subject.grid.window)
+
+
+def _controls(result: Result) -> Sequence[Choice | Toggle | Action]:
+    return [RESET, *overlays.controls(result), HEIGHTS, *plane_choices(result)]
+
+
+VIEW = View(
+    "surface",
+    "3D surface",
+    lambda problem: len(problem.variables) > 1,
+    _build,
+    "a function of two or more variables",
+    controls=_controls,
+    respond=_respond,
+    readout=_readout,
+)

@@ -1,0 +1,3 @@
+from gdviz.figures.layer import Overlay
+
+OVERLAYS: tuple[Overlay, ...] = ()

@@ -1,0 +1,183 @@
+"""What the contour and the surface both draw: a plane, the function on it, and the paths across it."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from gdviz.analysis.framing import as_limits, check_limits, snapped
+from gdviz.analysis.grids import Grid, sample
+from gdviz.analysis.planes import Plane, axis_plane, principal_plane
+from gdviz.arrays import Floats, norms
+from gdviz.errors import InputError
+from gdviz.figures.paths import Track, drawn_steps
+from gdviz.figures.view import Choice, Frame, chosen
+from gdviz.notation import symbol
+from gdviz.optim.outcomes import Outcome
+from gdviz.optim.trace import Trace
+from gdviz.problems.problem import Limits
+from gdviz.scene.edits import with_start
+from gdviz.scene.results import Result, RunResult
+from gdviz.scene.scene import Scene, with_display
+
+PLANE = Choice("plane", "Plane", {"axes": "Two variables", "principal": "Principal plane of the paths"})
+
+
+@dataclass(frozen=True, eq=False)
+class Terrain:
+    grid: Grid
+    labels: tuple[str, str]
+    tracks: list[Track]
+    starts: Floats
+    notes: tuple[str, ...] = ()
+
+
+class Start(NamedTuple):
+    point: Floats
+    run: int | None
+    """Whose own start it is."""
+
+
+def axis_choices(result: Result) -> list[Choice]:
+    names = result.problem.variables
+    across = Choice("across", "Horizontal variable", {name: symbol(name) for name in names})
+    taken = chosen(result.scene, across)
+    return [
+        across,
+        Choice("up", "Vertical variable", {name: symbol(name) for name in names if name != taken}),
+    ]
+
+
+def plane_choices(result: Result) -> list[Choice]:
+    if len(result.problem.variables) < 3:
+        return []
+    return [PLANE, *(axis_choices(result) if chosen(result.scene, PLANE) == "axes" else [])]
+
+
+def is_sound(run: RunResult) -> bool:
+    return run.outcome not in (None, Outcome.DIVERGED, Outcome.UNDEFINED)
+
+
+def plane_of(result: Result) -> Plane:
+    """A slice passes through the end of the run in focus, once that is known."""
+    variables, focus = result.problem.variables, result.focus
+    through = focus.points[-1] if focus and is_sound(focus) else np.array(result.scene.start)
+    if len(variables) > 2 and chosen(result.scene, PLANE) == "principal":
+        return _principal(tuple(run.trace for run in result.shown if is_sound(run)), tuple(through))
+    across, up = (variables.index(chosen(result.scene, choice)) for choice in axis_choices(result))
+    return axis_plane(variables, (across, up), through)
+
+
+@lru_cache(maxsize=2)
+def _principal(traces: tuple[Trace, ...], through: tuple[float, ...]) -> Plane:
+    return principal_plane([trace.points for trace in traces] or [np.array([through])], np.array(through))
+
+
+def window_of(result: Result, plane: Plane) -> Limits:
+    if plane.axes:
+        return result.limits[plane.axes[0]], result.limits[plane.axes[1]]
+    return result.scene.display.plane_limits or around(plane.project(sound_points(result)))
+
+
+def sound_points(result: Result) -> Floats:
+    """Samples of the paths. Of one that ran away, only its first moves."""
+    start = np.array([result.scene.start])
+    reach = 3 * norms(np.ptp(result.limits, axis=1))
+    paths = [start]
+    for run in result.shown:
+        points = np.concatenate([run.points[:500], run.points[:: 1 + run.trace.count // 500], run.points[-1:]])
+        with np.errstate(all="ignore"):
+            paths.append(points if is_sound(run) else points[norms(points - run.points[0]) < reach])
+    return np.concatenate(paths)
+
+
+def around(points: Floats) -> Limits:
+    low, high = points.min(axis=0), points.max(axis=0)
+    size = float((high - low).max()) or 2.0
+    pad = np.maximum(0.12 * (high - low), np.maximum(size / 5 - (high - low) / 2, 1e-12 * np.abs(high) + 1e-90))
+    return as_limits(low - pad, high + pad)
+
+
+def with_window(scene: Scene, axes: tuple[int, ...] | None, window: Limits) -> Scene:
+    """Past the limits of floating point, the view stays as it is."""
+    try:
+        check_limits(window)
+    except InputError:
+        return scene
+    if axes is None:
+        return with_display(scene, plane_limits=window)
+    changed = dict(zip(axes, window, strict=True))
+    return with_display(scene, limits=tuple(changed.get(i, old) for i, old in enumerate(scene.display.limits or ())))
+
+
+def fitted(frame: Frame) -> Scene:
+    limits = around(sound_points(frame.result))
+    return with_window(with_display(frame.scene, plane_limits=None), tuple(range(len(limits))), limits)
+
+
+def reframed(frame: Frame) -> Scene:
+    return with_display(frame.scene, limits=None, plane_limits=None)
+
+
+def starts_of(scene: Scene) -> list[Start]:
+    own = [Start(np.array(run.start), index) for index, run in enumerate(scene.runs) if run.start and run.visible]
+    is_used = not own or any(run.visible and not run.start for run in scene.runs)
+    return own + [Start(np.array(scene.start), None)] * is_used
+
+
+def clicked_start(scene: Scene) -> Start:
+    """A click moves the start of the run in focus."""
+    starts = starts_of(scene)
+    return next((start for start in starts if start.run == scene.display.focus), starts[-1])
+
+
+def moved_on(plane: Plane, point: Floats, place: Floats, window: Limits) -> Floats:
+    """The point, moved within the plane to a round place."""
+    spans = np.ptp(window, axis=1)
+    if plane.axes is None:
+        return snapped(point + (place - plane.project(point)) @ plane.basis, np.full(len(point), spans.min()), 3000)
+    moved = point.copy()
+    moved[list(plane.axes)] = snapped(place, spans)
+    return moved
+
+
+def with_start_at(frame: Frame, start: Start, point: Floats) -> Scene | None:
+    with np.errstate(all="ignore"):
+        is_defined = np.isfinite(frame.problem.values(point))
+    return with_start(frame.scene, point.tolist(), start.run) if is_defined else None
+
+
+def tracks_on(frame: Frame, plane: Plane, window: Limits, name: str) -> list[Track]:
+    def track(run: RunResult) -> Track:
+        with np.errstate(all="ignore"):
+            steps = drawn_steps(frame, run, lambda which: plane.project(run.points[which]), window, name, plane.key)
+            return Track(frame.pen(run), plane.project(run.points[steps]), run is frame.result.focus)
+
+    return [track(run) for run in frame.result.shown]
+
+
+def terrain_of(
+    frame: Frame, plane: Plane, window: Limits, name: str, side: int, warm: Callable[[Grid], object]
+) -> Terrain:
+    """`warm` runs in the worker, so that what the view makes of the grid is cached before it is painted."""
+    problem, maximize = frame.problem, frame.scene.maximize
+
+    def grids() -> Iterator[Grid]:
+        # A costly problem shows a coarse picture first, and a very costly one stops there.
+        for count in (side,) if problem.scalar_leaves else (17, 49, side):
+            began = time.perf_counter()
+            warm(grid := sample(problem, plane, window, count, maximize))
+            elapsed = time.perf_counter() - began
+            if elapsed > 0.002 or count == side:
+                yield grid
+            if elapsed > 1.0:
+                return
+
+    grid = frame.store.need(name, (problem, plane.key, window, maximize), grids, slow=not problem.scalar_leaves)
+    starts = plane.project(np.array([start.point for start in starts_of(frame.scene)]))
+    return Terrain(
+        grid, plane.labels, tracks_on(frame, plane, window, name), starts, (plane.note,) if plane.note else ()
+    )

@@ -1,0 +1,142 @@
+"""What a view is, and what its builder is given."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar
+
+from gdviz.figures.marks import Box, Entry, Figure, Pair
+from gdviz.figures.theme import Pen, Theme
+from gdviz.problems.problem import Problem
+from gdviz.scene.results import Result, RunResult
+from gdviz.scene.scene import Scene
+
+T = TypeVar("T")
+
+
+class NotReady(Exception):
+    """A builder needs something that a worker is still making. The last picture stays meanwhile."""
+
+
+class Store(Protocol):
+    def need(self, name: str, key: Hashable, produce: Callable[[], Iterable[T]], slow: bool = False) -> T:
+        """The latest value of `produce`, which yields ever better ones and is run again when `key` changes.
+
+        In an export this is the final value. In the window a worker thread runs `produce`, and until
+        it yields, this is the last value under `name` for the same problem, or else raises NotReady.
+        Work that may hold its thread for long between yields must say it is `slow`.
+        """
+
+
+class Immediate:
+    """The store that does the work at once."""
+
+    def __init__(self) -> None:
+        self._values: dict[str, tuple[Hashable, Any]] = {}
+
+    def need(self, name: str, key: Hashable, produce: Callable[[], Iterable[T]], slow: bool = False) -> T:
+        if name not in self._values or self._values[name][0] != key:
+            for value in produce():
+                latest = value
+            self._values[name] = key, latest
+        found: T = self._values[name][1]
+        return found
+
+
+class Choice(NamedTuple):
+    """A setting of a view, kept in the scene under `name`. The first option is the default."""
+
+    name: str
+    label: str
+    options: Mapping[str, str]
+
+
+class Toggle(NamedTuple):
+    """An overlay that the user turns on."""
+
+    name: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Frame:
+    result: Result
+    step: int
+    box: Box
+    theme: Theme
+    store: Store
+    hover: Pair | None = None
+    """The pointer's place on the page, for views that preview."""
+
+    @property
+    def scene(self) -> Scene:
+        return self.result.scene
+
+    @property
+    def problem(self) -> Problem:
+        return self.result.problem
+
+    def within(self, box: Box) -> "Frame":
+        return replace(self, box=box)
+
+    def once(self, name: str, key: Hashable, compute: Callable[[], T]) -> T:
+        return self.store.need(name, key, lambda: [compute()])
+
+    def choice(self, choice: Choice) -> str:
+        return chosen(self.scene, choice)
+
+    def shows(self, toggle: Toggle) -> bool:
+        return toggle.name in self.scene.display.overlays
+
+    def pen(self, run: RunResult) -> Pen:
+        return self.theme.pen(run.run.colour)
+
+    def step_of(self, run: RunResult) -> int:
+        """Where the run stands. While a step is walked through, it has not yet been taken."""
+        return min(max(0, self.step - (self.scene.display.phase is not None)), run.trace.steps)
+
+
+def chosen(scene: Scene, choice: Choice) -> str:
+    value = scene.display.choices.get(choice.name, "")
+    return value if value in choice.options else next(iter(choice.options))
+
+
+class Gesture(NamedTuple):
+    """Places are on the page. A drag is always measured from its press, on the frame of that moment."""
+
+    kind: Literal["click", "drag", "wheel"]
+    at: Pair
+    pressed_at: Pair
+    zoom: float = 1.0
+    """Above 1 is closer."""
+
+
+class Action(NamedTuple):
+    label: str
+    apply: Callable[[Frame], Scene]
+
+
+def run_legend(frame: Frame) -> list[Entry]:
+    def entry(run: RunResult) -> Entry:
+        colour, dash, shape = frame.pen(run)
+        return Entry(f"{run.name}  {run.method.summary()}", colour, shape, dash)
+
+    return [entry(run) for run in frame.result.shown]
+
+
+@dataclass(frozen=True)
+class View:
+    """Two views may share a name if they never apply to the same problem."""
+
+    name: str
+    title: str
+    applies: Callable[[Problem], bool]
+    build: Callable[[Frame], Sequence[Figure]]
+    needs: str = ""
+    """What kind of problem it is for, to finish `The view … needs`."""
+    legend: Callable[[Frame], Sequence[Entry]] = run_legend
+    controls: Callable[[Result], Sequence[Choice | Toggle | Action]] = lambda result: ()
+    respond: Callable[[Frame, Figure, Gesture], Scene | int | None] = lambda frame, figure, gesture: None
+    """A new scene, or a step to move the playhead to."""
+    readout: Callable[[Frame, Figure, Pair], str] = lambda frame, figure, at: ""
+    previews: bool = False
+    """It is built again as the pointer moves, with `Frame.hover` set."""

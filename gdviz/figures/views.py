@@ -1,0 +1,53 @@
+"""Every view, by name."""
+
+from gdviz.errors import InputError, unknown
+from gdviz.figures import curve, graph_views, landscape, lens, map_views, series, surface, table_views
+from gdviz.figures.marks import Figure
+from gdviz.figures.view import Frame, View
+from gdviz.problems.problem import Problem
+from gdviz.scene.results import Result
+
+
+def _overview(frame: Frame) -> list[Figure]:
+    views = [
+        view for name in ("landscape", "surface", "loss") for view in views_for(frame.problem) if view.name == name
+    ]
+    top, bottom = frame.box.split(0.64, stacked=True)
+    boxes = [*top.split(0.52), bottom] if len(views) == 3 else [top, bottom]
+    return [figure for view, box in zip(views, boxes, strict=True) for figure in view.build(frame.within(box))]
+
+
+OVERVIEW = View("overview", "Overview", lambda problem: True, _overview)
+VIEWS = (
+    landscape.VIEW,
+    curve.VIEW,
+    surface.VIEW,
+    *table_views.VIEWS,
+    *graph_views.VIEWS,
+    series.LOSS,
+    series.COORDINATES,
+    lens.PARTIALS,
+    lens.DIRECTIONS,
+    *map_views.VIEWS,
+    OVERVIEW,
+)
+
+
+def views_for(problem: Problem) -> list[View]:
+    return [view for view in VIEWS if view.applies(problem)]
+
+
+def find_view(name: str, problem: Problem) -> View:
+    offered = {view.name: view for view in views_for(problem)}
+    if name in offered:
+        return offered[name]
+    if other := next((view for view in VIEWS if view.name == name), None):
+        raise InputError(f"The view {name} needs {other.needs}. This problem has: {', '.join(offered)}.")
+    raise unknown("view", name, offered)
+
+
+def panes_of(result: Result) -> list[str]:
+    """The views of the window's three panes. A pane with nothing to show has the empty name."""
+    offered, source = {view.name for view in views_for(result.problem)}, result.scene.source
+    wanted = zip(result.scene.display.panes or source.panes, source.panes, strict=True)
+    return [next((name for name in pair if name in offered), "") for pair in wanted]

@@ -1,0 +1,177 @@
+"""Animations: GIF, MP4 and numbered frames. Each frame is written and dropped before the next."""
+
+import re
+import tempfile
+from collections.abc import Callable, Generator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtGui import QImage, QPainter
+
+from gdviz.errors import InputError
+from gdviz.figures.view import Immediate
+from gdviz.files import replacing, writing
+from gdviz.render.buffers import as_array
+from gdviz.render.painter import CachingPainter
+from gdviz.render.stills import Picture, encode_png
+from gdviz.scene.results import Result
+from gdviz.scene.scene import with_display
+
+MAX_FRAMES = 10_000
+NUMBERED = re.compile(r"%(0\d)?d")
+_ORBIT_DEGREES_A_SECOND = 15
+_UNCHANGED = 255
+
+
+@dataclass(frozen=True)
+class Motion:
+    duration: float = 6.0
+    """In seconds."""
+    fps: float = 20.0
+    orbit: bool = False
+
+    def __post_init__(self) -> None:
+        if not (0 < self.fps <= 60 and self.duration > 0):
+            raise InputError("An animation needs a positive duration, and a frame rate above 0 and at most 60.")
+        if self.duration * self.fps > MAX_FRAMES:
+            raise InputError(f"{self.duration * self.fps:,.0f} frames is past the limit of {MAX_FRAMES:,}.")
+
+    @property
+    def count(self) -> int:
+        return max(2, round(self.duration * self.fps))
+
+
+class Film:
+    """The frames of a result, from its start to `last_step`."""
+
+    def __init__(self, result: Result, last_step: int, picture: Picture, motion: Motion) -> None:
+        self.result = replace(result, scene=with_display(result.scene, phase=None))
+        self.last_step, self.picture, self.motion = last_step, picture, motion
+        self._store, self._painter, self._image = Immediate(), CachingPainter(), picture.blank()
+
+    def frame(self, index: int) -> QImage:
+        """The same image every time, painted anew."""
+        result, camera = self.result, self.result.scene.display.camera
+        if self.motion.orbit:
+            azimuth = (camera.azimuth + _ORBIT_DEGREES_A_SECOND * index / self.motion.fps) % 360
+            result = replace(
+                result,
+                scene=with_display(result.scene, camera=msgspec.structs.replace(camera, azimuth=azimuth)),
+            )
+        page = self.picture.page(result, round(self.last_step * index / (self.motion.count - 1)), self._store)
+        if self.picture.theme.transparent:
+            self._image.fill(0)
+        with QPainter(self._image) as painter:
+            painter.scale(self.picture.scale, self.picture.scale)
+            self._painter.paint(painter, page, self.picture.theme)
+        return self._image
+
+
+def write_gif(film: Film, path: Path) -> Generator[None, None, None]:
+    """One palette for all frames, and in each only the pixels that changed."""
+    from PIL import GifImagePlugin, Image
+
+    def as_rgb(pixels: NDArray[np.uint8]) -> Image.Image:
+        return Image.frombuffer("RGB", pixels.shape[1::-1], np.ascontiguousarray(pixels).data, "raw", "BGRX", 0, 1)
+
+    count, fps = film.motion.count, film.motion.fps
+    if fps > 50:
+        raise InputError("A GIF plays at most 50 frames a second.")
+    stride = 1 + max(film.picture.size) // 1200
+    sample = np.concatenate(
+        [as_array(film.frame(index))[::stride, ::stride].copy() for index in (count - 1, count // 3)]
+    )
+    palette = _Palette(as_rgb(sample).quantize(_UNCHANGED, Image.Quantize.MEDIANCUT).getpalette() or [])
+    previous = None
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        for index in range(count):
+            pixels = as_array(film.frame(index)).view(np.uint32)[..., 0]
+            changed = np.ones(pixels.shape, dtype=bool) if previous is None else pixels != previous
+            rows, columns = (
+                np.flatnonzero(np.append(each, not each.any())) % len(each)
+                for each in (changed.any(axis=1), changed.any(axis=0))
+            )
+            box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+            indices = np.full(pixels[box].shape, _UNCHANGED, dtype=np.uint8)
+            indices[changed[box]] = palette.nearest(pixels[box][changed[box]])
+            patch = Image.fromarray(indices)
+            if previous is None:
+                patch.putpalette(palette.bytes)
+                file.writelines(GifImagePlugin.getheader(patch, info={"loop": 0, "optimize": False})[0])
+            # Frame times are whole hundredths of a second, so the rounding is spread over the frames.
+            duration = 10 * (round(100 * (index + 1) / fps) - round(100 * index / fps))
+            corner = int(columns[0]), int(rows[0])
+            file.writelines(
+                GifImagePlugin.getdata(patch, corner, duration=duration, transparency=_UNCHANGED, disposal=1)
+            )
+            previous = pixels.copy()
+            yield
+        file.write(b";")
+
+
+class _Palette:
+    """Pillow's own lookup drops two bits a channel, which turns white paper grey and merges bands."""
+
+    def __init__(self, channels: list[int]) -> None:
+        self._colours = np.array(channels, dtype=np.float32).reshape(-1, 3)[:_UNCHANGED]
+        self._known = np.full(1 << 24, _UNCHANGED, dtype=np.uint8)
+        self.bytes = self._colours.astype(np.uint8).tobytes().ljust(768, b"\0")
+
+    def nearest(self, pixels: NDArray[np.uint32]) -> NDArray[np.uint8]:
+        packed = pixels & 0xFFFFFF
+        if len(new := np.unique(packed[self._known[packed] == _UNCHANGED])):
+            rgb = np.column_stack([new >> 16, new >> 8 & 255, new & 255]).astype(np.float32)
+            self._known[new] = ((self._colours**2).sum(axis=1) - 2 * rgb @ self._colours.T).argmin(axis=1)
+        return self._known[packed]
+
+
+def write_mp4(film: Film, path: Path) -> Generator[None, None, None]:
+    try:
+        import av
+    except ImportError:
+        raise InputError(
+            "MP4 needs the video extra. In gdviz's folder, run: pip install '.[video]' (or: pip install av)"
+        ) from None
+    # H.264 takes only even sizes.
+    width, height = (side + side % 2 for side in film.picture.size)
+    try:
+        with replacing(path) as scratch, av.open(str(scratch), "w", format="mp4") as movie:
+            stream = movie.add_stream(
+                "h264", Fraction(film.motion.fps).limit_denominator(1001), {"crf": "18", "preset": "veryfast"}
+            )
+            assert isinstance(stream, av.VideoStream)
+            stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
+            for index in range(film.motion.count):
+                pixels = as_array(film.frame(index))
+                padded = np.pad(pixels, ((0, height - pixels.shape[0]), (0, width - pixels.shape[1]), (0, 0)), "edge")
+                movie.mux(stream.encode(av.VideoFrame.from_ndarray(padded, "bgra")))
+                yield
+            movie.mux(stream.encode())
+    except av.FFmpegError as error:
+        raise InputError(f"Cannot encode {path.name}: {error.strerror}.") from None
+
+
+def write_frames(film: Film, pattern: Path) -> Generator[None, None, None]:
+    """No frame appears under its name until all are made."""
+    folder = pattern.parent
+    with (
+        writing(pattern),
+        tempfile.TemporaryDirectory(dir=folder if folder.is_dir() else folder.parent, prefix=".gdviz-") as scratch,
+    ):
+        for index in range(film.motion.count):
+            name = NUMBERED.sub(lambda match: match[0] % index, pattern.name, count=1)  # noqa: B023
+            Path(scratch, name).write_bytes(encode_png(film.frame(index)))
+            yield
+        folder.mkdir(exist_ok=True)
+        for frame in Path(scratch).iterdir():
+            frame.replace(folder / frame.name)
+
+
+MOVIES: dict[str, Callable[[Film, Path], Generator[None, None, None]]] = {
+    ".gif": write_gif,
+    ".mp4": write_mp4,
+}

@@ -1,0 +1,84 @@
+"""The mesh on screen, drawn by OpenGL. The view stays hidden and gives an image, which the painter
+keeps: playback then costs no GL at all, and a machine without GL never gets a black window."""
+
+import os
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QSize
+from PySide6.QtGui import (
+    QGuiApplication,
+    QImage,
+    QMatrix4x4,
+    QOffscreenSurface,
+    QOpenGLContext,
+    QResizeEvent,
+    QSurfaceFormat,
+)
+from PySide6.QtWidgets import QApplication
+
+from gdviz.arrays import Floats
+from gdviz.figures.marks import Box
+
+_DEPTH = 3.0
+
+
+@cache
+def has_opengl() -> bool:
+    # Under `offscreen` a context can be made, and drawing in it then crashes.
+    if QGuiApplication.platformName() in ("offscreen", "minimal") or os.environ.get("GDVIZ_NO_OPENGL"):
+        return False
+    context, surface = QOpenGLContext(), QOffscreenSurface()
+    surface.create()
+    if not (context.create() and context.makeCurrent(surface)):
+        return False
+    context.doneCurrent()
+    return (context.format().majorVersion(), context.format().minorVersion()) >= (2, 1)
+
+
+@lru_cache(maxsize=2)
+def _triangles(rows: int, columns: int) -> NDArray[np.uint32]:
+    first = np.arange(rows * columns).reshape(rows, columns)[:-1, :-1].reshape(-1, 1)
+    return np.asarray(first + np.array([0, 1, columns + 1, 0, columns + 1, columns]), dtype=np.uint32).reshape(-1, 3)
+
+
+@cache
+def _stage() -> tuple[Any, Any]:
+    """One for the whole process, since pyqtgraph keeps its shaders in the first context that it meets."""
+    from pyqtgraph import opengl
+
+    view, item = opengl.GLViewWidget(), opengl.GLMeshItem(computeNormals=False, smooth=True, glOptions="opaque")
+    surface = QSurfaceFormat()
+    surface.setAlphaBufferSize(8)
+    view.setFormat(surface)
+    # The vertices arrive already projected.
+    view.projectionMatrix = view.viewMatrix = lambda *_: QMatrix4x4()
+    view.setBackgroundColor((0, 0, 0, 0))
+    view.addItem(item)
+    return view, item
+
+
+def render_mesh(points: Floats, colours: Floats, area: Box, pixels_per_unit: float) -> QImage | None:
+    """A MeshPainter, for the main thread. Without OpenGL it gives nothing, and the painter's polygons stand in."""
+    centre, half = (
+        (area.left + area.width / 2, area.top + area.height / 2, 0),
+        (area.width / 2, -area.height / 2, _DEPTH),
+    )
+    vertices = ((points - centre) / half).reshape(-1, 3)
+    faces = _triangles(*points.shape[:2])
+    faces = faces[np.isfinite(vertices.sum(axis=1)[faces].sum(axis=1))]
+    if not len(faces) or not has_opengl():
+        return None
+    view, item = _stage()
+    rgba = np.dstack([colours, np.ones(colours.shape[:2])]).reshape(-1, 4).astype(np.float32)
+    item.setMeshData(vertexes=np.nan_to_num(vertices).astype(np.float32), faces=faces, vertexColors=rgba)
+    # Drawn larger and scaled down, which smooths the silhouette.
+    scale = max(pixels_per_unit, 1.5) / view.devicePixelRatioF()
+    if (size := QSize(round(area.width * scale), round(area.height * scale))) != view.size():
+        view.resize(size)
+        # A hidden widget is not told of its new size, and would keep its old buffer.
+        QApplication.sendEvent(view, QResizeEvent(size, size))
+    image: QImage = view.grabFramebuffer()
+    return None if image.isNull() else image

@@ -1,0 +1,243 @@
+"""Paints marks with a QPainter. Points are mapped to the page first, so every target gets the same."""
+
+import math
+from collections.abc import Callable
+from functools import cache, lru_cache
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontMetricsF,
+    QImage,
+    QPainter,
+    QPainterPath,
+    QPen,
+    QPolygonF,
+    QTransform,
+)
+
+from gdviz.arrays import Floats
+from gdviz.figures.geometry import clipped, inside, length, segments
+from gdviz.figures.marks import Arrows, Box, Dots, Figure, Image, Lines, Mark, Mesh, Polygon, Shape, Text
+from gdviz.render.buffers import as_path, as_polygon
+
+MeshPainter = Callable[[Floats, Floats, Box, float], QImage | None]
+"""(page points with depth, colours, area, pixels per unit) to a picture of the area."""
+
+_FONT_PIXELS = 48
+_MOST_QUADS_A_SIDE = {True: 49, False: 97}
+_RUN_LENGTH = 24
+_SHORT_PATH = 1500.0
+
+
+def _regular(corners: int, turn: float, radius: float, inner: float = 0) -> Floats:
+    angles = turn + np.arange(2 * corners if inner else corners) * np.pi / corners * (1 if inner else 2)
+    radii = np.resize([radius, inner or radius], len(angles))
+    return np.column_stack([radii * np.sin(angles), -radii * np.cos(angles)])
+
+
+_SHAPES: dict[Shape, Floats] = {
+    "square": _regular(4, np.pi / 4, 0.63),
+    "triangle": _regular(3, 0, 0.7),
+    "down": _regular(3, np.pi, 0.7),
+    "diamond": _regular(4, 0, 0.68),
+    "cross": _regular(4, np.pi / 4, 0.8, 0.22),
+    "plus": _regular(4, 0, 0.8, 0.22),
+    "star": _regular(5, 0, 0.8, 0.33),
+}
+
+
+@cache
+def _font() -> QFont:
+    """One large unhinted font, scaled for use, so that text takes the same room at every size."""
+    font = QFont(["DejaVu Sans", "Segoe UI", "Helvetica Neue", "sans-serif"])
+    font.setPixelSize(_FONT_PIXELS)
+    font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    font.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
+    return font
+
+
+@lru_cache(maxsize=2048)
+def text_width(text: str, size: float) -> float:
+    return QFontMetricsF(_font()).horizontalAdvance(text) * size / _FONT_PIXELS
+
+
+def elided(text: str, size: float, width: float) -> str:
+    plain = "".join(letter if letter.isprintable() else " " for letter in text)
+    return QFontMetricsF(_font()).elidedText(plain, Qt.TextElideMode.ElideRight, width * _FONT_PIXELS / size)
+
+
+def make_pen(colour: str, width: float, dash: tuple[float, ...] = ()) -> QPen:
+    pen = QPen(QColor(colour), width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin)
+    if dash:
+        pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+        pen.setDashPattern(dash)
+    return pen
+
+
+class MarkPainter:
+    """With `quick`, long lines and meshes trade a little polish for the frame rate."""
+
+    def __init__(self, painter: QPainter, quick: bool, vector: bool = False, meshes: MeshPainter | None = None) -> None:
+        self.painter, self.quick, self.vector, self.meshes = painter, quick, vector, meshes
+        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
+        painter.setFont(_font())
+        self.pixels_per_unit = painter.deviceTransform().m11()
+
+    def paint(self, figure: Figure, marks: tuple[Mark, ...]) -> None:
+        area, painter = figure.area, self.painter
+        reach = ((area.left - 20, area.right + 20), (area.top - 20, area.bottom + 20))
+        painter.save()
+        painter.setClipRect(QRectF(*area), Qt.ClipOperation.IntersectClip)
+        for mark in marks:
+            match mark:
+                case Lines():
+                    self.lines(clipped(figure.to_page(mark.points), reach), mark)
+                case Dots():
+                    points = figure.to_page(mark.points)
+                    self.dots(points[inside(points, reach)], mark)
+                case Polygon():
+                    self.polygon(figure.to_page(mark.points), mark.colour)
+                case Arrows():
+                    tails, heads = figure.to_page(mark.tails), figure.to_page(mark.heads)
+                    kept = inside(tails, reach) & (np.abs(heads) < 1e5).all(axis=1)
+                    self.arrows(tails[kept], heads[kept], mark)
+                case Text():
+                    if inside(at := figure.to_page(np.array(mark.at)), reach):
+                        self.text(at[0], at[1], mark, area)
+                case Image():
+                    self.image(figure.to_page(np.array(mark.extent).T), mark)
+                case Mesh():
+                    self.mesh(
+                        np.dstack([figure.to_page(mark.points[..., :2]), mark.points[..., 2]]),
+                        mark.colours,
+                        area,
+                    )
+        painter.restore()
+
+    def lines(self, points: Floats, mark: Lines) -> None:
+        painter, pixels = self.painter, mark.width * self.pixels_per_unit
+        if len(points) < 2:
+            return
+        if self.vector or pixels <= 1 or len(points) < 5:
+            painter.strokePath(as_path(points), make_pen(mark.colour, mark.width, mark.dash))
+        elif self.quick and (len(points) > 40 or length(points) > _SHORT_PATH):
+            self._hairlines(as_path(_without_crowding(points, 0.7 / self.pixels_per_unit)), mark, pixels)
+        else:
+            # One wide antialiased stroke takes quadratic time on a zigzag; short runs do not.
+            pen, run = (
+                make_pen(mark.colour, mark.width, mark.dash),
+                len(points) if mark.dash or len(mark.colour) > 7 else _RUN_LENGTH,
+            )
+            for first in range(0, len(points) - 1, run):
+                painter.strokePath(as_path(points[first : first + run + 1]), pen)
+
+    def _hairlines(self, path: QPainterPath, mark: Lines, pixels: float) -> None:
+        """A wide line as one-pixel lines side by side, which Qt draws many times faster."""
+        pen = make_pen(mark.colour, 1, tuple(each * pixels for each in mark.dash))
+        pen.setCosmetic(True)
+        radius, count = (pixels - 1) / 2 + 0.1, max(3, round(1.7 * pixels))
+        angles = np.pi / 4 + 2 * np.pi * np.arange(count) / count
+        offsets = [(radius * math.cos(angle), radius * math.sin(angle)) for angle in angles] + [(0.0, 0.0)] * (
+            pixels > 2.5
+        )
+        base = self.painter.transform()
+        for x, y in offsets if pixels > 1.4 else [(0.0, 0.0)]:
+            self.painter.setTransform(
+                QTransform.fromTranslate(x / self.pixels_per_unit, y / self.pixels_per_unit) * base
+            )
+            self.painter.strokePath(path, pen)
+        self.painter.setTransform(base)
+
+    def polygon(self, points: Floats, colour: str) -> None:
+        if len(points) > 2:
+            # Bands meet edge to edge, where antialiasing would let the paper show through.
+            self.painter.setRenderHint(QPainter.RenderHint.Antialiasing, len(points) < 100)
+            self.painter.fillPath(as_path(np.clip(points, -1e5, 1e5)), QColor(colour))
+            self.painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+
+    def dots(self, points: Floats, mark: Dots) -> None:
+        painter = self.painter
+        if mark.shape == "circle" and not mark.outline and not self.vector and len(points):
+            painter.setPen(make_pen(mark.colour, mark.size))
+            painter.drawPoints(as_polygon(points))
+            return
+        painter.setPen(make_pen(mark.outline, 1.5) if mark.outline else Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(mark.colour))
+        for x, y in points.tolist():
+            if mark.shape == "circle":
+                painter.drawEllipse(QPointF(x, y), mark.size / 2, mark.size / 2)
+            else:
+                painter.drawPolygon(as_polygon(_SHAPES[mark.shape] * mark.size + (x, y)))
+
+    def arrows(self, tails: Floats, heads: Floats, mark: Arrows) -> None:
+        lengths = np.hypot(*(heads - tails).T)[:, None]
+        tails, heads, lengths = (each[lengths[:, 0] > 0.5] for each in (tails, heads, lengths))
+        back = (tails - heads) / lengths * np.minimum(2.5 + 3.2 * mark.width, 0.7 * lengths)
+        side = 0.42 * back[:, ::-1] * (1, -1)
+        self.lines(segments(tails, heads + 0.8 * back), Lines(tails, mark.colour, mark.width))
+        tips = np.stack([heads, heads + back + side, heads + back - side, heads, np.full_like(heads, np.nan)], axis=1)
+        self.painter.fillPath(as_path(tips.reshape(-1, 2)), QColor(mark.colour))
+
+    def text(self, x: float, y: float, mark: Text, keep_within: Box | None = None, upright: bool = True) -> None:
+        painter, scale = self.painter, mark.size / _FONT_PIXELS
+        width, height = text_width(mark.text, mark.size), 1.2 * mark.size
+        left, top = mark.offset[0] - mark.anchor[0] * width, mark.offset[1] - mark.anchor[1] * height
+        if keep_within and keep_within.contains((x, y)):
+            left = max(keep_within.left + 2, min(x + left, keep_within.right - width - 2)) - x
+            top = max(keep_within.top + 1, min(y + top, keep_within.bottom - height - 1)) - y
+        base = painter.transform()
+        painter.translate(x, y)
+        painter.rotate(0 if upright else -90)
+        if mark.backing:
+            painter.fillRect(QRectF(left - 2, top, width + 4, height), QColor(mark.backing))
+        painter.translate(left, top + 0.95 * mark.size)
+        painter.scale(scale, scale)
+        painter.setPen(QColor(mark.colour))
+        painter.drawText(QPointF(), mark.text)
+        painter.setTransform(base)
+
+    def image(self, corners: Floats, mark: Image) -> None:
+        (left, bottom), (right, top) = corners
+        if not np.abs(corners).max() < 1e6:
+            return
+        pixels = np.ascontiguousarray(mark.pixels[::-1])
+        image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBA8888)
+        self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, mark.smooth)
+        self.painter.drawImage(QRectF(left, top, right - left, bottom - top), image.copy() if self.vector else image)
+
+    def mesh(self, points: Floats, colours: Floats, area: Box) -> None:
+        painter = self.painter
+        if self.meshes and (picture := self.meshes(points, colours, area, self.pixels_per_unit)):
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawImage(QRectF(*area), picture)
+            return
+        stride = max(1, (len(points) - 1) // (_MOST_QUADS_A_SIDE[self.quick or self.vector] - 1))
+        quads, shades = (_quads(each[::stride, ::stride]) for each in (points, colours))
+        depths = quads[..., 2].mean(axis=1)
+        order = np.argsort(-depths)[: np.isfinite(depths).sum()]
+        rgb = np.round(255 * shades.mean(axis=1)[order]).astype(int) @ (65536, 256, 1)
+        # On pixels, quads meet exactly without antialiasing. A vector viewer needs a stroke to hide the seams.
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, self.vector)
+        painter.setPen(Qt.PenStyle.NoPen)
+        corners = as_polygon(quads[order, :, :2].reshape(-1, 2))
+        for index, packed in enumerate(rgb.tolist()):
+            colour = QColor(packed)
+            painter.setBrush(colour)
+            if self.vector:
+                painter.setPen(QPen(colour, 0.6, j=Qt.PenJoinStyle.BevelJoin))
+            painter.drawPolygon(QPolygonF(corners.mid(4 * index, 4)))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+
+
+def _quads(grid: Floats) -> Floats:
+    return np.stack([grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]], axis=2).reshape(-1, 4, 3)
+
+
+def _without_crowding(points: Floats, cell: float) -> Floats:
+    cells = np.floor(points / cell)
+    moved = (cells[1:] != cells[:-1]).any(axis=1)
+    gaps = np.isnan(points[:, 0])
+    return points[np.append(True, moved & ~(gaps[1:] & gaps[:-1]))]
