@@ -1,0 +1,22 @@
+"""See gradient descent at work. `gdviz.run`, `gdviz.export` and `gdviz.show` are the way in."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from gdviz.errors import InputError
+
+if TYPE_CHECKING:
+    from gdviz.api import check, explain, export, run, save, show
+
+__all__ = ["InputError", "check", "explain", "export", "run", "save", "show"]
+
+
+def __getattr__(name: str) -> Any:
+    # On first use, so that `gdviz --help` does not wait for NumPy.
+    if name in __all__:
+        return getattr(import_module("gdviz.api"), name)
+    raise AttributeError(f"module 'gdviz' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,89 @@
+"""The Python API. Bad input raises `gdviz.InputError`. Qt is loaded only by `export` and `show`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Unpack
+
+from gdviz.analysis import explanation, narration
+from gdviz.analysis.marking import Marking, mark_text
+from gdviz.errors import InputError, unknown
+from gdviz.notation import counted
+from gdviz.scene import storage
+from gdviz.scene.options import Options, PathLike, make_scene
+from gdviz.scene.results import Result, RunResult
+from gdviz.scene.scene import Scene
+from gdviz.scene.solving import solve
+from gdviz.scene.source import Progress, unwatched
+
+
+def run(source: PathLike | Scene, **options: Unpack[Options]) -> Result:
+    """Runs a formula, a preset, a lesson, a scene file, a table or a graph. Options are as on the command line."""
+    return solve(make_scene(source, **options))
+
+
+def save(result: Result, path: PathLike) -> None:
+    """Writes the scene of a result as a `.gdviz` file."""
+    storage.save(result.scene, Path(path))
+
+
+def explain(run: RunResult, step: int, digits: int = 6, latex: bool = False) -> str:
+    """The arithmetic of the step that leads to iterate `step`."""
+    if not 1 <= step <= run.trace.steps:
+        raise InputError(
+            f"There is no step {step} to explain: {run.name} took {counted(run.trace.steps, 'step')}, counted from 1."
+        )
+    worked = explanation.explain(run.trace.stepper, run.trace.state_at(step - 1))
+    return (narration.as_latex if latex else narration.as_text)(worked, run.label, digits)
+
+
+def check(run: RunResult, iterates: str) -> Marking:
+    """Compares iterates, one a line and the start first, with a run. See `.first_wrong`, or print it."""
+    return mark_text(run.trace.stepper, iterates, run.label)
+
+
+def export(
+    result: Result,
+    path: PathLike,
+    view: str | None = None,
+    *,
+    size: tuple[int, int] | None = None,
+    step: int | None = None,
+    theme: str = "light",
+    title: str | None = None,
+    text_scale: float = 1.0,
+    overlays: Iterable[str] = (),
+    choices: Mapping[str, str] | None = None,
+    camera: Sequence[float] | None = None,
+    duration: float = 6.0,
+    fps: float = 20.0,
+    orbit: bool = False,
+    progress: Progress = unwatched,
+) -> None:
+    """Writes a picture, an animation or the iterates, as the file's suffix says. Needs no display."""
+    from gdviz.figures.styling import styled
+    from gdviz.figures.theme import THEMES
+    from gdviz.figures.views import panes_of
+    from gdviz.render.animation import Motion
+    from gdviz.render.exporting import exporting, is_animation
+    from gdviz.render.qt import application
+    from gdviz.render.stills import Picture
+
+    if theme not in THEMES:
+        raise unknown("theme", theme, THEMES)
+    size = size or ((960, 720) if is_animation(Path(path)) else (1600, 1200))
+    title = result.scene.title if title is None else title
+    picture = Picture(view or panes_of(result)[0], size, THEMES[theme], title, text_scale)
+    application()
+    with closing(
+        exporting(styled(result, overlays, choices, camera), Path(path), picture, Motion(duration, fps, orbit), step)
+    ) as shares:
+        for share in shares:
+            progress(share)
+
+
+def show(result: Result | Scene | None = None, path: Path | None = None) -> None:
+    """Opens the window, and returns when it is closed. `path` is the file that Save writes."""
+    from gdviz.gui.launch import launch
+
+    launch(result.scene if isinstance(result, Result) else result, path)

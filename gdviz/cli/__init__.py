@@ -1,0 +1,29 @@
+"""The command line. Commands import the rest of gdviz only once they run, so that --help is instant."""
+
+import sys
+from collections.abc import Sequence
+
+import click
+
+from gdviz.cli.commands import COMMANDS, window
+from gdviz.errors import InputError
+
+_BAD_INPUT = 2
+_INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    # A space keeps click from reading -x^2 as options.
+    words = [
+        f" {word}" if word[:1] == "-" and word[:2] != "--" and word not in ("-o", "-h") else word
+        for word in (sys.argv[1:] if arguments is None else arguments)
+    ]
+    name = words.pop(0) if words and words[0] in COMMANDS else ""
+    try:
+        COMMANDS.get(name, window).main(words, f"gdviz {name}".strip(), standalone_mode=False)
+    except (InputError, click.ClickException) as error:
+        click.echo(f"gdviz: {error.format_message() if isinstance(error, click.ClickException) else error}", err=True)
+        sys.exit(_BAD_INPUT)
+    except click.Abort:
+        click.echo("gdviz: cancelled.", err=True)
+        sys.exit(_INTERRUPTED)

@@ -1,0 +1,232 @@
+"""The open scene, its history, its results and its playhead. Main thread only."""
+
+import dataclasses
+from collections.abc import Callable, Hashable, Iterator
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from gdviz.errors import InputError
+from gdviz.figures.theme import LIGHT, Theme
+from gdviz.gui.history import History
+from gdviz.gui.playhead import Playhead
+from gdviz.gui.worker import Job, Worker
+from gdviz.scene.results import Result
+from gdviz.scene.scene import Scene, computation_key, with_display
+from gdviz.scene.solving import batches, prepare
+from gdviz.scene.source import Progress
+
+_STREAM_MILLISECONDS = 80
+
+
+def _substance(scene: Scene) -> Scene:
+    """Without what merely follows the user's eye, which is neither undone nor a reason to save."""
+    return with_display(replace(scene, step=None), focus=0, tab="", phase=None)
+
+
+class Document(QObject):
+    changed = Signal()
+    """The scene, the results, the message or the theme."""
+    progressed = Signal(object)
+    """The share done of a slow job, or None at its end."""
+    restored = Signal()
+    """The scene was replaced whole, so half-typed text no longer belongs to it."""
+
+    def __init__(self, scene: Scene, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.scene = scene
+        self.result: Result | None = None
+        """The last good one. It may lag behind the scene."""
+        self.message = ""
+        self.fault = ""
+        """Why the scene has no result, if it has none."""
+        self.path: Path | None = None
+        self.theme: Theme = LIGHT
+        self.history, self.playhead = History(), Playhead(self)
+        self.worker, self.picture_worker, self.slow_worker, self.export_worker = (Worker(self) for _ in range(4))
+        self._saved: Scene | None = scene
+        self._job: Job | None = None
+        self._submitted = scene
+        self._on_arrival: Callable[[Result], None] | None = None
+        self._stream = QTimer(self, singleShot=True, interval=_STREAM_MILLISECONDS)
+        self._stream.timeout.connect(self._announce)
+        self._compute()
+
+    @property
+    def is_modified(self) -> bool:
+        return self._saved is None or _substance(self.scene) != _substance(self._saved)
+
+    @property
+    def is_computing(self) -> bool:
+        return bool(self._job and self._job.is_active)
+
+    def snapshot(self) -> Scene:
+        return replace(self.scene, step=self.playhead.place)
+
+    def mark_saved(self, path: Path) -> None:
+        self.path, self._saved, self.message = path, self.scene, ""
+        self.changed.emit()
+
+    def tell(self, message: str) -> None:
+        self.message = message
+        self.changed.emit()
+
+    def report(self, error: Exception | None) -> None:
+        """For the end of a job: tells of bad input, and lets any other error reach the crash report."""
+        if isinstance(error, InputError):
+            self.tell(str(error))
+        elif error:
+            raise error
+
+    def edit(self, scene: Scene, gesture: Hashable = None) -> None:
+        if scene == self.scene:
+            return
+        if _substance(scene) != _substance(self.scene):
+            self.history.record(self.scene, gesture)
+        if self.playhead.is_playing and computation_key(scene) != computation_key(self.scene):
+            # The whole new path is the answer to an edit.
+            self.playhead.seek(None)
+        self._set(scene)
+
+    def attempt(self, change: Callable[[Scene], Scene], gesture: Hashable = None) -> None:
+        try:
+            self.edit(change(self.scene), gesture)
+        except InputError as error:
+            self.tell(str(error))
+
+    def before(self, gesture: Hashable) -> Scene:
+        """The scene as the gesture found it, so that what is typed on the way leaves no trace."""
+        return self.history.done[-1] if self.history.continues(gesture) else self.scene
+
+    def undo(self) -> None:
+        self._set(self.history.undo(self.scene))
+        self.restored.emit()
+
+    def redo(self) -> None:
+        self._set(self.history.redo(self.scene))
+        self.restored.emit()
+
+    def load(
+        self,
+        scene: Scene,
+        path: Path | None = None,
+        *,
+        is_new_document: bool = False,
+        is_unsaved: bool = False,
+    ) -> None:
+        """Replaces the scene once it is known to work; until then, and if not, the open one stays."""
+
+        def adopt(result: Result) -> None:
+            is_clean = is_new_document or not (self.is_modified or self.path)
+            if is_new_document:
+                self.history, self.path = History(), path
+            else:
+                self.history.record(self.scene, None)
+            self._saved = None if is_unsaved else result.scene if is_clean else self._saved
+            self.scene = result.scene
+            self.playhead.set_extent(0, False)
+            if scene.step is None and path is None:
+                self.playhead.restart()
+            else:
+                self.playhead.seek(scene.step)
+            self.restored.emit()
+
+        self._submit(scene, adopt)
+
+    def close(self) -> None:
+        self.playhead.seek(None)
+        self._stream.stop()
+        for worker in (self.worker, self.picture_worker, self.slow_worker, self.export_worker):
+            worker.stop()
+
+    def _set(self, scene: Scene) -> None:
+        self.scene, self.message, self.fault = scene, "", ""
+        self._compute()
+        # Results follow within the frame, and painting twice would halve a drag's frame rate.
+        if self.is_computing and not self._stream.isActive():
+            self._stream.start()
+        elif not self.is_computing:
+            self._announce()
+
+    def _compute(self) -> None:
+        result, job = self.result, self._job
+        is_streaming = job is not None and job.is_active and job.has_delivered
+        if (
+            result
+            and (result.finished or is_streaming)
+            and computation_key(result.scene) == computation_key(self.scene)
+        ):
+            if job and not is_streaming:
+                job.cancel()
+            self.result = dataclasses.replace(result, scene=self.scene)
+        elif not self.is_computing or is_streaming or self._on_arrival or self._is_another_problem():
+            # Otherwise the job at hand is left to give its first paths, or a steady drag would never see any.
+            self._submit(self.scene)
+
+    def _is_another_problem(self) -> bool:
+        return type(self._submitted.source) is not type(self.scene.source)
+
+    def _submit(self, scene: Scene, on_arrival: Callable[[Result], None] | None = None) -> None:
+        earlier = self.result
+
+        def produce(progress: Progress) -> Iterator[Any]:
+            result = prepare(scene, earlier, progress)
+            steps = batches(result)
+            # A result comes with every run begun, so that no path blinks out.
+            yield (
+                result,
+                [step for _, step in zip((each for each in result.traces if not each.outcome), steps, strict=False)],
+            )
+            for step in steps:
+                yield None, [step]
+
+        if self._job:
+            self._job.cancel()
+        self._submitted, self._on_arrival = scene, on_arrival
+        self._job = self.worker.submit(Job(produce, self._deliver, self._finish, self.progressed.emit))
+
+    def _deliver(self, items: list[Any]) -> None:
+        for _, steps in items:
+            for trace, batch in steps:
+                trace.append(batch)
+        if arrived := items[0][0]:
+            self._arrive(arrived)
+        if arrived or (self.result and self.result.finished):
+            self._announce()
+        elif not self._stream.isActive():
+            self._stream.start()
+
+    def _arrive(self, result: Result) -> None:
+        self.result, self.message, self.fault = result, "", ""
+        self.progressed.emit(None)
+        adopt, self._on_arrival = self._on_arrival, None
+        if adopt:
+            adopt(result)
+        elif self.scene is self._submitted:
+            self._saved = result.scene if self._saved is self.scene else self._saved
+            self.scene = result.scene
+        else:
+            self._compute()
+
+    def _finish(self, error: Exception | None) -> None:
+        if error is None:
+            return
+        self.progressed.emit(None)
+        was_loading, self._on_arrival = self._on_arrival, None
+        is_outdated = self.scene is not self._submitted
+        if is_outdated:
+            self._compute()
+        if not isinstance(error, InputError):
+            raise error
+        if not is_outdated:
+            self.fault = str(error)
+        if was_loading or not is_outdated:
+            self.tell(str(error))
+
+    def _announce(self) -> None:
+        self._stream.stop()
+        if self.result:
+            self.playhead.set_extent(self.result.last_step, self.result.finished and not self._on_arrival)
+        self.changed.emit()

@@ -1,0 +1,241 @@
+"""The export dialog: a live preview, and an export that runs in a worker and can be cancelled."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage, QPixmap
+from PySide6.QtWidgets import QDialog, QFormLayout, QFrame, QLabel, QProgressBar, QPushButton, QWidget
+
+from gdviz.errors import InputError
+from gdviz.figures.theme import THEMES
+from gdviz.figures.view import Immediate
+from gdviz.figures.views import views_for
+from gdviz.gui.document import Document
+from gdviz.gui.filing import ask_save_path
+from gdviz.gui.form import Form
+from gdviz.gui.widgets import Button, Combo, Field, column, described, label, row, show_text
+from gdviz.gui.worker import Job
+from gdviz.problems.formula import FormulaProblem
+from gdviz.problems.settings import Setting, Value
+from gdviz.render.animation import Motion
+from gdviz.render.exporting import exporting, is_animation
+from gdviz.render.stills import MAX_SIDE, Picture, as_image
+from gdviz.scene.reports import REPORT_SUFFIXES
+from gdviz.scene.results import Result
+from gdviz.scene.solving import solving
+from gdviz.scene.source import Progress
+
+_FORMATS = {
+    ".png": "PNG image", ".svg": "SVG (vector)", ".pdf": "PDF (vector)",
+    ".gif": "GIF animation", ".mp4": "MP4 video", "-%04d.png": "Numbered frames",
+    ".csv": "Iterates as CSV", ".json": "Iterates as JSON", ".tex": "Iterates as a LaTeX table",
+}  # fmt: skip
+# A paper's sizes are its usual widths at 300 pixels to the inch, with text that prints at about 8 points.
+_SIZES = {
+    "Standard, 4:3": (1600, 1200, 1.0),
+    "Slide, 16:9": (1920, 1080, 1.1),
+    "Paper column, 3.4 in": (1020, 840, 1.7),
+    "Paper page, 7 in": (2100, 1200, 1.1),
+    "Web, 960 × 720": (960, 720, 1.0),
+}
+_CUSTOM = "Custom"
+_GROUNDS = {"light": "Light", "dark": "Dark", "transparent": "Transparent", "print": "Print, without colour"}
+_STILL = (
+    Setting("width", 1600, "In pixels", low=16, high=MAX_SIDE, whole=True),
+    Setting("height", 1200, "In pixels", low=16, high=MAX_SIDE, whole=True),
+    Setting("text", 1.0, "Size of text and lines", low=0.5, high=2.5),
+)
+_MOVING = (
+    Setting("seconds", 6, "Duration", low=0, brackets="()"),
+    Setting("fps", 20, "Frames a second", low=1, high=60, whole=True),
+    Setting("camera", "still", "Whether the 3D view turns slowly", ("still", "orbit"), numeric=False),
+)
+_PREVIEW = (600, 440)
+
+
+class ExportDialog(QDialog):
+    def __init__(self, document: Document, parent: QWidget) -> None:
+        super().__init__(parent, windowTitle="Export")
+        self.document = document
+        self.values: dict[str, Value] = {each.name: each.default for each in (*_STILL, *_MOVING)}
+        self.values |= {"view": "landscape", "format": ".png", "ground": "light", "title": ""}
+        self.combos = {
+            name: Combo(name.capitalize(), lambda value, name=name: self._change(name, value))
+            for name in ("view", "format", "ground")
+        }
+        self.sizes = Combo("Size", self._choose_size)
+        self.fault = label(tone="error", wrap=True)
+        self.title = Field(
+            "Title",
+            lambda text, _: self._change("title", text),
+            lambda _: None,
+            "Plain text, or a formula between $ signs",
+        )
+        self.use_formula = Button("function-variant", "Use the formula as the title", self._title_from_formula)
+        self.form = Form(self._change, str.capitalize)
+        self.preview = described(
+            QLabel(alignment=Qt.AlignmentFlag.AlignCenter, frameShape=QFrame.Shape.NoFrame), "Preview"
+        )
+        self.preview.setFixedSize(*_PREVIEW)
+        self.progress, self.status = (
+            described(QProgressBar(), "Progress of the export"),
+            label(tone="muted", wrap=True),
+        )
+        self.save = described(QPushButton("Export…", default=True), "Export", "Choose a file and write it")
+        self.cancel = described(QPushButton("Close"), "Close or cancel")
+        self.save.clicked.connect(self._ask)
+        self.cancel.clicked.connect(self.reject)
+        self._lay_out()
+        self._store = Immediate()
+        self._previewing: Job | None = None
+        self._exporting: Job | None = None
+        document.changed.connect(self._refresh)
+        document.playhead.moved.connect(self._follow_playhead)
+
+    def _lay_out(self) -> None:
+        fields = QFormLayout()
+        for name, field in (*self.combos.items(), ("size", self.sizes)):
+            fields.addRow(name.capitalize(), field)
+        fields.addRow("Title", row(self.title, self.use_formula))
+        side = QWidget()
+        side.setFixedWidth(280)
+        side.setLayout(
+            column(
+                fields,
+                self.form,
+                self.fault,
+                None,
+                self.status,
+                self.progress,
+                row(None, self.cancel, self.save),
+                spacing=8,
+            )
+        )
+        self.setLayout(row(self.preview, side, margin=12, spacing=12))
+        self.progress.hide()
+
+    def open_on(self, view: str) -> None:
+        self.values |= {"view": view, "title": self.values["title"] or self.document.scene.title}
+        self.show()
+        self.raise_()
+        self._refresh()
+
+    @property
+    def is_busy(self) -> bool:
+        return any(job and job.is_active for job in (self._previewing, self._exporting))
+
+    def _picture(self) -> Picture:
+        values = self.values
+        size = int(values["width"]), int(values["height"])
+        return Picture(
+            str(values["view"]),
+            size,
+            THEMES[str(values["ground"])],
+            str(values["title"]),
+            float(values["text"]),
+        )
+
+    def _change(self, name: str, value: Value, gesture: Hashable = None) -> None:
+        self.values[name] = value
+        self._refresh()
+
+    def _choose_size(self, name: str) -> None:
+        self.values |= dict(zip(("width", "height", "text"), _SIZES.get(name, ()), strict=False))
+        self._refresh()
+
+    def _title_from_formula(self) -> None:
+        if self.document.result and isinstance(problem := self.document.result.problem, FormulaProblem):
+            header = f"f({', '.join(problem.variables)}) = " * ("=" not in problem.title)
+            self._change("title", f"${header}{problem.title.strip('$ ')}$")
+
+    def _follow_playhead(self) -> None:
+        if not self.document.playhead.is_playing:
+            self._refresh()
+
+    def _refresh(self) -> None:
+        if not self.isVisible() or (result := self.document.result) is None:
+            return
+        views = {view.name: view.title for view in views_for(result.problem)}
+        self.values["view"] = self.values["view"] if self.values["view"] in views else "overview"
+        for name, options in (("view", views), ("format", _FORMATS), ("ground", _GROUNDS)):
+            self.combos[name].show_options(options, str(self.values[name]))
+        size = tuple(self.values[each.name] for each in _STILL)
+        self.sizes.show_options(
+            {name: name for name in (*_SIZES, _CUSTOM)},
+            next((name for name, each in _SIZES.items() if each == size), _CUSTOM),
+        )
+        self.title.show_value(str(self.values["title"]))
+        self.form.show_values((*_STILL, *_MOVING * is_animation(Path(f"name{self.values['format']}"))), self.values)
+        for widget in (
+            self.form,
+            self.sizes,
+            self.title,
+            self.preview,
+            self.combos["view"],
+            self.combos["ground"],
+        ):
+            widget.setEnabled(self.values["format"] not in REPORT_SUFFIXES)
+        if result.finished:
+            self._preview(result)
+
+    def _preview(self, result: Result) -> None:
+        picture, step, ratio = self._picture(), self.document.playhead.step, self.devicePixelRatioF()
+        shrink = ratio * min(most / side for most, side in zip(_PREVIEW, picture.size, strict=True))
+        small = replace(
+            picture, size=(max(1, round(shrink * picture.size[0])), max(1, round(shrink * picture.size[1])))
+        )
+
+        def show(images: list[QImage]) -> None:
+            images[0].setDevicePixelRatio(ratio)
+            self.preview.setPixmap(QPixmap.fromImage(images[0]))
+
+        if self._previewing:
+            self._previewing.cancel()
+        job = Job(lambda _: [as_image(small.page(result, step, self._store), small)], show, self._show_fault)
+        self._previewing = self.document.export_worker.submit(job)
+
+    def _show_fault(self, error: Exception | None) -> None:
+        if error and not isinstance(error, InputError):
+            raise error
+        show_text(self.fault, str(error or ""))
+
+    def _ask(self) -> None:
+        ending, saved = str(self.values["format"]), self.document.path
+        suffix = Path(f"name{ending}").suffix
+        suggested = (saved.parent if saved else Path.cwd()) / f"{saved.stem if saved else self.values['view']}{ending}"
+        if path := ask_save_path(self, "Export", suggested, f"{_FORMATS[ending]} (*{suffix})", suffix):
+            self.export_to(path.with_name(path.stem + ending) if ending != suffix and not is_animation(path) else path)
+
+    def export_to(self, path: Path) -> None:
+        values, picture, earlier = dict(self.values), self._picture(), self.document.result
+        scene = self.document.snapshot()
+
+        def produce(progress: Progress) -> Iterator[float]:
+            motion = Motion(float(values["seconds"]), float(values["fps"]), values["camera"] == "orbit")
+            for result in solving(scene, progress, earlier):  # noqa: B007
+                yield 0.0
+            yield from exporting(result, path, picture, motion)
+
+        def finish(error: Exception | None) -> None:
+            self._show_running(False, "" if error else f"Wrote {path}")
+            self._show_fault(error)
+
+        self._show_running(True, f"Writing {path.name}…")
+        job = Job(produce, lambda shares: self.progress.setValue(round(100 * shares[-1])), finish)
+        self._exporting = self.document.export_worker.submit(job)
+
+    def _show_running(self, running: bool, status: str) -> None:
+        self.progress.setValue(0)
+        self.progress.setVisible(running)
+        self.save.setEnabled(not running)
+        self.cancel.setText("Cancel" if running else "Close")
+        self.status.setText(status)
+
+    def reject(self) -> None:
+        if self._exporting and self._exporting.is_active:
+            self._exporting.cancel()
+            self._show_running(False, "Cancelled. No file was written.")
+        else:
+            super().reject()

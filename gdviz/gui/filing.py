@@ -1,0 +1,118 @@
+"""New, Open, Save and the recent files."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
+
+from gdviz.errors import InputError
+from gdviz.gui.document import Document
+from gdviz.scene import storage
+from gdviz.scene.edits import new_scene
+from gdviz.scene.opening import open_path
+from gdviz.scene.source import FormulaSource
+
+_MOST_RECENT = 8
+_SCENES = f"gdviz scenes (*{storage.SUFFIX})"
+_OPENABLE = f"Scenes and tables (*{storage.SUFFIX} *.csv *.tsv *.txt *.dat *.xlsx);;All files (*)"
+
+
+def settings() -> QSettings:
+    return QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "gdviz", "gdviz")
+
+
+def recent_files() -> list[str]:
+    return str(settings().value("recent", "")).splitlines()
+
+
+def ask_save_path(parent: QWidget, title: str, suggested: Path, kind: str, suffix: str) -> Path | None:
+    """The dialog itself adds the suffix, so that its question about overwriting is about the real name."""
+    dialog = QFileDialog(parent, title, str(suggested), kind)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(suffix)
+    path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+    dialog.deleteLater()
+    return path
+
+
+class Filing:
+    def __init__(self, document: Document, parent: QWidget) -> None:
+        self.document, self.parent = document, parent
+
+    @property
+    def folder(self) -> Path:
+        return self.document.path.parent if self.document.path else Path.cwd()
+
+    def may_discard(self) -> bool:
+        if not self.document.is_modified:
+            return True
+        buttons = QMessageBox.StandardButton
+        choices = buttons.Save | buttons.Discard | buttons.Cancel
+        answer = QMessageBox.question(self.parent, "gdviz", "Save the changes to this scene?", choices, buttons.Save)
+        return answer == buttons.Discard or (answer == buttons.Save and self.save())
+
+    def new(self) -> None:
+        if self.may_discard():
+            self.document.load(new_scene(FormulaSource("x^2 + y^2"), ["gd"]), is_new_document=True)
+
+    def ask_to_open(self) -> None:
+        if name := QFileDialog.getOpenFileName(self.parent, "Open", str(self.folder), _OPENABLE)[0]:
+            self.open(Path(name))
+
+    def ask_to_open_folder(self) -> None:
+        if name := QFileDialog.getExistingDirectory(self.parent, "Open a graph's folder", str(self.folder)):
+            self.open(Path(name))
+
+    def open(self, path: Path) -> None:
+        def load() -> None:
+            scene = open_path(path)
+            if self.may_discard():
+                self.document.load(scene, path if path.suffix.lower() == storage.SUFFIX else None, is_new_document=True)
+                self._remember(path)
+
+        self._succeeds(load)
+
+    def save(self) -> bool:
+        return self.save_to(self.document.path) if self.document.path else self.save_as()
+
+    def save_as(self) -> bool:
+        path = ask_save_path(
+            self.parent,
+            "Save the scene",
+            self.document.path or self.folder / f"scene{storage.SUFFIX}",
+            _SCENES,
+            storage.SUFFIX,
+        )
+        return path is not None and self.save_to(path)
+
+    def save_to(self, path: Path) -> bool:
+        def write() -> None:
+            # A scene that cannot run would not open again.
+            if self.document.fault:
+                raise InputError(f"Not saved, since the scene has a fault: {self.document.fault}")
+            storage.save(self.document.snapshot(), path)
+            self.document.mark_saved(path)
+            self._remember(path)
+
+        return self._succeeds(write)
+
+    def fill_recent(self, menu: QMenu) -> None:
+        menu.clear()
+        for name in recent_files():
+            menu.addAction(name.replace("&", "&&"), partial(self.open, Path(name)))
+        if menu.isEmpty():
+            menu.addAction("No recent files").setEnabled(False)
+
+    def _remember(self, path: Path) -> None:
+        names = dict.fromkeys([str(path.resolve()), *recent_files()])
+        settings().setValue("recent", "\n".join(list(names)[:_MOST_RECENT]))
+
+    def _succeeds(self, action: Callable[[], None]) -> bool:
+        try:
+            action()
+        except InputError as error:
+            self.document.tell(str(error))
+            return False
+        return True

@@ -1,0 +1,137 @@
+"""A form built from a table of settings."""
+
+import math
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
+
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from gdviz.errors import InputError
+from gdviz.gui.widgets import Combo, Field, Slider, column, label, show_text
+from gdviz.notation import symbol
+from gdviz.problems.settings import Setting, Value, Values, spell
+
+Change = Callable[[str, Value, Hashable], object]
+_CUSTOM = "formula…"
+_DECADES = 6
+
+
+class _Track:
+    """How a slider's length maps to a setting's values. The range follows the value when that leaves it."""
+
+    def __init__(self, setting: Setting) -> None:
+        self.is_log = setting.name == "lr"
+        self.is_memory = (setting.low, setting.high, setting.brackets) == (0, 1, "[)")
+        self.is_bounded = math.isfinite(setting.high - setting.low)
+        self.ends = (-5.0, 1.0) if self.is_log else (setting.low, setting.high) if self.is_bounded else (-5.0, 5.0)
+        self.exists = (
+            setting.numeric
+            and not (setting.whole or setting.words)
+            and (self.is_log or self.is_bounded or setting.low == -math.inf)
+        )
+
+    def follow(self, value: float) -> None:
+        if 0 <= self.share(value) <= 1 or self.is_bounded:
+            return
+        middle = round(math.log10(value)) if self.is_log else 0
+        reach = _DECADES / 2 if self.is_log else float(f"{2 * abs(value):.1g}")
+        self.ends = middle - reach, middle + reach
+
+    def share(self, value: float) -> float:
+        if self.is_memory:
+            return 1 - (1 - value) ** (1 / 2.5)
+        return ((math.log10(value) if self.is_log else value) - self.ends[0]) / (self.ends[1] - self.ends[0])
+
+    def value(self, share: float) -> float:
+        if self.is_memory:
+            # Most of the interest lies between 0.9 and 0.999.
+            return round(1 - float(f"{max((1 - share) ** 2.5, 1e-4):.2g}"), 6)
+        along = self.ends[0] + share * (self.ends[1] - self.ends[0])
+        return (
+            float(f"{10**along:.2g}")
+            if self.is_log
+            else round(along, 2 - math.floor(math.log10(self.ends[1] - self.ends[0])))
+        )
+
+
+class _Row:
+    def __init__(self, setting: Setting, change: Change, fault: Callable[[str], None], title: str) -> None:
+        self.setting, self.change, self.track = setting, change, _Track(setting)
+        name, tip = setting.name, f"{setting.name}: {setting.about}" if setting.about else setting.name
+        self.label = label(title)
+        self.label.setToolTip(tip)
+        self.combo = None if setting.numeric else Combo(name, self._choose, tip)
+        self.field = Field(name, self._typed, fault, tip) if setting.numeric or setting.free_text else None
+        self.slider = Slider(f"{name} slider", self._slid, tip) if self.track.exists else None
+        if self.field and self.slider:
+            self.field.setFixedWidth(self.field.fontMetrics().horizontalAdvance("0.000125") + 12)
+
+    def _choose(self, word: str) -> None:
+        self.change(self.setting.name, "1/t" if word == _CUSTOM else word, None)
+
+    def _typed(self, text: str, gesture: Hashable) -> None:
+        self.change(self.setting.name, self.setting.check(text), gesture)
+
+    def _slid(self, share: float, gesture: Hashable) -> None:
+        with suppress(InputError):
+            self.change(self.setting.name, self.setting.check(self.track.value(share)), gesture)
+
+    def show(self, value: Value, mark: float | None) -> None:
+        is_word = value in self.setting.words
+        if self.combo:
+            words = [*self.setting.words, *[_CUSTOM] * self.setting.free_text]
+            self.combo.show_options(dict(zip(words, words, strict=True)), str(value) if is_word else _CUSTOM)
+        if self.field:
+            self.field.setVisible(not (self.combo and is_word))
+            self.field.show_value(spell(value))
+        if self.slider and not isinstance(value, str):
+            if not self.slider.is_dragged:
+                self.track.follow(value)
+            self.slider.show_share(self.track.share(value), mark and self.track.share(mark))
+
+
+class Form(QWidget):
+    """Shows values and proposes new ones through `change`, which may raise InputError. A fault shows under the form."""
+
+    def __init__(self, change: Change, titles: Callable[[str], str] = symbol) -> None:
+        super().__init__()
+        self._change, self._titles = change, titles
+        self._grid, self.fault = QGridLayout(), label(tone="error", wrap=True)
+        self._grid.setSpacing(4)
+        self._grid.setColumnStretch(1, 1)
+        self.rows: dict[str, _Row] = {}
+        self.setLayout(column(self._grid, self.fault))
+        self.fault.hide()
+
+    def show_values(self, settings: Sequence[Setting], values: Values, marks: dict[str, float] | None = None) -> None:
+        """`marks` puts a pointer on a setting's slider."""
+        shown = {each.name: each for each in settings if each.applies(values)}
+        if list(shown.values()) != [each.setting for each in self.rows.values()]:
+            self._rebuild(shown)
+        for name, each in self.rows.items():
+            each.show(values.get(name, each.setting.default), (marks or {}).get(name))
+
+    def _rebuild(self, settings: dict[str, Setting]) -> None:
+        # A row that stays keeps its widgets, and with them the keyboard.
+        kept = {name: each for name, each in self.rows.items() if settings.get(name) == each.setting}
+        for name, each in self.rows.items():
+            for widget in filter(None, (each.label, each.combo, each.slider, each.field)):
+                self._grid.removeWidget(widget)
+                if name not in kept:
+                    widget.hide()
+                    widget.deleteLater()
+        self.rows = {
+            name: kept.get(name) or _Row(setting, self._change, self._show_fault, self._titles(name))
+            for name, setting in settings.items()
+        }
+        for line, each in enumerate(self.rows.values()):
+            self._grid.addWidget(each.label, 2 * line, 0)
+            if control := each.combo or each.slider:
+                self._grid.addWidget(control, 2 * line, 1, 1, 1 if each.slider else 2)
+            if each.field and each.slider:
+                self._grid.addWidget(each.field, 2 * line, 2)
+            elif each.field:
+                self._grid.addWidget(each.field, 2 * line + bool(each.combo), 1, 1, 2)
+
+    def _show_fault(self, text: str) -> None:
+        show_text(self.fault, text)

@@ -1,0 +1,75 @@
+"""The gallery of lessons."""
+
+from collections.abc import Iterator
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QColor, QIcon, QImage, QPixmap
+from PySide6.QtWidgets import QDialog, QListView, QListWidget, QListWidgetItem, QPushButton, QWidget
+
+from gdviz.figures.theme import Theme
+from gdviz.gui.document import Document
+from gdviz.gui.widgets import column, described, label, row
+from gdviz.gui.worker import Job
+from gdviz.render.stills import thumbnail
+from gdviz.scene.library import lesson, lesson_files
+from gdviz.scene.scene import Scene
+from gdviz.scene.solving import solving
+
+_THUMBNAIL = QSize(200, 132)
+
+
+def _thumbnails(scenes: list[Scene], theme: Theme, ratio: float) -> Iterator[tuple[int, QImage] | None]:
+    for index, scene in enumerate(scenes):
+        for result in solving(scene):  # noqa: B007
+            yield None
+        yield (
+            index,
+            thumbnail(result, (round(_THUMBNAIL.width() * ratio), round(_THUMBNAIL.height() * ratio)), theme),
+        )
+
+
+class Gallery(QDialog):
+    def __init__(self, document: Document, parent: QWidget) -> None:
+        super().__init__(parent, windowTitle="Lessons")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.document, self.scenes = document, [lesson(name) for name in lesson_files()]
+        self.list = described(
+            QListWidget(viewMode=QListView.ViewMode.IconMode, iconSize=_THUMBNAIL, wordWrap=True),
+            "Lessons",
+            "Double-click a lesson to open it",
+        )
+        self.list.setGridSize(_THUMBNAIL + QSize(18, 46))
+        self.list.setResizeMode(QListView.ResizeMode.Adjust)
+        self.list.setMovement(QListView.Movement.Static)
+        self.list.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        blank = QPixmap(_THUMBNAIL)
+        blank.fill(QColor(document.theme.rule))
+        for scene in self.scenes:
+            self.list.addItem(QListWidgetItem(QIcon(blank), scene.title))
+        self.caption = label(wrap=True)
+        self.caption.setFixedHeight(4 * self.fontMetrics().height())
+        self.open_button = described(QPushButton("Open", default=True), "Open the lesson")
+        self.open_button.clicked.connect(self._open)
+        self.list.itemDoubleClicked.connect(self._open)
+        self.list.currentRowChanged.connect(lambda index: self.caption.setText(self.scenes[index].caption))
+        self.list.setCurrentRow(0)
+        bottom = row(self.caption, self.open_button, spacing=16)
+        bottom.setStretch(0, 1)
+        self.setLayout(column(self.list, bottom, margin=10, spacing=8))
+        self.resize(4 * self.list.gridSize().width() + 50, 640)
+        scenes, theme, ratio = self.scenes, document.theme, self.devicePixelRatioF()
+        self.job = document.export_worker.submit(
+            Job(lambda _: _thumbnails(scenes, theme, ratio), self._show, document.report)
+        )
+
+    def _show(self, thumbnails: list[tuple[int, QImage] | None]) -> None:
+        for index, image in filter(None, thumbnails):
+            self.list.item(index).setIcon(QIcon(QPixmap.fromImage(image)))
+
+    def _open(self) -> None:
+        self.document.load(self.scenes[self.list.currentRow()])
+        self.accept()
+
+    def done(self, result: int) -> None:
+        self.job.cancel()
+        super().done(result)

@@ -1,0 +1,47 @@
+"""The scene's title and caption, above the plots."""
+
+from html import escape
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QWidget
+
+from gdviz.formula.printing import show
+from gdviz.gui.document import Document
+from gdviz.gui.widgets import column, label
+from gdviz.notation import symbol
+from gdviz.problems.formula import FormulaProblem
+from gdviz.problems.problem import Problem
+
+_LONGEST = 600
+
+
+class Caption(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self.document, self._with_formula = document, False
+        self.setProperty("tone", "banner")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        self.text = label(wrap=True)
+        self.text.setTextFormat(Qt.TextFormat.RichText)
+        self.setLayout(column(self.text, margin=6))
+        document.changed.connect(self._refresh)
+        self._refresh()
+
+    def set_zoom(self, zoom: float, with_formula: bool) -> None:
+        self._with_formula = with_formula
+        self.text.setStyleSheet(f"font-size: {zoom * QApplication.font().pointSizeF():.1f}pt")
+        self._refresh()
+
+    def _refresh(self) -> None:
+        scene, result = self.document.scene, self.document.result
+        title = scene.title or (readable_title(result.problem) if result and self._with_formula else "")
+        self.text.setText(f"<b>{escape(title[:200])}</b> &nbsp; {escape(scene.caption[:_LONGEST])}")
+        self.setHidden(not (title or scene.caption))
+
+
+def readable_title(problem: Problem) -> str:
+    return (
+        f"{symbol(problem.name)} = {show(problem.formula.typed, 'text')}"
+        if isinstance(problem, FormulaProblem)
+        else problem.title
+    )

@@ -1,0 +1,63 @@
+"""The tabs beside the plots. Three are always there; the others come when asked for."""
+
+from functools import partial
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QMenu, QTabWidget
+
+from gdviz.gui.document import Document
+from gdviz.gui.panels.compare import Compare
+from gdviz.gui.panels.derivation import DerivationPanel
+from gdviz.gui.panels.homework import HomeworkPanel
+from gdviz.gui.panels.inspector import Inspector
+from gdviz.gui.panels.iterates import Iterates
+from gdviz.gui.panels.panel import Panel
+from gdviz.gui.panels.rule import RulePanel
+from gdviz.gui.widgets import Button, described
+from gdviz.scene.scene import with_display
+
+TABS: dict[str, tuple[str, type[Panel]]] = {
+    "compare": ("Compare", Compare),
+    "step": ("This step", Inspector),
+    "table": ("Table", Iterates),
+    "derivation": ("Derivation", DerivationPanel),
+    "check": ("Check my work", HomeworkPanel),
+    "rule": ("Rule", RulePanel),
+}
+_ALWAYS = ("compare", "step", "table")
+
+
+class Details(QTabWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self.document = document
+        self.panels: dict[str, Panel] = {}
+        self.setMinimumSize(200, 100)
+        described(self.tabBar(), "Details", "Details of the runs").setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.more = Button("plus", "More tabs", tip="The derivation, checking your own work, and the rule's equations")
+        self.more.setMenu(menu := QMenu(self))
+        self.fill_menu(menu, [name for name in TABS if name not in _ALWAYS])
+        self.setCornerWidget(self.more)
+        for name in _ALWAYS:
+            self._add(name)
+        self.currentChanged.connect(lambda index: self.select(list(self.panels)[index]))
+        document.changed.connect(self._refresh)
+
+    def fill_menu(self, menu: QMenu, names: list[str]) -> None:
+        for name in names:
+            menu.addAction(TABS[name][0], partial(self.select, name))
+
+    def select(self, name: str) -> None:
+        self.document.edit(with_display(self.document.scene, tab=name))
+
+    def _add(self, name: str) -> None:
+        title, kind = TABS[name]
+        self.panels[name] = kind(self.document)
+        self.addTab(self.panels[name], title)
+
+    def _refresh(self) -> None:
+        name = self.document.scene.display.tab
+        with QSignalBlocker(self):
+            if name in TABS and name not in self.panels:
+                self._add(name)
+            self.setCurrentWidget(self.panels.get(name, self.panels["compare"]))

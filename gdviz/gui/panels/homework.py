@@ -1,0 +1,80 @@
+"""Check my work: the user's own iterates against the run in focus."""
+
+from html import escape
+from pathlib import Path
+
+from msgspec.structs import replace
+from PySide6.QtWidgets import QFileDialog
+
+from gdviz.analysis.homework import MAX_BYTES
+from gdviz.analysis.marking import Marking, mark_text
+from gdviz.errors import InputError
+from gdviz.figures.view import NotReady
+from gdviz.files import read_text
+from gdviz.gui.document import Document
+from gdviz.gui.editor import Editor
+from gdviz.gui.panels.panel import Panel
+from gdviz.gui.store import WorkerStore
+from gdviz.gui.widgets import Button, Sheet, column, row
+from gdviz.scene.edits import with_work
+
+_TYPING = "typing iterates"
+_INVITATION = "Type or paste your own iterates at the left, one a line, the start first. They are checked against the run in focus."
+
+
+class HomeworkPanel(Panel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.editor = Editor("Your iterates", "One iterate a line, the start first", self._typed, completes=False)
+        self.editor.setPlaceholderText("-1, -2\n-0.8, -1.6\n…")
+        self.sheet = Sheet("Result of the check")
+        self.load = Button("folder-open-outline", "Load iterates from a file", self._load, "Load…")
+        self.go = Button("crosshairs-gps", "Go to the first wrong step", self._go, "Go to it")
+        layout = row(column(self.editor, row(self.load, None, self.go), spacing=2), self.sheet, margin=3)
+        layout.setStretch(0, 2)
+        layout.setStretch(1, 3)
+        self.setLayout(layout)
+        self.store = WorkerStore(document, self.refresh_if_shown)
+        self.marking: Marking | None = None
+
+    def _typed(self, text: str) -> None:
+        before = self.document.before(_TYPING)
+        try:
+            scene = with_work(before, text, adopt_start=True)
+        except InputError:
+            # Half-typed lines are kept too; the check names what is wrong with them.
+            scene = replace(self.document.scene, work=text)
+        self.document.edit(scene, _TYPING)
+
+    def _load(self) -> None:
+        if name := QFileDialog.getOpenFileName(self, "Load iterates")[0]:
+            self.document.attempt(lambda scene: with_work(scene, read_text(Path(name), MAX_BYTES), adopt_start=True))
+
+    def _go(self) -> None:
+        if self.marking and self.marking.first_wrong is not None:
+            self.document.playhead.seek(self.marking.first_wrong)
+
+    def refresh(self) -> None:
+        work, result, theme = self.document.scene.work, self.document.result, self.document.theme
+        self.editor.set_theme(theme)
+        if work.splitlines() != self.editor.toPlainText().splitlines():
+            self.editor.show_text(work)
+        run, self.marking = result.focus if result else None, None
+        html = f"<p class=muted>{_INVITATION}</p>"
+        try:
+            if run and work.strip():
+                self.marking = self.store.need(
+                    "marking",
+                    (run.trace, work),
+                    lambda: [mark_text(run.trace.stepper, work, run.label)],
+                    slow=True,
+                )
+                wrong, summary, slip, arithmetic = self.marking
+                colour = theme.ink if wrong is None else theme.error
+                html = f"<p style='color:{colour}'><b>{escape(summary)}</b></p><p>{escape(slip)}</p><p style='white-space:pre-wrap'>{escape(arithmetic)}</p>"
+        except NotReady:
+            return
+        except InputError as error:
+            html = f"<p style='color:{theme.error}'>{escape(str(error))}</p>"
+        self.go.setEnabled(bool(self.marking and self.marking.first_wrong is not None))
+        self.sheet.show_html(html, theme)

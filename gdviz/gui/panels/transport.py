@@ -1,0 +1,105 @@
+"""The bar at the bottom, which moves the playhead."""
+
+from collections.abc import Hashable
+
+from msgspec.structs import replace
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QProgressBar
+
+from gdviz.gui.document import Document
+from gdviz.gui.panels.panel import Panel
+from gdviz.gui.playhead import SPEEDS
+from gdviz.gui.widgets import Button, Combo, Elided, Slider, described, label, row
+from gdviz.optim.stopping import MAX_STEPS
+
+
+def more_steps(document: Document) -> None:
+    """Doubles the limit, and plays on from where the paths stood."""
+    scene, playhead = document.scene, document.playhead
+    step = playhead.step
+    document.edit(replace(scene, steps=min(max(2 * scene.steps, 10), MAX_STEPS)))
+    if document.is_computing:
+        playhead.set_extent(playhead.last, False)
+        playhead.seek(step)
+        playhead.play()
+
+
+class Transport(Panel):
+    follows_playhead = True
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        playhead = document.playhead
+        self.first = Button("skip-previous", "To the start", lambda: playhead.seek(0), tip="To the start (Home)")
+        self.back = Button("step-backward", "Step back", lambda: playhead.nudge(-1), tip="Step back (Left, Page Up)")
+        self.play = Button("play", "Play or pause", playhead.toggle, tip="Play or pause (Space)")
+        self.forward = Button(
+            "step-forward", "Step forward", lambda: playhead.nudge(1), tip="Step forward (Right, Page Down)"
+        )
+        self.last = Button("skip-next", "To the end", lambda: playhead.seek(None), tip="To the end (End)")
+        self.scrubber = Slider("Playhead", self._scrub, "Drag to move through the steps")
+        self.counter, self.verdict = label(), Elided()
+        self.counter.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.speed = Combo("Speed", self._set_speed, "Steps a second (+ and −)")
+        self.speed.setMinimumContentsLength(6)
+        self.more = Button(
+            "",
+            "More steps",
+            lambda: more_steps(document),
+            "More steps",
+            "Double the step limit and play on (M)",
+        )
+        self.progress = described(QProgressBar(maximumWidth=160), "Progress")
+        self.progress.hide()
+        buttons = row(self.first, self.back, self.play, self.forward, self.last, spacing=0)
+        for button in (self.first, self.back, self.play, self.forward, self.last):
+            button.setIconSize(button.iconSize() * 1.4)
+        self.back.setAutoRepeat(True)
+        self.forward.setAutoRepeat(True)
+        layout = row(
+            buttons,
+            self.scrubber,
+            self.counter,
+            self.speed,
+            self.more,
+            self.verdict,
+            self.progress,
+            margin=3,
+            spacing=8,
+        )
+        layout.setStretchFactor(self.scrubber, 4)
+        layout.setStretchFactor(self.verdict, 5)
+        self.setLayout(layout)
+        document.progressed.connect(self._show_progress)
+
+    def _scrub(self, share: float, gesture: Hashable) -> None:
+        self.document.playhead.seek(round(share * self.document.playhead.last))
+
+    def _set_speed(self, speed: str) -> None:
+        self.document.playhead.speed = int(speed)
+
+    def change_speed(self, notches: int) -> None:
+        playhead = self.document.playhead
+        playhead.speed = SPEEDS[min(max(SPEEDS.index(playhead.speed) + notches, 0), len(SPEEDS) - 1)]
+        self.refresh()
+
+    def _show_progress(self, share: float | None) -> None:
+        self.progress.setVisible(share is not None)
+        self.progress.setValue(round(100 * (share or 0)))
+
+    def refresh(self) -> None:
+        playhead, result = self.document.playhead, self.document.result
+        self.play.set_symbol("pause" if playhead.is_playing else "play")
+        with QSignalBlocker(self.scrubber):
+            self.scrubber.setMaximum(max(1, playhead.last))
+            self.scrubber.setSingleStep(1)
+        self.scrubber.show_share(playhead.step / max(1, playhead.last))
+        widest = f"step {max(playhead.last, 100):,} / {max(playhead.last, 100):,}"
+        # A fixed width spares the window a new layout at every step.
+        self.counter.setFixedSize(self.fontMetrics().horizontalAdvance(widest) + 8, self.fontMetrics().height())
+        self.counter.setText(f"step {playhead.step:,} / {playhead.last:,}")
+        self.speed.show_options({str(speed): f"{speed:,}/s" for speed in SPEEDS}, str(playhead.speed))
+        run = result.focus if result else None
+        self.verdict.setText(
+            "" if run is None else run.verdict if playhead.step >= run.trace.steps else run.progress_at(playhead.step)
+        )

@@ -1,0 +1,74 @@
+"""The window's store: what a figure needs is made by a worker, and the figure is built again when it comes."""
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from gdviz.errors import InputError
+from gdviz.figures.view import NotReady
+from gdviz.gui.document import Document
+from gdviz.gui.worker import Job
+
+T = TypeVar("T")
+_NOTHING: Any = object()
+
+
+@dataclass
+class _Slot:
+    key: Hashable = _NOTHING
+    job: Job | None = None
+    value: Any = _NOTHING
+    error: InputError | None = None
+
+
+class WorkerStore:
+    """Main thread only."""
+
+    def __init__(self, document: Document, arrived: Callable[[], None]) -> None:
+        self._document, self._arrived = document, arrived
+        self._slots: dict[str, _Slot] = {}
+        self._family: Hashable = None
+
+    @property
+    def is_busy(self) -> bool:
+        return any(slot.job and slot.job.is_active for slot in self._slots.values())
+
+    def clear(self) -> None:
+        for slot in self._slots.values():
+            if slot.job:
+                slot.job.cancel()
+        self._slots = {}
+
+    def need(self, name: str, key: Hashable, produce: Callable[[], Iterable[T]], slow: bool = False) -> T:
+        problem = self._document.result.problem if self._document.result else None
+        if (family := problem and (problem.title, problem.variables)) != self._family:
+            self._family = family
+            self.clear()
+        slot = self._slots.setdefault(name, _Slot())
+        # A job is left to give its first value, or a steady drag would never see one.
+        is_starting = slot.job and slot.job.is_active and not slot.job.has_delivered
+        if slot.key != key and not is_starting:
+            self._start(slot, key, produce, slow)
+        if slot.error:
+            raise slot.error
+        if slot.value is _NOTHING:
+            raise NotReady
+        value: T = slot.value
+        return value
+
+    def _start(self, slot: _Slot, key: Hashable, produce: Callable[[], Iterable[Any]], slow: bool) -> None:
+        def deliver(values: list[Any]) -> None:
+            slot.value = values[-1]
+            self._arrived()
+
+        def finish(error: Exception | None) -> None:
+            if isinstance(error, InputError):
+                slot.error = error
+                self._arrived()
+            elif error:
+                raise error
+
+        if slot.job:
+            slot.job.cancel()
+        worker = self._document.slow_worker if slow else self._document.picture_worker
+        slot.key, slot.error, slot.job = key, None, worker.submit(Job(lambda _: produce(), deliver, finish))

@@ -1,0 +1,209 @@
+"""The main window: it lays out the panels, and owns nothing but their arrangement."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QImage, QKeyEvent
+from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QSplitter, QToolBar, QWidget
+
+from gdviz.figures.view import Immediate
+from gdviz.gui.document import Document
+from gdviz.gui.export_dialog import ExportDialog
+from gdviz.gui.filing import Filing, settings
+from gdviz.gui.look import app_icon, apply_theme, theme_for
+from gdviz.gui.menus import Menus
+from gdviz.gui.pane import Pane
+from gdviz.gui.panels.caption import Caption
+from gdviz.gui.panels.details import Details
+from gdviz.gui.panels.formula import FormulaBar
+from gdviz.gui.panels.sidebar import Sidebar
+from gdviz.gui.panels.transport import Transport
+from gdviz.gui.recovery import Recovery
+from gdviz.gui.widgets import column
+from gdviz.gui.worker import Job
+from gdviz.render.stills import Picture, as_image
+from gdviz.scene.scene import Scene, with_display
+
+_PRESENTING_HEIGHT = 620
+"""While presenting, the plots are scaled as if the screen were this many pixels high."""
+
+
+def _splitter(orientation: Qt.Orientation, sizes: list[int], *widgets: QWidget) -> QSplitter:
+    splitter = QSplitter(orientation, handleWidth=1)
+    for widget in widgets:
+        splitter.addWidget(widget)
+    splitter.setSizes(sizes)
+    return splitter
+
+
+class Window(QMainWindow):
+    def __init__(self, scene: Scene, path: Path | None = None) -> None:
+        super().__init__(windowIcon=app_icon(), acceptDrops=True, contextMenuPolicy=Qt.ContextMenuPolicy.NoContextMenu)
+        self.document = document = Document(scene, self)
+        document.path = path
+        self.appearance = str(settings().value("appearance", "system"))
+        self._follow_appearance()
+        self.filing = Filing(document, self)
+        self.formula, self.sidebar, self.caption = FormulaBar(document), Sidebar(document), Caption(document)
+        self.panes = [Pane(document, place) for place in range(3)]
+        self.active = self.panes[0]
+        self.details, self.transport, self.recovery = (
+            Details(document),
+            Transport(document),
+            Recovery(document, self.filing),
+        )
+        self.export_dialog: ExportDialog | None = None
+        self._lay_out()
+        self.menus = Menus(self)
+        self._hidden: list[QWidget] = []
+        for pane in self.panes:
+            pane.used.connect(self._activate)
+        document.changed.connect(self._refresh)
+        document.playhead.moved.connect(self._end_walk_on_play)
+        QApplication.styleHints().colorSchemeChanged.connect(self._follow_appearance)
+        self._restore_layout()
+        self._refresh()
+        self.setFocus()
+        if scene.step is None and path is None:
+            document.playhead.restart()
+        else:
+            document.playhead.seek(scene.step)
+
+    def _lay_out(self) -> None:
+        across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+        upper = _splitter(across, [1000, 1000], *self.panes[:2])
+        lower = _splitter(across, [1000, 1000], self.panes[2], self.details)
+        self.splitters = {"upper": upper, "lower": lower, "rows": _splitter(down, [1270, 730], upper, lower)}
+        self.setCentralWidget(centre := QWidget())
+        centre.setLayout(layout := column(self.recovery, self.caption, self.splitters["rows"], spacing=0))
+        layout.setStretch(2, 1)
+        self.top = self._bar("Formula", self.formula, Qt.ToolBarArea.TopToolBarArea)
+        self._bar("Playback", self.transport, Qt.ToolBarArea.BottomToolBarArea)
+        self.dock = QDockWidget("Settings", self, objectName="settings")
+        self.dock.setWidget(self.sidebar)
+        self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, self.dock)
+        self.resizeDocks([self.dock], [240], across)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 860)))
+
+    def _bar(self, name: str, content: QWidget, area: Qt.ToolBarArea) -> QToolBar:
+        bar = QToolBar(name, self, objectName=name, movable=False)
+        bar.addWidget(content)
+        self.addToolBar(area, bar)
+        return bar
+
+    def _restore_layout(self) -> None:
+        restorers = {"geometry": self.restoreGeometry, "docks": self.restoreState}
+        for name, restore in (restorers | {name: each.restoreState for name, each in self.splitters.items()}).items():
+            if isinstance(saved := settings().value(f"layout/{name}"), QByteArray):
+                restore(saved)
+
+    def _save_layout(self) -> None:
+        states = {"geometry": self.saveGeometry(), "docks": self.saveState()}
+        for name, state in (states | {name: each.saveState() for name, each in self.splitters.items()}).items():
+            settings().setValue(f"layout/{name}", state)
+
+    def _refresh(self) -> None:
+        document = self.document
+        self.setWindowTitle(f"{document.path.name if document.path else 'Untitled'}[*] – gdviz")
+        self.setWindowModified(document.is_modified)
+        self.menus.actions["Undo"].setEnabled(bool(document.history.done))
+        self.menus.actions["Redo"].setEnabled(bool(document.history.undone))
+        if self.active.view is None:
+            self.active = self.panes[0]
+
+    def _activate(self, pane: Pane) -> None:
+        self.active = pane
+
+    def _end_walk_on_play(self) -> None:
+        if self.document.playhead.is_playing and self.document.scene.display.phase is not None:
+            self.document.edit(with_display(self.document.scene, phase=None))
+
+    def set_appearance(self, appearance: str) -> None:
+        self.appearance = appearance
+        settings().setValue("appearance", appearance)
+        self._follow_appearance()
+
+    def _follow_appearance(self) -> None:
+        self.document.theme = theme_for(self.appearance)
+        apply_theme(self.document.theme)
+        self.document.changed.emit()
+
+    def focus_formula(self) -> None:
+        self.formula.editor.setFocus()
+        self.formula.editor.selectAll()
+
+    def export(self) -> None:
+        self.document.playhead.seek(self.document.playhead.step)
+        self.export_dialog = self.export_dialog or ExportDialog(self.document, self)
+        self.export_dialog.open_on(self.active.view.name if self.active.view else "overview")
+
+    def copy_view(self) -> None:
+        document, result, view, step = (
+            self.document,
+            self.document.result,
+            self.active.view,
+            self.document.playhead.step,
+        )
+        if result is None or view is None:
+            return
+        picture = Picture(
+            view.name,
+            (1600, max(400, min(1600, 1600 * self.active.height() // self.active.width()))),
+            document.theme,
+        )
+
+        def copy(images: list[QImage]) -> None:
+            QApplication.clipboard().setImage(images[0])
+
+        document.export_worker.submit(
+            Job(lambda _: [as_image(picture.page(result, step, Immediate()), picture)], copy, document.report)
+        )
+
+    @property
+    def is_presenting(self) -> bool:
+        return bool(self._hidden)
+
+    def toggle_presenting(self) -> None:
+        furniture = [self.menuBar(), self.top, self.dock, self.details, *(pane.header for pane in self.panes)]
+        was_hidden, self._hidden = (
+            self._hidden,
+            [] if self._hidden else [each for each in furniture if not each.isHidden()],
+        )
+        for widget in (*was_hidden, *self._hidden):
+            widget.setVisible(not self._hidden)
+        zoom = max(1.25, self.screen().size().height() / _PRESENTING_HEIGHT) if self._hidden else 1.0
+        for pane in self.panes:
+            pane.zoom = zoom
+            pane.repaint_view()
+        self.caption.set_zoom(zoom, with_formula=bool(self._hidden))
+        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
+        self.setFocus()
+
+    def escape(self) -> None:
+        if self.document.scene.display.phase is not None:
+            self.document.edit(with_display(self.document.scene, phase=None))
+        elif self.is_presenting:
+            self.toggle_presenting()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not self.menus.handle(event):
+            super().keyPressEvent(event)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        path = next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
+        # Later, so that a question about saving does not hold up the file manager's drag.
+        QTimer.singleShot(0, self, lambda: self.filing.open(path))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.filing.may_discard():
+            event.ignore()
+            return
+        if self.is_presenting:
+            self.toggle_presenting()
+        self._save_layout()
+        self.document.close()
+        self.recovery.finish()
