@@ -27,9 +27,16 @@ def verdict(trace: Trace) -> str:
     """What follows the run's name in a sentence."""
     if trace.outcome is None:
         return "is running"
-    at = f" at {rounded_point(trace.points[-1], 4)}" if trace.points.shape[1] else ""
+    at = f" at {rounded_point(_at_a_glance(trace), 4)}" if trace.points.shape[1] else ""
     steps, name = counted(trace.steps, "step"), trace.stepper.problem.name
     return _WORDS[trace.outcome].format(at=at, steps=steps, last=trace.steps, f=name)
+
+
+def _at_a_glance(trace: Trace) -> Floats:
+    """A run that arrived at (1, 3e-9) from afar arrived at (1, 0)."""
+    end = trace.points[-1]
+    has_arrived = trace.outcome in (Outcome.MINIMUM, Outcome.MAXIMUM, Outcome.SADDLE)
+    return np.where(has_arrived & (np.abs(end) < 1e-5 * np.abs(trace.points[0])), 0.0, end)
 
 
 def advice(trace: Trace, limits: Limits) -> str:
@@ -120,7 +127,7 @@ def _surroundings(trace: Trace) -> str:
 def _why_stalled(trace: Trace) -> str:
     slope = rounded(trace.slopes[-1], 3)
     if trace.slopes[-1] <= 1e-3 or trace.stopping.test == "gradient":
-        return f"The ground is nearly level here (‖∇{trace.stepper.problem.name}‖ = {slope}). Lower the tolerance, or start elsewhere."
+        return f"The ground is nearly level here, with a slope of {slope}. Lower the tolerance, or start elsewhere."
     return f"The steps became small, but the slope is still {slope}. Raise the rate, or stop on the gradient."
 
 

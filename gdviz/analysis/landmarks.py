@@ -40,7 +40,7 @@ def search(problem: Problem, starts: Floats, reach: Floats) -> list[Landmark]:
             nearby.found & curved & np.isfinite(values) & (norms(nearby.points - points[usable]) < 0.05 * reach[usable])
         )
     kept: list[int] = []
-    for index in sorted(np.flatnonzero(settled), key=lambda index: values[index]):
+    for index in sorted(np.flatnonzero(settled).tolist(), key=lambda index: values[index]):
         point = nearby.points[index]
         apart = (1e-5 if nearby.regular[index] else 0.05) * reach.min() + 1e-9 * norms(point)
         if not kept or norms(nearby.points[kept] - point).min() > apart:

@@ -147,10 +147,9 @@ def _remarks(explanation: Explanation, digits: int) -> Iterator[str]:
             f"Trial η = {rounded(trial.rate, digits)}: {stepper.problem.name} = {rounded(sign * trial.value, digits)}"
         )
         if search == "armijo":
-            relation = ("≤>" if sign > 0 else "≥<")[not trial.accepted]
-            yield f"{tried} {relation} {rounded(sign * trial.bound, digits)}, {'accepted' if trial.accepted else 'rejected'}."
-        else:
-            yield f"{tried}, {'accepted: the best along the line' if trial.accepted else 'rejected: the slope is not zero'}."
+            tried += f" {('≤>' if sign > 0 else '≥<')[not trial.accepted]} {rounded(sign * trial.bound, digits)}"
+        why = (": the slope is not zero", ": the best along the line")[trial.accepted] * (search == "exact")
+        yield f"{tried}, {'accepted' if trial.accepted else 'rejected'}{why}."
 
 
 def _quantity(value: Floats, digits: int) -> str:

@@ -20,8 +20,16 @@ HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
 
 _SCENE_OPTIONS = [
     click.option("--start", metavar="X,Y|random", help="Start point, in the order of the variables."),
-    click.option("--optimizer", "optimizers", metavar="NAME[:KEY=VALUE,...]", multiple=True, help="One run; repeatable. Such as adam:lr=0.05,beta1=0.8."),
-    click.option("--rule", "rules", metavar="FILE", multiple=True, help="Your own update rule, named after its file; repeatable."),
+    click.option(
+        "--optimizer",
+        "optimizers",
+        metavar="NAME[:KEY=VALUE,...]",
+        multiple=True,
+        help="One run; repeatable. Such as adam:lr=0.05,beta1=0.8.",
+    ),
+    click.option(
+        "--rule", "rules", metavar="FILE", multiple=True, help="Your own update rule, named after its file; repeatable."
+    ),
     click.option("--steps", metavar="N", help="Step limit.  [default: 500]"),
     click.option("--stop", metavar="gradient|step|digits", help="Stopping test.  [default: gradient]"),
     click.option("--tol", metavar="T", help="Its tolerance, or its number of digits. 0 runs every step."),
@@ -34,7 +42,7 @@ _SCENE_OPTIONS = [
     click.option("--model", metavar="MODEL", help="For a table: linear, logistic, or a curve such as a*exp(b*x)."),
     click.option("--standardize/--no-standardize", default=None, help="Scale a table's features.  [default: on]"),
     click.option("--save", metavar="FILE.gdviz", help="Also write the scene."),
-]  # fmt: skip
+]
 
 
 def scene_options(command: Command) -> Command:

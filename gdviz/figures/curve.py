@@ -84,7 +84,8 @@ def _tangent(frame: Frame, window: Limits) -> Layer:
     if not np.isfinite(slope + place[1]):
         return Layer()
     name = symbol(frame.problem.variables[0])
-    note = f"Tangent at {name} = {rounded(place[0], digits)}:  {line_text(slope, place[1] - slope * place[0], name, digits)}"
+    line = line_text(slope, place[1] - slope * place[0], name, digits)
+    note = f"Tangent at {name} = {rounded(place[0], digits)}:  {line}"
     return Layer((Lines(through(place, slope, window[0]), frame.theme.gradient, 1.5, (5, 3)),), notes=(note,))
 
 

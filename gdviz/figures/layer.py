@@ -26,8 +26,8 @@ class Stage(NamedTuple):
         return float(np.hypot(*(vector * self.units)))
 
     def sized(self, vector: Floats, length: float = ARROW_LENGTH) -> Floats:
-        vector = vector / np.abs(vector).max()
-        return vector * (length / self.length(vector))
+        unit: Floats = vector / np.abs(vector).max()
+        return unit * (length / self.length(unit))
 
 
 class Layer(NamedTuple):

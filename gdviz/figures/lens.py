@@ -93,7 +93,8 @@ def _dial(frame: Frame, gradient: Floats, heading: Floats) -> Figure:
             label(up, f"∇{name}", theme.gradient, theme, up),
             Dots(abs(cosine) * heading[None], theme.step, 7.0),
         ]
-        note = f"‖∇{name}‖ cos θ = {rounded(size, 4)} × cos {np.degrees(np.arccos(cosine)):.0f}° = {rounded(size * cosine, 4)}"
+        angle = np.degrees(np.arccos(cosine))
+        note = f"‖∇{name}‖ cos θ = {rounded(size, 4)} × cos {angle:.0f}° = {rounded(size * cosine, 4)}"
     marks += [
         Arrows(origin, heading[None], theme.step, 2.4),
         label(0.6 * heading, "d", theme.step, theme, heading[::-1] * (1, -1)),

@@ -69,7 +69,7 @@ def iterate_dots(points: Floats, units: Pair) -> Floats:
     """`units` is the page's size of one data unit along each axis."""
     with np.errstate(all="ignore"):
         gaps = np.hypot(*(np.diff(points, axis=0) * units).T)
-    return points[1:][gaps >= _DOT_SPACING][:_MOST_DOTS]
+    return points[1 + np.flatnonzero(gaps >= _DOT_SPACING)[:_MOST_DOTS]]
 
 
 def track_marks(tracks: list[Track], units: Pair, theme: Theme) -> list[Mark]:

@@ -10,7 +10,7 @@ from gdviz.arrays import Floats, Ints, Mask
 from gdviz.figures.geometry import clipped, inside, length, subdivided
 from gdviz.scene.scene import Camera
 
-HEIGHT = 1.0
+HEIGHT = 0.9
 _HORIZON_SIDE = 140
 _MOST_PIECES = 900
 

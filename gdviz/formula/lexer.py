@@ -43,10 +43,17 @@ _OPERATORS = {
     "endcases": r"\end{cases}",
 }
 _BRACKETS = {
-    ("open", "("): "(", ("open", "["): "[", ("open", "{"): r"{ \{", ("open", "|"): r"\left| \left\| \lvert \lVert",
-    ("close", "("): ")", ("close", "["): "]", ("close", "{"): r"} \}", ("close", "|"): r"\right| \right\| \rvert \rVert",
-    ("function", "sqrt"): "√", ("function", "cbrt"): "∛",
-}  # fmt: skip
+    ("open", "("): "(",
+    ("open", "["): "[",
+    ("open", "{"): r"{ \{",
+    ("open", "|"): r"\left| \left\| \lvert \lVert",
+    ("close", "("): ")",
+    ("close", "["): "]",
+    ("close", "{"): r"} \}",
+    ("close", "|"): r"\right| \right\| \rvert \rVert",
+    ("function", "sqrt"): "√",
+    ("function", "cbrt"): "∛",
+}
 _SYMBOLS = {
     **{spelling: (kind, kind) for kind, spellings in _OPERATORS.items() for spelling in spellings.split()},
     **{spelling: token for token, spellings in _BRACKETS.items() for spelling in spellings.split()},

@@ -62,7 +62,7 @@ def show_name(name: str, style: Style) -> str:
 
 
 def show_number(value: float, style: Style, digits: int | None = None) -> str:
-    text = rounded(value, digits) if digits or not math.isfinite(value) else exact(value)
+    text = rounded(value, digits or 1) if digits or not math.isfinite(value) else exact(value)
     if style != "latex":
         return text.replace("-", "−") if style == "text" else text
     text = text.replace("−", "-").replace("∞", r"\infty").replace("undefined", r"\text{undefined}")

@@ -24,8 +24,13 @@ from gdviz.formula.tree import (
 )
 
 _OPERATORS: dict[str, Callable[..., Any]] = {
-    **{"+": operator.add, "-": operator.sub, "*": operator.mul, "times": operator.mul},
-    **{"/": operator.truediv, "^": operator.pow, "neg": operator.neg},
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "times": operator.mul,
+    "/": operator.truediv,
+    "^": operator.pow,
+    "neg": operator.neg,
 }
 # Past these, sympy can work for minutes while holding the interpreter's lock.
 _MOST_NODES = 160

@@ -24,7 +24,8 @@ _LONGEST_CAPTION = 5_000
 def _dialog(
     parent: QWidget, title: str, size: tuple[int, int], *content: QWidget, button: QPushButton | None = None
 ) -> QDialog:
-    dialog = QDialog(parent, windowTitle=title)
+    dialog = QDialog(parent)
+    dialog.setWindowTitle(title)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     close = described(QPushButton("Close", default=True), "Close")
     close.clicked.connect(dialog.accept)
@@ -65,7 +66,8 @@ def edit_caption(parent: QWidget, document: Document) -> QDialog:
 
 def report_error(parent: QWidget, error: BaseException) -> QDialog:
     versions = ", ".join(f"{name} {version(name)}" for name in ("gdviz", "numpy", "PySide6-Essentials"))
-    report = f"{versions}, Python {platform.python_version()}, {platform.system()}\n\n{''.join(traceback.format_exception(error))}"
+    system = f"{versions}, Python {platform.python_version()}, {platform.system()}\n\n"
+    report = system + "".join(traceback.format_exception(error))
     text = described(QPlainTextEdit(report, readOnly=True), "Error report")
     copy = described(QPushButton("Copy the report"), "Copy the report")
     copy.clicked.connect(lambda: QApplication.clipboard().setText(report))

@@ -2,11 +2,12 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QPixmap
-from PySide6.QtWidgets import QDialog, QFormLayout, QFrame, QLabel, QProgressBar, QPushButton, QWidget
+from PySide6.QtWidgets import QDialog, QFormLayout, QLabel, QProgressBar, QPushButton, QWidget
 
 from gdviz.errors import InputError
 from gdviz.figures.theme import THEMES
@@ -57,13 +58,13 @@ _PREVIEW = (600, 440)
 
 class ExportDialog(QDialog):
     def __init__(self, document: Document, parent: QWidget) -> None:
-        super().__init__(parent, windowTitle="Export")
+        super().__init__(parent)
+        self.setWindowTitle("Export")
         self.document = document
         self.values: dict[str, Value] = {each.name: each.default for each in (*_STILL, *_MOVING)}
         self.values |= {"view": "landscape", "format": ".png", "ground": "light", "title": ""}
         self.combos = {
-            name: Combo(name.capitalize(), lambda value, name=name: self._change(name, value))
-            for name in ("view", "format", "ground")
+            name: Combo(name.capitalize(), partial(self._change, name)) for name in ("view", "format", "ground")
         }
         self.sizes = Combo("Size", self._choose_size)
         self.fault = label(tone="error", wrap=True)
@@ -75,9 +76,7 @@ class ExportDialog(QDialog):
         )
         self.use_formula = Button("function-variant", "Use the formula as the title", self._title_from_formula)
         self.form = Form(self._change, str.capitalize)
-        self.preview = described(
-            QLabel(alignment=Qt.AlignmentFlag.AlignCenter, frameShape=QFrame.Shape.NoFrame), "Preview"
-        )
+        self.preview = described(QLabel(alignment=Qt.AlignmentFlag.AlignCenter), "Preview")
         self.preview.setFixedSize(*_PREVIEW)
         self.progress, self.status = (
             described(QProgressBar(), "Progress of the export"),

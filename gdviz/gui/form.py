@@ -39,7 +39,7 @@ class _Track:
 
     def share(self, value: float) -> float:
         if self.is_memory:
-            return 1 - (1 - value) ** (1 / 2.5)
+            return 1 - math.pow(1 - value, 1 / 2.5)
         return ((math.log10(value) if self.is_log else value) - self.ends[0]) / (self.ends[1] - self.ends[0])
 
     def value(self, share: float) -> float:

@@ -30,14 +30,18 @@ def _thumbnails(scenes: list[Scene], theme: Theme, ratio: float) -> Iterator[tup
 
 class Gallery(QDialog):
     def __init__(self, document: Document, parent: QWidget) -> None:
-        super().__init__(parent, windowTitle="Lessons")
+        super().__init__(parent)
+        self.setWindowTitle("Lessons")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.document, self.scenes = document, [lesson(name) for name in lesson_files()]
         self.list = described(
-            QListWidget(viewMode=QListView.ViewMode.IconMode, iconSize=_THUMBNAIL, wordWrap=True),
+            QListWidget(),
             "Lessons",
             "Double-click a lesson to open it",
         )
+        self.list.setViewMode(QListView.ViewMode.IconMode)
+        self.list.setIconSize(_THUMBNAIL)
+        self.list.setWordWrap(True)
         self.list.setGridSize(_THUMBNAIL + QSize(18, 46))
         self.list.setResizeMode(QListView.ResizeMode.Adjust)
         self.list.setMovement(QListView.Movement.Static)

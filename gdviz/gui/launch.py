@@ -10,7 +10,7 @@ from gdviz.render.qt import windowed_application
 from gdviz.scene.library import FIRST_PRESET, presets
 from gdviz.scene.scene import Scene
 
-_SWITCH_SECONDS = 0.0005
+SWITCH_SECONDS = 0.0005
 """Python's usual 5 ms is how long the window would wait for a worker, at each of a frame's many turns."""
 
 
@@ -31,7 +31,7 @@ def launch(scene: Scene | None, path: Path | None = None) -> None:
 
     hook, sys.excepthook = sys.excepthook, report
     interval, interrupt = sys.getswitchinterval(), signal.signal(signal.SIGINT, signal.SIG_DFL)
-    sys.setswitchinterval(_SWITCH_SECONDS)
+    sys.setswitchinterval(SWITCH_SECONDS)
     try:
         window.show()
         app.exec()

@@ -44,6 +44,7 @@ def apply_theme(theme: Theme) -> None:
     app.setPalette(palette)
     app.setStyleSheet(f"""
         QSplitter::handle, QMainWindow::separator {{ background: {theme.rule}; width: 1px; height: 1px; }}
+        QToolBar {{ background: {window}; border: 0; padding: 0; }}
         QTabWidget::pane {{ border: 0; }}
         QTabBar::tab {{ padding: 5px 10px; border: 0; border-bottom: 2px solid transparent; color: {theme.muted}; }}
         QTabBar::tab:selected {{ color: {theme.ink}; border-bottom-color: {accent}; }}

@@ -32,7 +32,7 @@ class Pane(QWidget):
         self.canvas = Canvas(self._compose)
         self.canvas.setAccessibleName(f"Plot {place + 1}")
         self.chooser = Combo(f"View of plot {place + 1}", self._choose, "What this plot shows")
-        self.chooser.setMinimumContentsLength(15)
+        self.chooser.setMinimumContentsLength(12)
         self.readout = Elided("muted")
         self.fit = Button("fit-to-screen-outline", "Fit to paths", lambda: self._act("Fit to paths"))
         self.options = Button(
@@ -41,7 +41,8 @@ class Pane(QWidget):
         self.options.setMenu(menu := QMenu(self))
         menu.aboutToShow.connect(partial(self.fill_menu, menu))
         self.header = QWidget()
-        self.header.setLayout(row(self.chooser, self.readout, self.fit, self.options, margin=2))
+        self.header.setLayout(tools := row(self.chooser, self.readout, self.fit, self.options, margin=2))
+        tools.setStretchFactor(self.readout, 1)
         self.setLayout(column(self.header, self.canvas, spacing=0))
         self._frame: Frame | None = None
         self._hover: Pair | None = None

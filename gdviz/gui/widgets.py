@@ -145,9 +145,9 @@ class Button(QToolButton):
 
 class Combo(QComboBox):
     def __init__(self, name: str, choose: Callable[[str], object], tip: str = "") -> None:
-        super().__init__(focusPolicy=Qt.FocusPolicy.TabFocus, maxVisibleItems=24, minimumContentsLength=4)
+        super().__init__(maxVisibleItems=24, minimumContentsLength=4)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        described(self, name, tip)
+        described(self, name, tip).setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._options: Mapping[str, str] = {}
         self.activated.connect(lambda index: choose(self.itemData(index)))
 
@@ -215,7 +215,9 @@ class Slider(QSlider):
     """`slide` gets the share of the way along, and a gesture that makes one drag one undo."""
 
     def __init__(self, name: str, slide: Callable[[float, Hashable], object], tip: str = "") -> None:
-        super().__init__(Qt.Orientation.Horizontal, maximum=_NOTCHES, singleStep=10, pageStep=100)
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setMaximum(_NOTCHES)
+        self.setSingleStep(_NOTCHES // 100)
         described(self, name, tip).setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._drag: object = None
         self._mark: float | None = None
@@ -267,7 +269,8 @@ class Sheet(QTextBrowser):
     """Rich text to read and copy from. Callers escape whatever a user wrote."""
 
     def __init__(self, name: str) -> None:
-        super().__init__(frameShape=QFrame.Shape.NoFrame, openLinks=False)
+        super().__init__(openLinks=False)
+        self.setFrameShape(QFrame.Shape.NoFrame)
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._shown: object = None

@@ -38,7 +38,10 @@ def _splitter(orientation: Qt.Orientation, sizes: list[int], *widgets: QWidget) 
 
 class Window(QMainWindow):
     def __init__(self, scene: Scene, path: Path | None = None) -> None:
-        super().__init__(windowIcon=app_icon(), acceptDrops=True, contextMenuPolicy=Qt.ContextMenuPolicy.NoContextMenu)
+        super().__init__()
+        self.setWindowIcon(app_icon())
+        self.setAcceptDrops(True)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.document = document = Document(scene, self)
         document.path = path
         self.appearance = str(settings().value("appearance", "system"))
@@ -79,14 +82,16 @@ class Window(QMainWindow):
         layout.setStretch(2, 1)
         self.top = self._bar("Formula", self.formula, Qt.ToolBarArea.TopToolBarArea)
         self._bar("Playback", self.transport, Qt.ToolBarArea.BottomToolBarArea)
-        self.dock = QDockWidget("Settings", self, objectName="settings")
+        self.dock = QDockWidget("Settings", self)
+        self.dock.setObjectName("settings")
         self.dock.setWidget(self.sidebar)
         self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, self.dock)
         self.resizeDocks([self.dock], [240], across)
         self.resize(self.screen().availableSize().boundedTo(QSize(1440, 860)))
 
     def _bar(self, name: str, content: QWidget, area: Qt.ToolBarArea) -> QToolBar:
-        bar = QToolBar(name, self, objectName=name, movable=False)
+        bar = QToolBar(name, self, movable=False)
+        bar.setObjectName(name)
         bar.addWidget(content)
         self.addToolBar(area, bar)
         return bar

@@ -25,9 +25,9 @@ def _steepest(g: Floats, reason: str) -> list[tuple[str, Floats | float | None]]
 def newton(x: Floats, g: Floats, hessian: Hessian, memory: None, downhill: bool) -> Direction:
     matrix = hessian()
     try:
-        d = -np.linalg.solve(matrix, g)
+        d: Floats = -np.linalg.solve(matrix, g).astype(float)
     except np.linalg.LinAlgError:
-        d = -np.linalg.lstsq(np.nan_to_num(matrix), np.nan_to_num(g))[0]
+        d = -np.linalg.lstsq(np.nan_to_num(matrix), np.nan_to_num(g))[0].astype(float)
     if not np.isfinite(d).all() or not d.any():
         return Direction(-g, None, [("H", matrix), *_steepest(g, "H is singular, so the step follows the gradient.")])
     if downhill and d @ g >= 0:

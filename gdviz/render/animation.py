@@ -75,9 +75,6 @@ def write_gif(film: Film, path: Path) -> Generator[None, None, None]:
     """One palette for all frames, and in each only the pixels that changed."""
     from PIL import GifImagePlugin, Image
 
-    def as_rgb(pixels: NDArray[np.uint8]) -> Image.Image:
-        return Image.frombuffer("RGB", pixels.shape[1::-1], np.ascontiguousarray(pixels).data, "raw", "BGRX", 0, 1)
-
     count, fps = film.motion.count, film.motion.fps
     if fps > 50:
         raise InputError("A GIF plays at most 50 frames a second.")
@@ -85,16 +82,17 @@ def write_gif(film: Film, path: Path) -> Generator[None, None, None]:
     sample = np.concatenate(
         [as_array(film.frame(index))[::stride, ::stride].copy() for index in (count - 1, count // 3)]
     )
-    palette = _Palette(as_rgb(sample).quantize(_UNCHANGED, Image.Quantize.MEDIANCUT).getpalette() or [])
+    palette = _Palette(
+        Image.fromarray(sample[..., 2::-1]).quantize(_UNCHANGED, Image.Quantize.MEDIANCUT).getpalette() or []
+    )
     previous = None
     with replacing(path) as scratch, scratch.open("wb") as file:
         for index in range(count):
             pixels = as_array(film.frame(index)).view(np.uint32)[..., 0]
             changed = np.ones(pixels.shape, dtype=bool) if previous is None else pixels != previous
-            rows, columns = (
-                np.flatnonzero(np.append(each, not each.any())) % len(each)
-                for each in (changed.any(axis=1), changed.any(axis=0))
-            )
+            # A frame needs a pixel even when nothing moved.
+            changed[0, 0] |= not changed.any()
+            rows, columns = np.flatnonzero(changed.any(axis=1)), np.flatnonzero(changed.any(axis=0))
             box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
             indices = np.full(pixels[box].shape, _UNCHANGED, dtype=np.uint8)
             indices[changed[box]] = palette.nearest(pixels[box][changed[box]])
@@ -126,7 +124,7 @@ class _Palette:
         if len(new := np.unique(packed[self._known[packed] == _UNCHANGED])):
             rgb = np.column_stack([new >> 16, new >> 8 & 255, new & 255]).astype(np.float32)
             self._known[new] = ((self._colours**2).sum(axis=1) - 2 * rgb @ self._colours.T).argmin(axis=1)
-        return self._known[packed]
+        return np.asarray(self._known[packed])
 
 
 def write_mp4(film: Film, path: Path) -> Generator[None, None, None]:

@@ -240,4 +240,4 @@ def _without_crowding(points: Floats, cell: float) -> Floats:
     cells = np.floor(points / cell)
     moved = (cells[1:] != cells[:-1]).any(axis=1)
     gaps = np.isnan(points[:, 0])
-    return points[np.append(True, moved & ~(gaps[1:] & gaps[:-1]))]
+    return np.asarray(points[np.append(True, moved & ~(gaps[1:] & gaps[:-1]))])

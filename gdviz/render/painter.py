@@ -67,9 +67,9 @@ def _paint_ground(marks: MarkPainter, page: Page, theme: Theme, paper: bool = Tr
         _legend_entry(marks, box, entry, theme)
     if page.title_box and page.title_svg:
         paint_svg(marks.painter, page.title_svg, page.title_box, theme.ink, 0.72)
-    elif box := page.title_box:
-        title = Text(_NOWHERE, elided(page.title, 16, box.width), theme.ink, size=16)
-        marks.text(box.left + box.width / 2, box.top + box.height / 2, title)
+    elif place := page.title_box:
+        title = Text(_NOWHERE, elided(page.title, 16, place.width), theme.ink, size=16)
+        marks.text(place.left + place.width / 2, place.top + place.height / 2, title)
 
 
 def _paint_marks(marks: MarkPainter, page: Page, theme: Theme) -> None:

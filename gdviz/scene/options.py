@@ -67,7 +67,9 @@ def make_scene(source: "PathLike | Scene", race: bool = False, **options: Unpack
 
 
 def _with_problem_options(scene: Scene, given: dict[str, Any]) -> Scene:
-    options = {name: given[name] for name in ("sliders", "target", "features", "model", "standardize") if name in given}
+    options: dict[str, Any] = {
+        name: given[name] for name in ("sliders", "target", "features", "model", "standardize") if name in given
+    }
     source = scene.source.with_options(options)
     return replace(scene, source=source) if options.keys() <= {"sliders"} else with_source(scene, source)
 

@@ -98,8 +98,9 @@ def _check_size(scene: Scene, problem: Problem) -> None:
     needed = 8 * len(scene.runs) * scene.steps * (2 * len(problem.variables) + 3)
     if needed > MAX_RECORDED_BYTES:
         raise InputError(
-            f"Recording {counted(len(scene.runs), 'run')} of {scene.steps:,} steps in {len(problem.variables)} variables "
-            f"needs {needed / 1024**3:.1f} GB, past the limit of 2 GB. Use fewer steps or runs."
+            f"Recording {counted(len(scene.runs), 'run')} of {scene.steps:,} steps "
+            f"in {len(problem.variables)} variables needs {needed / 1024**3:.1f} GB, past the limit of 2 GB. "
+            "Use fewer steps or runs."
         )
 
 

@@ -48,7 +48,7 @@ class Compare(Panel):
             symbol(result.problem.name),
         ]
         top = "".join(
-            f"<td class=muted{' align=right' * (index in (2, len(headings) - 1))}>{escape(text)}</td>"
+            f"<td class=muted{' align=right' * (index == len(headings) - 1)}>{escape(text)}</td>"
             for index, text in enumerate(headings)
         )
         rows = "".join(self._rows(result, run, advice.get(run.trace, "")) for run in result.shown)
@@ -60,8 +60,9 @@ class Compare(Panel):
         digits, colour = result.scene.display.digits, self.document.theme.pen(run.run.colour).colour
         outcome = run.outcome.replace("-", " ") if run.outcome else "running…"
         cells = [
-            f"<td><span style='color:{colour}'>●</span>&nbsp;{escape(run.name[:40])}</td><td><nobr>{outcome}</nobr></td>",
-            f"<td align=right>{run.trace.steps:,}</td>",
+            f"<td><span style='color:{colour}'>●</span>&nbsp;{escape(run.name[:40])}</td>",
+            f"<td><nobr>{outcome}</nobr></td>",
+            f"<td><nobr>{run.trace.steps:,}</nobr></td>",
             f"<td>{rounded_point(run.points[-1], min(digits, 4) if digits <= 6 else digits, 3)}</td>"
             * bool(result.variables),
             f"<td align=right><nobr>{rounded(run.values[-1], digits)}</nobr></td>",

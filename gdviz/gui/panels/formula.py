@@ -25,7 +25,7 @@ from gdviz.scene.library import presets
 from gdviz.scene.scene import SOURCES, Scene
 from gdviz.scene.source import FormulaSource
 
-_HEIGHT = 52
+_HEIGHT = 58
 _TYPESETTING_DELAY = 70
 _TYPING = "typing a formula"
 
@@ -93,7 +93,7 @@ class FormulaBar(Panel):
         )
         self.fault.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         layout = row(self.examples, self.editor, self.reading, self.title, self.fault, margin=3, spacing=6)
-        for widget, stretch in ((self.editor, 9), (self.reading, 11), (self.title, 11), (self.fault, 11)):
+        for widget, stretch in ((self.editor, 8), (self.reading, 12), (self.title, 12), (self.fault, 12)):
             widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             layout.setStretchFactor(widget, stretch)
         self.setLayout(layout)

@@ -19,7 +19,7 @@ from gdviz.gui.widgets import Button, Sheet, column, row
 from gdviz.scene.edits import with_work
 
 _TYPING = "typing iterates"
-_INVITATION = "Type or paste your own iterates at the left, one a line, the start first. They are checked against the run in focus."
+_INVITATION = "Type or paste your iterates at the left, one a line, the start first, to check them against this run."
 
 
 class HomeworkPanel(Panel):
@@ -71,7 +71,8 @@ class HomeworkPanel(Panel):
                 )
                 wrong, summary, slip, arithmetic = self.marking
                 colour = theme.ink if wrong is None else theme.error
-                html = f"<p style='color:{colour}'><b>{escape(summary)}</b></p><p>{escape(slip)}</p><p style='white-space:pre-wrap'>{escape(arithmetic)}</p>"
+                html = f"<p style='color:{colour}'><b>{escape(summary)}</b></p>"
+                html += f"<p>{escape(slip)}</p><p style='white-space:pre-wrap'>{escape(arithmetic)}</p>"
         except NotReady:
             return
         except InputError as error:

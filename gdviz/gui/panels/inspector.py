@@ -172,6 +172,8 @@ class Inspector(Panel):
                     QTextDocument.ResourceType.ImageResource, QUrl(self._images[key][0]), self._images[key][1]
                 )
             name, image = self._images[key]
-            equation = f"<img src='{name}' width={image.deviceIndependentSize().width():.0f} height={image.deviceIndependentSize().height():.0f}>"
+            size = image.deviceIndependentSize()
+            equation = f"<img src='{name}' width={size.width():.0f} height={size.height():.0f}>"
         numbers = f"= {escape(line.numbers)} " if line.numbers not in ("", line.result) else ""
-        return f"<tr><td valign=middle>{equation}</td><td valign=middle>{numbers}<nobr>= <b>{line.result}</b></nobr></td></tr>"
+        numbers += f"<nobr>= <b>{line.result}</b></nobr>"
+        return f"<tr><td valign=middle>{equation}</td><td valign=middle>{numbers}</td></tr>"

@@ -49,10 +49,11 @@ class Iterates(Panel):
         super().__init__(document)
         self.model = _Model(self)
         self.table = described(
-            QTableView(frameShape=QFrame.Shape.NoFrame, showGrid=False, wordWrap=False),
+            QTableView(showGrid=False, wordWrap=False),
             "Iterates",
             "Click a row to go to its step",
         )
+        self.table.setFrameShape(QFrame.Shape.NoFrame)
         self.table.setModel(self.model)
         self.table.setTabKeyNavigation(False)
         self.table.setCornerButtonEnabled(False)

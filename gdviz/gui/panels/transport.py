@@ -49,7 +49,8 @@ class Transport(Panel):
             "More steps",
             "Double the step limit and play on (M)",
         )
-        self.progress = described(QProgressBar(maximumWidth=160), "Progress")
+        self.progress = described(QProgressBar(), "Progress")
+        self.progress.setMaximumWidth(160)
         self.progress.hide()
         buttons = row(self.first, self.back, self.play, self.forward, self.last, spacing=0)
         for button in (self.first, self.back, self.play, self.forward, self.last):
