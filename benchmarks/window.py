@@ -18,7 +18,13 @@ from gdviz.render.qt import application
 LEFT = Qt.MouseButton.LeftButton
 ZIGZAGS = ["gd:lr=0.066", "momentum:lr=0.1,beta=0.95", "rmsprop:lr=0.3", "adam:lr=0.4,beta1=0.97", "lion:lr=0.25"]
 RAVINE = "x^2/4 + 15(y - sin(x)/9)^2"
-FRESH = ["(x-1)^4 + 3(y+x/2)^2", "sin(x y) + x^2/5 + y^2/3", "log(1+x^2+4y^2) - cos(2x)", "tanh(x-y)^2 + (x+y)^2/7", "|x-y| + x^2 y^2"]
+FRESH = [
+    "(x-1)^4 + 3(y+x/2)^2",
+    "sin(x y) + x^2/5 + y^2/3",
+    "log(1+x^2+4y^2) - cos(2x)",
+    "tanh(x-y)^2 + (x+y)^2/7",
+    "|x-y| + x^2 y^2",
+]
 FIRST_PICTURE = """
 import sys, time
 from gdviz.gui import pane
@@ -134,11 +140,19 @@ def _dragging(size):
     window = open_window(make_scene(RAVINE, start=(-4, 1.2), range="-5:5,-2:2", optimizers=ZIGZAGS, tol=0), size)
     pane, where = window.panes[0], f"at {size[0]}×{size[1]}"
     start = QPoint(*pane.page.figures[0].to_page(window.document.result.runs[0].points[0]).round().astype(int).tolist())
-    yield Row(f"Drag the start, 5 zigzags × 500 steps, {where}", dragged(window, pane.canvas.viewport(), start, QPoint(1, 0)), target="16 ms")
+    yield Row(
+        f"Drag the start, 5 zigzags × 500 steps, {where}",
+        dragged(window, pane.canvas.viewport(), start, QPoint(1, 0)),
+        target="16 ms",
+    )
     slider = window.sidebar.run.main.rows["lr"].slider
     yield Row(f"Drag a rate, {where}", dragged(window, slider, QPoint(10, 8), QPoint(1, 0)), target="16 ms")
     yield Row(f"Playback with 3D, {where}", playback_fps(window), "fps", target="60")
-    yield Row(f"Orbit the surface, {where}", dragged(window, window.panes[1].canvas.viewport(), QPoint(100, 100), QPoint(2, 0), 30), target="33 ms")
+    yield Row(
+        f"Orbit the surface, {where}",
+        dragged(window, window.panes[1].canvas.viewport(), QPoint(100, 100), QPoint(2, 0), 30),
+        target="33 ms",
+    )
     yield Row(f"Pan the contours, {where}", dragged(window, pane.canvas.viewport(), QPoint(300, 130), QPoint(1, 0), 30))
     close_window(window)
 
@@ -156,10 +170,25 @@ def _features():
     yield Row("Playback with every overlay, the lens and the inspector", playback_fps(window, 60), "fps", target="30")
     hundred = "+".join(f"100(x{i + 1}-x{i}^2)^2+(1-x{i})^2" for i in range(1, 100))
     edit(window, make_scene("bowl"))
-    yield Row("Open a 100-variable Rosenbrock", latency(window, [lambda: window.formula.editor.setPlainText(hundred)]), target="2 s")
-    noisy = make_scene(RAVINE, start=(-4, 1.2), optimizers=[f"gd:lr=0.0{n + 1},noise=3" for n in range(6)] + ["adam:lr=0.1,noise=3"] * 2, steps=100_000)
-    yield Row("Longest stall while 8 × 100,000 noisy steps arrive", longest_stall(lambda: edit(window, noisy)), target="100 ms")
-    seconds = latency(window, [lambda step=step: document.playhead.seek(step) for step in range(99_000, 20_000, -1_999)])
+    yield Row(
+        "Open a 100-variable Rosenbrock",
+        latency(window, [lambda: window.formula.editor.setPlainText(hundred)]),
+        target="2 s",
+    )
+    noisy = make_scene(
+        RAVINE,
+        start=(-4, 1.2),
+        optimizers=[f"gd:lr=0.0{n + 1},noise=3" for n in range(6)] + ["adam:lr=0.1,noise=3"] * 2,
+        steps=100_000,
+    )
+    yield Row(
+        "Longest stall while 8 × 100,000 noisy steps arrive",
+        longest_stall(lambda: edit(window, noisy)),
+        target="100 ms",
+    )
+    seconds = latency(
+        window, [lambda step=step: document.playhead.seek(step) for step in range(99_000, 20_000, -1_999)]
+    )
     yield Row("Scrub 8 noisy paths of 100,000 steps", 1 / seconds, "fps", target="30")
     close_window(window)
 
@@ -169,10 +198,14 @@ def _launching():
     results = []
     for _ in range(3):
         began = time.time()
-        output = subprocess.run([sys.executable, "-c", FIRST_PICTURE], env=os.environ | scratch, capture_output=True, check=True)
+        output = subprocess.run(
+            [sys.executable, "-c", FIRST_PICTURE], env=os.environ | scratch, capture_output=True, check=True
+        )
         painted, kilobytes = output.stdout.split()
         results.append((float(painted) - began, int(kilobytes) / 1024))
-    yield Row("Launch to the first contours and surface", statistics.median(each[0] for each in results), target="1.5 s")
+    yield Row(
+        "Launch to the first contours and surface", statistics.median(each[0] for each in results), target="1.5 s"
+    )
     yield Row("Peak memory after launch", max(each[1] for each in results), "MB", target="300 MB")
 
 

@@ -16,7 +16,7 @@ _WORDS = {
     Outcome.SADDLE: "stopped on a saddle{at} after {steps}",
     Outcome.STATIONARY: "stopped on a stationary point{at} after {steps}; the second-derivative test is inconclusive",
     Outcome.STALLED: "stalled{at} after {steps}, without reaching a point of zero slope",
-    Outcome.OSCILLATING: "is oscillating after {steps}, and getting no closer",
+    Outcome.OSCILLATING: "is still oscillating after {steps}, without settling",
     Outcome.DIVERGED: "diverged within {steps}",
     Outcome.UNDEFINED: "stepped to where {f} or its gradient is undefined{at}, on step {last}",
     Outcome.STEP_LIMIT: "was still moving{at} at the limit of {steps}",
@@ -40,6 +40,11 @@ def _at_a_glance(trace: Trace) -> Floats:
 
 
 def advice(trace: Trace, limits: Limits) -> str:
+    remark = trace.stepper.problem.remark(trace.outcome) if trace.outcome else ""
+    return " ".join(filter(None, [_general_advice(trace, limits), remark]))
+
+
+def _general_advice(trace: Trace, limits: Limits) -> str:
     if trace.outcome is None or not trace.points.shape[1]:
         return ""
     with np.errstate(all="ignore"):

@@ -36,8 +36,8 @@ def axis_plane(variables: Sequence[str], axes: tuple[int, int], through: Floats)
     origin = through.copy()
     origin[list(axes)] = 0
     others = [f"{symbol(name)} = {rounded(through[i], 3)}" for i, name in enumerate(variables) if i not in axes]
-    fixed = ", ".join(others) if len(others) <= 3 else f"the other {len(others)} variables fixed"
-    note = f"The background is a slice {'at' if len(others) <= 3 else 'with'} {fixed}; paths are projected on it."
+    fixed = f"at {', '.join(others)}" if len(others) <= 2 else f"with {len(others)} other variables fixed"
+    note = f"The background is a slice {fixed}"
     labels = symbol(variables[axes[0]]), symbol(variables[axes[1]])
     return Plane(origin, np.eye(len(variables))[list(axes)], labels, note if others else "", axes)
 
@@ -52,5 +52,5 @@ def principal_plane(paths: Sequence[Floats], through: Floats) -> Plane:
     basis = directions[:2] * np.sign(directions[[0, 1], np.abs(directions[:2]).argmax(axis=1)])[:, None]
     shares = spreads[:2] ** 2 / total if (total := (spreads**2).sum()) else np.zeros(2)
     labels = f"first principal direction ({shares[0]:.1%})", f"second ({shares[1]:.1%})"
-    note = f"The background is a slice. This plane holds {shares.sum():.1%} of the paths' variance."
+    note = f"The background is a slice, on a plane with {shares.sum():.1%} of the variance"
     return Plane(through, basis, labels, note)

@@ -11,7 +11,8 @@ from gdviz.optim.stepper import Stepper
 from gdviz.problems.problem import Limits, Problem
 
 _REHEARSAL_STEPS = 80
-_RUNGS = 14
+_RUNGS = 90
+_FORMULA_RUNGS = 14
 _LONGEST_STEP = 0.14
 """As a share of the view's diagonal: the best rate on a bowl takes one step, which shows nothing."""
 
@@ -37,6 +38,8 @@ def suggest_rate(problem: Problem, method: Method, start: Sequence[float], limit
             return method.rate
         # A rule with memory gathers speed, or keeps it on any slope, so it sets off more gently.
         ladder = _ladder(longest / unit_step / (3 if method.recipe.state else 1))
+        # A formula that none of the first rungs suits has no good rate, but unscaled data may need the last.
+        ladder = ladder[: _FORMULA_RUNGS if problem.scalar_leaves else None]
         best: tuple[float, float] | None = None
         for rate in ladder:
             path = rehearse(rate, _REHEARSAL_STEPS)

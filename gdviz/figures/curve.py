@@ -48,7 +48,7 @@ def broken_at_jumps(xs: Floats, values: Floats) -> Floats:
 def _sample(problem: Problem, span: tuple[float, float], theme: Theme) -> _Sampled:
     xs = np.linspace(*span, _SAMPLES)
     with np.errstate(all="ignore"):
-        values = defined(problem.values(xs[:, None]))
+        values = defined(problem.rehearsal().values(xs[:, None]))
         low, high = padded(*robust_range(values), 0.1)
         under = np.column_stack([xs, np.clip(np.nan_to_num(values, nan=low), low, high)])
         shade = Polygon(np.concatenate([[(xs[0], low)], under, [(xs[-1], low)]]), faded(theme.ramp[-1], 0.22))
@@ -164,6 +164,7 @@ def curve_figure(frame: Frame) -> Figure:
         axes,
         True,
         notes=layer.notes,
+        notes_on_top=True,
     )
 
 

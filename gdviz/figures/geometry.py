@@ -51,10 +51,13 @@ def subdivided(points: Floats, longest: float) -> Floats:
     if len(points) < 2:
         return points
     steps = np.diff(points, axis=0)
-    counts = np.maximum(1, np.ceil(np.nan_to_num(np.hypot(*steps.T)) / longest)).astype(int)
+    counts = np.fmax(1, np.ceil(np.hypot(*steps.T) / longest)).astype(int)
     owner = np.repeat(np.arange(len(steps)), counts)
     share = ((np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]) / counts[owner])[:, None]
-    return np.concatenate([points[owner] + np.where(share > 0, share * steps[owner], 0), points[-1:]])
+    steps[np.isnan(steps)] = 0
+    return np.concatenate(
+        [np.repeat(points[:-1], counts, axis=0) + share * np.repeat(steps, counts, axis=0), points[-1:]]
+    )
 
 
 def length(points: Floats) -> float:

@@ -61,6 +61,7 @@ def contour_figure(frame: Frame, terrain: Terrain, window: Limits) -> Figure:
         linear_axes(terrain.labels, window, area),
         colour_bar=colour_bar(terrain.grid, theme, symbol(frame.problem.name)),
         notes=terrain.notes,
+        heading=terrain.heading,
     )
 
 

@@ -28,7 +28,7 @@ def _profile(
     colour: str,
 ) -> tuple[Figure, float]:
     """f along a line through the probe, with its tangent. `at` is the probe's place on the axis."""
-    probe, problem, area = probe_of(frame), frame.problem, plot_area(frame.box)
+    probe, problem, area = probe_of(frame), frame.problem.rehearsal(), plot_area(frame.box)
     xs = np.linspace(*span, 241 if problem.scalar_leaves else 41)
     values = defined(problem.values(probe + (xs - at)[:, None] * direction))
     place, slope = np.array([at, float(problem.values(probe))]), float(problem.gradients(probe) @ direction)
@@ -60,7 +60,11 @@ def _partials(frame: Frame) -> list[Figure]:
                 (labels[index], name),
                 colour,
             )
-            figures.append(replace(figure, notes=(f"∂{name}/∂{labels[index]} = {rounded(slope, 5)}",), subject=index))
+            figures.append(
+                replace(
+                    figure, notes=(f"∂{name}/∂{labels[index]} = {rounded(slope, 5)}",), subject=index, notes_on_top=True
+                )
+            )
     return figures
 
 
@@ -88,13 +92,13 @@ def _dial(frame: Frame, gradient: Floats, heading: Floats) -> Figure:
             Polygon(np.column_stack([np.cos(behind), np.sin(behind)]), faded(theme.scaled, 0.16)),
             Lines((circle + up) / 2, faded(theme.gradient, 0.6)),
             Lines((circle - up) / 2, theme.scaled),
-            label(-up, "descent", theme.scaled, theme, -up),
+            label(-up, "downhill", theme.scaled, theme, -up),
             Arrows(origin, up[None], theme.gradient, 2.4),
             label(up, f"∇{name}", theme.gradient, theme, up),
             Dots(abs(cosine) * heading[None], theme.step, 7.0),
         ]
         angle = np.degrees(np.arccos(cosine))
-        note = f"‖∇{name}‖ cos θ = {rounded(size, 4)} × cos {angle:.0f}° = {rounded(size * cosine, 4)}"
+        note = f"‖∇{name}‖ cos θ = {rounded(size, 3)} cos {angle:.0f}° = {rounded(size * cosine, 3)}"
     marks += [
         Arrows(origin, heading[None], theme.step, 2.4),
         label(0.6 * heading, "d", theme.step, theme, heading[::-1] * (1, -1)),
@@ -119,7 +123,7 @@ def _along(frame: Frame, heading: Floats, reach: float) -> Figure:
 
 
 def _directions(frame: Frame) -> list[Figure]:
-    plane, (first, second) = plane_of(frame.result), _halves(frame.box, 0.42)
+    plane, (first, second) = plane_of(frame.result), _halves(frame.box, 0.47)
     reach = float(np.ptp(window_of(frame.result, plane), axis=1).min()) / 4
     with np.errstate(all="ignore"):
         heading, gradient = heading_of(frame, plane), frame.problem.gradients(probe_of(frame))

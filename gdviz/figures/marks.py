@@ -143,12 +143,18 @@ class Figure:
     notes: tuple[str, ...] = ()
     subject: object = None
     """Whatever the view needs to make sense of a pointer on this figure."""
+    heading: str = ""
+    """One line above the area."""
+    notes_on_top: bool = False
 
     def to_page(self, points: Floats) -> Floats:
         (x0, x1), (y0, y1) = self.window
         area = self.area
+        placed = np.empty(np.shape(points))
         with np.errstate(all="ignore"):
-            return np.asarray((points - (x0, y1)) * (area.width / (x1 - x0), area.height / (y0 - y1)) + area[:2])
+            placed[..., 0] = (points[..., 0] - x0) * (area.width / (x1 - x0)) + area.left
+            placed[..., 1] = (points[..., 1] - y1) * (area.height / (y0 - y1)) + area.top
+        return placed
 
     def to_data(self, place: Pair) -> Floats:
         (x0, x1), (y0, y1) = self.window

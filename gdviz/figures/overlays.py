@@ -44,7 +44,7 @@ def _field(frame: Frame, stage: Stage) -> Layer:
         ]
         places = np.stack(np.meshgrid(*sides), axis=-1).reshape(-1, 2)
         with np.errstate(all="ignore"):
-            slopes = problem.gradients(stage.plane.lift(places)) @ stage.plane.basis.T
+            slopes = problem.rehearsal().gradients(stage.plane.lift(places)) @ stage.plane.basis.T
             sizes = norms(slopes * stage.units)
             # Length shows rank, since slopes span many powers of ten.
             lengths = _FIELD_SPACING * (0.3 + 0.5 * np.argsort(np.argsort(sizes)) / len(sizes))

@@ -20,7 +20,7 @@ _IN_FULL = 1_500
 _RECENT = 200
 _THINNED = 700
 _DOT_SPACING = 7.0
-_MOST_DOTS = 120
+_MOST_DOTS = 60
 
 
 class Track(NamedTuple):

@@ -43,7 +43,7 @@ def _lit(space: Space, theme: Theme) -> Floats:
 
 
 def _height_axis(space: Space, label: str, unit: float) -> Axis:
-    span, length = (space.lowest, space.lowest + space.rise), 1.5 * unit * space.cosine
+    span, length = (space.lowest, space.lowest + space.rise), 2.2 * unit * space.cosine
     if not space.rise > 1e-13 * abs(space.lowest) + 1e-290:
         return Axis(label, ())
     axis = linear_axis(label, span, length)

@@ -83,16 +83,22 @@ def series_figure(frame: Frame, series: Sequence[Series], label: str, scale: str
     def times(run: RunResult, steps: Ints) -> Floats:
         return run.trace.extras[clock][steps] if clock else steps.astype(float)
 
+    def placed(run: RunResult, quantity: str | int, steps: Ints) -> Floats:
+        return np.column_stack(
+            [times(run, steps), np.clip(transform(_column(run.trace, quantity)[steps]), -1e300, 1e300)]
+        )
+
     end = max((float(times(each.run, np.array([each.run.trace.steps]))[0]) for each in series), default=1.0) or 1.0
     lines: list[Mark] = []
     heads: list[Mark] = []
     for (run, quantity, pen, width), outline in zip(series, outlines, strict=True):
         now = frame.step_of(run)
+        if now < run.trace.steps and width > 1:
+            # What is still to come shows faintly, or the first steps would leave the plot empty.
+            lines.insert(0, Lines(placed(run, quantity, outline[outline >= now]), faded(pen.colour, 0.25)))
         steps = outline[outline < now]
         steps = np.append(steps, now) if np.isfinite(_column(run.trace, quantity)[now]) else steps
-        points = np.column_stack(
-            [times(run, steps), np.clip(transform(_column(run.trace, quantity)[steps]), -1e300, 1e300)]
-        )
+        points = placed(run, quantity, steps)
         lines += [
             Lines(points, pen.colour, width, pen.dash),
             *[Dots(points, pen.colour, 5.0, pen.shape)] * (run.trace.steps <= end <= 40 and width > 1),

@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from gdviz.analysis.grids import Grid
-from gdviz.arrays import Floats, Ints, Mask
+from gdviz.arrays import Floats, Mask
 from gdviz.figures.geometry import clipped, inside, length, subdivided
 from gdviz.scene.scene import Camera
 
 HEIGHT = 0.9
 _HORIZON_SIDE = 140
-_MOST_PIECES = 900
+_MOST_PIECES = 500
 
 
 class Space:
@@ -27,6 +27,7 @@ class Space:
         turn, tilt = math.radians(camera.azimuth), math.radians(camera.elevation)
         self.right = np.array([math.cos(turn), math.sin(turn)])
         self.away = np.array([-math.sin(turn), math.cos(turn)])
+        self._bearings = np.column_stack([self.right, self.away])
         self.sine, self.cosine = math.sin(tilt), math.cos(tilt)
         self.lowest, highest = grid.extent
         self.rise = highest - self.lowest
@@ -62,14 +63,16 @@ class Space:
 
     def heights(self, floor: Floats) -> Floats:
         """Of the drawn surface itself, so that paths neither float nor sink."""
-        last = np.array(self.relief.shape[::-1]) - 1
-        at = np.clip(np.nan_to_num((floor / self.half + 1) / 2), 0, 1) * last
-        cell = np.minimum(at.astype(int), last - 1)
-        i, j, s, t = cell[..., 0], cell[..., 1], at[..., 0] - cell[..., 0], at[..., 1] - cell[..., 1]
-        z = self.relief
-        return np.asarray(
-            (z[j, i] * (1 - s) + z[j, i + 1] * s) * (1 - t) + (z[j + 1, i] * (1 - s) + z[j + 1, i + 1] * s) * t
+        rows, columns = self.relief.shape
+        x, y = (
+            _within((floor[..., i] / self.half[i] + 1) * (last / 2), last - 1e-9)
+            for i, last in enumerate((columns - 1, rows - 1))
         )
+        i, j = x.astype(int), y.astype(int)
+        s, t, corner, z = x - i, y - j, j * columns + i, self.relief.ravel()
+        near, far = z[corner], z[corner + columns]
+        near, far = near + s * (z[corner + 1] - near), far + s * (z[corner + columns + 1] - far)
+        return np.asarray(near + t * (far - near))
 
     @cached_property
     def radius(self) -> float:
@@ -86,22 +89,24 @@ class Space:
         return np.asarray(np.nan_to_num(reach - up, nan=0.0))
 
     def is_visible(self, floor: Floats) -> Mask:
-        def index(direction: Floats) -> Ints:
-            shares = np.clip(np.nan_to_num(floor @ direction) / self.radius / 2 + 0.5, 0, 1)
-            return np.asarray(np.rint(shares * (_HORIZON_SIDE - 1)), dtype=int)
+        middle = (_HORIZON_SIDE - 1) / 2
+        cells = _within(floor @ self._bearings * (middle / self.radius) + middle + 0.5, 2 * middle).astype(int)
+        return np.asarray(self._horizon[cells[..., 1], cells[..., 0]] <= 0.012)
 
-        return np.asarray(self._horizon[index(self.away), index(self.right)] <= 0.012)
+    def _laid(self, floor: Floats) -> tuple[Floats, Mask]:
+        points = floor @ self._bearings
+        points[..., 1] = points[..., 1] * self.sine + (self.heights(floor) - HEIGHT / 2) * self.cosine
+        points[..., 0] += 0 * points[..., 1]
+        return points, self.is_visible(floor)
 
     def on_surface(self, places: Floats) -> tuple[Floats, Mask]:
         """Where points of the plane appear, with NaN beyond its edges, and whether they can be seen."""
-        floor = self.floor(np.where(inside(places, self.grid.window)[..., None], places, np.nan))
-        return self.project(floor, self.heights(floor))[..., :2], self.is_visible(floor)
+        return self._laid(self.floor(np.where(inside(places, self.grid.window)[..., None], places, np.nan)))
 
     def draped(self, places: Floats) -> tuple[Floats, Mask]:
         """A polyline laid over the surface, so that a long step goes over a hill and not through it."""
         floor = self.floor(clipped(places, self.grid.window))
-        floor = subdivided(floor, max(0.025, length(floor) / _MOST_PIECES))
-        return self.project(floor, self.heights(floor))[:, :2], self.is_visible(floor)
+        return self._laid(subdivided(floor, max(0.025, length(floor) / _MOST_PIECES)))
 
     @cached_property
     def places(self) -> Floats:
@@ -118,6 +123,11 @@ class Space:
             return None
         depths = np.where(gaps <= gaps.min() + 0.03, self.vertices[..., 2] + 8 * gaps, np.inf)
         return np.asarray(self.places[np.unravel_index(np.argmin(depths), depths.shape)])
+
+
+def _within(values: Floats, most: float) -> Floats:
+    """Clamped from 0 to `most`, with NaN as 0."""
+    return np.asarray(np.fmin(np.fmax(values, 0), most))
 
 
 def log_knee(grid: Grid) -> float:

@@ -52,7 +52,7 @@ _scenery = lru_cache(maxsize=4)(scenery)
 
 def _window(space: Space, box: Box) -> tuple[Limits, float]:
     """The same at every azimuth, so that the picture does not breathe as it turns."""
-    half_height = 0.92 * space.radius * space.sine + HEIGHT / 2 * space.cosine
+    half_height = 0.98 * space.radius * space.sine + HEIGHT / 2 * space.cosine
     unit = space.camera.zoom * max(1.0, min((box.width / 2 - 40) / space.radius, (box.height / 2 - 14) / half_height))
     return (
         ((-box.width / 2 - 10) / unit, (box.width / 2 - 10) / unit),
@@ -67,12 +67,12 @@ def lifted(marks: Iterable[Mark], space: Space) -> Iterator[Mark]:
             case Lines():
                 points, seen = space.draped(mark.points)
                 if not seen.all():
-                    behind = ~(seen & np.roll(seen, 1) & np.roll(seen, -1))
+                    behind = np.convolve(~seen, (1, 1, 1))[1:-1] > 0
                     yield Lines(np.where(behind[:, None], points, np.nan), faded(mark.colour, _HIDDEN_OPACITY), 1.0)
                 yield replace(mark, points=np.where(seen[:, None], points, np.nan))
             case Dots():
                 points, seen = space.on_surface(mark.points)
-                if mark.outline:
+                if mark.outline and not seen.all():
                     yield Dots(points[~seen], faded(mark.colour, 0.45), 0.8 * mark.size, mark.shape)
                 yield replace(mark, points=points[seen])
             case Arrows():
@@ -136,7 +136,7 @@ def _build(frame: Frame) -> list[Figure]:
     with np.errstate(all="ignore"):
         tangent = _tangent_plane(frame, plane, space, frame.theme) if probe_is_shown(frame) else []
         marks = (*lifted(layer.ground, space), *tangent, *figure.marks, *lifted(layer.marks, space))
-    return [replace(figure, marks=marks, notes=("A slice, with the paths projected on it.",) * bool(terrain.notes))]
+    return [replace(figure, marks=marks, notes=("A slice, with the paths projected on it.",) * bool(terrain.heading))]
 
 
 def orbit(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:

@@ -33,6 +33,7 @@ class Terrain:
     tracks: list[Track]
     starts: Floats
     notes: tuple[str, ...] = ()
+    heading: str = ""
 
 
 class Start(NamedTuple):
@@ -169,7 +170,7 @@ def terrain_of(
         # A costly problem shows a coarse picture first, and a very costly one stops there.
         for count in (side,) if problem.scalar_leaves else (17, 49, side):
             began = time.perf_counter()
-            warm(grid := sample(problem, plane, window, count, maximize))
+            warm(grid := sample(problem.rehearsal(), plane, window, count, maximize))
             elapsed = time.perf_counter() - began
             if elapsed > 0.002 or count == side:
                 yield grid
@@ -178,6 +179,4 @@ def terrain_of(
 
     grid = frame.store.need(name, (problem, plane.key, window, maximize), grids, slow=not problem.scalar_leaves)
     starts = plane.project(np.array([start.point for start in starts_of(frame.scene)]))
-    return Terrain(
-        grid, plane.labels, tracks_on(frame, plane, window, name), starts, (plane.note,) if plane.note else ()
-    )
+    return Terrain(grid, plane.labels, tracks_on(frame, plane, window, name), starts, heading=plane.note)

@@ -2,6 +2,7 @@
 
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPalette
@@ -60,10 +61,16 @@ def apply_theme(theme: Theme) -> None:
 
 
 @cache
-def icon(name: str, colour: str) -> QIcon:
-    import qtawesome
+def _icon_font() -> Any:
+    """qtawesome's own functions would load all its fonts, at 20 MB."""
+    from qtawesome import _BUNDLED_FONTS, IconicFont
 
-    found: QIcon = qtawesome.icon(f"mdi6.{name}", color=colour)
+    return IconicFont(*(font for font in _BUNDLED_FONTS if font[0] == "mdi6"))
+
+
+@cache
+def icon(name: str, colour: str) -> QIcon:
+    found: QIcon = _icon_font().icon(f"mdi6.{name}", color=colour)
     return found
 
 

@@ -96,6 +96,7 @@ class Menus:
             self.add(menu, title, partial(window.details.select, name), f"Ctrl+{number}")
         menu.addSeparator()
         menu.addAction(window.dock.toggleViewAction())
+        self.add(menu, "&Float or dock the settings", lambda: window.dock.setFloating(not window.dock.isFloating()))
         appearance, group = menu.addMenu("&Appearance"), QActionGroup(menu)
         for name in ("system", "light", "dark"):
             action = group.addAction(self.add(appearance, name.capitalize(), partial(window.set_appearance, name)))

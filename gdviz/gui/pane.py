@@ -4,7 +4,7 @@ import dataclasses
 from contextlib import suppress
 from functools import partial
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMenu, QWidget
 
@@ -18,11 +18,15 @@ from gdviz.gui.store import WorkerStore
 from gdviz.gui.widgets import Button, Combo, Elided, column, row
 from gdviz.render.canvas import Canvas
 from gdviz.scene.edits import with_choice, with_overlay
+from gdviz.scene.results import Result
 from gdviz.scene.scene import Scene, with_display
+
+_CATCH_UP_MILLISECONDS = 120
 
 
 class Pane(QWidget):
     used = Signal(object)
+    enlarged = Signal(object)
 
     def __init__(self, document: Document, place: int) -> None:
         super().__init__()
@@ -32,7 +36,7 @@ class Pane(QWidget):
         self.canvas = Canvas(self._compose)
         self.canvas.setAccessibleName(f"Plot {place + 1}")
         self.chooser = Combo(f"View of plot {place + 1}", self._choose, "What this plot shows")
-        self.chooser.setMinimumContentsLength(12)
+        self.chooser.setMinimumContentsLength(14)
         self.readout = Elided("muted")
         self.fit = Button("fit-to-screen-outline", "Fit to paths", lambda: self._act("Fit to paths"))
         self.options = Button(
@@ -40,13 +44,16 @@ class Pane(QWidget):
         )
         self.options.setMenu(menu := QMenu(self))
         menu.aboutToShow.connect(partial(self.fill_menu, menu))
+        self.enlarge = Button("arrow-expand", "Show only this plot", lambda: self.enlarged.emit(self))
         self.header = QWidget()
-        self.header.setLayout(tools := row(self.chooser, self.readout, self.fit, self.options, margin=2))
+        self.header.setLayout(tools := row(self.chooser, self.readout, self.fit, self.options, self.enlarge, margin=2))
         tools.setStretchFactor(self.readout, 1)
         self.setLayout(column(self.header, self.canvas, spacing=0))
         self._frame: Frame | None = None
         self._hover: Pair | None = None
         self._grip: tuple[Frame, Figure, object] | None = None
+        self._catch_up = QTimer(self, singleShot=True, interval=_CATCH_UP_MILLISECONDS)
+        self._catch_up.timeout.connect(self.repaint_view)
         self.canvas.pressed.connect(self._press)
         self.canvas.gestured.connect(self._gesture)
         self.canvas.hovered.connect(self._hovered)
@@ -70,12 +77,23 @@ class Pane(QWidget):
             self.view, self._frame, self._grip = view, None, None
             self.store.clear()
             self.readout.clear()
-            self.setVisible(view is not None)
             self.fit.setVisible(bool(view and self._action("Fit to paths")))
         self.chooser.show_options(
             {each.name: each.title for each in views_for(result.problem) if each is not OVERVIEW}, name
         )
-        self.repaint_view()
+        if not self._is_onlooker(result):
+            self.repaint_view()
+        elif not self._catch_up.isActive():
+            self._catch_up.start()
+
+    def _is_onlooker(self, result: Result) -> bool:
+        """While another pane is panned or turned, that one gets the frames."""
+        if self._frame is None or not any(
+            each.is_held for each in self.window().findChildren(Canvas) if each is not self.canvas
+        ):
+            return False
+        shown, now = self._frame.scene, result.scene
+        return shown == with_display(now, limits=shown.display.limits, camera=shown.display.camera)
 
     def _compose(self, size: Pair) -> Page | None:
         document = self.document

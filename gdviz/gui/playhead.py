@@ -4,6 +4,7 @@ import time
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+AUTOMATIC = 0
 SPEEDS = (1, 2, 5, 10, 30, 60, 200, 1000, 10_000)
 _TICK_MILLISECONDS = 16
 
@@ -13,7 +14,7 @@ class Playhead(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.speed = 30
+        self.speed = AUTOMATIC
         self.last = 0
         self.place: int | None = None
         """`None` rests at the end, wherever that moves to."""
@@ -29,6 +30,11 @@ class Playhead(QObject):
     @property
     def is_playing(self) -> bool:
         return self._timer.isActive()
+
+    @property
+    def pace(self) -> float:
+        """Steps a second. Left to itself, a short run plays slowly and a long one takes 20 seconds."""
+        return self.speed or max(min(max(self.last / 6, 3), 30), self.last / 20)
 
     def set_extent(self, last: int, is_complete: bool) -> None:
         self.last, self._is_complete = last, is_complete
@@ -60,7 +66,7 @@ class Playhead(QObject):
     def _tick(self) -> None:
         now = time.perf_counter()
         # After a hitch the paths go on from where they were, and do not leap.
-        steps, self._owed = divmod(self._owed + min(now - self._ticked, 0.1) * self.speed, 1)
+        steps, self._owed = divmod(self._owed + min(now - self._ticked, 0.1) * self.pace, 1)
         self._ticked = now
         if self.step + steps >= self.last and self._is_complete:
             self.seek(None)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QImage, QKeyEvent
-from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QSplitter, QToolBar, QWidget
+from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QToolBar, QWidget
 
 from gdviz.figures.view import Immediate
 from gdviz.gui.document import Document
@@ -19,6 +19,7 @@ from gdviz.gui.panels.formula import FormulaBar
 from gdviz.gui.panels.sidebar import Sidebar
 from gdviz.gui.panels.transport import Transport
 from gdviz.gui.recovery import Recovery
+from gdviz.gui.stage import Stage
 from gdviz.gui.widgets import column
 from gdviz.gui.worker import Job
 from gdviz.render.stills import Picture, as_image
@@ -26,14 +27,6 @@ from gdviz.scene.scene import Scene, with_display
 
 _PRESENTING_HEIGHT = 620
 """While presenting, the plots are scaled as if the screen were this many pixels high."""
-
-
-def _splitter(orientation: Qt.Orientation, sizes: list[int], *widgets: QWidget) -> QSplitter:
-    splitter = QSplitter(orientation, handleWidth=1)
-    for widget in widgets:
-        splitter.addWidget(widget)
-    splitter.setSizes(sizes)
-    return splitter
 
 
 class Window(QMainWindow):
@@ -56,6 +49,7 @@ class Window(QMainWindow):
             Recovery(document, self.filing),
         )
         self.export_dialog: ExportDialog | None = None
+        self._no_title = QWidget(self)
         self._lay_out()
         self.menus = Menus(self)
         self._hidden: list[QWidget] = []
@@ -64,6 +58,8 @@ class Window(QMainWindow):
         document.changed.connect(self._refresh)
         document.playhead.moved.connect(self._end_walk_on_play)
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_appearance)
+        self.dock.topLevelChanged.connect(self._title_dock)
+        self._title_dock(False)
         self._restore_layout()
         self._refresh()
         self.setFocus()
@@ -73,12 +69,9 @@ class Window(QMainWindow):
             document.playhead.seek(scene.step)
 
     def _lay_out(self) -> None:
-        across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
-        upper = _splitter(across, [1000, 1000], *self.panes[:2])
-        lower = _splitter(across, [1000, 1000], self.panes[2], self.details)
-        self.splitters = {"upper": upper, "lower": lower, "rows": _splitter(down, [1270, 730], upper, lower)}
+        self.stage = Stage(self.document, self.panes, self.details)
         self.setCentralWidget(centre := QWidget())
-        centre.setLayout(layout := column(self.recovery, self.caption, self.splitters["rows"], spacing=0))
+        centre.setLayout(layout := column(self.recovery, self.caption, self.stage, spacing=0))
         layout.setStretch(2, 1)
         self.top = self._bar("Formula", self.formula, Qt.ToolBarArea.TopToolBarArea)
         self._bar("Playback", self.transport, Qt.ToolBarArea.BottomToolBarArea)
@@ -86,7 +79,7 @@ class Window(QMainWindow):
         self.dock.setObjectName("settings")
         self.dock.setWidget(self.sidebar)
         self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, self.dock)
-        self.resizeDocks([self.dock], [240], across)
+        self.resizeDocks([self.dock], [240], Qt.Orientation.Horizontal)
         self.resize(self.screen().availableSize().boundedTo(QSize(1440, 860)))
 
     def _bar(self, name: str, content: QWidget, area: Qt.ToolBarArea) -> QToolBar:
@@ -96,15 +89,21 @@ class Window(QMainWindow):
         self.addToolBar(area, bar)
         return bar
 
+    def _title_dock(self, is_floating: bool) -> None:
+        # Docked, a title bar would only take room.
+        self.dock.setTitleBarWidget(None if is_floating else self._no_title)  # type: ignore[arg-type]
+
     def _restore_layout(self) -> None:
         restorers = {"geometry": self.restoreGeometry, "docks": self.restoreState}
-        for name, restore in (restorers | {name: each.restoreState for name, each in self.splitters.items()}).items():
+        for name, restore in (
+            restorers | {name: each.restoreState for name, each in self.stage.splitters.items()}
+        ).items():
             if isinstance(saved := settings().value(f"layout/{name}"), QByteArray):
                 restore(saved)
 
     def _save_layout(self) -> None:
         states = {"geometry": self.saveGeometry(), "docks": self.saveState()}
-        for name, state in (states | {name: each.saveState() for name, each in self.splitters.items()}).items():
+        for name, state in (states | {name: each.saveState() for name, each in self.stage.splitters.items()}).items():
             settings().setValue(f"layout/{name}", state)
 
     def _refresh(self) -> None:
@@ -169,7 +168,7 @@ class Window(QMainWindow):
         return bool(self._hidden)
 
     def toggle_presenting(self) -> None:
-        furniture = [self.menuBar(), self.top, self.dock, self.details, *(pane.header for pane in self.panes)]
+        furniture = [self.menuBar(), self.top, self.dock, *(pane.header for pane in self.panes)]
         was_hidden, self._hidden = (
             self._hidden,
             [] if self._hidden else [each for each in furniture if not each.isHidden()],
@@ -180,6 +179,7 @@ class Window(QMainWindow):
         for pane in self.panes:
             pane.zoom = zoom
             pane.repaint_view()
+        self.stage.set_presenting(self.is_presenting)
         self.caption.set_zoom(zoom, with_formula=bool(self._hidden))
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
         self.setFocus()
@@ -209,6 +209,7 @@ class Window(QMainWindow):
             return
         if self.is_presenting:
             self.toggle_presenting()
+        self.stage.enlarge(None)
         self._save_layout()
         self.document.close()
         self.recovery.finish()

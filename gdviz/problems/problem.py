@@ -51,6 +51,13 @@ class Framing(NamedTuple):
     limits: Limits
 
 
+class Plan(NamedTuple):
+    steps: int
+    tol: float
+    rule: str = ""
+    """For the first run, where plain descent would take too long."""
+
+
 class Problem(ABC):
     """Safe to use from several threads. Methods may give inf or NaN; callers silence NumPy's warnings."""
 
@@ -67,6 +74,8 @@ class Problem(ABC):
     """Labels of the recorded extras that can stand in place of the step number."""
     scalar_leaves: bool = False
     smooth: bool = True
+    small_gradient: float = 1e-6
+    """A slope at which the ground counts as level."""
 
     @abstractmethod
     def values(self, points: Floats) -> Floats:
@@ -109,6 +118,14 @@ class Problem(ABC):
     def framing(self) -> Framing | None:
         """A start and view limits, where the problem knows better than a search."""
         return None
+
+    def plan(self) -> Plan | None:
+        """When to stop, where the problem's scale and conditioning say better than the defaults."""
+        return None
+
+    def remark(self, outcome: str) -> str:
+        """Advice that only this kind of problem can give, on a run that ended so."""
+        return ""
 
     def optimum(self) -> Floats | None:
         """The exact minimiser, where it is known."""

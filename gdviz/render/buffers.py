@@ -18,7 +18,12 @@ def as_polygon(points: Floats) -> QPolygonF:
 
 
 def as_path(points: Floats) -> QPainterPath:
-    path: QPainterPath = functions.arrayToQPath(points[:, 0], points[:, 1], connect="finite")
+    gaps = np.flatnonzero(np.isnan(points[:, 0] + points[:, 1]))
+    firsts, ends = np.append(0, gaps + 1), np.append(gaps, len(points))
+    runs = ends - firsts > 1
+    path, polygon = QPainterPath(), as_polygon(points)
+    for first, count in zip(firsts[runs].tolist(), (ends - firsts)[runs].tolist(), strict=True):
+        path.addPolygon(polygon.mid(first, count) if len(gaps) else polygon)
     return path
 
 

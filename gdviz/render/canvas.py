@@ -63,6 +63,10 @@ class Canvas(GraphicsView):  # type: ignore[misc]
     def is_stale(self) -> bool:
         return self._composed_at is None
 
+    @property
+    def is_held(self) -> bool:
+        return self._pressed_at is not None
+
     def paintEvent(self, event: QPaintEvent) -> None:
         size = self.item.width() / self.item.zoom, self.item.height() / self.item.zoom
         if size != self._composed_at:

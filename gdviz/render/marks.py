@@ -84,6 +84,7 @@ class MarkPainter:
         self.painter, self.quick, self.vector, self.meshes = painter, quick, vector, meshes
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
         painter.setFont(_font())
+        self._labels: list[QRectF] = []
         self.pixels_per_unit = painter.deviceTransform().m11()
 
     def paint(self, figure: Figure, marks: tuple[Mark, ...]) -> None:
@@ -124,7 +125,7 @@ class MarkPainter:
         if self.vector or pixels <= 1 or len(points) < 5:
             painter.strokePath(as_path(points), make_pen(mark.colour, mark.width, mark.dash))
         elif self.quick and (len(points) > 40 or length(points) > _SHORT_PATH):
-            self._hairlines(as_path(_without_crowding(points, 0.7 / self.pixels_per_unit)), mark, pixels)
+            self._hairlines(as_path(_without_crowding(points, 1 / self.pixels_per_unit)), mark, pixels)
         else:
             # One wide antialiased stroke takes quadratic time on a zigzag; short runs do not.
             pen, run = (
@@ -138,7 +139,7 @@ class MarkPainter:
         """A wide line as one-pixel lines side by side, which Qt draws many times faster."""
         pen = make_pen(mark.colour, 1, tuple(each * pixels for each in mark.dash))
         pen.setCosmetic(True)
-        radius, count = (pixels - 1) / 2 + 0.1, max(3, round(1.7 * pixels))
+        radius, count = (pixels - 1) / 2 + 0.1, max(3, round(1.6 * pixels))
         angles = np.pi / 4 + 2 * np.pi * np.arange(count) / count
         offsets = [(radius * math.cos(angle), radius * math.sin(angle)) for angle in angles] + [(0.0, 0.0)] * (
             pixels > 2.5
@@ -160,7 +161,9 @@ class MarkPainter:
 
     def dots(self, points: Floats, mark: Dots) -> None:
         painter = self.painter
-        if mark.shape == "circle" and not mark.outline and not self.vector and len(points):
+        if not len(points):
+            return
+        if mark.shape == "circle" and not mark.outline and not self.vector:
             painter.setPen(make_pen(mark.colour, mark.size))
             painter.drawPoints(as_polygon(points))
             return
@@ -188,6 +191,8 @@ class MarkPainter:
         if keep_within and keep_within.contains((x, y)):
             left = max(keep_within.left + 2, min(x + left, keep_within.right - width - 2)) - x
             top = max(keep_within.top + 1, min(y + top, keep_within.bottom - height - 1)) - y
+        if keep_within and mark.backing:
+            top = self._clear_of_labels(QRectF(x + left, y + top, width, height), keep_within).top() - y
         base = painter.transform()
         painter.translate(x, y)
         painter.rotate(0 if upright else -90)
@@ -198,6 +203,13 @@ class MarkPainter:
         painter.setPen(QColor(mark.colour))
         painter.drawText(QPointF(), mark.text)
         painter.setTransform(base)
+
+    def _clear_of_labels(self, wanted: QRectF, area: Box) -> QRectF:
+        """Arrows that point the same way would otherwise have their labels on top of each other."""
+        places = (wanted.translated(0, rows * wanted.height()) for rows in (0, 1, -1, 2, -2))
+        free = (each for each in places if QRectF(*area).contains(each) and not any(map(each.intersects, self._labels)))
+        self._labels.append(next(free, wanted))
+        return self._labels[-1]
 
     def image(self, corners: Floats, mark: Image) -> None:
         (left, bottom), (right, top) = corners
@@ -237,7 +249,7 @@ def _quads(grid: Floats) -> Floats:
 
 
 def _without_crowding(points: Floats, cell: float) -> Floats:
-    cells = np.floor(points / cell)
-    moved = (cells[1:] != cells[:-1]).any(axis=1)
+    x, y = np.floor(points / cell).T
+    moved = (x[1:] != x[:-1]) | (y[1:] != y[:-1])
     gaps = np.isnan(points[:, 0])
     return np.asarray(points[np.append(True, moved & ~(gaps[1:] & gaps[:-1]))])

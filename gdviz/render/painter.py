@@ -1,6 +1,7 @@
 """The one painter of pages: axes, colour bar, notes, legend and title around the marks."""
 
 from collections.abc import Hashable, Iterator
+from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QByteArray, QLineF, QRectF, Qt
@@ -75,16 +76,43 @@ def _paint_ground(marks: MarkPainter, page: Page, theme: Theme, paper: bool = Tr
 def _paint_marks(marks: MarkPainter, page: Page, theme: Theme) -> None:
     for figure in page.figures:
         marks.paint(figure, figure.marks)
-        lines = [line for note in figure.notes for line in _wrapped(note, figure.area.width - 14)]
-        for row, line in enumerate(reversed(lines)):
-            note = Text(_NOWHERE, line, theme.ink, (0, 1), size=_NOTE_SIZE, backing=faded(theme.paper, 0.85))
-            marks.text(figure.area.left + 6, figure.area.bottom - 4 - row * 1.2 * _NOTE_SIZE, note)
+        _notes(marks, figure, theme)
+
+
+def _notes(marks: MarkPainter, figure: Figure, theme: Theme) -> None:
+    area, pitch = figure.area, 1.2 * _NOTE_SIZE
+    lines = [line for note in figure.notes for line in _wrapped(note, area.width - 14)]
+    x, y = (
+        (area.left + area.width / 2, area.top + 4)
+        if figure.notes_on_top
+        else (area.left + 6, area.bottom - 4 - len(lines) * pitch)
+    )
+    for row, line in enumerate(lines):
+        anchor = 0.5 * figure.notes_on_top, 0
+        marks.text(
+            x,
+            y + row * pitch,
+            Text(_NOWHERE, line, theme.ink, anchor, size=_NOTE_SIZE, backing=faded(theme.paper, 0.85)),
+        )
+    if figure.heading:
+        size = _TICK_SIZE * max(0.8, min(1, area.width / text_width(figure.heading, _TICK_SIZE)))
+        marks.text(
+            area.left,
+            area.top - 3,
+            Text(_NOWHERE, elided(figure.heading, size, area.width + 1), theme.muted, (0, 1), size=size),
+        )
 
 
 def _renderer(svg: str, colour: str) -> QSvgRenderer:
     return QSvgRenderer(
         QByteArray(svg.replace('"black"', f'"{colour}"').replace("<svg ", f'<svg fill="{colour}" ', 1).encode())
     )
+
+
+@lru_cache(maxsize=8)
+def svg_size(svg: str) -> tuple[float, float]:
+    size = _renderer(svg, "black").viewBoxF().size()
+    return size.width(), size.height()
 
 
 def paint_svg(painter: QPainter, svg: str, box: Box, colour: str, scale: float, align: float = 0.5) -> None:

@@ -19,8 +19,10 @@ from gdviz.scene.scene import MAX_RUNS, AnySource, Run, Scene, with_display
 from gdviz.scene.source import FormulaSource, unwatched
 
 
-def new_scene(source: AnySource, specs: Sequence[str] | None = None) -> Scene:
-    return with_runs(Scene(source, steps=source.steps), source.race if specs is None else specs)
+def new_scene(source: AnySource, specs: Sequence[str] | None = None, race: bool = True) -> Scene:
+    """Without `specs` it has the source's usual runs: all of them for a `race`, and else the first."""
+    scene = with_runs(Scene(source, steps=source.steps), source.race[: None if race else 1] if specs is None else specs)
+    return replace(scene, unchosen=("steps", "tol", "runs") if specs is None else ("steps", "tol"))
 
 
 def with_runs(scene: Scene, specs: Sequence[str]) -> Scene:

@@ -23,7 +23,7 @@ _LOOKS_LIKE_A_PATH = re.compile(
 def open_source(text: str, race: bool = False) -> Scene:
     """With `race`, a problem that brings no runs gets several, where otherwise it gets one."""
     found = _find(text.strip())
-    return found if isinstance(found, Scene) else new_scene(found, found.race if race else found.race[:1])
+    return found if isinstance(found, Scene) else new_scene(found, race=race)
 
 
 def open_path(path: Path) -> Scene:

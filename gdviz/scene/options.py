@@ -31,6 +31,8 @@ from gdviz.scene.source import unwatched
 
 PathLike = str | os.PathLike[str]
 
+_PLANNED = {"steps": "steps", "tol": "tol", "stop": "tol", "optimizers": "runs", "rules": "runs"}
+
 
 class Options(TypedDict, total=False):
     """Each is as on the command line. `None` is the same as leaving it out."""
@@ -58,6 +60,8 @@ def make_scene(source: "PathLike | Scene", race: bool = False, **options: Unpack
     scene = source if isinstance(source, Scene) else open_source(os.fspath(source), race)
     scene = _with_problem_options(scene, given)
     scene = _with_optimizers(_with_stopping(scene, given), given)
+    chosen = {_PLANNED[name] for name in given.keys() & _PLANNED.keys() if given[name] not in ([], ())}
+    scene = replace(scene, unchosen=tuple(name for name in scene.unchosen if name not in chosen))
     if "range" in given:
         scene = with_choice(with_display(scene, limits=_ranges(given["range"])), "aspect", "fill")
     if "start" in given:

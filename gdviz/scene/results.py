@@ -13,7 +13,16 @@ from gdviz.optim.method import Method
 from gdviz.optim.outcomes import Outcome
 from gdviz.optim.trace import Trace
 from gdviz.problems.problem import Limits, Problem
+from gdviz.problems.settings import spell
 from gdviz.scene.scene import Run, Scene
+
+
+def usual_name(run: Run, rule_title: str) -> str:
+    """Runs that differ only in where their gradient comes from would otherwise all be called GD."""
+    details = [spell(run.settings.get(name, "")) for name in ("estimator", "sampler", "batch")]
+    method = details[0].upper() if details[0] in ("svrg", "sarah") else details[1]
+    batch = f"batch {details[2]}" if details[2] not in ("", "all") and not details[1] else ""
+    return ", ".join(filter(None, (rule_title, method, batch)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,12 +37,16 @@ class RunResult:
         return self.trace.stepper.method
 
     @property
-    def name(self) -> str:
+    def title(self) -> str:
         return self.run.name or self.method.rule.title
 
     @property
+    def name(self) -> str:
+        return self.run.name or usual_name(self.run, self.method.rule.title)
+
+    @property
     def label(self) -> str:
-        return self.run.name or f"{self.name} ({self.method.summary()})"
+        return self.run.name or f"{self.title} ({self.method.summary()})"
 
     @property
     def points(self) -> Floats:

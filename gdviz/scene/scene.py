@@ -69,6 +69,8 @@ class Scene(Value, frozen=True):
     steps: Count = 500
     stop: Literal["gradient", "step", "digits"] = "gradient"
     tol: float = 1e-6
+    unchosen: tuple[Literal["steps", "tol", "runs"], ...] = ()
+    """What the problem's own plan may still set."""
     maximize: bool = False
     seed: Count = 0
     rules: dict[str, Line] = {}
@@ -85,7 +87,7 @@ class Scene(Value, frozen=True):
 def computation_key(scene: Scene) -> bytes:
     """Equal for scenes that have the same paths."""
     runs = [(run.rule, run.settings, run.start) for run in scene.runs]
-    parts = scene.start, scene.steps, scene.stop, scene.tol, scene.maximize, scene.seed, scene.rules
+    parts = scene.start, scene.steps, scene.stop, scene.tol, scene.maximize, scene.seed, scene.rules, scene.unchosen
     return msgspec.msgpack.encode((scene.source, runs, parts, scene.display.limits is None))
 
 

@@ -16,6 +16,7 @@ from gdviz.optim.stepper import Stepper
 from gdviz.optim.stopping import FARTHEST, MAX_STEPS, Stopping
 from gdviz.optim.trace import Trace
 from gdviz.problems.problem import Limits, Problem
+from gdviz.scene.edits import with_rule
 from gdviz.scene.results import Result
 from gdviz.scene.scene import MAX_RUNS, Point, Run, Scene, with_display
 from gdviz.scene.source import Progress, unwatched
@@ -49,8 +50,11 @@ def batches(result: Result) -> Iterator[tuple[Trace, Batch]]:
 
 def prepare(scene: Scene, earlier: Result | None = None, progress: Progress = unwatched) -> Result:
     """A result whose traces are empty, but for those that `earlier` has already finished."""
-    stopping = _stopping(scene)
+    # Checked before a large file is read, and again once the problem has had its say.
+    _stopping(scene)
     problem = scene.source.problem(progress)
+    scene = _planned(scene, problem)
+    stopping = _stopping(scene)
     _check_size(scene, problem)
     scene = _framed(scene, problem)
     finished = {_identity(trace): trace for trace in (earlier.traces if earlier else ()) if trace.outcome}
@@ -62,6 +66,14 @@ def prepare(scene: Scene, earlier: Result | None = None, progress: Progress = un
         runs.append(run)
         traces.append(finished.pop(_identity(trace), trace) if finished else trace)
     return Result(replace(scene, runs=tuple(runs)), problem, tuple(traces))
+
+
+def _planned(scene: Scene, problem: Problem) -> Scene:
+    if scene.unchosen and (plan := problem.plan()):
+        scene = replace(scene, **{name: getattr(plan, name) for name in scene.unchosen if name != "runs"})
+        if plan.rule and "runs" in scene.unchosen and scene.runs:
+            scene = with_rule(scene, 0, plan.rule)
+    return replace(scene, unchosen=())
 
 
 def _identity(trace: Trace) -> tuple[object, ...]:

@@ -55,7 +55,7 @@ class DerivationPanel(Panel):
 def _rows(tree: Derivation, values: dict[str, float], digits: int, depth: int = 0) -> Iterator[str]:
     yield (
         f"<tr><td style='padding-left:{2 + 18 * depth}px'>{escape(str(tree))} "
-        f"&nbsp;<span class=muted>{escape(tree.rule)}</span></td>"
+        f"<br><i class=muted>{escape(tree.rule)}</i></td>"
         f"<td align=right><nobr><b>{rounded(tree.value(values), digits)}</b></nobr></td></tr>"
     )
     for part in tree.parts:

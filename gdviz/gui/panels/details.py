@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QMenu, QTabWidget
+from PySide6.QtWidgets import QMenu, QTabWidget, QWidget
 
 from gdviz.gui.document import Document
 from gdviz.gui.panels.compare import Compare
@@ -13,7 +13,7 @@ from gdviz.gui.panels.inspector import Inspector
 from gdviz.gui.panels.iterates import Iterates
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.panels.rule import RulePanel
-from gdviz.gui.widgets import Button, described
+from gdviz.gui.widgets import Button, described, row
 from gdviz.scene.scene import with_display
 
 TABS: dict[str, tuple[str, type[Panel]]] = {
@@ -37,7 +37,9 @@ class Details(QTabWidget):
         self.more = Button("plus", "More tabs", tip="The derivation, checking your own work, and the rule's equations")
         self.more.setMenu(menu := QMenu(self))
         self.fill_menu(menu, [name for name in TABS if name not in _ALWAYS])
-        self.setCornerWidget(self.more)
+        self.enlarge = Button("arrow-expand", "Give the details more room")
+        self.setCornerWidget(corner := QWidget())
+        corner.setLayout(row(self.more, self.enlarge, spacing=0))
         for name in _ALWAYS:
             self._add(name)
         self.currentChanged.connect(lambda index: self.select(list(self.panels)[index]))

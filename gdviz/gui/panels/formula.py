@@ -5,8 +5,8 @@ from contextlib import suppress
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPixmap
+from PySide6.QtWidgets import QFrame, QLabel, QMenu, QSizePolicy, QWidget
 
 from gdviz.figures.marks import Box
 from gdviz.figures.view import NotReady
@@ -17,25 +17,28 @@ from gdviz.gui.document import Document
 from gdviz.gui.editor import Editor
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.store import WorkerStore
-from gdviz.gui.widgets import Button, described, label, row
+from gdviz.gui.widgets import Button, column, described, label, row
 from gdviz.problems.formula import FormulaProblem
-from gdviz.render.painter import paint_svg
+from gdviz.render.painter import paint_svg, svg_image, svg_size
 from gdviz.scene.edits import new_scene, with_formula
 from gdviz.scene.library import presets
 from gdviz.scene.scene import SOURCES, Scene
 from gdviz.scene.source import FormulaSource
 
-_HEIGHT = 58
+_HEIGHT = 56
+_SCALE = 0.68
 _TYPESETTING_DELAY = 70
 _TYPING = "typing a formula"
 
 
 class Reading(QWidget):
-    """f above ∇f, typeset."""
+    """f and ∇f, typeset."""
 
     def __init__(self, document: Document) -> None:
         super().__init__()
-        described(self, "The formula as it was read", "How gdviz reads the formula, and its exact gradient")
+        described(
+            self, "The formula as it was read", "How gdviz reads the formula, and its exact gradient. Click to enlarge."
+        )
         self.document, self.store = document, WorkerStore(document, self.update)
         self.lines: tuple[str, ...] = ()
         self._shown: object = None
@@ -65,12 +68,37 @@ class Reading(QWidget):
         if not self._delay.isActive():
             with suppress(NotReady):
                 self.lines = self.store.need("typeset", problem.formula, typeset_lines, slow=True)
-        theme, half = self.document.theme, self.height() / 2
+        theme = self.document.theme
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for index, (svg, colour) in enumerate(zip(self.lines, (theme.ink, theme.muted), strict=False)):
+            for svg, box, colour in zip(self.lines, self._boxes(), (theme.ink, theme.muted), strict=False):
                 if svg:
-                    paint_svg(painter, svg, Box(6, index * half, self.width() - 8, half), colour, 0.64, align=0)
+                    paint_svg(painter, svg, box, colour, _SCALE, align=0)
+
+    def _boxes(self) -> tuple[Box, Box]:
+        """Side by side where both fit, since a fraction needs the full height."""
+        whole = Box(6, 0, self.width() - 8, self.height())
+        widths = [_SCALE * svg_size(svg)[0] + 28 for svg in self.lines if svg]
+        return (
+            whole.split(widths[0] / whole.width) if 0 < sum(widths) <= whole.width else whole.split(0.5, stacked=True)
+        )
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """A long formula is small in the bar, so a click shows it large."""
+        popup = QFrame(self, Qt.WindowType.Popup)
+        popup.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        popup.setFrameShape(QFrame.Shape.StyledPanel)
+        popup.setLayout(layout := column(margin=14, spacing=12))
+        for svg in filter(None, self.lines):
+            scale = min(1.0, (self.window().width() - 60) / svg_size(svg)[0])
+            layout.addWidget(
+                QLabel(
+                    pixmap=QPixmap.fromImage(svg_image(svg, self.document.theme.ink, scale, self.devicePixelRatioF()))
+                )
+            )
+        corner = self.mapToGlobal(self.rect().bottomRight())
+        popup.move(corner.x() - popup.sizeHint().width(), corner.y())
+        popup.show()
 
 
 class FormulaBar(Panel):

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QMenu, QTreeWidget
 
 from gdviz.analysis.advice import stable_limit
 from gdviz.errors import InputError
-from gdviz.figures.probe import point_in_focus
+from gdviz.figures.overlays import HESSIAN
+from gdviz.figures.probe import LENS, point_in_focus
 from gdviz.gui.document import Document
 from gdviz.gui.form import Form
 from gdviz.gui.look import icon
@@ -20,6 +21,7 @@ from gdviz.notation import rounded
 from gdviz.optim.rules import BUILT_IN, find_rule
 from gdviz.problems.settings import Value
 from gdviz.scene import edits
+from gdviz.scene.results import usual_name
 from gdviz.scene.scene import Run, Scene, with_display
 from gdviz.scene.solving import method_of
 
@@ -29,6 +31,10 @@ _LESSER = ("eps", "psi")
 
 def rule_titles(scene: Scene) -> dict[str, str]:
     return {name: find_rule(name, {}).title for name in BUILT_IN} | {name: name for name in scene.rules}
+
+
+def _usual_name(scene: Scene, run: Run) -> str:
+    return usual_name(run, rule_titles(scene).get(run.rule, run.rule))
 
 
 class RunList(Panel):
@@ -86,7 +92,7 @@ class RunList(Panel):
         )
         self._shown = None
         if index < len(scene.runs):
-            is_usual = name == rule_titles(scene).get(scene.runs[index].rule)
+            is_usual = name == _usual_name(scene, scene.runs[index])
             self.document.edit(
                 edits.with_run(
                     scene,
@@ -105,7 +111,7 @@ class RunList(Panel):
         scene, theme = self.document.scene, self.document.theme
         if (shown := (scene.runs, self._focus, theme)) == self._shown:
             return
-        self._shown, titles = shown, rule_titles(scene)
+        self._shown = shown
         with QSignalBlocker(self.tree):
             while self.tree.topLevelItemCount() > len(scene.runs):
                 self.tree.takeTopLevelItem(len(scene.runs))
@@ -113,7 +119,7 @@ class RunList(Panel):
                 item = self.tree.topLevelItem(index) or QTreeWidgetItem(self.tree)
                 item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
                 item.setIcon(0, icon("circle", theme.pen(run.colour).colour))
-                item.setText(0, run.name or titles.get(run.rule, run.rule))
+                item.setText(0, run.name or _usual_name(scene, run))
                 item.setText(1, f"η {rounded(rate, 3)}" if isinstance(rate := run.settings.get("lr"), float) else "")
                 item.setCheckState(0, Qt.CheckState.Checked if run.visible else Qt.CheckState.Unchecked)
                 if index == self._focus:
@@ -180,6 +186,11 @@ class RunSettings(Panel):
 
     def _stable_limit(self) -> tuple[str, float] | None:
         result = self.document.result
-        if not (result and result.focus and result.problem.variables and "hessian" in result.scene.display.overlays):
+        if not (
+            result
+            and result.focus
+            and result.problem.variables
+            and {HESSIAN.name, LENS.name} & set(result.scene.display.overlays)
+        ):
             return None
         return stable_limit(result.problem, result.focus.method, point_in_focus(result, self.document.playhead.step))

@@ -8,9 +8,11 @@ from PySide6.QtWidgets import QProgressBar
 
 from gdviz.gui.document import Document
 from gdviz.gui.panels.panel import Panel
-from gdviz.gui.playhead import SPEEDS
+from gdviz.gui.playhead import AUTOMATIC, SPEEDS
 from gdviz.gui.widgets import Button, Combo, Elided, Slider, described, label, row
 from gdviz.optim.stopping import MAX_STEPS
+
+_SPEEDS = {str(AUTOMATIC): "auto speed"} | {str(speed): f"{speed:,}/s" for speed in SPEEDS}
 
 
 def more_steps(document: Document) -> None:
@@ -41,7 +43,7 @@ class Transport(Panel):
         self.counter, self.verdict = label(), Elided()
         self.counter.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.speed = Combo("Speed", self._set_speed, "Steps a second (+ and −)")
-        self.speed.setMinimumContentsLength(6)
+        self.speed.setMinimumContentsLength(7)
         self.more = Button(
             "",
             "More steps",
@@ -81,7 +83,8 @@ class Transport(Panel):
 
     def change_speed(self, notches: int) -> None:
         playhead = self.document.playhead
-        playhead.speed = SPEEDS[min(max(SPEEDS.index(playhead.speed) + notches, 0), len(SPEEDS) - 1)]
+        further = [speed for speed in SPEEDS[::notches] if notches * speed > notches * playhead.pace]
+        playhead.speed = further[0] if further else playhead.speed
         self.refresh()
 
     def _show_progress(self, share: float | None) -> None:
@@ -99,7 +102,7 @@ class Transport(Panel):
         # A fixed width spares the window a new layout at every step.
         self.counter.setFixedSize(self.fontMetrics().horizontalAdvance(widest) + 8, self.fontMetrics().height())
         self.counter.setText(f"step {playhead.step:,} / {playhead.last:,}")
-        self.speed.show_options({str(speed): f"{speed:,}/s" for speed in SPEEDS}, str(playhead.speed))
+        self.speed.show_options(_SPEEDS, str(playhead.speed))
         run = result.focus if result else None
         self.verdict.setText(
             "" if run is None else run.verdict if playhead.step >= run.trace.steps else run.progress_at(playhead.step)

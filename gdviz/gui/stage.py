@@ -1,0 +1,69 @@
+"""The arrangement of the three plots and the details."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSplitter, QWidget
+
+from gdviz.gui.document import Document
+from gdviz.gui.pane import Pane
+from gdviz.gui.panels.details import Details
+
+
+def _fill(splitter: QSplitter, sizes: list[int], *widgets: QWidget) -> QSplitter:
+    splitter.setHandleWidth(1)
+    splitter.setChildrenCollapsible(False)
+    for widget in widgets:
+        splitter.addWidget(widget)
+    splitter.setSizes(sizes)
+    return splitter
+
+
+class Stage(QSplitter):
+    """An enlarged plot fills the stage. Enlarged details stand beside the first plot."""
+
+    def __init__(self, document: Document, panes: list[Pane], details: Details) -> None:
+        super().__init__(Qt.Orientation.Vertical)
+        self.panes, self.details = panes, details
+        self._upper = _fill(QSplitter(), [1000, 1000], *panes[:2])
+        self._lower = _fill(QSplitter(), [1000, 1000], panes[2], details)
+        self.splitters = {
+            "upper": self._upper,
+            "lower": self._lower,
+            "rows": _fill(self, [1270, 730], self._upper, self._lower),
+        }
+        self._enlarged: QWidget | None = None
+        self._is_presenting = False
+        self._shown: list[QWidget] = []
+        for pane in panes:
+            pane.enlarged.connect(self.enlarge)
+        details.enlarge.clicked.connect(lambda: self.enlarge(details))
+        document.changed.connect(self._arrange)
+
+    def enlarge(self, widget: QWidget | None) -> None:
+        """Once more, and it shrinks again."""
+        self._enlarged = None if widget is self._enlarged else widget
+        home = self._upper if self._enlarged is self.details else self._lower
+        if self.details.parent() is not home:
+            home.addWidget(self.details)
+            home.setSizes([1000] * home.count())
+        for each, button in (*((pane, pane.enlarge) for pane in self.panes), (self.details, self.details.enlarge)):
+            button.set_symbol("arrow-collapse" if each is self._enlarged else "arrow-expand")
+        self._arrange()
+
+    def set_presenting(self, is_presenting: bool) -> None:
+        self._is_presenting = is_presenting
+        self._arrange()
+
+    def _arrange(self) -> None:
+        shown: list[QWidget] = [pane for pane in self.panes if pane.view or not pane.place]
+        if self._enlarged is self.details and not self._is_presenting:
+            shown = [self.panes[0], self.details]
+        elif self._enlarged in shown:
+            shown = [self._enlarged] if self._enlarged else shown
+        elif not self._is_presenting:
+            shown.append(self.details)
+        if shown != self._shown:
+            self._shown = shown
+            for widget in (*self.panes, self.details):
+                widget.setVisible(widget in shown)
+            for half in (self._upper, self._lower):
+                half.setVisible(any(widget.parent() is half for widget in shown))
