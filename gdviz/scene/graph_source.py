@@ -76,7 +76,7 @@ class GraphSource(Source, frozen=True, tag="graph"):
         files, stamps = self._files()
         if self.checksum and self.checksum != _checksum(files, stamps):
             raise InputError(
-                f"The graph in {self.folder} has changed since the scene was saved. Open that folder to use it as it is."
+                f"The graph in {self.folder} has changed since the scene was saved. Open the folder to use it as it is."
             )
         held = _held(files, stamps, self.graph_seed)
         if not held:
