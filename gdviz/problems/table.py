@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gdviz.files import read_bytes
 from gdviz.problems.table_types import Table
 
 if TYPE_CHECKING:
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 Progress = Callable[[float], None]
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_MAX_WORKBOOK_BYTES = 500_000_000
 
 
 def read_table(path: Path, progress: Progress | None = None) -> Table:
@@ -32,6 +34,13 @@ def parse_table(text: str, name: str) -> Table:
     return typed_table(split_text(text_blocks(text, name), name, None))
 
 
+def parse_workbook(data: bytes, name: str) -> Table:
+    from gdviz.problems.table_columns import typed_table
+    from gdviz.problems.table_workbook import split_workbook
+
+    return typed_table(split_workbook(data, name, None))
+
+
 def read_cells(path: Path, header: bool | None = None, progress: Progress | None = None) -> "Cells":
     """The cells as they were written. `header` says whether there is one; None finds out."""
     from gdviz.problems.table_cells import Cells
@@ -49,7 +58,7 @@ def _open(path: Path, header: bool | None, progress: Progress) -> "Sheet":
 
     progress(0.0)
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        return split_workbook(path, header)
+        return split_workbook(read_bytes(path, _MAX_WORKBOOK_BYTES), path.name, header)
     return split_text(file_blocks(path, progress), path.name, header)
 
 

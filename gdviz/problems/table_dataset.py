@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,8 @@ _COPY_ROWS = 4096
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    name: str
+    columns: tuple[str, ...]  # the names of all the table's columns
     features: Floats  # rows by features, C-contiguous, with no column of ones
     target: Floats  # for a text target, the index into `labels`
     feature_names: tuple[str, ...]
@@ -27,6 +29,7 @@ class Dataset:
     lines: Ints  # each row's line in the source
     rows_left_out: int
     ignored: dict[str, str]  # why, by column name
+    unedited: "Dataset | None" = None  # what it was before `with_rows`
 
 
 def choose_columns(table: Table, target: Choice | None = None, features: Sequence[Choice] | None = None) -> Dataset:
@@ -42,6 +45,8 @@ def choose_columns(table: Table, target: Choice | None = None, features: Sequenc
     _refuse_constants(chosen, kept)
     _refuse_one_outcome(goal.name, outcomes[kept], labels)
     return Dataset(
+        name=table.name,
+        columns=table.names,
         features=_matrix(chosen, kept),
         target=outcomes[kept],
         feature_names=tuple(column.name for column in chosen),
@@ -51,6 +56,21 @@ def choose_columns(table: Table, target: Choice | None = None, features: Sequenc
         rows_left_out=table.rows - int(kept.sum()),
         ignored=ignored,
     )
+
+
+def with_rows(data: Dataset, rows: Sequence[int], features: Floats, target: Floats) -> Dataset:
+    """With these rows replaced. Those that follow on from the last are added."""
+    added = sorted({row for row in rows if row >= len(data.target)})
+    if added != list(range(len(data.target), len(data.target) + len(added))):
+        raise InputError(f"An edited point is in row {added[-1]:,}, and {data.name} has no such row.")
+    if data.labels and not np.isin(target, (0, 1)).all():
+        raise InputError("An edited point's class must be 0 or 1.")
+    matrix, outcomes = np.pad(data.features, ((0, len(added)), (0, 0))), np.pad(data.target, (0, len(added)))
+    matrix[list(rows)], outcomes[list(rows)] = features, target
+    _refuse_constants(list(map(NumberColumn, data.feature_names, matrix.T)), np.ones(len(matrix), dtype=np.bool_))
+    _refuse_one_outcome(data.target_name, outcomes, data.labels)
+    lines = np.concatenate([data.lines, data.lines[-1] + 1 + np.arange(len(added))])
+    return replace(data, features=matrix, target=outcomes, lines=lines, unedited=data)
 
 
 def _folded(name: str) -> str:

@@ -1,12 +1,209 @@
-"""The settings of a table."""
+"""The settings of a table: its columns, its model, and the controls of a synthetic one."""
 
+from collections.abc import Hashable
+from contextlib import suppress
+from dataclasses import replace as changed
+from functools import partial
+from typing import Any
+
+from msgspec.structs import asdict, replace
+from PySide6.QtWidgets import QApplication, QGridLayout, QMenu, QWidget
+
+from gdviz.errors import InputError
+from gdviz.figures.table_bounds import THEORY_RATE, with_theory_rate
+from gdviz.figures.views import panes_of
 from gdviz.gui.document import Document
+from gdviz.gui.form import Form
 from gdviz.gui.panels.panel import Panel
+from gdviz.gui.widgets import Button, Combo, Field, Fold, column, label, row, show_text
+from gdviz.notation import counted, listed
+from gdviz.problems.regression import Regression
+from gdviz.problems.regression_curve import read_curve
+from gdviz.problems.regression_model import KINDS, SETTINGS, Model
+from gdviz.problems.settings import Setting, Value
+from gdviz.scene.edits import new_scene, with_source
+from gdviz.scene.table_data import MAX_SYNTHETIC_FEATURES, MAX_SYNTHETIC_ROWS, Embedded, Synthetic
+from gdviz.scene.table_models import read_model, with_settings
+from gdviz.scene.table_source import TableSource
+
+_MOST_PASTED = 3_000_000
+"""Characters. With more, the scene's file could be too large to open."""
+_LONGEST_NAME = 22
+_STANDARDIZE = Setting("standardize", "on", "Scale each feature to mean 0 and variance 1", ("on", "off"), numeric=False)
+_SYNTHETIC = (
+    Setting("rows", 60, "How many rows to make", low=2, high=MAX_SYNTHETIC_ROWS, whole=True),
+    Setting("noise", 1.0, "Standard deviation of the noise", low=0, high=5),
+    Setting("seed", 0, "One seed gives one table", low=0, high=2**53, whole=True),
+)
+_SEVERAL_FEATURES = (
+    Setting("features", 2, "How many features to make", low=1, high=MAX_SYNTHETIC_FEATURES, whole=True),
+    Setting("correlation", 0.0, "Between any two features", low=0, high=1, brackets="[)"),
+)
+
+
+def _title(name: str) -> str:
+    return {"l2": "L2", "correlation": "corr.", "seed": "data seed"}.get(name, name)
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
 
 
 class TablePanel(Panel):
-    pass
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.summary, self.fault = label(tone="muted", wrap=True), label(tone="error", wrap=True)
+        self.fault.hide()
+        self.kind = Combo("Model", self._choose_kind, "A line or plane, a classifier, or a curve that you type")
+        tip = "Such as a*exp(b*x). The feature is x; several are x1, x2, … or their own names."
+        self.formula = Field("The curve's formula", self._typed, partial(show_text, self.fault), tip)
+        self.target = Combo("Target", lambda name: self._set(target=name), "The column to predict")
+        self.features = Button("format-list-checks", "Features", text="choose", tip="The columns to predict it from")
+        self.features.setMenu(menu := QMenu(self))
+        menu.setStyleSheet("menu-scrollable: 1")
+        menu.aboutToShow.connect(partial(self._fill_features, menu))
+        self.settings, self.synthetic = Form(self._change_model, _title), Form(self._change_synthetic, _title)
+        self.theory = Button(
+            "target", THEORY_RATE, self._use_theory, THEORY_RATE, "Give the chosen run the rate with the lowest bound"
+        )
+        self.fold, self.data_fold = Fold("Columns and model", self._choices()), Fold("Size and noise", self.synthetic)
+        top = row(label("Model", "heading"), self.kind)
+        top.setStretch(1, 1)
+        self.setLayout(
+            column(top, self.formula, self.fault, self.summary, self.fold, self.data_fold, self.theory, spacing=2)
+        )
+        self._shown: object = None
+
+    def _choices(self) -> QWidget:
+        grid, widget = QGridLayout(), QWidget()
+        grid.setSpacing(4)
+        grid.setColumnStretch(1, 1)
+        for line, (title, control) in enumerate({"target": self.target, "features": self.features}.items()):
+            grid.addWidget(label(title), line, 0)
+            grid.addWidget(control, line, 1)
+        widget.setLayout(column(grid, self.settings))
+        return widget
+
+    @property
+    def _source(self) -> TableSource:
+        source = self.document.scene.source
+        assert isinstance(source, TableSource)
+        return source
+
+    @property
+    def _problem(self) -> Regression | None:
+        """The last that worked."""
+        result = self.document.result
+        return result.problem if result and isinstance(result.problem, Regression) else None
+
+    @property
+    def _model(self) -> Model:
+        with suppress(InputError):
+            if self._source.model:
+                return read_model(self._source.model)
+        return self._problem.model if self._problem else Model()
+
+    def _propose(self, source: TableSource, gesture: Hashable = None, same_size: bool = False) -> None:
+        scene = self.document.scene
+        if source != scene.source:
+            # Other columns or another model change the gradient's units, and with them what counts as small.
+            scene = (
+                replace(scene, unchosen=("tol",)) if scene.tol and scene.stop == "gradient" and not same_size else scene
+            )
+            self.document.edit(with_source(scene, source, same_size), gesture)
+
+    def _set(self, gesture: Hashable = None, same_size: bool = False, **options: Any) -> None:
+        self._propose(self._source.with_options(options), gesture, same_size)
+
+    def _choose_kind(self, kind: str) -> None:
+        model, count = self._model, len(self._problem.data.feature_names) if self._problem else 1
+        formula = "a*exp(b*x)" if count == 1 else "a*exp(b*x1) + c*x2"
+        if kind != model.kind:
+            self._set(model=changed(model, kind=kind, formula=formula).spec())
+
+    def _typed(self, text: str, gesture: Hashable) -> None:
+        model = read_model(text)
+        if model.kind == "curve" and self._problem:
+            read_curve(model.formula, self._problem.data.feature_names)
+        self._set(
+            gesture, model=(changed(self._model, formula=text) if model.spec() == model.formula else model).spec()
+        )
+
+    def _change_model(self, name: str, value: Value, gesture: Hashable) -> None:
+        if name == _STANDARDIZE.name:
+            self._set(standardize=value == "on")
+        else:
+            self._set(gesture, name != "degree", model=with_settings(self._model, {name: value}).spec())
+
+    def _change_synthetic(self, name: str, value: Value, gesture: Hashable) -> None:
+        source = self._source
+        data = replace(source.data, **{name: value if name in ("noise", "correlation") else int(value)})
+        columns = {"target": None, "features": None} if name == "features" else {}
+        if data != source.data:
+            self._propose(replace(source, data=data, edits=(), **columns), gesture, same_size=not columns)
+
+    def _fill_features(self, menu: QMenu) -> None:
+        menu.clear()
+        if (problem := self._problem) is None:
+            return
+        data = problem.data
+        chosen = [name for name in self._source.features or () if name in data.columns] or list(data.feature_names)
+        for name in data.columns:
+            if name != data.target_name:
+                toggled = [each for each in data.columns if (each in chosen) != (each == name)]
+                item = menu.addAction(name.replace("&", "&&"), partial(self._set, features=toggled))
+                item.setCheckable(True)
+                item.setChecked(name in chosen)
+                item.setEnabled(bool(toggled) and data.ignored.get(name) != "text")
+
+    def _use_theory(self) -> None:
+        document = self.document
+        if (result := document.result) and not document.is_computing:
+            document.attempt(lambda _: with_theory_rate(result))
+
+    def refresh(self) -> None:
+        source, problem, result = self.document.scene.source, self._problem, self.document.result
+        if not isinstance(source, TableSource):
+            return
+        self.theory.setVisible(bool(result and "bounds" in panes_of(result)))
+        if (shown := (source, problem)) == self._shown:
+            return
+        self._shown, model = shown, self._model
+        self.kind.show_options(dict(zip(KINDS, KINDS, strict=True)), model.kind)
+        self.formula.setVisible(model.kind == "curve")
+        self.formula.show_value(model.formula)
+        table = [*[_STANDARDIZE] * (model.kind != "curve"), *SETTINGS[model.kind]]
+        self.settings.show_values(table, model.values | {_STANDARDIZE.name: _STANDARDIZE.words[not source.standardize]})
+        self.data_fold.setVisible(isinstance(data := source.data, Synthetic))
+        if isinstance(data, Synthetic):
+            table = [*_SYNTHETIC, *(_SEVERAL_FEATURES if data.shape in ("plane", "classes") else ())]
+            self.synthetic.show_values(table, asdict(data))
+        if problem:
+            self._show_columns(problem, source)
+
+    def _show_columns(self, problem: Regression, source: TableSource) -> None:
+        data = problem.data
+        target = source.target if source.target in data.columns else data.target_name
+        self.target.show_options(dict(zip(data.columns, data.columns, strict=True)), target or "")
+        self.features.setText(f"{len(data.feature_names)} of {len(data.columns) - 1}")
+        features = listed(map(_short, data.feature_names), 3)
+        lines = [f"{_short(data.target_name)} from {features}; {counted(problem.rows, 'row')}"]
+        if data.rows_left_out:
+            lines.append(f"{counted(data.rows_left_out, 'row')} left out: missing cells")
+        if unused := [f"{_short(name)} ({why})" for name, why in data.ignored.items() if why != "not chosen"]:
+            lines.append(f"Not used: {listed(unused, 3)}")
+        if problem.stride > 1:
+            lines.append(f"On batches, J is measured every {problem.stride:,} steps")
+        if isinstance(source.data, Embedded) and source.data.credit:
+            lines.append(source.data.credit)
+        self.summary.setText("\n".join(lines))
 
 
 def paste_table(document: Document) -> None:
-    pass
+    text = QApplication.clipboard().text()
+    if not text.strip():
+        document.tell("The clipboard holds no text. Copy a table's cells, and paste again.")
+    elif len(text) > _MOST_PASTED:
+        document.tell(f"The pasted text is past the limit of {_MOST_PASTED:,} characters. Save it as a file to open.")
+    else:
+        document.load(new_scene(TableSource(Embedded("The pasted table", text))))
