@@ -1,7 +1,7 @@
 """A network's loss on the principal plane of its runs' paths through weight space."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -12,15 +12,16 @@ from gdviz.analysis.grids import Grid, defined
 from gdviz.analysis.planes import Plane, principal_plane
 from gdviz.arrays import Floats, Ints
 from gdviz.errors import InputError
+from gdviz.optim.outcomes import Outcome
 from gdviz.optim.trace import Trace
 from gdviz.problems import gcn
 from gdviz.problems.gcn_problem import GcnProblem
 from gdviz.problems.problem import Limits
 
-_MOST_SAMPLES = 120
+_MOST_SAMPLES = 96
 _MOST_A_RUN = 40
 _MOST_NUMBERS = 12_000_000
-_FARTHEST = 1e60
+_FARTHEST = 1e30
 _SIDES = (5, 9, 17, 33, 65)
 """Each grid holds every point of the one before."""
 _MOST_WORK = 50_000_000
@@ -63,52 +64,71 @@ class Survey:
     slice: Slice
     paths: dict[Trace, Path]
     left_out: list[Trace]
-    """The runs whose weights overflowed."""
+    """The runs that diverged."""
 
 
+class _Replayed(NamedTuple):
+    steps: Ints
+    points: Floats
+    losses: Floats
+
+
+# By the first run. A value holds no run, or it would keep its own key alive.
 _surveys: WeakKeyDictionary[Trace, tuple[object, Slice, list[Path | None]]] = WeakKeyDictionary()
 
 
 def surveying(extents: Extents) -> Iterator[Survey | None]:
     """None for as long as weights are being replayed, and then the survey. The last one is remembered."""
     traces = [trace for trace, _ in extents]
-    key = tuple((trace.stepper, last) for trace, last in extents)
-    if _surveys.get(traces[0], (None,))[0] != key:
-        problem = network_of(traces[0])
+    key, known = tuple((trace.stepper, trace.outcome, last) for trace, last in extents), _surveys.get(traces[0])
+    if known is None or known[0] != key:
+        problem, replays = network_of(traces[0]), []
         count = min(_MOST_A_RUN, min(_MOST_SAMPLES, _MOST_NUMBERS // problem.size) // len(extents))
-        samples: list[dict[int, Floats]] = []
         for trace, last in extents:
-            samples.append({})
-            for step in _sampled_steps(trace, last, max(count, 3)):
-                samples[-1][step] = problem.point(trace.state_at(step)[1])
-                yield None
-        _surveys[traces[0]] = key, *_fitted(problem, traces, samples)
-    _, on_plane, paths = _surveys[traces[0]]
-    drawn = {trace: path for trace, path in zip(traces, paths, strict=True) if path}
-    yield Survey(on_plane, drawn, [trace for trace in traces if trace not in drawn])
+            replays.append((yield from _replaying(trace, last, max(count, 3))))
+        known = _surveys[traces[0]] = key, *_fitted(problem, replays)
+    drawn = {trace: path for trace, path in zip(traces, known[2], strict=True) if path}
+    yield Survey(known[1], drawn, [trace for trace in traces if trace not in drawn])
 
 
-def _sampled_steps(trace: Trace, last: int, count: int) -> list[int]:
-    """Among those with a measured loss, and closer together early, where the weights move fastest."""
-    measured = np.union1d(np.flatnonzero(np.isfinite(trace.values[: last + 1])), [0])
-    if len(measured) > count:
-        measured = np.unique(measured[np.round(np.linspace(0, 1, count) ** 1.6 * (len(measured) - 1)).astype(int)])
-    return [int(step) for step in measured]
+def _replaying(trace: Trace, last: int, count: int) -> Generator[None, None, _Replayed | None]:
+    """At steps that are closer together early, where the weights move fastest. None if the run diverged."""
+    if trace.outcome == Outcome.DIVERGED:
+        return None
+    problem = network_of(trace)
+    steps = np.arange(last + 1) if last < count else np.unique(np.round(np.linspace(0, 1, count) ** 1.6 * last))
+    replayed = _Replayed(steps.astype(int), np.empty((len(steps), problem.size)), np.empty(len(steps)))
+    for row, step in enumerate(replayed.steps.tolist()):
+        weights = trace.state_at(step)[1]
+        replayed.points[row] = problem.point(weights)
+        if not np.abs(replayed.points[row]).max() < _FARTHEST:
+            return None
+        replayed.losses[row] = problem.value(weights)
+        yield None
+    return replayed
 
 
-def _fitted(
-    problem: GcnProblem, traces: Sequence[Trace], samples: list[dict[int, Floats]]
-) -> tuple[Slice, list[Path | None]]:
-    points = [np.array(list(each.values())) for each in samples]
-    sound = [bool(np.abs(each).max() < _FARTHEST) for each in points]
-    kept = [each for each, is_sound in zip(points, sound, strict=True) if is_sound]
-    if not kept:
-        raise InputError("The weights overflowed, so there is no path to draw. Lower the learning rate.")
-    plane = principal_plane(kept, np.concatenate(kept).mean(axis=0))
-    return Slice(problem, plane), [
-        Path(np.array(list(steps)), plane.project(own), trace.values[list(steps)]) if is_sound else None
-        for trace, steps, own, is_sound in zip(traces, samples, points, sound, strict=True)
-    ]
+def _fitted(problem: GcnProblem, replays: Sequence[_Replayed | None]) -> tuple[Slice, list[Path | None]]:
+    if not any(replays):
+        raise InputError("Training diverged, so there is no path to draw. Lower the learning rate.")
+    plane = _principal(np.concatenate([each.points for each in replays if each]))
+    paths = [Path(each.steps, plane.project(each.points), each.losses) if each else None for each in replays]
+    return Slice(problem, plane), paths
+
+
+def _principal(points: Floats) -> Plane:
+    """Found within the span of the few points, which is far quicker than among all the weights. Overwrites them."""
+    centre = points.mean(axis=0)
+    points -= centre
+    squares, vectors = np.linalg.eigh(points @ points.T)
+    kept = squares > 1e-12 * squares[-1]
+    if kept.sum() < 2:
+        return principal_plane([points[[0, -1]]], centre)
+    spreads, vectors = np.sqrt(squares[kept]), vectors[:, kept]
+    small = principal_plane([vectors * spreads], np.zeros(len(spreads)))
+    basis = (small.basis / spreads) @ vectors.T @ points
+    # The start lies to the lower left, so that the picture does not flip as the runs grow.
+    return replace(small, origin=centre, basis=basis * np.where(basis @ points[0] > 0, -1, 1)[:, None])
 
 
 def filling(on_plane: Slice, window: Limits, maximize: bool) -> Iterator[Grid | None]:

@@ -1,6 +1,7 @@
 """A network's curves: loss and accuracy in training and validation, and what each sampler costs and gets wrong."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from gdviz.figures.view import Frame, View, run_legend
 from gdviz.notation import rounded
 from gdviz.problems.gcn_problem import GcnProblem
 from gdviz.problems.problem import Problem
+from gdviz.scene.results import RunResult
 
 NEEDS = "a graph"
 _TRAINING_DASH = (4.0, 3.0)
@@ -21,7 +23,7 @@ def is_network(problem: Problem) -> bool:
 
 
 def _halves(frame: Frame) -> tuple[Box, Box]:
-    return frame.box.split(0.5, stacked=frame.box.width < 1.5 * frame.box.height)
+    return frame.box.split(0.5, stacked=frame.box.width < 1.65 * frame.box.height)
 
 
 def _training(frame: Frame) -> list[Figure]:
@@ -32,17 +34,16 @@ def _training(frame: Frame) -> list[Figure]:
         return series_figure(frame.within(box), series, label)
 
     first, second = _halves(frame)
-    return [figure(first, "loss", "cross-entropy"), figure(second, "accuracy", "accuracy")]
+    style = "thin" if frame.theme.patterned else "dashed"
+    validation = "validation" if first.height > 200 else "val."
+    return [
+        replace(figure(first, "loss", f"{validation} loss"), notes=(f"{style}: training",)),
+        figure(second, "accuracy", f"{validation} accuracy"),
+    ]
 
 
 def _faint(pen: Pen) -> Pen:
     return Pen(faded(pen.colour, 0.85), pen.dash or _TRAINING_DASH, pen.shape)
-
-
-def _training_legend(frame: Frame) -> list[Entry]:
-    muted = frame.theme.muted
-    keys = [Entry("validation", muted, None), Entry("training (thin)", muted, None, _TRAINING_DASH)]
-    return [*_short_legend(frame), *keys]
 
 
 def _short_legend(frame: Frame) -> list[Entry]:
@@ -51,6 +52,16 @@ def _short_legend(frame: Frame) -> list[Entry]:
     if frame.box.height > 330 or len(set(names)) < len(names):
         return entries
     return [entry._replace(text=name) for entry, name in zip(entries, names, strict=True)]
+
+
+def _sampling_legend(frame: Frame) -> list[Entry]:
+    def with_mean(entry: Entry, run: RunResult) -> Entry:
+        errors = run.trace.extras["error"]
+        errors = errors[errors < 1e100]
+        has_mean = run.outcome and errors.any()
+        return entry._replace(text=f"{entry.text}: mean error {rounded(errors.mean(), 2)}") if has_mean else entry
+
+    return list(map(with_mean, _short_legend(frame), frame.result.shown))
 
 
 def _sampling(frame: Frame) -> list[Figure]:
@@ -79,7 +90,7 @@ TRAINING = View(
     is_network,
     _training,
     NEEDS,
-    _training_legend,
+    _short_legend,
     respond=seek,
     readout=lambda frame, figure, at: _readout(frame, figure, at, ("val_accuracy", "val_loss")),
 )
@@ -89,7 +100,7 @@ SAMPLING = View(
     is_network,
     _sampling,
     NEEDS,
-    _short_legend,
+    _sampling_legend,
     respond=seek,
     readout=lambda frame, figure, at: _readout(frame, figure, at, ("error", "nodes")),
 )

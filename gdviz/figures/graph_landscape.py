@@ -78,12 +78,11 @@ def _walked(frame: Frame, survey: Survey) -> list[_Walked]:
         now = min(frame.step_of(run), int(path.steps[-1]))
         before = path.steps < now
         head = [np.interp(now, path.steps, column) for column in path.places.T]
-        # Where the loss is measured at a stride, the latest measurement stands.
-        latest = int(np.flatnonzero(~np.isnan(run.values[: now + 1]))[-1])
+        loss = np.interp(now, path.steps, path.losses) if np.isnan(run.values[now]) else run.values[now]
         return Path(
-            np.append(path.steps[before], latest),
+            np.append(path.steps[before], now),
             np.vstack([path.places[before], head]),
-            np.append(path.losses[before], run.values[latest]),
+            np.append(path.losses[before], loss),
         )
 
     return [
@@ -95,8 +94,11 @@ def _terrain(frame: Frame, ground: _Ground, walked: list[_Walked], remark: str) 
     plane = ground.survey.slice.plane
     tracks = [Track(frame.pen(run), path.places, run is frame.result.focus) for run, path in walked]
     starts = np.array([path.places[0] for path in ground.survey.paths.values()][:1])
-    overflowed = sum(run.trace in ground.survey.left_out for run in frame.result.shown)
-    notes = (f"{plane.note} {remark}", *[f"Left out: {counted(overflowed, 'run')} that overflowed."] * bool(overflowed))
+    diverged = sum(run.trace in ground.survey.left_out for run in frame.result.shown)
+    notes = (
+        f"{plane.note}. {remark}",
+        *[f"Left out: {counted(diverged, 'run')} that diverged."] * bool(diverged),
+    )
     return Terrain(ground.grid, plane.labels, tracks, starts, notes)
 
 
@@ -122,7 +124,8 @@ def _loss_labels(frame: Frame, figure: Figure, walked: list[_Walked]) -> Iterato
             at = figure.to_page(path.places[-back])
             if (np.abs(taken - at) > ((44, 15) if back == 1 else (70, 55))).any(axis=1).all():
                 taken = np.vstack([taken, at])
-                text = rounded(path.losses[-back], 3)
+                # On a large graph the head is often between two measurements.
+                text = "≈" * (back == 1 and bool(np.isnan(run.values[path.steps[-1]]))) + rounded(path.losses[-back], 3)
                 yield label(path.places[-back], text, frame.pen(run).colour, frame.theme, np.array([1.0, 1.0]))
 
 

@@ -1,6 +1,7 @@
 """The graph itself: nodes in the colour of their predicted class, mistakes crossed, and the step's subgraph."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -25,7 +26,7 @@ from gdviz.scene.results import RunResult
 
 LAYOUT = Choice("layout", "Layout", {"structure": "By structure", "embedding": "By the learned embedding"})
 PLAIN = Toggle("no-subgraph", "Hide the step's subgraph")
-_NUMBERED = 60
+_MOST_NUMBERED = 60
 _MOST_MOVING_EDGES = 600
 _CAPTION_HEIGHT = 34
 _CLASS_ORDER = (1, 4, 2, 3, 6, 0, 5, 7)
@@ -45,10 +46,11 @@ def settled_steps(run: RunResult) -> int:
 
 def class_pen(theme: Theme, index: int) -> Pen:
     lap, place = divmod(index, len(_CLASS_ORDER))
-    return theme.pen(index if theme.patterned else lap * len(_CLASS_ORDER) + _CLASS_ORDER[place])
+    # In print the sixth pen is a cross, which is kept for mistakes.
+    return theme.pen(index + (index >= 5) if theme.patterned else lap * len(_CLASS_ORDER) + _CLASS_ORDER[place])
 
 
-def _build(frame: Frame) -> list[Figure]:
+def _build(frame: Frame, layout_name: str) -> list[Figure]:
     if (run := frame.result.focus) is None:
         raise InputError("Add a run to see the network's predictions.")
     trace, step, theme = run.trace, frame.step_of(run), frame.theme
@@ -57,7 +59,7 @@ def _build(frame: Frame) -> list[Figure]:
     sample = None if frame.shows(PLAIN) else shot.sample
     ground: tuple[Mark, ...] = ()
     marks: tuple[Mark, ...] = ()
-    if frame.choice(LAYOUT) == "structure":
+    if layout_name == "structure":
         layout = _layout(frame, run, shot)
         area, places, labels = plot.inset(8, 4, 8, 2), layout.places, None
         window, ground = _window(places, 0.04), _edge_marks(layout, None, theme)
@@ -70,8 +72,7 @@ def _build(frame: Frame) -> list[Figure]:
         area = axes.plot_area(plot)
         places, window, labels = _embedded(frame, run, shot, area)
         marks = _moving_edges(places, shot, sample, theme)
-    size = float(np.clip(0.36 * np.sqrt(area.width * area.height / len(places)), 3.5, 19))
-    marks += tuple(_node_marks(shot, places, sample, size, np.array(units_of(window, area)), theme))
+    marks += tuple(_node_marks(shot, _nodes(shot, places, sample), area, window, theme))
     words = Figure(caption, ((0, 1), (0, 1)), notes=(_caption(run, shot, sample),))
     return [Figure(area, window, marks, ground, labels, subject=_Placed(shot, places)), words]
 
@@ -107,8 +108,8 @@ def _lines(places: Floats, edges: Ints, colour: str, width: float = 1.0) -> Line
 
 def _edge_colour(theme: Theme, count: int, is_sampled: bool) -> str:
     """The more edges, the fainter each."""
-    strength = float(np.clip(12 / np.sqrt(count + 1), 0.2, 0.8))
-    return faded(theme.ink, strength) if is_sampled else faded(theme.muted, 0.4 * strength)
+    strength = float(np.clip(12 / np.sqrt(count + 1), 0.16, 0.7))
+    return faded(theme.ink, strength) if is_sampled else faded(theme.muted, 0.35 * strength)
 
 
 @lru_cache(maxsize=6)
@@ -133,39 +134,72 @@ def _crosses(places: Floats, arm: Floats, theme: Theme) -> Lines:
     return Lines(segments((places - arms).reshape(-1, 2), (places + arms).reshape(-1, 2)), faded(theme.ink, 0.7))
 
 
-def _node_marks(
-    shot: Snapshot, places: Floats, sample: Sample | None, size: float, units: Floats, theme: Theme
-) -> Iterator[Mark]:
+class _Nodes(NamedTuple):
+    """Each has an entry for every drawn node."""
+
+    places: Floats
+    predicted: Ints
+    is_touched: Mask
+    is_target: Mask
+    is_wrong: Mask
+
+
+def _nodes(shot: Snapshot, places: Floats, sample: Sample | None) -> _Nodes:
     predicted, truth = shot.predicted, shot.graph.labels[shot.drawing.nodes]
-    touched = sample.touched if sample else np.ones(len(places), dtype=bool)
-    is_target = np.isin(np.arange(len(places)), sample.targets if sample else [])
-    is_wrong = (truth != UNLABELLED) & (predicted != truth) & shot.is_finite
-    is_numbered = len(places) <= _NUMBERED and size > 14
+    return _Nodes(
+        places,
+        predicted if shot.is_finite else np.full(len(places), UNLABELLED),
+        sample.touched if sample else np.ones(len(places), dtype=bool),
+        np.isin(np.arange(len(places)), sample.targets if sample else []),
+        (truth != UNLABELLED) & (predicted != truth) & shot.is_finite,
+    )
 
-    def coloured(which: Mask, strength: float, diameter: float) -> Iterator[Mark]:
-        for index in np.unique(predicted[which]).tolist():
-            pen = class_pen(theme, index)
-            colour = _paled(pen.colour if shot.is_finite else theme.muted, theme.paper, strength)
-            yield Dots(places[which & (predicted == index)], colour, diameter, pen.shape)
 
-    yield from coloured(~touched, 0.5, size * (1 if is_numbered else 0.9))
-    yield from coloured(touched & ~is_target, 1.0, size * (1 if is_numbered else 1.15))
-    yield Dots(places[is_target], theme.ink, 1.15 * size + 4)
-    yield Dots(places[is_target], theme.paper, 1.15 * size + 1.5)
-    yield from coloured(is_target, 1.0, size * (1 if is_numbered else 1.15))
-    if not is_numbered:
-        yield _crosses(places[is_wrong], 0.36 * size / units, theme)
-        return
-    for node, (x, y), is_touched in zip(shot.drawing.nodes.tolist(), places.tolist(), touched, strict=True):
-        yield Text((x, y), str(shot.graph.ids[node])[:3], theme.paper if is_touched else theme.ink, size=0.52 * size)
-    for x, y in places[is_wrong].tolist():
-        yield Text((x, y), "✕", theme.ink, offset=(0.62 * size, -0.62 * size), size=0.8 * size)
+def _dots(points: Floats, predicted: int, is_touched: bool, size: float, theme: Theme) -> Dots:
+    colour, _, shape = class_pen(theme, predicted) if predicted != UNLABELLED else Pen(theme.muted, (), "circle")
+    return Dots(points, colour if is_touched else _paled(colour, theme.paper), size, shape)
+
+
+def _rings(points: Floats, size: float, theme: Theme) -> list[Mark]:
+    return [Dots(points, theme.ink, size + 4.5), Dots(points, theme.paper, size + 2)]
+
+
+def _crowd(nodes: _Nodes, size: float, units: Floats, theme: Theme) -> Iterator[Mark]:
+    def coloured(which: Mask, is_touched: bool) -> Iterator[Mark]:
+        for index in np.unique(nodes.predicted[which]).tolist():
+            points = nodes.places[which & (nodes.predicted == index)]
+            yield _dots(points, index, is_touched, size * (1.15 if is_touched else 0.9), theme)
+
+    yield from coloured(~nodes.is_touched, False)
+    yield from coloured(nodes.is_touched & ~nodes.is_target, True)
+    yield from _rings(nodes.places[nodes.is_target], 1.15 * size, theme)
+    yield from coloured(nodes.is_target, True)
+    yield _crosses(nodes.places[nodes.is_wrong], 0.36 * size / units, theme)
+
+
+def _numbered(nodes: _Nodes, ids: list[str], size: float, theme: Theme) -> Iterator[Mark]:
+    """One whole node after another, so that where they overlap the top one can be read."""
+    for index in np.argsort(2 * nodes.is_wrong + nodes.is_target, kind="stable").tolist():
+        point, is_touched, (x, y) = nodes.places[index, None], nodes.is_touched[index], nodes.places[index].tolist()
+        yield from _rings(point, size, theme) if nodes.is_target[index] else [Dots(point, theme.paper, size + 2)]
+        yield _dots(point, int(nodes.predicted[index]), is_touched, size, theme)
+        yield Text((x, y), ids[index], theme.paper if is_touched else theme.ink, size=0.52 * size)
+        if nodes.is_wrong[index]:
+            yield Text((x, y), "✕", theme.ink, offset=(0.62 * size, -0.62 * size), size=0.8 * size)
+
+
+def _node_marks(shot: Snapshot, nodes: _Nodes, area: Box, window: Limits, theme: Theme) -> Iterator[Mark]:
+    size = float(np.clip(0.36 * np.sqrt(area.width * area.height / len(nodes.places)), 3.5, 19))
+    ids = [str(each) for each in shot.graph.ids[: _MOST_NUMBERED + 1]]
+    if len(ids) <= _MOST_NUMBERED and max(map(len, ids)) <= 3 and size > 14:
+        return _numbered(nodes, ids, size, theme)
+    return _crowd(nodes, size, np.array(units_of(window, area)), theme)
 
 
 @lru_cache(maxsize=256)
-def _paled(colour: str, paper: str, strength: float) -> str:
+def _paled(colour: str, paper: str) -> str:
     """Opaque, so that edges do not show through a node."""
-    return as_hex(blend((paper, colour), np.array(strength)))
+    return as_hex(blend((paper, colour), np.array(0.55)))
 
 
 def _caption(run: RunResult, shot: Snapshot, sample: Sample | None) -> str:
@@ -212,4 +246,21 @@ def _readout(frame: Frame, figure: Figure, at: Pair) -> str:
     )
 
 
-GRAPH = View("graph", "Graph", is_network, _build, NEEDS, _legend, lambda result: [LAYOUT, PLAIN], readout=_readout)
+GRAPH = View(
+    "graph",
+    "Graph",
+    is_network,
+    lambda frame: _build(frame, frame.choice(LAYOUT)),
+    NEEDS,
+    _legend,
+    lambda result: [LAYOUT, PLAIN],
+    readout=_readout,
+)
+# So that both layouts can stand side by side.
+EMBEDDING = replace(
+    GRAPH,
+    name="embedding",
+    title="Embedding",
+    build=lambda frame: _build(frame, "embedding"),
+    controls=lambda result: [PLAIN],
+)

@@ -5,6 +5,7 @@ from gdviz.figures.view import View
 
 VIEWS: tuple[View, ...] = (
     graph_nodes.GRAPH,
+    graph_nodes.EMBEDDING,
     graph_landscape.LANDSCAPE,
     graph_landscape.SURFACE,
     graph_curves.TRAINING,

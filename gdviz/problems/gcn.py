@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gdviz.arrays import Floats, Ints
-from gdviz.problems.graph import sparse
+from gdviz.problems.graph import Sparse, sparse
 from gdviz.problems.graph_subgraphs import Subgraph
 
 Weights = Sequence[Floats]
+
+_ONE_THREAD = 250_000
 
 
 class Model(NamedTuple):
@@ -54,9 +56,13 @@ def forward(weights: Weights, subgraph: Subgraph, dropout: Dropout | None = None
     features = subgraph.features
     if dropout:
         features = sparse((dropout.applied(features.data), features.indices, features.indptr), shape=features.shape)
-    first = subgraph.hops[0] @ (features @ weights[0])
+    first = first_layer(weights[0], subgraph, features)
     rest = later_layers(first * dropout.gain if dropout else first, weights[1:], subgraph, dropout)
     return rest._replace(inputs=[features, *rest.inputs])
+
+
+def first_layer(weights: Floats, subgraph: Subgraph, features: Sparse) -> Floats:
+    return np.asarray(subgraph.hops[0] @ (features @ weights))
 
 
 def later_layers(first: Floats, weights: Weights, subgraph: Subgraph, dropout: Dropout | None = None) -> Pass:
@@ -65,7 +71,7 @@ def later_layers(first: Floats, weights: Weights, subgraph: Subgraph, dropout: D
     for hop, matrix in zip(subgraph.hops[1:], weights, strict=True):
         hidden = np.maximum(output, 0)
         inputs.append(dropout.applied(hidden) if dropout else hidden)
-        output = hop @ (inputs[-1] @ (gain * matrix))
+        output = hop @ _times(inputs[-1], gain * matrix)
     return Pass(inputs, output, gain)
 
 
@@ -79,11 +85,28 @@ def backward(weights: Weights, subgraph: Subgraph, done: Pass) -> list[Floats]:
     gradients: list[Floats] = []
     for layer in reversed(range(len(weights))):
         spread = subgraph.reverse_hops[layer] @ (done.gain * slope)
-        gradients.insert(0, done.inputs[layer].T @ spread)
+        gradients.insert(0, _inner(done.inputs[layer], spread) if layer else done.inputs[0].T @ spread)
         if layer:
             # An input is positive exactly where both the ReLU and the dropout let it through.
-            slope = (spread @ weights[layer].T) * (done.inputs[layer] > 0)
+            slope = _times(spread, weights[layer].T) * (done.inputs[layer] > 0)
     return gradients
+
+
+def _blocks(rows: int, work_a_row: int) -> list[slice]:
+    """BLAS shares a larger product among threads, which on these thin matrices is several times slower."""
+    height = max(64, _ONE_THREAD // work_a_row)
+    return [slice(first, first + height) for first in range(0, rows, height)]
+
+
+def _times(tall: Floats, matrix: Floats) -> Floats:
+    product = np.empty((len(tall), matrix.shape[1]))
+    for block in _blocks(len(tall), matrix.size):
+        np.matmul(tall[block], matrix, out=product[block])
+    return product
+
+
+def _inner(left: Floats, right: Floats) -> Floats:
+    return np.asarray(sum(left[each].T @ right[each] for each in _blocks(len(left), left[0].size * right[0].size)))
 
 
 def log_softmax(logits: Floats) -> Floats:
@@ -99,5 +122,9 @@ def cross_entropies(logits: Floats, labels: Ints) -> Floats:
 
 
 def embedding(subgraph: Subgraph, done: Pass) -> Floats:
-    """What the last layer classifies: the targets' gathered hidden units. With one layer, the logits."""
-    return subgraph.hops[-1] @ done.inputs[-1] if len(done.inputs) > 1 else done.logits
+    """What the last layer classifies: the targets' gathered hidden units, or with one layer the logits.
+
+    As a weighted mean rather than a sum, which changes no prediction and keeps hubs from flying off.
+    """
+    hop = subgraph.hops[-1]
+    return np.asarray((hop @ done.inputs[-1] if len(done.inputs) > 1 else done.logits) / hop.sum(axis=1)[:, None])

@@ -56,6 +56,12 @@ class GcnProblem(Problem):
             "nodes": "nodes touched",
         }
     )
+    # By validation accuracy on Cora. Rules that do not rescale the gradient need far larger rates.
+    usual_rates = MappingProxyType(
+        dict.fromkeys(("adam", "adamw", "amsgrad", "nadam", "qhadam", "rmsprop", "lion"), 0.01)
+        | {"adamax": 0.03, "radam": 0.03, "adagrad": 0.1, "momentum": 1.0, "nesterov": 1.0}
+        | dict.fromkeys(("gd", "qhm", "adadelta"), 10.0)
+    )
     clocks = MappingProxyType({"nodes_before": "nodes touched so far"})
 
     def __init__(self, graph: Graph, model: gcn.Model) -> None:
@@ -103,12 +109,12 @@ class GcnProblem(Problem):
     def first_leaves(self, start: Sequence[float], seed: int) -> Leaves:
         return gcn.glorot(self.shapes, np.random.default_rng([seed, _WEIGHTS]))
 
-    def _decay(self, leaves: Leaves) -> float:
-        return float(self.model.weight_decay / 2 * norms(leaves[0].ravel()) ** 2)
+    def objective(self, logits: Floats, squares: float) -> float:
+        """L, from the training nodes' logits and the sum of the first layer's squared weights."""
+        return _mean(gcn.cross_entropies(logits, self.training.labels)) + self.model.weight_decay / 2 * squares
 
     def value(self, leaves: Leaves) -> float:
-        logits = gcn.forward(leaves, self.training).logits
-        return float(gcn.cross_entropies(logits, self.training.labels).mean()) + self._decay(leaves)
+        return self.objective(gcn.forward(leaves, self.training).logits, _squares(leaves[0]))
 
     def gradient(self, leaves: Leaves) -> Leaves:
         return self._gradient(leaves, self.training, gcn.forward(leaves, self.training))
@@ -152,7 +158,7 @@ class GcnProblem(Problem):
         measured = np.array([self._is_measured(state[0]) for state in states])
         measured[-1] |= last
         table = np.full((len(_MEASURES), len(states)), np.nan)
-        for row in np.flatnonzero(measured):
+        for row in np.flatnonzero(measured).tolist():
             table[:, row] = self._measure(states[row])
         extras = dict(zip(_MEASURES, table, strict=True))
         for name in ("nodes", "nodes_before"):
@@ -178,7 +184,8 @@ class GcnProblem(Problem):
             # Without dropout, so that the error is the sampler's alone.
             subgraph = self.subgraph(drawn.plan, drawn.seed, step)
             error = float(norms(self.point(self._gradient(x, subgraph, gcn.forward(x, subgraph))) - gradient))
-        return [train_loss + self._decay(x), float(norms(gradient)), error, train_loss, val_loss, *accuracies]
+        value = self.objective(done.logits[: ends[0]], _squares(x[0]))
+        return [value, float(norms(gradient)), error, train_loss, val_loss, *accuracies]
 
     def facts(self) -> Mapping[str, Any]:
         graph = self.graph
@@ -195,6 +202,10 @@ class GcnProblem(Problem):
             "accuracy": {part: float(extras[f"{part}_accuracy"][-1]) for part in Split._fields},
             "mean_nodes": drawn.nodes_before / last[0] if last[0] else float(drawn.nodes),
         }
+
+
+def _squares(matrix: Floats) -> float:
+    return float(norms(matrix.ravel()) ** 2)
 
 
 def _mean(numbers: Any) -> float:

@@ -48,12 +48,12 @@ class Graph:
 
     @cached_property
     def degrees(self) -> Ints:
-        return np.diff(self.adjacency.indptr).astype(np.int64)
+        return np.asarray(np.diff(self.adjacency.indptr), dtype=np.int64)
 
     @cached_property
     def scales(self) -> Floats:
         """1/√d, counting the self-loop. An edge's weight is the product of its ends' scales."""
-        return 1 / np.sqrt(self.degrees + 1.0)
+        return np.asarray(1 / np.sqrt(self.degrees + 1.0))
 
     @cached_property
     def is_training(self) -> Mask:

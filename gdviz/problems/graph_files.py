@@ -5,12 +5,23 @@ from collections.abc import Container, Sequence
 from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
 from gdviz.arrays import Ints
 from gdviz.errors import InputError
-from gdviz.problems.graph import MAX_NODES, UNLABELLED, Graph, Sparse, Split, adjacency_of, one_hot, seeded_split, sparse
+from gdviz.problems.graph import (
+    MAX_NODES,
+    UNLABELLED,
+    Graph,
+    Sparse,
+    Split,
+    adjacency_of,
+    one_hot,
+    seeded_split,
+    sparse,
+)
 from gdviz.problems.table import Progress, read_cells
 from gdviz.problems.table_types import line_error, made_up_name, quoted
 
@@ -18,6 +29,7 @@ if TYPE_CHECKING:
     from gdviz.problems.table_cells import Cells
 
 MAX_CLASSES = 256
+_CELLS_AT_ONCE = 500_000
 _LARGEST_FEATURE = 1e100
 # Headings, the likeliest first.
 _IDS = ("id", "node", "nodeid", "paperid", "name")
@@ -50,7 +62,9 @@ def find_files(folder: Path) -> GraphFiles:
     pairs.append(("nodes.csv", "edges.csv"))
     whole = [(named[nodes], named[edges]) for nodes, edges in pairs if nodes in named and edges in named]
     if len(whole) > 1:
-        raise InputError(f"{folder.name} holds both {whole[0][0].name} and {whole[1][0].name}. Keep one graph a folder.")
+        raise InputError(
+            f"{folder.name} holds both {whole[0][0].name} and {whole[1][0].name}. Keep one graph a folder."
+        )
     if whole:
         return GraphFiles(*whole[0], named.get("split.csv"))
     for one, other in (*pairs, *(pair[::-1] for pair in pairs)):
@@ -84,22 +98,29 @@ class _Nodes:
         if not 0 < len(cells.lines) <= MAX_NODES:
             count = f"{len(cells.lines):,} nodes, past the limit of {MAX_NODES:,}" if len(cells.lines) else "no nodes"
             raise InputError(f"{cells.name} has {count}.")
-        self.file, self.ids = cells.name, cells.text(column)
+        self.file, self.ids = cells.name, _words(cells, column)
         self.index: dict[str, int] = {}
         for row, each in enumerate(self.ids):
             first = self.index.setdefault(each, row)
             if first != row or not each:
-                cause = f"the node {quoted(each)} is already on line {cells.lines[first]}." if each else "no id is given."
+                cause = (
+                    f"the node {quoted(each)} is already on line {cells.lines[first]}." if each else "no id is given."
+                )
                 raise line_error(cells.name, int(cells.lines[row]), cause)
 
     def named_in(self, cells: "Cells", columns: Sequence[int]) -> Ints:
-        texts = [cells.text(column) for column in columns]
+        texts = [_words(cells, column) for column in columns]
         found = np.column_stack([np.fromiter(map(self.index.get, each, repeat(-1)), int, len(each)) for each in texts])
         for row, column in np.argwhere(found < 0)[:1]:
             text = texts[column][row]
             cause = f"unknown node {quoted(text)}: it is not in {self.file}." if text else "a node is missing."
             raise line_error(cells.name, int(cells.lines[row]), cause)
         return found
+
+
+def _words(cells: "Cells", column: int) -> list[str]:
+    """An accent may be stored with its letter or after it, depending on who wrote the file."""
+    return [normalize("NFC", each) for each in cells.text(column)]
 
 
 def _column(cells: "Cells", headings: Sequence[str], otherwise: int) -> int:
@@ -129,7 +150,9 @@ def _cells_about(path: Path, known: Container[str], headings: Sequence[str], pro
     cells = read_cells(path, True, progress)
     names = cells.names[:2]
     is_header = not all(name in known for name in names) and _has_heading(cells, *headings)
-    may_be_header = path.suffix.lower() == ".csv" and not any(name in known or _NUMBER.fullmatch(name) for name in names)
+    may_be_header = path.suffix.lower() == ".csv" and not any(
+        name in known or _NUMBER.fullmatch(name) for name in names
+    )
     cells = cells if is_header or may_be_header else read_cells(path, False, progress)
     if len(cells.names) < 2:
         raise InputError(f"{cells.name} needs two columns, and has one.")
@@ -138,7 +161,7 @@ def _cells_about(path: Path, known: Container[str], headings: Sequence[str], pro
 
 def _labels(cells: "Cells", column: int) -> tuple[Ints, tuple[str, ...]]:
     # A data frame writes whole labels as 1.0 once one of them is missing.
-    texts = [re.sub(r"^(-?\d+)[.,]0+$", r"\1", each) for each in cells.text(column)]
+    texts = [re.sub(r"^(-?\d+)[.,]0+$", r"\1", each) for each in _words(cells, column)]
     classes = sorted((each for each in set(texts) if each.lower() not in _MISSING), key=_natural)
     where = f"The labels of {cells.name}, in {quoted(cells.names[column])},"
     if len(classes) < 2:
@@ -148,8 +171,18 @@ def _labels(cells: "Cells", column: int) -> tuple[Ints, tuple[str, ...]]:
     fraction = next((each for each in classes if re.fullmatch(r"-?\d*[.,]\d+", each)), None)
     if fraction and not _has_heading(cells, *_LABELS):
         raise InputError(f"{where} look like measurements, such as {fraction}. Head the column of classes label.")
+    _refuse_look_alikes(cells, texts, classes)
     index = {name: place for place, name in enumerate(classes)}
     return np.array([index.get(each, UNLABELLED) for each in texts]), tuple(classes)
+
+
+def _refuse_look_alikes(cells: "Cells", texts: list[str], classes: list[str]) -> None:
+    seen: dict[str, str] = {}
+    for name in sorted(classes, key=texts.index):
+        first = seen.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
+        if first != name and len(name) > 1:
+            cause = f"the label {quoted(name)} is nearly {quoted(first)}. Spell them alike, or rename one."
+            raise line_error(cells.name, int(cells.lines[texts.index(name)]), cause)
 
 
 def _natural(text: str) -> tuple[str, str]:
@@ -159,11 +192,24 @@ def _natural(text: str) -> tuple[str, str]:
 def _features(cells: "Cells", columns: list[int]) -> tuple[Sparse, list[str]]:
     ignored = [each for each in columns if not _is_feature(cells, each)]
     columns = [each for each in columns if each not in ignored]
+    if not columns:
+        return one_hot(len(cells.lines)), [cells.names[each] for each in ignored]
+    from scipy.sparse import hstack
+
+    # A few columns at a time, since a bag of words is a hundred times larger while it is dense.
+    width = max(1, _CELLS_AT_ONCE // len(cells.lines))
+    blocks = [_block(cells, columns[first : first + width]) for first in range(0, len(columns), width)]
+    return hstack(blocks, format="csr"), [cells.names[each] for each in ignored]
+
+
+def _block(cells: "Cells", columns: list[int]) -> Sparse:
     matrix = cells.numbers(columns)
     for row, column in np.argwhere(~(np.abs(matrix) < _LARGEST_FEATURE))[:1]:
         fault = "is missing. Write 0 if it is absent" if np.isnan(matrix[row, column]) else "is past the limit of 1e100"
-        raise line_error(cells.name, int(cells.lines[row]), f"the feature {quoted(cells.names[columns[column]])} {fault}.")
-    return sparse(matrix) if columns else one_hot(len(matrix)), [cells.names[each] for each in ignored]
+        raise line_error(
+            cells.name, int(cells.lines[row]), f"the feature {quoted(cells.names[columns[column]])} {fault}."
+        )
+    return sparse(matrix)
 
 
 def _is_feature(cells: "Cells", column: int) -> bool:

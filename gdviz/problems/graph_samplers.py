@@ -133,12 +133,12 @@ KINDS = {
     "walk": Kind(
         _walk,
         "on random walks, with nodes and edges reweighted by how often they are drawn",
-        _own("walk", "length", 12.0, "Steps in the random walk from each target", 1, 100),
+        _own("walk", "length", 4.0, "Steps in the random walk from each target", 1, 100),
     ),
     "cluster": Kind(
         _cluster,
         "in a few parts of the graph, without the edges that leave them",
-        _own("cluster", "part", 50.0, "The most nodes in one part of the graph", 1, MAX_NODES),
+        _own("cluster", "part", 30.0, "The most nodes in one part of the graph", 1, MAX_NODES),
     ),
 }
 SETTINGS = (

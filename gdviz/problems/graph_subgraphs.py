@@ -40,7 +40,7 @@ class Subgraph:
             for lower, upper, hop in zip(self.levels, self.levels[1:], self.hops, strict=False)
         ]
         edges = np.concatenate(pairs)
-        return edges[edges[:, 0] != edges[:, 1]]
+        return np.asarray(edges[edges[:, 0] != edges[:, 1]])
 
 
 class Links(NamedTuple):
@@ -60,7 +60,8 @@ def neighbourhood(
     A node with d neighbours keeps k at even spacing from a random offset. Each is kept with probability
     k/d and then weighs d/k times as much, so the sum over them is unbiased.
     """
-    levels, hops = [targets], []
+    levels = [targets]
+    hops: list[Sparse] = []
     for _ in range(layers):
         upper = levels[0]
         degrees = graph.degrees[upper]

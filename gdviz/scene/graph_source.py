@@ -44,7 +44,7 @@ _Stamps = tuple[tuple[int, int], ...]
 
 
 class GraphSource(Source, frozen=True, tag="graph"):
-    race: ClassVar[tuple[str, ...]] = ("adam:lr=0.01", "adam:lr=0.01,sampler=neighbor", "adam:lr=0.01,sampler=node")
+    race: ClassVar[tuple[str, ...]] = tuple(f"adam:lr=0.01,sampler={each}" for each in ("full", "neighbor", "node"))
     panes: ClassVar[tuple[str, str, str]] = ("graph", "landscape", "training")
     steps: ClassVar[int] = 200
 
