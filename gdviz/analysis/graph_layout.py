@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -34,8 +33,16 @@ class Layout:
     places: Floats
 
 
-@lru_cache(maxsize=2)
+_drawings: WeakKeyDictionary[Graph, Drawing] = WeakKeyDictionary()
+_finished: WeakKeyDictionary[Drawing, Floats] = WeakKeyDictionary()
+
+
 def drawing_of(graph: Graph) -> Drawing:
+    """The very same object in every thread, for as long as the graph lives."""
+    return _drawings.get(graph) or _drawings.setdefault(graph, _drawing(graph))
+
+
+def _drawing(graph: Graph) -> Drawing:
     random = np.random.default_rng(0)
     nodes = np.arange(graph.size) if graph.size <= MOST_NODES else _surroundings(graph, random)
     rows, columns, _ = links_among(graph, nodes)
@@ -51,9 +58,6 @@ def _surroundings(graph: Graph, random: np.random.Generator) -> Ints:
             fresh = np.union1d(fresh, np.setdiff1d(random.integers(graph.size, size=_SEEDS), nodes))
         nodes = np.union1d(nodes, random.permutation(fresh)[: _SUBSET - len(nodes)])
     return nodes
-
-
-_finished: WeakKeyDictionary[Drawing, Floats] = WeakKeyDictionary()
 
 
 def layouts(graph: Graph) -> Iterator[Layout]:
@@ -86,9 +90,8 @@ def _settling(edges: Ints, size: int) -> Iterator[Floats]:
 def _repulsion(points: Floats, random: np.random.Generator) -> Floats:
     """The mean push from all other nodes, or in a large graph from a few random ones."""
     size = len(points)
-    others = np.arange(size)[:, None] if size**2 <= _PAIRS_A_ROUND else None
-    if others is None:
-        others = random.integers(size, size=(_PAIRS_A_ROUND // size, size))
+    count = _PAIRS_A_ROUND // size
+    others = np.arange(size)[:, None] if count >= size else random.integers(size, size=(count, size))
     apart = points - points[others]
     return np.asarray((apart * (1 / (apart.real**2 + apart.imag**2 + 1e-3))).mean(axis=0))
 

@@ -46,6 +46,11 @@ class Snapshot:
     def predicted(self) -> Ints:
         return np.asarray(self.probabilities.argmax(axis=1))
 
+    @property
+    def centred(self) -> Floats:
+        """The embedding about its mean, since a drift of all nodes says nothing. It has two columns or more."""
+        return np.pad(self.embedding - self.embedding.mean(axis=0), ((0, 0), (0, int(self.embedding.shape[1] < 2))))
+
 
 class Projection(NamedTuple):
     plane: Plane
@@ -97,12 +102,7 @@ def snapshot(trace: Trace, step: int) -> Snapshot:
 def projection(trace: Trace, last: int) -> Projection:
     """One plane for the whole run, so that only learning moves the nodes: the principal one of the last embedding."""
     first, final = snapshot(trace, 0), snapshot(trace, last)
-    first_points, final_points = padded(first.embedding), padded((final if final.is_finite else first).embedding)
+    first_points, final_points = first.centred, (final if final.is_finite else first).centred
     # Interleaved pieces, since a long path would be thinned.
     plane = principal_plane([final_points[each::8] for each in range(8)], final_points.mean(axis=0))
     return Projection(plane, plane.project(np.concatenate([first_points, final_points])))
-
-
-def padded(embedding: Floats) -> Floats:
-    """A single hidden unit still needs a plane."""
-    return np.pad(embedding, ((0, 0), (0, max(0, 2 - embedding.shape[1]))))

@@ -15,6 +15,7 @@ from gdviz.problems.problem import Problem
 from gdviz.scene.results import RunResult
 
 NEEDS = "a graph"
+_LOW = 330
 _TRAINING_DASH = (4.0, 3.0)
 
 
@@ -49,7 +50,7 @@ def _faint(pen: Pen) -> Pen:
 def _short_legend(frame: Frame) -> list[Entry]:
     """Names alone, where they tell the runs apart and the pane is too low for their settings."""
     entries, names = run_legend(frame), [run.name for run in frame.result.shown]
-    if frame.box.height > 330 or len(set(names)) < len(names):
+    if frame.box.height > _LOW or len(set(names)) < len(names):
         return entries
     return [entry._replace(text=name) for entry, name in zip(entries, names, strict=True)]
 
@@ -58,7 +59,7 @@ def _sampling_legend(frame: Frame) -> list[Entry]:
     def with_mean(entry: Entry, run: RunResult) -> Entry:
         errors = run.trace.extras["error"]
         errors = errors[errors < 1e100]
-        has_mean = run.outcome and errors.any()
+        has_mean = frame.box.height > _LOW and run.outcome and errors.any()
         return entry._replace(text=f"{entry.text}: mean error {rounded(errors.mean(), 2)}") if has_mean else entry
 
     return list(map(with_mean, _short_legend(frame), frame.result.shown))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.analysis.graph_layout import Layout, layouts
-from gdviz.analysis.graph_snapshot import Sample, Snapshot, network_of, padded, projection, snapshot
+from gdviz.analysis.graph_snapshot import Sample, Snapshot, network_of, projection, snapshot
 from gdviz.arrays import Floats, Ints, Mask, norms
 from gdviz.errors import InputError
 from gdviz.figures import axes
@@ -93,7 +93,7 @@ def _window(places: Floats, margin: float) -> Limits:
 def _embedded(frame: Frame, run: RunResult, shot: Snapshot, area: Box) -> tuple[Floats, Limits, tuple[Axis, Axis]]:
     trace, last = run.trace, settled_steps(run)
     plane, extent = frame.store.need("graph projection", (trace, last), lambda: [projection(trace, last)], slow=True)
-    if len(plane.origin) != (points := padded(shot.embedding)).shape[1]:
+    if len(plane.origin) != (points := shot.centred).shape[1]:
         raise NotReady
     places = plane.project(points)
     window = _window(extent, 0.08)

@@ -48,10 +48,10 @@ class GcnProblem(Problem):
     # Test accuracy is recorded too, but is offered only in a finished run's findings.
     series = MappingProxyType(
         {
-            "train_loss": "training loss",
-            "val_loss": "validation loss",
-            "train_accuracy": "training accuracy",
-            "val_accuracy": "validation accuracy",
+            "train_loss": "train loss",
+            "val_loss": "val loss",
+            "train_accuracy": "train accuracy",
+            "val_accuracy": "val accuracy",
             "error": "gradient error",
             "nodes": "nodes touched",
         }
@@ -151,7 +151,7 @@ class GcnProblem(Problem):
         return [
             f"g comes from {counted(drawn.targets, 'training node')} {KINDS[drawn.plan.sampler].about}: "
             f"{drawn.nodes:,} of the {self.graph.size:,} nodes{dropout}.",
-            f"Of the {self.size:,} weights, numbered layer by layer and row by row, these moved most.",
+            f"Shown: the weights that moved most, of {self.size:,} numbered row by row.",
         ]
 
     def record(self, states: Sequence[State], exact: bool, last: bool) -> Rows:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.arrays import Floats, Ints
-from gdviz.problems.graph import MAX_NODES, Graph, runs_of, sparse
+from gdviz.problems.graph import MAX_NODES, Graph, Sparse, runs_of, sparse
 from gdviz.problems.graph_partition import partition
 from gdviz.problems.graph_subgraphs import Subgraph, induced, neighbourhood
 from gdviz.problems.settings import Setting, Values
@@ -16,8 +16,9 @@ Draw = Callable[[np.random.Generator], Subgraph]
 _USUAL_BATCH = 32
 _COVERAGE = 200
 """How often each training node is a root while the walks' probabilities are estimated."""
-_MOST_TRIAL_VISITS = 2_000_000
-_MOST_AT_ONCE = 4_000_000
+_MOST_TRIAL_EDGES = 16_000_000
+"""Of the nodes that the trial walks visit."""
+_MOST_AT_ONCE = 1_000_000
 
 
 def _chosen(count: int, among: int, random: np.random.Generator) -> Ints:
@@ -74,22 +75,31 @@ def walk_normalisation(graph: Graph, batch: int, length: int) -> tuple[Floats, F
     """GraphSAINT's estimates from trial subgraphs: each node's probability p(v) of being in one, and for
     each entry (v, u) of the adjacency the factor p(v)/p(u, v) that makes v's sum over neighbours unbiased."""
     random, train = np.random.default_rng(0), graph.split.train
-    rounds = int(np.clip(_MOST_TRIAL_VISITS // (len(train) * (length + 1)), 4, _COVERAGE))
+    edges_a_round = len(train) * (length + 1) * max(8, graph.degrees.mean())
+    rounds = int(np.clip(_MOST_TRIAL_EDGES // edges_a_round, 4, _COVERAGE))
     # Dealing out shuffled training nodes makes each a root equally often, which steadies the estimates.
     dealt = (len(train) // batch) * batch
     roots = np.concatenate([random.permutation(train)[:dealt] for _ in range(rounds)]).reshape(-1, batch)
     visits = _walks(graph, roots, length, random)
     trials = np.broadcast_to(np.arange(len(roots))[:, None], visits.shape)
     seen = sparse((np.ones(visits.size, bool), (visits.ravel(), trials.ravel())), shape=(graph.size, len(roots)))
-    counts = np.diff(seen.indptr)
     rows, columns = runs_of(graph.degrees)[0], graph.adjacency.indices
-    pieces = 1 + 2 * int(counts[rows].sum()) // _MOST_AT_ONCE
-    together = [
-        np.diff(seen[tails].multiply(seen[heads]).indptr)
-        for tails, heads in zip(np.array_split(rows, pieces), np.array_split(columns, pieces), strict=True)
-    ]
-    counts = np.maximum(counts, 1)
-    return counts / len(roots), counts[rows] / np.maximum(np.concatenate(together), 1)
+    counts = np.maximum(np.diff(seen.indptr), 1)
+    return counts / len(roots), counts[rows] / np.maximum(_times_together(seen, rows, columns), 1)
+
+
+def _times_together(seen: Sparse, tails: Ints, heads: Ints) -> Floats:
+    """For each pair of rows, the columns that they share. Only the shorter row is listed, so a hub costs little."""
+    counts = np.diff(seen.indptr)
+    rarer = np.where(counts[tails] <= counts[heads], tails, heads)
+    together = np.zeros(len(tails))
+    for piece in np.array_split(np.arange(len(tails)), 1 + int(counts[rarer].sum()) // _MOST_AT_ONCE):
+        pairs, places = runs_of(counts[rarer[piece]])
+        if len(pairs):
+            trials = seen.indices[seen.indptr[rarer[piece]][pairs] + places]
+            others = (tails[piece] + heads[piece] - rarer[piece])[pairs]
+            together[piece] = np.bincount(pairs, seen[others, trials], len(piece))
+    return together
 
 
 def _cluster(graph: Graph, layers: int, batch: int, part: int) -> Draw:

@@ -77,6 +77,14 @@ def test_the_layout_puts_communities_apart():
     assert (np.linalg.norm(places[:, None] - centres, axis=2).argmin(axis=1) == graph.labels).mean() > 0.9
 
 
+def test_a_view_survives_other_graphs_being_drawn(club):
+    store, view = Immediate(), find_view("graph", club.problem)
+    for step in (0, 1):
+        assert view.build(Frame(club, step, Box(0, 0, 800, 600), LIGHT, store))[0].subject.snapshot.step == step
+        for nodes in (40, 41, 42):
+            snapshot(gdviz.run("communities", sliders={"nodes": nodes}, steps=0).traces[0], 0)
+
+
 def test_a_large_graph_is_drawn_as_a_stated_subset():
     result = gdviz.run("communities", sliders={"nodes": 20_000}, optimizers=RACE[1:], steps=12)
     plot, caption = figures(result, "graph", 7)

@@ -11,7 +11,6 @@ import pytest
 import gdviz
 from gdviz.analysis.graph_snapshot import projection, snapshot
 from gdviz.optim.rules import BUILT_IN
-from gdviz.problems.gcn_problem import GcnProblem
 
 
 @pytest.fixture
@@ -42,8 +41,8 @@ def test_an_empty_part_of_the_split_has_no_accuracy(cli_json, folder, tmp_path):
 
 
 @pytest.mark.parametrize("rule", BUILT_IN[:15])
-def test_every_rule_trains_at_its_usual_rate(rule):
-    run = gdviz.run("karate-club", optimizers=f"{rule}:lr={GcnProblem.usual_rates[rule]}", steps=80).runs[0]
+def test_every_rule_trains_at_its_suggested_rate(rule):
+    run = gdviz.run("karate-club", optimizers=rule, steps=80).runs[0]
     assert run.values[-1] < run.values[0] / 2
 
 
