@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from gdviz.errors import InputError
 
 if TYPE_CHECKING:
-    from gdviz.api import check, explain, export, run, save, show
+    from gdviz.api import basins, check, explain, export, run, save, show, swarm, sweep, tune
 
-__all__ = ["InputError", "check", "explain", "export", "run", "save", "show"]
+__all__ = ["InputError", "basins", "check", "explain", "export", "run", "save", "show", "swarm", "sweep", "tune"]
 
 
 def __getattr__(name: str) -> Any:

@@ -6,20 +6,81 @@ from pathlib import Path
 from typing import Unpack
 
 from gdviz.analysis import explanation, narration
+from gdviz.analysis.basins import Basins
+from gdviz.analysis.ensemble_work import finished
 from gdviz.analysis.marking import Marking, mark_text
+from gdviz.analysis.swarm import Swarm
+from gdviz.analysis.sweeps import Sweep
 from gdviz.errors import InputError, unknown
 from gdviz.notation import counted
-from gdviz.scene import storage
+from gdviz.scene import maps, storage
 from gdviz.scene.options import Options, PathLike, make_scene
 from gdviz.scene.results import Result, RunResult
 from gdviz.scene.scene import Scene
-from gdviz.scene.solving import solve
+from gdviz.scene.solving import prepare, solve
 from gdviz.scene.source import Progress, unwatched
+from gdviz.scene.tuning import Tuned, tuning
 
 
 def run(source: PathLike | Scene, **options: Unpack[Options]) -> Result:
     """Runs a formula, a preset, a lesson, a scene file, a table or a graph. Options are as on the command line."""
     return solve(make_scene(source, **options))
+
+
+def _prepared(source: PathLike | Scene | Result, optimizer: str | None, options: Options) -> Result:
+    if optimizer is not None and options.get("optimizers") is not None:
+        raise InputError("Give optimizer or optimizers, not both.")
+    options = options if optimizer is None else options | Options(optimizers=optimizer)
+    return prepare(make_scene(source.scene if isinstance(source, Result) else source, **options))
+
+
+def basins(
+    source: PathLike | Scene | Result,
+    optimizer: str | None = None,
+    *,
+    grid: int | None = None,
+    progress: Progress = unwatched,
+    **options: Unpack[Options],
+) -> Basins:
+    """Runs one optimizer from `grid` × `grid` starts across the range: 256 a side, or 32 if each needs the driver."""
+    return finished(maps.basins_of(_prepared(source, optimizer, options), grid), progress)
+
+
+def sweep(
+    source: PathLike | Scene | Result,
+    optimizer: str | None = None,
+    *,
+    over: maps.Swept = "lr",
+    grid: int | None = None,
+    progress: Progress = unwatched,
+    **options: Unpack[Options],
+) -> Sweep:
+    """Runs one optimizer across one setting or two: `over=("lr", "beta")`, or `over={"lr": [0.1, 0.2]}`."""
+    return finished(maps.sweep_of(_prepared(source, optimizer, options), over, grid), progress)
+
+
+def swarm(
+    source: PathLike | Scene | Result,
+    optimizer: str | None = None,
+    *,
+    count: int | None = None,
+    progress: Progress = unwatched,
+    **options: Unpack[Options],
+) -> Swarm:
+    """Releases `count` starts scattered over the range, and keeps where each is at each step."""
+    return finished(maps.swarm_of(_prepared(source, optimizer, options), count), progress)
+
+
+def tune(
+    source: PathLike | Scene | Result,
+    optimizer: str | None = None,
+    *,
+    starts: int = 1,
+    progress: Progress = unwatched,
+    **options: Unpack[Options],
+) -> Tuned:
+    """Finds for each run the rate, and the best of `starts` starts, with which it ends lowest."""
+    return finished(tuning(_prepared(source, optimizer, options), starts), progress)
 
 
 def save(result: Result, path: PathLike) -> None:

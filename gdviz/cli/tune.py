@@ -1,6 +1,23 @@
+"""The command that finds each run's best learning rate."""
+
+from typing import Any
+
 import click
 
+from gdviz.cli.options import HELP, progress_bar, save_if_asked, scene_from, scene_options
 
-@click.command()
-def tune() -> None:
-    pass
+
+@click.command(context_settings=HELP)
+@click.argument("source")
+@scene_options
+@click.option("--starts", type=int, default=1, metavar="N", help="Try N starts: the run's own, and more in the range.")
+@click.option("--format", "kind", type=click.Choice(["table", "json"]), default="table", show_default=True)
+def tune(source: str, starts: int, kind: str, **options: Any) -> None:
+    """Find the learning rate with which each run of SOURCE ends lowest. Ties go to the faster."""
+    from gdviz import api
+
+    scene = scene_from(source, options)
+    with progress_bar("Tuning") as progress:
+        tuned = api.tune(scene, starts=starts, progress=progress)
+    save_if_asked(tuned.scene, options)
+    click.echo((tuned.as_json() if kind == "json" else tuned.as_table()).encode(), nl=False)

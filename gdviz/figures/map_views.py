@@ -1,3 +1,5 @@
-from gdviz.figures.view import View
+"""The views that show many runs at once."""
 
-VIEWS: tuple[View, ...] = ()
+from gdviz.figures import map_basins, map_sweep
+
+VIEWS = (map_basins.VIEW, map_sweep.VIEW)

@@ -1,13 +1,16 @@
 """The critical point near a given point, and its kind. Works on many points at once."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from gdviz.arrays import Floats, Mask, norms
+from gdviz.arrays import Floats, Ints, Mask, norms
 from gdviz.problems.problem import Problem
 
 _NEWTON_STEPS = 8
+_MANY = 100
+_CROWD = 1e-3
 _NEGLIGIBLE_EIGENVALUE = 1e-11
 
 
@@ -46,10 +49,53 @@ def newton_steps(problem: Problem, points: Floats) -> tuple[Floats, Mask]:
     return steps, np.abs(np.where(curved, 0.0, pull)).max(axis=1) <= 1e-6 * np.abs(pull).max(axis=1)
 
 
+def clustered(points: Floats, cell: float) -> tuple[Ints, Ints]:
+    """Groups the points by the cells of a grid. Gives a point of each group, and each point's group."""
+    # Shifted, so that a round point lies inside a cell and not on its corner.
+    cells = np.floor(points / cell + 0.3819660112501051)
+    keys = sum(column * math.sqrt(2.1 + index) for index, column in enumerate(cells.T))
+    # Neighbours on a map mostly end together, which leaves few to sort.
+    firsts = np.flatnonzero(np.diff(keys, prepend=np.nan) != 0)
+    _, leaders, groups = np.unique(np.take(keys, firsts), return_index=True, return_inverse=True)
+    return firsts[leaders], np.repeat(groups, np.diff(firsts, append=len(points)))
+
+
 def examine(problem: Problem, points: Floats) -> Nearby:
+    """Where many points crowd around one regular critical point, it is examined once."""
+    if len(points) < _MANY:
+        return _examined(problem, points)
+    leaders, groups = clustered(points, _CROWD)
+    if len(leaders) > len(points) // 2:
+        return _examined(problem, points)
+    led = _examined(problem, points[leaders])
+    nearby = Nearby._make(part.take(groups, axis=0) for part in led)
+    if len(strays := np.flatnonzero(~_follow(problem, points, led, groups))):
+        for whole, part in zip(nearby, _examined(problem, points[strays]), strict=True):
+            whole[strays] = part
+    return nearby
+
+
+def _follow(problem: Problem, points: Floats, led: Nearby, groups: Ints) -> Mask:
+    """Whether the quadratic model at its group's critical point accounts for the gradient at each point."""
+    hessians, scales = _balanced(problem.hessians(led.points))
+    sure = led.found & led.regular & (np.abs(np.linalg.det(hessians)) > 0)
+    inverses = np.full_like(hessians, np.nan)
+    inverses[sure] = np.linalg.inv(hessians[sure]) * scales[sure, :, None] * scales[sure, None, :]
+    # Variables first, so that NumPy's inner loops run along the many points.
+    offsets = points.T - led.points.T.take(groups, axis=1)
+    gradients = np.ascontiguousarray(problem.gradients(points).T)
+    misses = offsets - (inverses.transpose(1, 2, 0).take(groups, axis=2) * gradients).sum(axis=1)
+    return np.asarray(norms(misses.T) <= 0.05 * norms(offsets.T) + _resolution(led.points).take(groups))
+
+
+def _resolution(points: Floats) -> Floats:
+    return 1e-9 + 1e-14 * norms(points)
+
+
+def _examined(problem: Problem, points: Floats) -> Nearby:
     steps, found = newton_steps(problem, points)
     first_lengths, points = norms(steps), points + steps
-    resolution = 1e-9 + 1e-14 * norms(points)
+    resolution = _resolution(points)
     for _ in range(_NEWTON_STEPS - 1):
         moving = np.flatnonzero(norms(steps) > resolution)
         if not len(moving):

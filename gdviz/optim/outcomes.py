@@ -8,13 +8,12 @@ import numpy as np
 
 from gdviz.arrays import Floats, Ints, Mask, norms
 from gdviz.optim.critical import Nearby, examine
-from gdviz.optim.stopping import BROKEN, DEFAULT_TOLERANCE, FARTHEST, MET, RUNNING, Stopping
+from gdviz.optim.stopping import BROKEN, FARTHEST, MET, RUNNING, Stopping
 from gdviz.problems.problem import Problem
 
 TAIL = 33
 """How many of its last points are needed to judge a run that used all its steps."""
 
-_SMALL_GRADIENT = DEFAULT_TOLERANCE["gradient"]
 _FAR = np.array([1e1, 1e2, 1e4, 1e8, 1e16, 1e24])
 
 
@@ -52,16 +51,23 @@ def judge(problem: Problem, stopping: Stopping, maximize: bool, endings: Endings
     starts, ends, statuses, slopes, tails = endings
     codes = np.full(len(ends), Outcome.STEP_LIMIT.code)
     if not problem.variables:
-        return np.select([statuses == BROKEN, statuses == MET], [Outcome.DIVERGED.code, Outcome.STALLED.code], codes)
+        # A network's weights are not at hand, but only runaway ones give such a slope.
+        cases = {
+            Outcome.DIVERGED: (statuses == BROKEN) | (slopes > 1e12),
+            Outcome.STATIONARY: slopes == 0,
+            Outcome.STALLED: statuses == MET,
+        }
+        return np.select(list(cases.values()), [each.code for each in cases], codes)
     if (broken := statuses == BROKEN).any():
         codes[broken] = _broken(problem, ends[broken])
-    at_rest = (statuses == MET) | ((statuses == RUNNING) & (slopes <= _SMALL_GRADIENT))
+    at_rest = (statuses == MET) | ((statuses == RUNNING) & (slopes <= problem.small_gradient))
     if len(running := np.flatnonzero(~broken & ~at_rest)):
         tail = tails(running)
         codes[running] = _unfinished(problem, starts[running], tail, -1 if maximize else 1)
         at_rest[running] = (tail.shape[1] > 2) & (tail[:, -3:] == tail[:, -1:]).all(axis=(1, 2))
-    if at_rest.any():
-        codes[at_rest] = _at_rest(problem, starts[at_rest], ends[at_rest], slopes[at_rest], stopping.precision)
+    if len(resting := np.flatnonzero(at_rest)):
+        starts, ends = (points.T.take(resting, axis=1).T for points in (starts, ends))
+        codes[resting] = _at_rest(problem, starts, ends, slopes[resting], stopping.precision)
     return codes
 
 
@@ -87,7 +93,7 @@ def _at_rest(problem: Problem, starts: Floats, ends: Floats, slopes: Floats, pre
     # The gradient fades early around a degenerate point, so a run stops farther from it.
     share = np.where(nearby.regular, min(0.05, 3 * precision**0.5), 0.1)
     arrived = nearby.found & (gap <= share * np.maximum(travelled, 1) + 1e-14 * norms(ends))
-    arrived &= (gap <= travelled / 4) | (slopes <= _SMALL_GRADIENT)
+    arrived &= (gap <= travelled / 4) | (slopes <= problem.small_gradient)
     if len(level := np.flatnonzero(arrived & ~nearby.rising & ~nearby.falling & (slopes == 0))):
         arrived[level] = ~_on_plateau(problem, ends[level])
     return np.where(arrived, kinds(nearby), Outcome.STALLED.code)

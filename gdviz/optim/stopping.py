@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gdviz.arrays import Floats
+from gdviz.arrays import Floats, Mask
 from gdviz.formula.compiling import Function
 from gdviz.formula.parser import builtin
 from gdviz.formula.tree import Node, call, named, substitute
@@ -48,18 +48,19 @@ class StatusTree(NamedTuple):
     before: list[str]
     g: list[str]
     tree: Node
-    """RUNNING, MET or BROKEN, over the names above, `f` and `tol`."""
+    """RUNNING, MET or BROKEN, over the names above, `f`, `tol`, the step's `rate`, and `doubt`, which is
+    positive where the step followed an estimate of the gradient."""
 
 
 @lru_cache(maxsize=32)
-def status_tree(test: StopTest, variables: int) -> StatusTree:
+def status_tree(test: StopTest, variables: int, estimated: bool = False) -> StatusTree:
     x, before, g = ([f"{name} {index}" for index in range(variables)] for name in ("x", "before", "g"))
 
     def summed(text: str) -> Node:
         scopes = [
             dict(zip(("x", "before", "g"), map(named, row), strict=True)) for row in zip(x, before, g, strict=True)
         ]
-        terms = [substitute(builtin(text, "x before g tol"), scope) for scope in scopes]
+        terms = [substitute(builtin(text, "x before g tol rate"), scope) for scope in scopes]
         return reduce(lambda a, b: call("+", a, b), terms)
 
     term, most = _TESTS[test]
@@ -69,16 +70,28 @@ def status_tree(test: StopTest, variables: int) -> StatusTree:
         "total": summed(term),
         "most": builtin(most, "tol"),
     }
+    if estimated and test != "gradient":
+        # A short step may be one lucky batch, so a step along the true gradient must be short too.
+        along = summed(term.replace("before", "(x + rate*g)"))
+        both = builtin("if(doubt > 0, max(total, along), total)", "doubt total along")
+        parts["total"] = substitute(both, {"total": parts["total"], "along": along})
     return StatusTree(x, before, g, substitute(builtin(_STATUS, "f tol faults size total most"), parts))
 
 
 @lru_cache(maxsize=32)
-def _compiled(test: StopTest, variables: int) -> Function:
-    x, before, g, tree = status_tree(test, variables)
-    return Function([x, before, g, "f"], tree, ["tol"])
+def _compiled(test: StopTest, variables: int, estimated: bool) -> Function:
+    x, before, g, tree = status_tree(test, variables, estimated)
+    return Function([x, before, g, "f", "rate"], tree, ["tol", "doubt"])
 
 
-def statuses(stopping: Stopping, points: Floats, before: Floats, gradients: Floats, values: Floats) -> Floats:
-    """A status for each row. At the start, where there is no point before, give NaN."""
-    status = _compiled(stopping.test, points.shape[1]).for_arrays(stopping.tol)
-    return np.asarray(status(points.T, before.T, gradients.T, values))
+def statuses(
+    stopping: Stopping, points: Floats, before: Floats, gradients: Floats, values: Floats, rates: Floats | None = None
+) -> Floats:
+    """A status for each row. Give the steps' `rates` if they followed an estimate, and not the true gradient."""
+    status = _compiled(stopping.test, points.shape[1], rates is not None).for_arrays(stopping.tol, 1.0)
+    return np.asarray(status(points.T, before.T, gradients.T, values, rates))
+
+
+def with_a_chance(status: Floats, values: Floats, estimated: Mask | bool) -> Floats:
+    """For statuses at the start, where noise gets its chance to shake a run off a saddle."""
+    return np.where(estimated & np.isfinite(values), RUNNING, status)

@@ -8,12 +8,14 @@ import numpy as np
 
 from gdviz.arrays import Floats
 from gdviz.optim.driver import Batch, drive
+from gdviz.optim.kernel_sprint import sprinter_for
 from gdviz.optim.outcomes import Outcome
 from gdviz.optim.stepper import Stepper
 from gdviz.optim.stopping import Stopping
 from gdviz.problems.problem import State
 
 _CHECKPOINT_BYTES = 24_000_000
+_SHORT_REPLAY = 256
 _COLUMNS = ("points", "values", "gradients", "slopes")
 
 
@@ -101,6 +103,11 @@ class Trace:
             state = checkpoints[before - 1] if before else self.stepper.first()
             if replayed and state[0] < replayed[0] <= step:
                 state = replayed
+            # A kernel's checkpoints lie far apart, and it goes between them much faster than Python.
+            sprinter = sprinter_for(self.stepper, self.stopping) if step - state[0] > _SHORT_REPLAY else None
+            if sprinter and sprinter.is_compiled:
+                while state[0] < step and (stretch := sprinter.sprint(state, step)):
+                    state = stretch.last
             while state[0] < step:
                 state = self.stepper.advance(state, min(step - state[0], 32))[-1]
         self._replayed = state

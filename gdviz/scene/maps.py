@@ -1,0 +1,95 @@
+"""A scene's runs as maps: basins, sweeps and swarms."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from operator import index as whole
+
+import numpy as np
+
+from gdviz.analysis.basins import Basins, check_grid, map_basins
+from gdviz.analysis.ensemble import Ensemble
+from gdviz.analysis.ensemble_work import Work
+from gdviz.analysis.planes import axis_plane
+from gdviz.analysis.swarm import COUNT_BY_DRIVER, USUAL_COUNT, Swarm, release, scattered
+from gdviz.analysis.sweeps import Sweep, find_setting, span_of, sweep, usual_rate
+from gdviz.arrays import Floats
+from gdviz.errors import InputError
+from gdviz.scene.edits import focus_of
+from gdviz.scene.results import Result, RunResult
+
+MAX_SWARM = 100_000
+_MAX_SWARM_NUMBERS = 2_000_000
+
+Swept = str | Sequence[str] | Mapping[str, Iterable[float] | None]
+"""One setting or two, by name, each with its values if the usual range will not do."""
+
+
+def ensemble_of(run: RunResult) -> Ensemble:
+    stepper = run.trace.stepper
+    return Ensemble(stepper.problem, stepper.method, run.trace.stopping, stepper.seed)
+
+
+def start_of(result: Result, run: RunResult) -> Floats:
+    return np.array(run.run.start or result.scene.start or (), dtype=float)
+
+
+def chosen_run(result: Result) -> RunResult:
+    if not result.runs:
+        raise InputError("There is no run to map. Add one.")
+    return result.runs[focus_of(result.scene)]
+
+
+def counted_from(value: int, what: str) -> int:
+    try:
+        return whole(value)
+    except TypeError:
+        raise InputError(f"{what} must be a whole number, not {value!r}.") from None
+
+
+def _check_variables(result: Result, what: str) -> None:
+    if not result.problem.variables:
+        raise InputError(f"{what} needs named variables, and this problem starts from seeded random weights.")
+
+
+def basins_of(result: Result, grid: int | None) -> Work[Basins]:
+    """Across the first two variables. Any others keep the start's values."""
+    _check_variables(result, "A basin map")
+    run, variables = chosen_run(result), result.problem.variables
+    ensemble, window = ensemble_of(run), result.limits[:2]
+    side = (256 if ensemble.fleet() else 32) if grid is None else counted_from(grid, "The grid")
+    plane = axis_plane(variables, (0, 1), start_of(result, run)) if len(variables) > 1 else None
+    return map_basins(ensemble, plane, window, (side,) * len(window))
+
+
+def sweep_of(result: Result, over: Swept, grid: int | None) -> Work[Sweep]:
+    run = chosen_run(result)
+    ensemble, start = ensemble_of(run), start_of(result, run)
+    given = dict(over) if isinstance(over, Mapping) else dict.fromkeys([over] if isinstance(over, str) else over)
+    if len(given) not in (1, 2):
+        raise InputError("A sweep is over one setting or two.")
+    usual = 128 if ensemble.fleet() else 32 // len(given)
+    side = usual if grid is None else counted_from(grid, "The grid")
+    check_grid((side,), 0)
+
+    def values_of(name: str, values: Iterable[float] | None) -> Floats:
+        setting = find_setting(ensemble.method, name)
+        if values is None:
+            return span_of(ensemble, name, usual_rate(ensemble, start, result.limits, list(given))).values(side)
+        checked = [setting.check(value) for value in values] if isinstance(values, Iterable) else []
+        if not checked or any(isinstance(value, str) for value in checked):
+            raise InputError(f"Give the values of {name} as a list of numbers.")
+        return np.array(checked)
+
+    return sweep(ensemble, start, {name: values_of(name, values) for name, values in given.items()})
+
+
+def swarm_size(ensemble: Ensemble) -> int:
+    return USUAL_COUNT // (1 + len(ensemble.problem.variables) // 12) if ensemble.fleet() else COUNT_BY_DRIVER
+
+
+def swarm_of(result: Result, count: int | None) -> Work[Swarm]:
+    _check_variables(result, "A swarm")
+    ensemble = ensemble_of(chosen_run(result))
+    count = swarm_size(ensemble) if count is None else counted_from(count, "The count")
+    if not 1 <= count <= (most := min(MAX_SWARM, _MAX_SWARM_NUMBERS // len(result.limits))):
+        raise InputError(f"A swarm has from 1 start to the limit of {most:,}, not {count:,}.")
+    return release(ensemble, scattered(result.limits, count, ensemble.seed))

@@ -1,0 +1,124 @@
+"""Tuning every run of a scene, and the report of it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import msgspec
+import numpy as np
+
+from gdviz.analysis.ensemble_work import Work, part
+from gdviz.analysis.framing import snapped
+from gdviz.analysis.swarm import scattered
+from gdviz.analysis.sweeps import usual_rate
+from gdviz.analysis.tuning import Tuning, tune
+from gdviz.arrays import Floats
+from gdviz.errors import InputError
+from gdviz.notation import counted, exact, rounded, symbol
+from gdviz.scene.edits import with_run, with_setting
+from gdviz.scene.maps import counted_from, ensemble_of, start_of
+from gdviz.scene.results import Result, RunResult
+from gdviz.scene.scene import Scene
+
+MAX_STARTS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class TunedRun:
+    before: RunResult
+    best: Tuning
+
+    @property
+    def optimizer(self) -> str:
+        """As `--optimizer` takes it."""
+        return self.before.method.with_values(lr=self.best.rate).spec()
+
+    @property
+    def rate(self) -> float:
+        return self.best.rate
+
+    @property
+    def start(self) -> tuple[float, ...]:
+        return self.best.start
+
+    @property
+    def value(self) -> float:
+        return self.best.value
+
+    @property
+    def search(self) -> str:
+        tried = self.best.tried
+        starts = len(np.unique(tried.origins))
+        span = f"from {rounded(tried.rates.min(), 2)} to {rounded(tried.rates.max(), 2)}"
+        return f"{counted(len(tried.rates), 'run')}, rates {span}" + f", {starts} starts" * (starts > 1)
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(np.isnan(self.best.tried.values).all())
+
+    def __repr__(self) -> str:
+        return f"<{self.optimizer}: {rounded(self.value)}>"
+
+
+@dataclass(frozen=True, eq=False)
+class Tuned:
+    before: Result
+    runs: list[TunedRun]
+
+    @cached_property
+    def scene(self) -> Scene:
+        """With each run's best rate and start. `gdviz.run` takes it."""
+        return self.applied(self.before.scene)
+
+    def applied(self, scene: Scene) -> Scene:
+        for index, run in enumerate(self.runs):
+            scene = with_setting(scene, index, "lr", run.rate)
+            if run.start != (scene.runs[index].start or scene.start or ()):
+                scene = with_run(scene, index, start=run.start)
+        return scene
+
+    def as_json(self) -> str:
+        def entry(run: TunedRun) -> dict[str, object]:
+            best = run.best
+            found = {"optimizer": run.optimizer, "start": run.start, "value": run.value}
+            return found | {"steps": best.steps, "outcome": best.outcome, "tried": len(best.tried.rates)}
+
+        return msgspec.json.encode({"runs": [entry(run) for run in self.runs]}).decode() + "\n"
+
+    def as_table(self) -> str:
+        name = symbol(self.before.problem.name)
+        rows = [["optimizer", "start", name, "steps", "outcome", f"{name} before", "tried"]]
+        for run in self.runs:
+            best, before = run.best, float(run.best.tried.values[0])
+            was = "no end" if np.isnan(before) else f"{before:.9g}"
+            start = ",".join(map(exact, run.start)) or "seeded"
+            rows.append([run.optimizer, start, f"{run.value:.9g}", str(best.steps), best.outcome, was, run.search])
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        lines += [f"No rate tried gives {run.before.name} a finite end." for run in self.runs if run.has_failed]
+        return "\n".join(lines) + "\n"
+
+    def __repr__(self) -> str:
+        return f"<gdviz.Tuned {self.runs}>"
+
+
+def tuning(result: Result, starts: int = 1) -> Work[Tuned]:
+    """With several `starts`, each run is also tried from the same scattered points of the range."""
+    if not 1 <= counted_from(starts, "The number of starts") <= MAX_STARTS:
+        raise InputError(f"The number of starts is from 1 to the limit of {MAX_STARTS:,}, not {starts:,}.")
+    if starts > 1 and not result.problem.variables:
+        raise InputError("This problem starts from seeded random weights, so there are no starts to try.")
+    runs = []
+    for run in result.runs:
+        ensemble, own = ensemble_of(run), start_of(result, run)
+        points = np.concatenate([own[None], _other_starts(result, starts - 1)]) if starts > 1 else own[None]
+        yield run.index / len(result.runs)
+        work = tune(ensemble, points, usual_rate(ensemble, own, result.limits))
+        runs.append(TunedRun(run, (yield from part(work, run.index, len(result.runs)))))
+    return Tuned(result, runs)
+
+
+def _other_starts(result: Result, count: int) -> Floats:
+    points = snapped(scattered(result.limits, count, result.scene.seed), np.ptp(result.limits, axis=1), 3000)
+    with np.errstate(all="ignore"):
+        is_defined = np.isfinite(result.problem.values(points) + result.problem.gradients(points).sum(axis=1))
+    return points.compress(is_defined, axis=0)
