@@ -10,6 +10,7 @@ from gdviz.optim.outcomes import Outcome, falls_forever
 from gdviz.optim.trace import Trace
 from gdviz.problems.problem import Limits, Problem
 
+_EDGES = {"gd": "2/L", "momentum": "2(1 + β)/L", "nesterov": "2(1 + β)/((1 + 2β)L)"}
 _WORDS = {
     Outcome.MINIMUM: "reached a minimum{at} in {steps}",
     Outcome.MAXIMUM: "reached a maximum{at} in {steps}",
@@ -76,13 +77,14 @@ def curvatures(problem: Problem, point: Floats) -> tuple[Floats, Floats] | None:
 def stable_limit(problem: Problem, method: Method, point: Floats) -> tuple[str, float] | None:
     """The rate above which the method is unstable near the point, as a formula and a number."""
     is_plain = method.is_elementwise and method.values["schedule"] == "constant" and method.rule.is_built_in
-    if not is_plain or method.rule.name not in ("gd", "momentum") or not (found := curvatures(problem, point)):
+    if not is_plain or method.rule.name not in _EDGES or not (found := curvatures(problem, point)):
         return None
     steepest = -found[0][0] if method.maximize else found[0][-1]
     if steepest <= 0:
         return None
     beta = float(method.values.get("beta", 0))
-    return "2/L" if method.rule.name == "gd" else "2(1 + β)/L", float(2 * (1 + beta) / steepest)
+    look_ahead = 1 + 2 * beta if method.rule.name == "nesterov" else 1
+    return _EDGES[method.rule.name], float(2 * (1 + beta) / (look_ahead * steepest))
 
 
 def _sign(trace: Trace) -> int:

@@ -91,4 +91,4 @@ def _fault(rows: list[tuple[int, str]], size: int) -> InputError:
 def _unit(number: Decimal) -> float:
     unit = 10.0 ** max(-320, min(300, int(number.as_tuple().exponent)))
     # Whoever writes 1 does not mean 0.6.
-    return 0.01 if unit == 1 and abs(number) < 10 else unit
+    return 0.1 if unit == 1 and abs(number) < 10 else unit

@@ -21,7 +21,7 @@ def suggest_rate(problem: Problem, method: Method, start: Sequence[float], limit
     if method.has_natural_rate:
         return 1.0
     if not problem.variables:
-        return method.rate
+        return problem.usual_rates.get(method.rule.name, method.rate)
     problem = problem.rehearsal()
     low, high = np.array(limits).T
     longest = _LONGEST_STEP * float(norms(high - low))

@@ -1,5 +1,6 @@
 """The command line. Commands import the rest of gdviz only once they run, so that --help is instant."""
 
+import os
 import sys
 from collections.abc import Sequence
 
@@ -13,6 +14,8 @@ _INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # gdviz's matrices are thin, and a second BLAS thread slows them several times over on a busy machine.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A space keeps click from reading -x^2 as options.
     words = [
         f" {word}" if word[:1] == "-" and word[:2] != "--" and word not in ("-o", "-h") else word

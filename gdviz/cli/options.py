@@ -30,17 +30,25 @@ _SCENE_OPTIONS = [
     click.option(
         "--rule", "rules", metavar="FILE", multiple=True, help="Your own update rule, named after its file; repeatable."
     ),
-    click.option("--steps", metavar="N", help="Step limit.  [default: 500]"),
+    click.option("--steps", metavar="N", help="Step limit.  [default: 500 for a formula]"),
     click.option("--stop", metavar="gradient|step|digits", help="Stopping test.  [default: gradient]"),
     click.option("--tol", metavar="T", help="Its tolerance, or its number of digits. 0 runs every step."),
     click.option("--maximize/--minimize", default=None, help="Ascent, or descent."),
     click.option("--seed", metavar="S", help="Seed of all randomness."),
     click.option("--range", metavar="LOW:HIGH,...", help="View limits for each variable."),
-    click.option("--slider", "sliders", metavar="NAME=VALUE", multiple=True, help="A formula's slider; repeatable."),
+    click.option(
+        "--slider",
+        "sliders",
+        metavar="NAME=VALUE",
+        multiple=True,
+        help="A formula's slider, or a graph's nodes, hidden…; repeatable.",
+    ),
     click.option("--target", metavar="COLUMN", help="A table's target.  [default: the last column]"),
     click.option("--features", metavar="COLUMN,...", help="A table's features.  [default: the other numbers]"),
     click.option("--model", metavar="MODEL", help="For a table: linear, logistic, or a curve such as a*exp(b*x)."),
-    click.option("--standardize/--no-standardize", default=None, help="Scale a table's features.  [default: on]"),
+    click.option(
+        "--standardize/--no-standardize", default=None, help="Scale a table's or a graph's features.  [default: on]"
+    ),
     click.option("--save", metavar="FILE.gdviz", help="Also write the scene."),
 ]
 

@@ -116,7 +116,7 @@ class _Printer:
         return _SIGNS[self.style].get(op, op)
 
     def brackets(self, text: str) -> str:
-        return rf"\left({text}\right)" if self.latex else f"({text})"
+        return rf"\left({text}\right)" if self.latex and re.search(r"\\frac|\\begin", text) else f"({text})"
 
     def within(self, part: _Part, level: int) -> str:
         return part.text if part.level >= level else self.brackets(part.text)
@@ -134,7 +134,7 @@ class _Printer:
         elif self.values is not None:
             sign = r" \times " if self.latex else " × "
         elif self.latex:
-            ends_in_name = node.args[0].op in ("name", "*") and second.startswith(r"\left(")
+            ends_in_name = node.args[0].op in ("name", "*") and second.startswith(("(", r"\left("))
             is_wordy = r"\text" in first + second or first.endswith("|")
             sign = r" \cdot " if re.match(r"\d|\\frac", second) or ends_in_name or is_wordy else r"\,"
         else:

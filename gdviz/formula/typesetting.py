@@ -1,5 +1,6 @@
 """Formulas as LaTeX, and LaTeX as SVG outlines."""
 
+import re
 from functools import lru_cache
 
 from gdviz.formula.derivatives import gradient
@@ -10,6 +11,8 @@ from gdviz.formula.tree import Node, size
 
 _MOST_NODES = 140
 _MOST_PARTIALS = 4
+_MOST_NESTING = 9
+_MOST_COST = 4_000
 _ELLIPSIS = r"\cdots"
 
 
@@ -51,6 +54,19 @@ def _abridged(tree: Node) -> str:
     return f"{show(head, 'latex')} + {_ELLIPSIS}" if head else _ELLIPSIS
 
 
+def _shallow(latex: str, most: int = _MOST_NESTING) -> str:
+    """Without what is nested deepest, since ziamath's time doubles with each level."""
+    kept, depth, cost = [], 0, 0
+    for piece in re.split(r"(\\left[(|]|\\right[)|]|\\begin\{cases\}|\\end\{cases\}|\\.|[{}])", latex):
+        opens = piece.startswith(("{", r"\left", r"\begin"))
+        depth -= piece.startswith(("}", r"\right", r"\end"))
+        if depth < most:
+            kept.append(piece + _ELLIPSIS * (opens and depth == most - 1))
+            cost += 2**depth * len(re.sub(r"\\[a-z]*|\s", "", piece))
+        depth += opens
+    return "".join(kept) if cost <= _MOST_COST or most <= 3 else _shallow(latex, most - 1)
+
+
 @lru_cache(maxsize=256)
 def typeset(latex: str) -> str:
     """Black outlines at a font size of 24 units. Takes 10 to 150 ms, so never call it per frame."""
@@ -58,4 +74,4 @@ def typeset(latex: str) -> str:
 
     # QSvgRenderer does not know SVG 2's <symbol>.
     ziamath.config.svg2 = False
-    return str(ziamath.Latex(latex, size=24).svg())
+    return str(ziamath.Latex(_shallow(latex), size=24).svg())

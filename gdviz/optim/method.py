@@ -74,7 +74,7 @@ def parse_spec(text: str) -> tuple[str, dict[str, Value]]:
     name, _, rest = text.partition(":")
     pairs: dict[str, Value] = {}
     # A comma starts a new setting only before `name=`, so a formula or a mistyped 0,1 stays whole.
-    for item in filter(str.strip, re.split(r",(?=\s*\w+\s*=(?!=))|,\s*$", rest)):
+    for item in filter(str.strip, re.split(r",(?=\s*(?!t\s*=)\w+\s*=)|,\s*$", rest)):
         key, equals, value = (part.strip() for part in item.partition("="))
         if not equals:
             raise InputError(f"In '{text}', write each setting as KEY=VALUE, such as {name}:lr=0.1.")

@@ -132,7 +132,14 @@ class FormulaProblem(Problem):
         return Rows(points, self.values(points), gradients, norms(gradients))
 
 
+def noise_draws(seed: int, first: int, count: int, variables: int) -> Floats:
+    """The standard normals behind the noise of `count` steps from `first`, a row each."""
+    blocks = range(first // _NOISE_BLOCK, (first + count - 1) // _NOISE_BLOCK + 1)
+    draws = [np.random.default_rng([seed, block]).normal(size=(_NOISE_BLOCK, variables)) for block in blocks]
+    return np.concatenate(draws)[first % _NOISE_BLOCK :][:count]
+
+
 @lru_cache(maxsize=64)
 def _normals(seed: int, block: int, count: int) -> list[list[float]]:
-    normals: list[list[float]] = np.random.default_rng([seed, block]).normal(size=(_NOISE_BLOCK, count)).tolist()
+    normals: list[list[float]] = noise_draws(seed, block * _NOISE_BLOCK, _NOISE_BLOCK, count).tolist()
     return normals

@@ -72,6 +72,8 @@ class Problem(ABC):
     """Labels of the recorded extras that can be plotted in place of the loss."""
     clocks: Mapping[str, str] = {}
     """Labels of the recorded extras that can stand in place of the step number."""
+    usual_rates: Mapping[str, float] = {}
+    """By rule, where rehearsing to find a rate would cost too much."""
     scalar_leaves: bool = False
     smooth: bool = True
     small_gradient: float = 1e-6

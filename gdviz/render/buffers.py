@@ -13,7 +13,8 @@ from pyqtgraph import functions
 
 def as_polygon(points: Floats) -> QPolygonF:
     polygon: QPolygonF = functions.create_qpolygonf(len(points))
-    functions.ndarray_from_qpolygonf(polygon)[:] = points
+    if len(points):
+        functions.ndarray_from_qpolygonf(polygon)[:] = points
     return polygon
 
 

@@ -58,7 +58,7 @@ def as_table(result: Result, digits: int | None = None) -> str:
         template = "{:>7} " + " ".join(f"{{:>{width}.{digits}g}}" for width in widths)
         headings = (_one_line(heading).rjust(width) for heading, width in zip(table, widths, strict=True))
         lines += ["", _one_line(run.label), f"{'step':>7} {' '.join(headings)}"]
-        lines += [template.format(step, *row) for step, row in _rows(table)]
+        lines += [template.format(step, *row).replace("nan", "  -") for step, row in _rows(table)]
         lines += map(
             _one_line,
             filter(None, [f"{run.outcome}: {run.verdict}", run.advice, *findings_lines(run, digits)]),

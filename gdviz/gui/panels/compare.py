@@ -65,7 +65,7 @@ class Compare(Panel):
             f"<td><nobr>{run.trace.steps:,}</nobr></td>",
             f"<td>{rounded_point(run.points[-1], min(digits, 4) if digits <= 6 else digits, 3)}</td>"
             * bool(result.variables),
-            f"<td align=right><nobr>{rounded(run.values[-1], digits)}</nobr></td>",
+            f"<td align=right><nobr>{rounded(run.values[-1], digits) * bool(run.outcome)}</nobr></td>",
         ]
         notes = [*filter(None, [advice]), *findings_lines(run, digits)]
         return f"<tr>{''.join(cells)}</tr>" + "".join(

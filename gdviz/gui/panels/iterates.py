@@ -1,5 +1,6 @@
 """The table of iterates of the run in focus."""
 
+import math
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
@@ -29,7 +30,9 @@ class _Model(QAbstractTableModel):
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == _DISPLAY:
-            return rounded(self.numbers[index.column()][index.row()], self.digits)
+            value = self.numbers[index.column()][index.row()]
+            # Before the last row, a missing number was only not measured at that step.
+            return "" if math.isnan(value) and index.row() < self.rowCount() - 1 else rounded(value, self.digits)
         return _RIGHT if role == _ALIGNMENT else None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:

@@ -1,0 +1,196 @@
+"""Random use of the real window. GDVIZ_MONKEY_ACTIONS=20000 gives the long form."""
+
+import os
+import random
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
+
+from gdviz.gui.editor import Editor
+from gdviz.gui.widgets import Button, Combo, Field, Slider
+from gdviz.scene.library import lesson, lesson_files
+from gdviz.scene.solving import solve
+
+ACTIONS = int(os.environ.get("GDVIZ_MONKEY_ACTIONS", "300"))
+SEED = int(os.environ.get("GDVIZ_MONKEY_SEED", "0"))
+LEFT = Qt.MouseButton.LeftButton
+FORMULAS = [
+    "x^2",
+    "a x^2 + y^2",
+    "log(x) + y^2",
+    "1/(xy)",
+    "x^2 +",
+    "|x| + |y| + z^2",
+    "exp(x^2)",
+    "-x^4",
+    "f(w, b) = 3",
+    "sqrt(1 - x^2)",
+    "",
+]
+TEXTS = [
+    "0",
+    "1",
+    "-1",
+    "0.3",
+    "2e-3",
+    "40",
+    "1e9",
+    "1e-300",
+    "1, 2",
+    "0, 0",
+    "1,2,3",
+    "",
+    "abc",
+    "all",
+    "1/t",
+    "0.999",
+]
+RULES = [
+    "x = x - lr*g",
+    "m = m + g\nx = x - lr*m/t",
+    "x = x/0",
+    "x = sqrt(g)",
+    "x = 1",
+    "k = 2\nx = x - k g",
+    "1, 2\n0.5, 1",
+    "2\n1",
+]
+KEYS = ["Space", "Left", "Right", "Home", "End", "Period", "Comma", "R", "Plus", "Minus", "Escape", "PageDown", "F11"]
+CHORDS = ["Z", "Z", "Z", "Y", "1", "2", "3", "4", "5", "6", "Plus", "Minus"]
+
+
+class Monkey:
+    def __init__(self, app, folder):
+        self.app, self.window, self.folder, self.random = app, app.window, folder, random.Random(SEED)
+        weighted = {
+            self.drag: 16, self.key: 14, self.chord: 12, self.button: 14, self.combo: 10, self.field: 10, self.slide: 6,
+            self.edit: 6, self.wait: 8, self.lesson: 1, self.export: 0.5, self.save: 0.5, self.float: 0.5, self.resize: 0.5,
+        }  # fmt: skip
+        self.actions, self.weights = list(weighted), list(weighted.values())
+
+    def act(self):
+        self.random.choices(self.actions, self.weights)[0]()
+        QApplication.processEvents()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+    def any(self, kind):
+        found = [each for each in self.window.findChildren(kind) if each.isVisible() and each.isEnabled()]
+        found = [each for each in found if each.window() is not self.window.export_dialog]
+        return self.random.sample(found, min(1, len(found)))
+
+    def stroke(self, widget):
+        places = [
+            QPoint(self.random.randrange(widget.width()), self.random.randrange(widget.height())) for _ in range(3)
+        ]
+        QTest.mousePress(widget, LEFT, pos=places[0])
+        for place in places[1 : self.random.randint(1, 3)]:
+            QTest.mouseMove(widget, place)
+            QApplication.processEvents()
+        QTest.mouseRelease(widget, LEFT, pos=places[-1])
+
+    def drag(self):
+        self.stroke(self.random.choice([pane for pane in self.window.panes if pane.isVisible()]).canvas.viewport())
+
+    def slide(self):
+        for slider in self.any(Slider):
+            self.stroke(slider)
+
+    def key(self):
+        QTest.keyClick(self.window, Qt.Key[f"Key_{self.random.choice(KEYS)}"])
+
+    def chord(self):
+        QTest.keyClick(self.window, Qt.Key[f"Key_{self.random.choice(CHORDS)}"], Qt.KeyboardModifier.ControlModifier)
+
+    def button(self):
+        for button in self.any(Button):
+            if menu := button.menu():
+                self.choose_from(menu)
+            elif "file" not in button.accessibleName() and button.accessibleName() != "More steps":
+                QTest.mouseClick(button, LEFT)
+
+    def choose_from(self, menu: QMenu):
+        menu.aboutToShow.emit()
+        items = [
+            each for each in menu.actions() if each.isEnabled() and not each.isSeparator() and "…" not in each.text()
+        ]
+        for item in self.random.sample(items, min(1, len(items))):
+            self.choose_from(item.menu()) if item.menu() else item.trigger()
+
+    def combo(self):
+        for combo in self.any(Combo):
+            for _ in range(self.random.randint(1, 3)):
+                QTest.keyClick(combo, self.random.choice([Qt.Key.Key_Down, Qt.Key.Key_Down, Qt.Key.Key_Up]))
+
+    def field(self):
+        for field in self.any(Field):
+            field.selectAll()
+            QTest.keyClicks(field, self.random.choice(TEXTS))
+            QTest.keyClick(field, Qt.Key.Key_Return)
+
+    def edit(self):
+        for editor in self.any(Editor):
+            if not editor.isReadOnly():
+                editor.selectAll()
+                editor.insertPlainText(self.random.choice(FORMULAS if editor is self.window.formula.editor else RULES))
+
+    def wait(self):
+        QTest.qWait(self.random.choice([1, 5, 20]))
+
+    def lesson(self):
+        self.window.document.load(lesson(self.random.choice(list(lesson_files()))))
+
+    def export(self):
+        self.window.export()
+        self.window.export_dialog.export_to(
+            self.folder / f"figure.{self.random.choice(['png', 'svg', 'pdf', 'csv', 'gif'])}"
+        )
+        self.wait()
+        self.window.export_dialog.reject()
+        self.window.export_dialog.hide()
+        self.window.activateWindow()
+
+    def save(self):
+        if self.window.filing.save_to(path := self.folder / "scene.gdviz") and self.random.random() < 0.5:
+            self.window.filing.open(path)
+
+    def float(self):
+        self.window.dock.setFloating(not self.window.dock.isFloating())
+        self.window.activateWindow()
+
+    def resize(self):
+        self.window.resize(self.random.randint(500, 1500), self.random.randint(400, 900))
+
+    def check_paths(self):
+        document = self.app.document
+        self.app.qtbot.waitUntil(lambda: not document.is_computing, timeout=100_000)
+        if not document.fault:
+            assert document.result.scene == document.scene
+            for shown, fresh in zip(document.result.runs, solve(document.scene).runs, strict=True):
+                np.testing.assert_array_equal(shown.values, fresh.values)
+
+
+def resident_megabytes():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+@pytest.mark.timeout(120 + ACTIONS // 5)
+def test_random_use(launch, tmp_path, monkeypatch):
+    monkeypatch.setattr(QMessageBox, "question", lambda *_: QMessageBox.StandardButton.Discard)
+    threads = {each for each in threading.enumerate() if not each.daemon}
+    monkey, memory = Monkey(launch("two-wells", playing=True), tmp_path), []
+    for count in range(1, ACTIONS + 1):
+        monkey.act()
+        if count % 50 == 0:
+            monkey.check_paths()
+            memory.append(resident_megabytes())
+    monkey.lesson()
+    assert monkey.window.close()
+    assert {each for each in threading.enumerate() if not each.daemon} == threads
+    print("Resident MB:", *(round(each) for each in memory[:: 1 + len(memory) // 20]))
+    # Libraries load and caches fill in the first half. The second must add little.
+    assert min(memory[-1 - len(memory) // 10 :]) < max(memory[: len(memory) // 2]) + (60 if ACTIONS >= 10_000 else 400)
