@@ -28,6 +28,7 @@ LAYOUT = Choice("layout", "Layout", {"structure": "By structure", "embedding": "
 PLAIN = Toggle("no-subgraph", "Hide the step's subgraph")
 _MOST_NUMBERED = 60
 _MOST_MOVING_EDGES = 600
+_BUNDLE = 150
 _CAPTION_HEIGHT = 34
 _CLASS_ORDER = (1, 4, 2, 3, 6, 0, 5, 7)
 """Of the theme's colours. Classes take them in another order than runs do, so that the two are not confused."""
@@ -102,8 +103,10 @@ def _embedded(frame: Frame, run: RunResult, shot: Snapshot, area: Box) -> tuple[
     return places, window, axes.linear_axes(plane.labels, window, area)
 
 
-def _lines(places: Floats, edges: Ints, colour: str, width: float = 1.0) -> Lines:
-    return Lines(segments(places[edges[:, 0]], places[edges[:, 1]]), colour, width)
+def _lines(places: Floats, edges: Ints, colour: str) -> tuple[Mark, ...]:
+    """In bundles, since the time to stroke one path grows with its crossings."""
+    bundles = np.array_split(edges, 1 + len(edges) // _BUNDLE)
+    return tuple(Lines(segments(places[each[:, 0]], places[each[:, 1]]), colour) for each in bundles)
 
 
 def _edge_colour(theme: Theme, count: int, is_sampled: bool) -> str:
@@ -115,16 +118,17 @@ def _edge_colour(theme: Theme, count: int, is_sampled: bool) -> str:
 @lru_cache(maxsize=6)
 def _edge_marks(layout: Layout, sample: Sample | None, theme: Theme) -> tuple[Mark, ...]:
     edges = sample.edges if sample else layout.drawing.edges
-    return (_lines(layout.places, edges, _edge_colour(theme, len(edges), sample is not None)),)
+    return _lines(layout.places, edges, _edge_colour(theme, len(edges), sample is not None))
 
 
 def _moving_edges(places: Floats, shot: Snapshot, sample: Sample | None, theme: Theme) -> tuple[Mark, ...]:
     """Many edges would bury an embedding."""
     sets = [(shot.drawing.edges, False), *([(sample.edges, True)] if sample else [])]
     return tuple(
-        _lines(places, edges, _edge_colour(theme, 8 * len(edges), is_sampled))
+        mark
         for edges, is_sampled in sets
         if len(edges) <= _MOST_MOVING_EDGES
+        for mark in _lines(places, edges, _edge_colour(theme, 8 * len(edges), is_sampled))
     )
 
 

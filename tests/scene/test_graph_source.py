@@ -46,8 +46,15 @@ def test_every_rule_trains_at_its_suggested_rate(rule):
     assert run.values[-1] < run.values[0] / 2
 
 
-def test_a_runaway_rate_diverges():
-    assert gdviz.run("karate-club", optimizers="gd:lr=1e6").runs[0].outcome == "diverged"
+@pytest.mark.parametrize("rate", [5e3, 1e6])
+def test_a_runaway_rate_diverges(rate):
+    assert gdviz.run("karate-club", optimizers=f"gd:lr={rate}").runs[0].outcome == "diverged"
+
+
+def test_a_gradient_of_exactly_zero_is_not_called_a_minimum(folder):
+    (folder / "nodes.csv").write_text("id,x,label\n" + "".join(f"n{n},0,c{n // 10}\n" for n in range(20)))
+    run = gdviz.run(folder, sliders={"weight_decay": 0}).runs[0]
+    assert (run.outcome, run.values[-1]) == ("stationary", pytest.approx(np.log(2)))
 
 
 def test_a_step_is_explained_with_its_subgraph(cli):
