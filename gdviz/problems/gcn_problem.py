@@ -145,9 +145,9 @@ class GcnProblem(Problem):
 
         return Estimator(estimate, plan == self.whole_plan and not rate, self._describe)
 
-    def _describe(self, state: State) -> list[str]:
+    def _describe(self, state: State, digits: int) -> list[str]:
         drawn: Drawn = state[4]
-        dropout = f", under dropout {rounded(self.model.dropout)}" * bool(self.model.dropout)
+        dropout = f", under dropout {rounded(self.model.dropout, digits)}" * bool(self.model.dropout)
         return [
             f"g comes from {counted(drawn.targets, 'training node')} {KINDS[drawn.plan.sampler].about}: "
             f"{drawn.nodes:,} of the {self.graph.size:,} nodes{dropout}.",
