@@ -70,7 +70,9 @@ def _run_marks(frame: Frame, run: RunResult, found: Study) -> Iterator[Mark]:
     if theory.is_biased or theory.is_exact:
         yield _tag(bound[-1], "O(1/T)", pen.colour)
     elif theory.variance:
-        yield Lines(best := _logs(counts, theory.best_bound(counts)), pen.colour, 1.4, _BEST_DASH)
+        # Only near the end, since at each T it belongs to another rate than this run's.
+        late = counts[counts >= counts[-1] / 8]
+        yield Lines(best := _logs(late, theory.best_bound(late)), pen.colour, 1.4, _BEST_DASH)
         yield _tag(best[-1], "O(1/√T)", pen.colour)
 
 
@@ -110,18 +112,19 @@ def _notes(studies: list[tuple[RunResult, Study]], focus: RunResult | None) -> I
             yield f"{run.name}: {_constants(theory)}."
         if run is focus and theory.smoothness and not theory.is_exact:
             allowed = (theory.rate * theory.smoothness) ** 2 * found.estimate_sum
-            sign = "≤" if found.error_sum <= allowed else ">"
-            yield f"ΣE‖v − ∇J‖² ≈ {rounded(found.error_sum, 3)} {sign} η²L²ΣE‖v‖² ≈ {rounded(allowed, 3)}."
+            verb, sign = ("holds", "≤") if found.error_sum <= allowed else ("fails", ">")
+            sides = f"ΣE‖v − ∇J‖² ≈ {rounded(found.error_sum, 3)} {sign} η²L²ΣE‖v‖² ≈ {rounded(allowed, 3)}"
+            yield f"The condition for O(1/T) {verb}: {sides}."
         if theory.failure:
             yield f"No bound for {run.name}: {theory.failure}."
         elif run is focus and (theory.is_biased or theory.is_exact):
             yield "Dashed: the bound 2Δ/(ηT)."
         elif run is focus:
-            yield "Dashed: the bound 2Δ/(ηT) + ηLσ². Dotted: the bound with the best η for each T."
+            yield "Dashed: the bound 2Δ/(ηT) + ηLσ². Dotted: its lowest over all η."
 
 
 def _build(frame: Frame) -> list[Figure]:
-    studies = _studies(frame)
+    studies = sorted(_studies(frame), key=lambda pair: pair[0] is frame.result.focus)
     notes, box = list(_notes(studies, frame.result.focus)), frame.box
     lines = np.cumsum([math.ceil(len(note) * _NOTE_LETTER / max(box.width - 18, 1)) for note in notes])
     kept = int(np.searchsorted(lines * _NOTE_LINE, 0.42 * box.height, side="right"))
@@ -148,9 +151,9 @@ def _build(frame: Frame) -> list[Figure]:
 
 
 def _apart(tags: list[Text], heights: tuple[float, float], length: float) -> tuple[Text, ...]:
-    """Those that have room."""
+    """Those that have room, the run in focus first."""
     kept: list[Text] = []
-    for tag in tags:
+    for tag in reversed(tags):
         if all(abs(tag.at[1] - other.at[1]) / (heights[1] - heights[0]) * length > 12 for other in kept):
             kept.append(tag)
     return tuple(kept)

@@ -86,7 +86,7 @@ def _residual_marks(frame: Frame, scatter: Scatter, run: RunResult) -> Iterator[
     rows = scatter.rows if scatter.kind == "boundary" else scatter.rows[:: -(-len(scatter.rows) // _MOST_RESIDUALS)]
     places, predictions = _places(scatter, rows, point), scatter.predictions(rows, point)
     if scatter.kind == "boundary":
-        yield Dots(places[np.abs(predictions - target[rows]) > 0.5], faded(colour, 0.3), 2.2 * _dot_size(scatter))
+        yield Dots(places[np.abs(predictions - target[rows]) > 0.5], colour, 1.5 * _dot_size(scatter), "cross")
     else:
         ends = np.column_stack([places[:, 0], predictions if scatter.kind == "curve" else target[rows]])
         yield Lines(segments(places, ends), faded(colour, 0.45))
@@ -129,7 +129,11 @@ def _build(frame: Frame) -> list[Figure]:
         across = across._replace(ticks=((0, data.labels[0][:24]), (1, data.labels[1][:24])))
     if data.labels and scatter.kind != "boundary":
         up = up._replace(label=f"P({data.target_name} = {data.labels[1]})")
-    notes = [f"● {data.labels[0]}    △ {data.labels[1]}"] if data.labels and scatter.kind == "boundary" else []
+    notes = (
+        [f"● {data.labels[0]}    △ {data.labels[1]}    × misclassified"]
+        if data.labels and scatter.kind == "boundary"
+        else []
+    )
     notes += [f"{len(scatter.rows):,} of {problem.rows:,} rows are drawn."] * (len(scatter.rows) < problem.rows)
     notes += [f"{counted(data.rows_left_out, 'row')} with missing cells left out."] * bool(data.rows_left_out)
     with np.errstate(all="ignore"):

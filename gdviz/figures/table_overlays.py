@@ -18,7 +18,7 @@ from gdviz.scene.results import RunResult
 BATCH = Toggle("batch", "The batch's own contours")
 FAN = Toggle("fan", "Other batches' gradients")
 
-_SIDE = 49
+_SIDE = 71
 _SHARES = (np.arange(1, 8) / 8) ** 2
 _FAN_SIZE = 24
 

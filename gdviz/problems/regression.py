@@ -135,7 +135,7 @@ class LinearRegression(Regression):
     def __init__(self, data: Dataset, model: Model, standardize: bool) -> None:
         self.design = design = design_of(data, model.degree, standardize)
         if not standardize and not max(design.matrix.max(), -design.matrix.min()) < _SIZES[1]:
-            raise InputError(f"The powers of the features are past the limit of {_SIZES[1]:g}. Standardize them.")
+            raise InputError("The powers of the features are past the limit of 1e60. Standardize them.")
         penalty = np.array([0.0, *[model.l2] * (len(design.terms) - 1)])
         extremes = float(data.target.min()), float(data.target.max())
         if model.kind == "logistic":
@@ -206,10 +206,14 @@ class CurveRegression(Regression):
 
     def plan(self) -> Plan:
         with np.errstate(all="ignore"):
-            return plan_for(self.rehearsal().loss, self.rows, self._good_fit, self.to_file_units, self.framing(), True)
+            plan = plan_for(self.rehearsal().loss, self.rows, self._good_fit, self.to_file_units, self.framing(), True)
+        # A first step along the gradient can land on a plateau when the parameters' scales differ widely.
+        return plan._replace(rule="newton", search="exact") if plan.rule else plan
 
 
 def regression(data: Dataset, model: Model, standardize: bool) -> Regression:
+    if model.l2 > _SIZES[1]:
+        raise InputError("l2 is past the limit of 1e60.")
     for names, numbers in ((data.feature_names, data.features), ([data.target_name], data.target[:, None])):
         _check_sizes(names, numbers)
     with np.errstate(all="ignore"):

@@ -8,7 +8,7 @@ MAX_PARAMETERS = 500
 KINDS = ("linear", "logistic", "curve")
 
 DEGREE = Setting("degree", 1.0, "Products of the features up to this degree", low=1, high=12, whole=True)
-L2 = Setting("l2", 0.0, "λ in the penalty (λ/2)Σθⱼ², which leaves the intercept alone", low=0, high=1e100)
+L2 = Setting("l2", 0.0, "λ in the penalty (λ/2)Σθⱼ², which leaves the intercept alone", low=0)
 FACTOR = Setting("factor", "1/2m", "What multiplies the sum of squared errors", ("1/2m", "1/m"), numeric=False)
 SETTINGS = {"linear": (DEGREE, L2, FACTOR), "logistic": (DEGREE, L2), "curve": (L2, FACTOR)}
 

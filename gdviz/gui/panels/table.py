@@ -39,6 +39,7 @@ _SEVERAL_FEATURES = (
     Setting("features", 2, "How many features to make", low=1, high=MAX_SYNTHETIC_FEATURES, whole=True),
     Setting("correlation", 0.0, "Between any two features", low=0, high=1, brackets="[)"),
 )
+_NO_TABLE = TableSource(Synthetic("line"))
 
 
 def _title(name: str) -> str:
@@ -86,9 +87,9 @@ class TablePanel(Panel):
 
     @property
     def _source(self) -> TableSource:
+        """A click can arrive just after the scene has become another kind, and then changes nothing."""
         source = self.document.scene.source
-        assert isinstance(source, TableSource)
-        return source
+        return source if isinstance(source, TableSource) else _NO_TABLE
 
     @property
     def _problem(self) -> Regression | None:
@@ -105,7 +106,7 @@ class TablePanel(Panel):
 
     def _propose(self, source: TableSource, gesture: Hashable = None, same_size: bool = False) -> None:
         scene = self.document.scene
-        if source != scene.source:
+        if isinstance(scene.source, TableSource) and source != scene.source:
             # Other columns or another model change the gradient's units, and with them what counts as small.
             scene = (
                 replace(scene, unchosen=("tol",)) if scene.tol and scene.stop == "gradient" and not same_size else scene
@@ -137,6 +138,8 @@ class TablePanel(Panel):
 
     def _change_synthetic(self, name: str, value: Value, gesture: Hashable) -> None:
         source = self._source
+        if not isinstance(source.data, Synthetic):
+            return
         data = replace(source.data, **{name: value if name in ("noise", "correlation") else int(value)})
         columns = {"target": None, "features": None} if name == "features" else {}
         if data != source.data:
@@ -158,7 +161,7 @@ class TablePanel(Panel):
 
     def _use_theory(self) -> None:
         document = self.document
-        if (result := document.result) and not document.is_computing:
+        if (result := document.result) and self._problem and not document.is_computing:
             document.attempt(lambda _: with_theory_rate(result))
 
     def refresh(self) -> None:
