@@ -49,7 +49,8 @@ def rounded(value: float, digits: int = 6) -> str:
     """For reading: significant digits, with a true minus sign."""
     if math.isnan(value):
         return "undefined"
-    text = re.sub(r"e\+?(-?)0*", r"e\1", f"{value + 0.0:.{digits}g}")
+    text = f"{value + 0.0:.{digits}g}"
+    text = f"{float(text):.0f}" if re.search(r"e\+0[0-4]", text) else re.sub(r"e\+?(-?)0*", r"e\1", text)
     return text.replace("inf", "∞").replace("-", "−")
 
 

@@ -134,7 +134,7 @@ class _Narrator:
 
 def _remarks(explanation: Explanation, digits: int) -> Iterator[str]:
     stepper, choice = explanation.stepper, explanation.choice
-    yield from stepper.estimator.describe(explanation.before)
+    yield from stepper.estimator.describe(explanation.before, digits)
     for formula, value in choice.direction.workings if choice.direction else ():
         yield formula if value is None else f"{formula} = {_quantity(np.asarray(value), digits)}"
     search, sign = stepper.method.search, -1 if stepper.method.maximize else 1

@@ -30,7 +30,7 @@ _SCENE_OPTIONS = [
     click.option(
         "--rule", "rules", metavar="FILE", multiple=True, help="Your own update rule, named after its file; repeatable."
     ),
-    click.option("--steps", metavar="N", help="Step limit.  [default: 500 for a formula]"),
+    click.option("--steps", metavar="N", help="Step limit.  [default: 500 for a formula; what a table needs]"),
     click.option("--stop", metavar="gradient|step|digits", help="Stopping test.  [default: gradient]"),
     click.option("--tol", metavar="T", help="Its tolerance, or its number of digits. 0 runs every step."),
     click.option("--maximize/--minimize", default=None, help="Ascent, or descent."),
@@ -45,7 +45,11 @@ _SCENE_OPTIONS = [
     ),
     click.option("--target", metavar="COLUMN", help="A table's target.  [default: the last column]"),
     click.option("--features", metavar="COLUMN,...", help="A table's features.  [default: the other numbers]"),
-    click.option("--model", metavar="MODEL", help="For a table: linear, logistic, or a curve such as a*exp(b*x)."),
+    click.option(
+        "--model",
+        metavar="MODEL",
+        help="For a table: linear, logistic, or a curve such as a*exp(b*x). Also linear:l2=0.1,degree=2.",
+    ),
     click.option(
         "--standardize/--no-standardize", default=None, help="Scale a table's or a graph's features.  [default: on]"
     ),

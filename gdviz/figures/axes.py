@@ -36,7 +36,7 @@ def padded(low: float, high: float, share: float = 0.06) -> tuple[float, float]:
 
 
 def _spacing(span: float, count: float) -> float:
-    rough = span / max(count, 2)
+    rough = span / max(count, 3.3)
     power = 10.0 ** math.floor(math.log10(rough))
     return next(digit * power for digit in (1, 2, 5, 10) if digit * power >= rough * 0.8)
 

@@ -71,7 +71,11 @@ def _track(frame: Frame, run: RunResult, window: Limits) -> Track:
 
 
 def line_text(slope: float, intercept: float, variable: str, digits: int) -> str:
-    return f"{rounded(slope, digits)}{variable} {'−' if intercept < 0 else '+'} {rounded(abs(intercept), digits)}"
+    factor = rounded(slope, digits)
+    rise = {"1": "", "−1": "−"}.get(factor, factor) + " " * ("e" in factor) + variable
+    if not (slope and intercept):
+        return rise if slope else rounded(intercept, digits)
+    return f"{rise} {'−' if intercept < 0 else '+'} {rounded(abs(intercept), digits)}"
 
 
 def through(place: Floats, slope: float, span: tuple[float, float]) -> Floats:

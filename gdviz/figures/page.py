@@ -1,8 +1,10 @@
 """A view on its page, under a title and a legend."""
 
+import math
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate
 
 from gdviz.errors import InputError
 from gdviz.figures.marks import LETTER_WIDTH, Box, Entry, Figure, Page
@@ -38,17 +40,24 @@ def _laid_out(entries: Sequence[Entry], box: Box) -> tuple[tuple[Box, Entry], ..
     if not entries:
         return ()
     # Widths go in coarse steps, so that dragging a rate does not make the plot jump.
-    widest = _SWATCH_WIDTH + LETTER_WIDTH * 0.92 * -(-max(len(entry.text) for entry in entries) // 4) * 4
+    widths = [_SWATCH_WIDTH + LETTER_WIDTH * 4 * math.ceil(len(entry.text) / 4) for entry in entries]
+    if sum(widths) <= box.width:
+        lefts = accumulate(widths, initial=box.left + (box.width - sum(widths)) / 2)
+        return tuple(
+            (Box(left, box.top, width, _ROW_HEIGHT), entry)
+            for entry, width, left in zip(entries, widths, lefts, strict=False)
+        )
+    widest = 0.9 * max(widths)
     most_rows = max(1, int(_LEGEND_SHARE * box.height / _ROW_HEIGHT))
     columns = max(1, min(len(entries), int(box.width / widest)))
     if len(entries) > columns * most_rows:
-        columns = max(columns, min(-(-len(entries) // most_rows), int(box.width / 110)))
+        columns = max(columns, min(math.ceil(len(entries) / most_rows), int(box.width / 110)))
     if len(entries) > (room := columns * most_rows):
         entries = [
             *entries[: room - 1],
             Entry(f"and {len(entries) - room + 1} more", "#00000000", None, None),
         ]
-    columns = -(-len(entries) // -(-len(entries) // columns))
+    columns = math.ceil(len(entries) / math.ceil(len(entries) / columns))
     width = min(widest, box.width / columns)
     left = box.left + (box.width - columns * width) / 2
     return tuple(

@@ -27,7 +27,7 @@ def point_in_focus(result: Result, step: int) -> Floats:
         return np.array(probe or result.scene.start)
     step = min(step, run.trace.steps)
     # The last iterate of a broken run has no slope to look at.
-    is_broken = step == run.trace.steps > 0 and not np.isfinite(run.values[step] + run.trace.slopes[step])
+    is_broken = step == run.trace.steps > 0 and not np.isfinite([run.values[step], run.trace.slopes[step]]).all()
     return np.asarray(run.points[step - is_broken])
 
 

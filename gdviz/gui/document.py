@@ -142,13 +142,14 @@ class Document(QObject):
             worker.stop()
 
     def _set(self, scene: Scene) -> None:
+        is_another_kind = type(scene.source) is not type(self.scene.source)
         self.scene, self.message, self.fault = scene, "", ""
         self._compute()
         # Results follow within the frame, and painting twice would halve a drag's frame rate.
-        if self.is_computing and not self._stream.isActive():
-            self._stream.start()
-        elif not self.is_computing:
+        if is_another_kind or not self.is_computing:
             self._announce()
+        elif not self._stream.isActive():
+            self._stream.start()
 
     def _compute(self) -> None:
         result, job = self.result, self._job

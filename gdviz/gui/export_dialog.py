@@ -83,7 +83,7 @@ class ExportDialog(QDialog):
             label(tone="muted", wrap=True),
         )
         self.save = described(QPushButton("Export…", default=True), "Export", "Choose a file and write it")
-        self.cancel = described(QPushButton("Close"), "Close or cancel")
+        self.cancel = described(QPushButton("Close", autoDefault=False), "Close or cancel")
         self.save.clicked.connect(self._ask)
         self.cancel.clicked.connect(self.reject)
         self._lay_out()

@@ -56,7 +56,7 @@ class _Track:
 
 class _Row:
     def __init__(self, setting: Setting, change: Change, fault: Callable[[str], None], title: str) -> None:
-        self.setting, self.change, self.track = setting, change, _Track(setting)
+        self.setting, self.change, self.fault, self.track = setting, change, fault, _Track(setting)
         name, tip = setting.name, f"{setting.name}: {setting.about}" if setting.about else setting.name
         self.label = label(title)
         self.label.setToolTip(tip)
@@ -67,7 +67,11 @@ class _Row:
             self.field.setFixedWidth(self.field.fontMetrics().horizontalAdvance("0.000125") + 12)
 
     def _choose(self, word: str) -> None:
-        self.change(self.setting.name, "1/t" if word == _CUSTOM else word, None)
+        try:
+            self.change(self.setting.name, "1/t" if word == _CUSTOM else word, None)
+            self.fault("")
+        except InputError as error:
+            self.fault(str(error))
 
     def _typed(self, text: str, gesture: Hashable) -> None:
         self.change(self.setting.name, self.setting.check(text), gesture)

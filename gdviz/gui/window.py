@@ -180,6 +180,7 @@ class Window(QMainWindow):
             pane.zoom = zoom
             pane.repaint_view()
         self.stage.set_presenting(self.is_presenting)
+        self.transport.setStyleSheet(f"font-size: {zoom * self.font().pointSizeF():.1f}pt" * self.is_presenting)
         self.caption.set_zoom(zoom, with_formula=bool(self._hidden))
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
         self.setFocus()

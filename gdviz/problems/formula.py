@@ -116,8 +116,8 @@ class FormulaProblem(Problem):
         def noisy(step: int, x: Leaves, memory: None) -> tuple[Leaves, None]:
             return tuple(map(float.__add__, exact(x), noise(step))), None
 
-        def describe(state: State) -> list[str]:
-            parts = (rounded_point(part) for part in (exact(state[1]), noise(state[0])))
+        def describe(state: State, digits: int) -> list[str]:
+            parts = (rounded_point(part, digits) for part in (exact(state[1]), noise(state[0])))
             return ["g is the true gradient {} plus the noise {}.".format(*parts)]
 
         return Estimator(noisy, False, describe)

@@ -26,8 +26,8 @@ class Estimator(NamedTuple):
     seed and the step alone."""
     exact: bool
     """The estimate is the true gradient."""
-    describe: Callable[[State], Sequence[str]] = lambda state: ()
-    """Lines for the step inspector, on where the state's estimate came from."""
+    describe: Callable[[State, int], Sequence[str]] = lambda state, digits: ()
+    """Lines for the step inspector, on where the state's estimate came from, to so many digits."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,8 @@ class Plan(NamedTuple):
     tol: float
     rule: str = ""
     """For the first run, where plain descent would take too long."""
+    search: str = ""
+    """The line search that goes with `rule`."""
 
 
 class Problem(ABC):

@@ -128,10 +128,12 @@ class MarkPainter:
             self._hairlines(as_path(_without_crowding(points, 1 / self.pixels_per_unit)), mark, pixels)
         else:
             # One wide antialiased stroke takes quadratic time on a zigzag; short runs do not.
-            pen, run = (
-                make_pen(mark.colour, mark.width, mark.dash),
-                len(points) if mark.dash or len(mark.colour) > 7 else _RUN_LENGTH,
-            )
+            pen, run = make_pen(mark.colour, mark.width, mark.dash), len(points) if mark.dash else _RUN_LENGTH
+            if mark.width < 1.5:
+                # Round corners cost much and cannot be seen on a thin line, and round ends would overlap.
+                pen.setJoinStyle(Qt.PenJoinStyle.BevelJoin)
+                pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+                run *= 8
             for first in range(0, len(points) - 1, run):
                 painter.strokePath(as_path(points[first : first + run + 1]), pen)
 

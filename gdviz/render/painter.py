@@ -104,8 +104,13 @@ def _notes(marks: MarkPainter, figure: Figure, theme: Theme) -> None:
 
 
 def _renderer(svg: str, colour: str) -> QSvgRenderer:
+    # Without a width of 0, a PDF outlines each glyph with the pen that was last used.
     return QSvgRenderer(
-        QByteArray(svg.replace('"black"', f'"{colour}"').replace("<svg ", f'<svg fill="{colour}" ', 1).encode())
+        QByteArray(
+            svg.replace('"black"', f'"{colour}"')
+            .replace("<svg ", f'<svg fill="{colour}" stroke-width="0" ', 1)
+            .encode()
+        )
     )
 
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from gdviz.analysis.framing import including
 from gdviz.analysis.homework import read_homework
 from gdviz.errors import InputError
+from gdviz.formula.printing import show
 from gdviz.formula.reading import read_formula
 from gdviz.optim.method import parse_spec
 from gdviz.optim.rules import BUILT_IN, find_rule, read_rule
@@ -136,8 +137,10 @@ def with_formula(scene: Scene, text: str) -> Scene:
     if not isinstance(old, FormulaSource):
         return replace(new_scene(FormulaSource(text)), rules=scene.rules)
     sliders = {name: value for name, value in old.sliders.items() if name in formula.sliders}
-    same_size = len(formula.variables) == len(read_formula(old.text).variables)
-    return with_source(scene, FormulaSource(text, sliders), same_size)
+    before, source = read_formula(old.text), FormulaSource(text, sliders)
+    if (formula.variables, show(formula.typed)) == (before.variables, show(before.typed)):
+        return replace(scene, source=source)
+    return with_source(scene, source, len(formula.variables) == len(before.variables))
 
 
 def with_source(scene: Scene, source: AnySource, same_size: bool = False) -> Scene:

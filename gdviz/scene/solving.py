@@ -16,7 +16,7 @@ from gdviz.optim.stepper import Stepper
 from gdviz.optim.stopping import FARTHEST, MAX_STEPS, Stopping
 from gdviz.optim.trace import Trace
 from gdviz.problems.problem import Limits, Problem
-from gdviz.scene.edits import with_rule
+from gdviz.scene.edits import with_rule, with_setting
 from gdviz.scene.results import Result
 from gdviz.scene.scene import MAX_RUNS, Point, Run, Scene, with_display
 from gdviz.scene.source import Progress, unwatched
@@ -73,6 +73,7 @@ def _planned(scene: Scene, problem: Problem) -> Scene:
         scene = replace(scene, **{name: getattr(plan, name) for name in scene.unchosen if name != "runs"})
         if plan.rule and "runs" in scene.unchosen and scene.runs:
             scene = with_rule(scene, 0, plan.rule)
+            scene = with_setting(scene, 0, "search", plan.search) if plan.search else scene
     return replace(scene, unchosen=())
 
 

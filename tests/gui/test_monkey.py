@@ -69,7 +69,8 @@ class Monkey:
         self.app, self.window, self.folder, self.random = app, app.window, folder, random.Random(SEED)
         weighted = {
             self.drag: 16, self.key: 14, self.chord: 12, self.button: 14, self.combo: 10, self.field: 10, self.slide: 6,
-            self.edit: 6, self.wait: 8, self.lesson: 1, self.export: 0.5, self.save: 0.5, self.float: 0.5, self.resize: 0.5,
+            self.edit: 6, self.wait: 8, self.lesson: 1,
+            self.export: 0.5, self.save: 0.5, self.float: 0.5, self.resize: 0.5,
         }  # fmt: skip
         self.actions, self.weights = list(weighted), list(weighted.values())
 
@@ -110,7 +111,7 @@ class Monkey:
         for button in self.any(Button):
             if menu := button.menu():
                 self.choose_from(menu)
-            elif "file" not in button.accessibleName() and button.accessibleName() != "More steps":
+            elif not any(word in button.accessibleName() for word in ("file", "folder", "Open", "More steps")):
                 QTest.mouseClick(button, LEFT)
 
     def choose_from(self, menu: QMenu):

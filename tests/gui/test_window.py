@@ -183,7 +183,7 @@ def test_pan_zoom_fit_and_orbit(launch):
     QApplication.sendEvent(contour.canvas.viewport(), wheel)
     app.settle()
     assert np.ptp(app.result.limits[1]) == pytest.approx(6 / 1.2**10)
-    QTest.mouseMove(contour.canvas.viewport(), at.toPoint())
+    QTest.mouseMove(app.window.windowHandle(), contour.canvas.mapTo(app.window, at.toPoint()))
     assert float(contour.readout.text().split()[-1]) == pytest.approx(2, abs=0.1)
     app.drag(contour.canvas.viewport(), app.place(contour, (1, 1)), app.place(contour, (1.2, 1)))
     assert contour.page.figures[0].to_data((at.x(), at.y()))[0] == pytest.approx(0.8, abs=0.05)

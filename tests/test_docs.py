@@ -1,0 +1,42 @@
+"""Runs the commands and the Python of the README and the manual, and follows their links."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+
+from tests.support import HERE
+
+PAGES = [HERE.parent / "README.md", *sorted((HERE.parent / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def commands(page):
+    lines = [line for block in blocks(page, "sh") for line in block.replace("\\\n", " ").splitlines()]
+    return [shlex.split(line, comments=True)[1:] for line in lines if re.match("gdviz (run|export|tune) ", line)]
+
+
+@pytest.mark.parametrize(
+    "page", [each for each in PAGES if commands(each) or blocks(each, "python")], ids=lambda page: page.name
+)
+def test_examples_run(page, cli, qapp, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(HERE / "data" / "tables" / "clean.csv", "prices.csv")
+    for arguments in commands(page):
+        status, output, errors = cli(*arguments)
+        assert status == 0, errors
+        assert output or any(tmp_path.glob(re.sub(r"%\d*d", "*", arguments[arguments.index("-o") + 1])))
+    namespace = {}
+    for code in blocks(page, "python"):
+        exec(code, namespace)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"`[^`]*`", "", page.read_text(encoding="utf-8"))
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
