@@ -1,5 +1,6 @@
 """Which rows each step uses, and the gradient estimators built on them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -40,7 +41,7 @@ SETTINGS = (
 )
 
 _ROWS_AT_ONCE = 1 << 14
-_STEPS_AT_ONCE = 128
+_STEPS_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
@@ -71,12 +72,19 @@ class Batches:
 
     def rows(self, step: int) -> Ints:
         """Those for the estimate at iterate `step`, unless that uses all. No row comes twice in a batch."""
-        if self.shuffled:
-            epoch, place = divmod(step, -(-self.count // self.size))
-            return _shuffle(self.count, self.seed, epoch)[place * self.size : (place + 1) * self.size]
-        together = max(1, min(_STEPS_AT_ONCE, _ROWS_AT_ONCE // self.size))
-        rows: Ints = _draws(self.count, self.size, together, self.seed, step // together)[step % together]
+        first, block = self.block(step)
+        rows: Ints = block[step - first]
         return rows
+
+    def block(self, step: int) -> tuple[int, Ints]:
+        """A run of batches of one size that includes this step's, and the step of its first."""
+        together = max(1, min(_STEPS_AT_ONCE, _ROWS_AT_ONCE // self.size))
+        if not self.shuffled:
+            return step - step % together, _draws(self.count, self.size, together, self.seed, step // together)
+        epoch, place = divmod(step, -(-self.count // self.size))
+        rest = _shuffle(self.count, self.seed, epoch)[place * self.size :]
+        size = min(self.size, len(rest))
+        return step, rest[: size * min(together, len(rest) // size)].reshape(-1, size)
 
     def others(self, step: int, count: int) -> Ints:
         """Batches that the step might have drawn instead."""
@@ -112,7 +120,7 @@ def _draws(count: int, size: int, batches: int, seed: int, block: int) -> Ints:
 
 def _distinct(random: np.random.Generator, count: int, size: int, batches: int) -> Ints:
     """Most batches of a large table have no repeat by luck, and only the others need the slower draw."""
-    rows = np.sort(random.integers(count, size=(batches, size)), axis=1)
+    rows = np.sort(random.integers(count, size=(batches, size), dtype=np.int32), axis=1)
     for index in np.flatnonzero((rows[:, 1:] == rows[:, :-1]).any(axis=1)):
         rows[index] = np.sort(random.choice(count, size, replace=False))
     return rows
@@ -125,22 +133,39 @@ class Memory(NamedTuple):
     next_anchor: tuple[Floats, Floats] | None = None
 
 
+def _fetcher(loss: Loss, batches: Batches) -> Callable[[int], tuple[Floats, Floats]]:
+    """Gives a step's inputs and target. Gathering them a block at a time is much quicker than step by step."""
+    held: tuple[int, list[tuple[Floats, Floats]]] = 0, []
+
+    def fetch(step: int) -> tuple[Floats, Floats]:
+        nonlocal held
+        # Read once, since another thread may be replaying other steps.
+        first, parts = held
+        if not 0 <= step - first < len(parts):
+            first, rows = batches.block(step)
+            parts = list(zip(loss.inputs.take(rows, 0), loss.target.take(rows), strict=True))
+            held = first, parts
+        return parts[step - first]
+
+    return fetch
+
+
 def batch_estimator(loss: Loss, batches: Batches) -> Estimator:
-    plain, rows, batch_gradient = Memory(batches), batches.rows, loss.batch_gradient
+    plain, fetch, mean_gradient = Memory(batches), _fetcher(loss, batches), loss.mean_gradient
 
     def whole(step: int, x: Leaves, memory: Memory | None) -> tuple[Leaves, Memory]:
         return (loss.gradients(x[0]),), plain
 
     def sampled(step: int, x: Leaves, memory: Memory | None) -> tuple[Leaves, Memory]:
-        return (batch_gradient(x[0], rows(step)),), plain
+        return (mean_gradient(x[0], *fetch(step)),), plain
 
     def reduced(step: int, x: Leaves, memory: Memory | None) -> tuple[Leaves, Memory]:
         point, anchor = x[0], memory.next_anchor if memory else None
         if anchor is None or batches.uses_all(step):
             gradient = loss.gradients(point)
             return (gradient,), Memory(batches, None, (point, gradient))
-        drawn = rows(step)
-        gradient = batch_gradient(point, drawn) - batch_gradient(anchor[0], drawn) + anchor[1]
+        drawn = fetch(step)
+        gradient = mean_gradient(point, *drawn) - mean_gradient(anchor[0], *drawn) + anchor[1]
         # SVRG keeps its snapshot, where SARAH moves it along at every step.
         return (gradient,), Memory(batches, anchor, anchor if batches.estimator == "svrg" else (point, gradient))
 

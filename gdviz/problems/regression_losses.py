@@ -3,6 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -49,7 +50,9 @@ class Loss(ABC):
         return inputs
 
     def _summed_gradients(self, points: Floats, inputs: Floats, target: Floats) -> Floats:
-        return self._row_slopes(points @ inputs.T, target) @ inputs
+        # On small arrays, dot takes half the time of @.
+        gradients: Floats = self._row_slopes(points.dot(inputs.T), target).dot(inputs)
+        return gradients
 
     def predictions(self, point: Floats, inputs: Floats) -> Floats:
         return self.outputs(point, inputs)
@@ -87,10 +90,14 @@ class Loss(ABC):
 
         return self._mean(summed, points, *points.shape[-1:] * 2) + np.diag(self.penalty)
 
-    def batch_gradient(self, point: Floats, rows: Ints) -> Floats:
+    def mean_gradient(self, point: Floats, inputs: Floats, target: Floats) -> Floats:
         """This is the hot loop."""
-        gradient = self._summed_gradients(point, self.inputs.take(rows, 0), self.target.take(rows)) / len(rows)
+        gradient = self._summed_gradients(point, inputs, target)
+        gradient /= _as_array(len(target))
         return gradient + self.penalty * point if self.is_penalised else gradient
+
+    def batch_gradient(self, point: Floats, rows: Ints) -> Floats:
+        return self.mean_gradient(point, self.inputs[rows], self.target[rows])
 
     def row_gradients(self, point: Floats, rows: Ints) -> Floats:
         """A row each, with the penalty in every one, so that their mean is the batch's gradient."""
@@ -203,6 +210,12 @@ class Logistic(LinearLoss):
             if not self.is_penalised and (self.target * (self.inputs @ point) > 0).all():
                 break
         return None
+
+
+@lru_cache(maxsize=64)
+def _as_array(count: int) -> Floats:
+    """NumPy takes longer to convert a Python number than to divide a short vector by it."""
+    return np.array(float(count))
 
 
 def pseudo_inverse(hessian: Floats) -> tuple[Floats, bool]:

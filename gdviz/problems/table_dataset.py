@@ -34,7 +34,7 @@ class Dataset:
 
 def choose_columns(table: Table, target: Choice | None = None, features: Sequence[Choice] | None = None) -> Dataset:
     """Columns are chosen by name, or by number from 1."""
-    goal = table.columns[-1] if target is None else _find(table, target)
+    goal = _default_target(table) if target is None else _find(table, target)
     outcomes, labels = _target_values(table, goal)
     if features is None:
         chosen, ignored = _default_features(table, goal)
@@ -90,6 +90,19 @@ def _find(table: Table, choice: Choice) -> Column:
         raise InputError(f"{table.name} has no column {word}: they are numbered 1 to {len(table.columns)}.")
     hint = suggestion(word, [name.lower() for name in table.names])
     raise InputError(f"{table.name} has no column {quoted(word)}.{hint} It has {listed(table.names, 20)}.")
+
+
+def _default_target(table: Table) -> Column:
+    """The last column that is not free text, such as names or remarks."""
+    return next((column for column in reversed(table.columns) if not _is_free_text(column)), table.columns[-1])
+
+
+def _is_free_text(column: Column) -> bool:
+    """A few labels are more likely a target with a slip in it, or with too many classes, which is reported."""
+    if not isinstance(column, TextColumn):
+        return False
+    labels, filled = set(column.values) - {""}, len(column.values) - column.values.count("")
+    return len(labels) > max(3, 0.75 * filled) or filled < len(column.values) / 2
 
 
 def _target_values(table: Table, column: Column) -> tuple[Floats, tuple[str, str] | None]:

@@ -12,6 +12,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from gdviz.errors import InputError
+from gdviz.formula.reading import check_length
 from gdviz.problems.regression import Regression, regression
 from gdviz.problems.regression_model import Model
 from gdviz.problems.samples import SHAPES
@@ -105,14 +106,16 @@ class TableSource(Source, frozen=True, tag="table"):
 
 def _feature_names(given: Any) -> tuple[str, ...]:
     """In a list of names, one that holds a comma is quoted."""
-    names = next(csv.reader([" ".join(given.split())], skipinitialspace=True)) if isinstance(given, str) else given
-    return tuple(filter(None, (str(name).strip() for name in names)))
+    if isinstance(given, str | int):
+        check_length(str(given))
+        given = next(csv.reader([" ".join(str(given).split())], skipinitialspace=True))
+    return tuple(filter(None, (str(name).strip() for name in given)))
 
 
 _OPTIONS: dict[str, Any] = {
     "target": lambda name: str(name).strip(),
     "features": _feature_names,
-    "model": lambda spec: read_model(spec).spec(),
+    "model": lambda spec: read_model(str(spec)).spec(),
     "standardize": bool,
 }
 

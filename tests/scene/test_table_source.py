@@ -120,3 +120,10 @@ def test_bad_edits(tmp_path, edit, message):
 def test_listing_the_examples_loads_no_heavy_library():
     code = "import sys, gdviz; gdviz.run('x^2'); print({'polars', 'scipy', 'numba'} & sys.modules.keys())"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+@pytest.mark.parametrize("notes", [("oak", "elm", "ash", "fir", "yew"), ("", "check", "", "", "")])
+def test_free_text_at_the_end_is_not_the_target(tmp_path, cli_json, notes):
+    (path := tmp_path / "t.csv").write_text("x,y,notes\n" + "".join(f"{i * i},{i},{n}\n" for i, n in enumerate(notes)))
+    report = cli_json("run", path)
+    assert (report["target"], report["rows"], report["ignored"]) == ("y", 5, {"notes": "text"})
