@@ -1,12 +1,12 @@
 """A sensible range and start for a formula that comes with neither."""
 
 import math
-from functools import lru_cache
 
 import numpy as np
 
 from gdviz.analysis.landmarks import MOST_VARIABLES, search
 from gdviz.arrays import Floats, norms
+from gdviz.caching import cached_with_owner
 from gdviz.errors import InputError
 from gdviz.optim.outcomes import Outcome
 from gdviz.problems.problem import Framing, Limits, Problem
@@ -15,7 +15,7 @@ _SCALES = np.array([1.0, 3, 10, 100, 1e3])
 _USUAL_HALF_WIDTH = 3.0
 
 
-@lru_cache(maxsize=8)
+@cached_with_owner(1)
 def frame(problem: Problem) -> Framing:
     if own := problem.framing():
         return own

@@ -1,11 +1,11 @@
 """Critical points, found by Newton's method from many starts."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from gdviz.arrays import Floats, norms
+from gdviz.caching import cached_with_owner
 from gdviz.optim.critical import examine, newton_steps
 from gdviz.optim.outcomes import OUTCOMES, Outcome, kinds
 from gdviz.problems.problem import Limits, Problem
@@ -52,7 +52,7 @@ def _without_dust(point: Floats, scale: float) -> Floats:
     return np.where(np.abs(point) < 1e-13 * scale, 0.0, point)
 
 
-@lru_cache(maxsize=8)
+@cached_with_owner(4)
 def within(problem: Problem, limits: Limits) -> list[Landmark]:
     size = len(limits)
     if not 0 < size <= MOST_VARIABLES:

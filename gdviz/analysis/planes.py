@@ -25,6 +25,12 @@ class Plane:
     def key(self) -> bytes:
         return self.origin.tobytes() + self.basis.tobytes()
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Plane) and self.key == other.key
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
     def project(self, points: Floats) -> Floats:
         return points[..., list(self.axes)] if self.axes else (points - self.origin) @ self.basis.T
 

@@ -116,22 +116,22 @@ def export(
 ) -> None:
     """Write a view of SOURCE, or its iterates, to a file. Needs no display."""
     from gdviz import api
+    from gdviz.figures.styling import styled
     from gdviz.notation import read_number
     from gdviz.render.exporting import check_name
     from gdviz.render.qt import application
     from gdviz.render.stills import Picture
 
-    names = ("view", "step", "theme", "title", "text_scale", "overlays", "duration", "fps", "orbit")
-    looks: dict[str, Any] = {name: options.pop(name) for name in names} | {"choices": pairs(choices, "--set")}
+    names = ("view", "step", "theme", "title", "text_scale", "duration", "fps", "orbit")
+    looks, overlays = {name: options.pop(name) for name in names}, options.pop("overlays")
     path = Path(output.strip(), "%04d.png") if output.endswith("/") else Path(output.strip())
     check_name(path)
     if size:
         if not (sides := re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", size)):
             raise InputError(f"Write the size as WIDTHxHEIGHT, such as 1600x1200, not '{size.strip()}'.")
         looks["size"] = Picture(size=(int(sides[1]), int(sides[2]))).size
-    if camera:
-        looks["camera"] = [read_number(part, "Each part of the camera") for part in camera.split(",")]
-    result = _solved(scene_from(source, options))
+    angles = [read_number(part, "Each part of the camera") for part in camera.split(",")] if camera else None
+    result = styled(_solved(scene_from(source, options)), overlays, pairs(choices, "--set"), angles)
     application(offscreen=True)
     with progress_bar(f"Writing {path.name}") as progress:
         api.export(result, path, progress=progress, **looks)

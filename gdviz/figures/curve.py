@@ -9,13 +9,13 @@ from gdviz.analysis.advice import curvatures
 from gdviz.analysis.framing import snapped
 from gdviz.analysis.grids import defined, robust_range
 from gdviz.analysis.planes import Plane
-from gdviz.arrays import Floats, Ints
+from gdviz.arrays import Floats
 from gdviz.figures import overlays, swarm
 from gdviz.figures.axes import linear_axes, padded, plot_area
 from gdviz.figures.landscape import FRAMING, is_grabbed, navigated, units_of
 from gdviz.figures.layer import Layer, Stage, joined, label
 from gdviz.figures.marks import Dots, Figure, Lines, Mark, Pair, Polygon
-from gdviz.figures.paths import Track, drawn_steps, start_marks, track_marks
+from gdviz.figures.paths import start_marks, track_marks, tracks_on
 from gdviz.figures.phases import ARROWS, phase_layer
 from gdviz.figures.probe import FOLLOW, LENS, probe_of
 from gdviz.figures.terrain import clicked_start, starts_of, with_start_at, with_window
@@ -23,7 +23,7 @@ from gdviz.figures.theme import Theme, faded
 from gdviz.figures.view import Action, Frame, Gesture, Toggle, View
 from gdviz.notation import rounded, symbol
 from gdviz.problems.problem import Limits, Problem
-from gdviz.scene.results import Result, RunResult
+from gdviz.scene.results import Result
 from gdviz.scene.scene import Scene, with_display
 
 _SAMPLES = 1201
@@ -57,17 +57,6 @@ def _sample(problem: Problem, span: tuple[float, float], theme: Theme) -> _Sampl
 
 def on_curve(frame: Frame, points: Floats) -> Floats:
     return np.column_stack([points[:, 0], frame.problem.values(points)])
-
-
-def _track(frame: Frame, run: RunResult, window: Limits) -> Track:
-    def place(steps: Ints | slice) -> Floats:
-        return np.column_stack([run.points[steps, 0], run.values[steps]])
-
-    return Track(
-        frame.pen(run),
-        place(drawn_steps(frame, run, place, window, "curve", None)),
-        run is frame.result.focus,
-    )
 
 
 def line_text(slope: float, intercept: float, variable: str, digits: int) -> str:
@@ -158,7 +147,7 @@ def curve_figure(frame: Frame) -> Figure:
     with np.errstate(all="ignore"):
         layer = _overlays(frame, Stage("curve", _LINE, window, units))
         starts = on_curve(frame, np.array([start.point for start in starts_of(frame.scene)]))
-    paths = track_marks([_track(frame, run, window) for run in frame.result.shown], units, theme)
+    paths = track_marks(tracks_on(frame, None, window), units, theme)
     axes = linear_axes((symbol(problem.variables[0]), symbol(problem.name)), window, area)
     return Figure(
         area,

@@ -1,13 +1,13 @@
 """Runs as marks: a line, a dot for each iterate while they are apart, and a head."""
 
 import math
-from collections.abc import Callable, Hashable
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from gdviz.analysis.planes import Plane
 from gdviz.arrays import Floats, Ints
+from gdviz.caching import cached_with_owner
 from gdviz.figures.marks import Dots, Lines, Mark, Pair
 from gdviz.figures.theme import Pen, Theme
 from gdviz.figures.view import Frame
@@ -19,6 +19,7 @@ PATH_WIDTH = 2.0
 _IN_FULL = 1_500
 _RECENT = 200
 _THINNED = 700
+_CANDIDATES = 3_000
 _DOT_SPACING = 7.0
 _MOST_DOTS = 60
 
@@ -31,29 +32,46 @@ class Track(NamedTuple):
     is_focus: bool = False
 
 
-_thinnings: WeakKeyDictionary[Trace, dict[str, tuple[Hashable, Ints]]] = WeakKeyDictionary()
+def settled_count(trace: Trace) -> int:
+    """The number of rows. While a long run streams in it grows in leaps, so that summaries of it are seldom redone."""
+    return trace.count if trace.outcome or trace.count < _IN_FULL else int(1.2 ** int(math.log(trace.count, 1.2)))
 
 
-def drawn_steps(
-    frame: Frame,
-    run: RunResult,
-    place: Callable[[Ints | slice], Floats],
-    window: Limits,
-    name: str,
-    key: Hashable,
-) -> Ints:
+def drawn_steps(frame: Frame, run: RunResult, plane: Plane | None, window: Limits) -> Ints:
     """The steps to draw. A long path keeps its first and latest steps in full, and between them
-    steps at even distances along it, the same ones wherever the playhead is."""
+    steps at even distances along it, the same ones wherever the playhead is.
+
+    Without a plane, the path is that of the value against the one variable.
+    """
     step = frame.step_of(run)
     if step < _IN_FULL:
         return np.arange(step + 1)
-    # While a long run streams in, it is thinned again only when it has grown by a quarter.
-    key = (window, key, run.outcome or int(math.log(run.trace.count, 1.25)))
-    known = _thinnings.setdefault(run.trace, {})
-    if name not in known or known[name][0] != key:
-        known[name] = key, _evenly_along(place(slice(None)), window)
-    earlier = known[name][1]
+    earlier = _thinned(run.trace, settled_count(run.trace), plane, window)
     return np.concatenate([earlier[earlier <= step - _RECENT], np.arange(step - _RECENT + 1, step + 1)])
+
+
+def tracks_on(frame: Frame, plane: Plane | None, window: Limits) -> list[Track]:
+    return [
+        Track(
+            frame.pen(run), _placed(run.trace, drawn_steps(frame, run, plane, window), plane), run is frame.result.focus
+        )
+        for run in frame.result.shown
+    ]
+
+
+def _placed(trace: Trace, steps: Ints, plane: Plane | None) -> Floats:
+    with np.errstate(all="ignore"):
+        return (
+            plane.project(trace.points[steps])
+            if plane
+            else np.column_stack([trace.points[steps, 0], trace.values[steps]])
+        )
+
+
+@cached_with_owner(4)
+def _thinned(trace: Trace, count: int, plane: Plane | None, window: Limits) -> Ints:
+    candidates = np.union1d(np.arange(min(count, _CANDIDATES)), np.linspace(0, count - 1, _CANDIDATES, dtype=int))
+    return np.asarray(candidates[_evenly_along(_placed(trace, candidates, plane), window)])
 
 
 def _evenly_along(points: Floats, window: Limits) -> Ints:

@@ -1,14 +1,15 @@
 """Quantities against the step: the loss, the gradient's norm, the rate, and each coordinate."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from gdviz.arrays import Floats, Ints
+from gdviz.caching import cached_with_owner
 from gdviz.figures.axes import Scale, linear_axis, padded, plot_area
 from gdviz.figures.marks import Dots, Entry, Figure, Lines, Mark, Pair
+from gdviz.figures.paths import settled_count
 from gdviz.figures.terrain import is_sound
 from gdviz.figures.theme import Pen, faded
 from gdviz.figures.view import Choice, Frame, Gesture, View
@@ -37,7 +38,7 @@ def _column(trace: Trace, quantity: str | int) -> Floats:
     return column
 
 
-@lru_cache(maxsize=128)
+@cached_with_owner(110)
 def _outline(trace: Trace, quantity: str | int, count: int) -> Ints:
     """The steps that give a long series its shape: the lowest and highest of each narrow bin."""
     column = _column(trace, quantity)[:count]
@@ -69,7 +70,7 @@ def series_figure(frame: Frame, series: Sequence[Series], label: str, scale: str
     """`clock` names an extra to use in place of the step. A run that diverges leaves the top of the
     plot, rather than flattening the others."""
     area = plot_area(frame.box)
-    outlines = [_outline(each.run.trace, each.quantity, each.run.trace.count) for each in series]
+    outlines = [_outline(each.run.trace, each.quantity, settled_count(each.run.trace)) for each in series]
     values = [_column(each.run.trace, each.quantity)[steps] for each, steps in zip(series, outlines, strict=True)]
     runs_away = [
         each.run.outcome == Outcome.DIVERGED and any(is_sound(other.run) for other in series) for each in series

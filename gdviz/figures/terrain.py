@@ -13,7 +13,7 @@ from gdviz.analysis.grids import Grid, sample
 from gdviz.analysis.planes import Plane, axis_plane, principal_plane
 from gdviz.arrays import Floats, norms
 from gdviz.errors import InputError
-from gdviz.figures.paths import Track, drawn_steps
+from gdviz.figures.paths import Track, tracks_on
 from gdviz.figures.view import Choice, Frame, chosen
 from gdviz.notation import symbol
 from gdviz.optim.outcomes import Outcome
@@ -151,15 +151,6 @@ def with_start_at(frame: Frame, start: Start, point: Floats) -> Scene | None:
     return with_start(frame.scene, point.tolist(), start.run) if is_defined else None
 
 
-def tracks_on(frame: Frame, plane: Plane, window: Limits, name: str) -> list[Track]:
-    def track(run: RunResult) -> Track:
-        with np.errstate(all="ignore"):
-            steps = drawn_steps(frame, run, lambda which: plane.project(run.points[which]), window, name, plane.key)
-            return Track(frame.pen(run), plane.project(run.points[steps]), run is frame.result.focus)
-
-    return [track(run) for run in frame.result.shown]
-
-
 def terrain_of(
     frame: Frame, plane: Plane, window: Limits, name: str, side: int, warm: Callable[[Grid], object]
 ) -> Terrain:
@@ -179,4 +170,4 @@ def terrain_of(
 
     grid = frame.store.need(name, (problem, plane.key, window, maximize), grids, slow=not problem.scalar_leaves)
     starts = plane.project(np.array([start.point for start in starts_of(frame.scene)]))
-    return Terrain(grid, plane.labels, tracks_on(frame, plane, window, name), starts, heading=plane.note)
+    return Terrain(grid, plane.labels, tracks_on(frame, plane, window), starts, heading=plane.note)

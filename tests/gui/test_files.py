@@ -87,7 +87,7 @@ def drop(app, path):
     details = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
     QApplication.sendEvent(app.window, QDragEnterEvent(QPointF(app.window.rect().center()), *details))
     QApplication.sendEvent(app.window, QDropEvent(QPointF(app.window.rect().center()), *details))
-    QTest.qWait(5)
+    app.qtbot.wait(5)
     return app.settle()
 
 

@@ -140,7 +140,7 @@ class Monkey:
                 editor.insertPlainText(self.random.choice(FORMULAS if editor is self.window.formula.editor else RULES))
 
     def wait(self):
-        QTest.qWait(self.random.choice([1, 5, 20]))
+        self.app.qtbot.wait(self.random.choice([1, 5, 20]))
 
     def lesson(self):
         self.window.document.load(lesson(self.random.choice(list(lesson_files()))))
