@@ -58,7 +58,7 @@ class Fleet:
     @property
     def cost(self) -> int:
         """Of a step of one run, in plain statements."""
-        return len(self.split.statements) + 120 * self.split.library_calls
+        return max(20, len(self.split.statements)) + 120 * self.split.library_calls
 
     def is_worth_compiling(self, count: int) -> bool:
         """Not if NumPy gives the very same numbers for `count` runs sooner."""

@@ -1,6 +1,6 @@
 """The rate, and the start if there is a choice, with which a method ends lowest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from gdviz.optim.outcomes import OUTCOMES, Outcome
 
 _PLENTY = 1500
 _MOST_COMPARED = 24
+_LONG = 10_000
 _EXTREME = 1e200
 
 
@@ -23,7 +24,7 @@ class Tried(NamedTuple):
     origins: Ints
     """Indices into the starts."""
     values: Floats
-    """NaN for a run that diverged or left the domain."""
+    """NaN for a run that overflowed or left the domain."""
     steps: Ints
     codes: Ints
 
@@ -62,12 +63,14 @@ def _effort(ensemble: Ensemble, starts: int) -> _Effort:
 
 
 def tune(ensemble: Ensemble, starts: Floats, usual_rate: float) -> Work[Tuning]:
-    """`starts` begins with the run's own. The result is never worse than the run as it is."""
+    """`starts` begins with the run's own. The run as it is takes part, so the result is no worse."""
     effort = _effort(ensemble, len(starts))
     ladder = np.linspace(-1, 1, max(effort.runs // len(starts), 9 if len(starts) > 1 else 1))
     # Closer together near the usual rate, where the best one mostly lies.
     ladder = ladder * (0.35 + 0.65 * ladder**2) if effort.decades > 3 else ladder
-    ladder = np.unique(shortened(usual_rate * 10 ** (effort.decades * ladder), 2 if len(ladder) < 200 else 3))
+    ladder = usual_rate * 10 ** (effort.decades * ladder)
+    # Where there is room, every round rate too: a textbook's best one is often exactly 0.5.
+    ladder = np.unique([shortened(ladder, digits) for digits in ((2,) if len(ladder) < 200 else (1, 3))])
     rates = np.append(ensemble.method.rate, np.tile(ladder, len(starts)))
     origins = np.append(0, np.repeat(np.arange(len(starts)), len(ladder)))
     # The first round is the largest.
@@ -89,8 +92,9 @@ def tune(ensemble: Ensemble, starts: Floats, usual_rate: float) -> Work[Tuning]:
 
 def _tried(ensemble: Ensemble, starts: Floats, rates: Floats, origins: Ints) -> Work[Tried]:
     ends = yield from ensemble.ends(starts[origins], {"lr": rates})
-    # A run that is leaving for good on a bottomless f is low, and yet no answer.
-    is_sound = ~ends.are(*BROKE) & np.isfinite(ends.values)
+    # A run that is running away counts if it lasts all its steps, as on an f with no floor.
+    has_lasted = ends.are(Outcome.DIVERGED) & (ends.steps == ensemble.stopping.steps)
+    is_sound = (~ends.are(*BROKE) | has_lasted) & np.isfinite(ends.values)
     return Tried(rates, origins, np.where(is_sound, ends.values, np.nan), ends.steps, ends.codes)
 
 
@@ -102,7 +106,7 @@ def _tie(ensemble: Ensemble, best: float) -> float:
 
 
 def _ranking(ensemble: Ensemble, tried: Tried) -> tuple[Ints, Ints]:
-    """All rows from the best down, and those that tie for the best."""
+    """All rows from the best down, and those that tie for the best, the fewest steps first."""
     scores = np.nan_to_num(ensemble.sign * tried.values, nan=np.inf)
     best = int(np.argmin(scores))
     if np.isinf(scores[best]):
@@ -110,8 +114,8 @@ def _ranking(ensemble: Ensemble, tried: Tried) -> tuple[Ints, Ints]:
     has_stopped = tried.steps < ensemble.stopping.steps
     margins = np.where(has_stopped, _tie(ensemble, scores[best]), 4 * np.spacing(abs(scores[best])))
     scores[scores <= scores[best] + margins] = scores[best]
-    order = np.lexsort((tried.steps, scores))
-    return order, np.flatnonzero((scores == scores[best]) & (tried.steps == tried.steps[order[0]]))
+    order = np.lexsort((ensemble.sign * tried.values, tried.steps, scores))
+    return order, order[: np.count_nonzero(scores == scores[best])]
 
 
 def _around_the_best(ensemble: Ensemble, tried: Tried, effort: _Effort) -> tuple[Floats, Ints]:
@@ -124,7 +128,7 @@ def _around_the_best(ensemble: Ensemble, tried: Tried, effort: _Effort) -> tuple
         known = tried.rates[tried.origins == origin]
         low = known[known < rate].max(initial=rate / 10**effort.decades)
         high = known[known > rate].min(initial=rate * 10**effort.decades)
-        if not 1 / _EXTREME < low < high < _EXTREME:
+        if not 1 / _EXTREME < low < high < _EXTREME or _is_settled(tried, leader, low, high):
             continue
         half = effort.runs_each // 2
         between = np.concatenate([np.geomspace(low, rate, half + 2)[1:-1], np.geomspace(rate, high, half + 2)[1:-1]])
@@ -133,11 +137,33 @@ def _around_the_best(ensemble: Ensemble, tried: Tried, effort: _Effort) -> tuple
     return np.array([rate for rate, _ in fresh]), np.array([origin for _, origin in fresh], dtype=int)
 
 
+def _is_settled(tried: Tried, leader: int, low: float, high: float) -> bool:
+    """Its neighbours do as well, so more digits of the rate would buy nothing."""
+    beside = (tried.origins == tried.origins[leader]) & np.isin(tried.rates, (low, high))
+    value = tried.values[leader]
+    is_level = np.abs(tried.values[beside] - value) <= min(1e-3 * abs(value), 1e-12)
+    return bool(high < 1.01 * low and is_level.all())
+
+
+def _that_stay(ensemble: Ensemble, starts: Floats, tried: Tried, rows: Ints) -> Work[Ints]:
+    """Of runs that met the stopping test, those that were not merely passing through, if there are any."""
+    if not ensemble.fleet():
+        return rows
+    unstopped, rows = replace(ensemble, stopping=replace(ensemble.stopping, tol=0.0)), rows[:_PLENTY]
+    if ensemble.stopping.steps > _LONG:
+        rows = rows[:_MOST_COMPARED]
+    later = yield from _tried(unstopped, starts, tried.rates[rows], tried.origins[rows])
+    stays = np.abs(later.values - tried.values[rows]) <= 1e-10 + 1e-12 * np.abs(later.values)
+    return rows[stays] if stays.any() else rows
+
+
 def _fastest_of_the_best(ensemble: Ensemble, starts: Floats, tried: Tried) -> Work[int]:
     """Among runs that end equally low after equally many steps, the one that gets there first and stays."""
     tied = _ranking(ensemble, tried)[1]
-    if len(tied) == 1 or tried.steps[tied[0]] < ensemble.stopping.steps:
+    if len(tied) == 1:
         return int(tied[0])
+    if tried.steps[tied[0]] < ensemble.stopping.steps:
+        return int((yield from _that_stay(ensemble, starts, tried, tied))[0])
     count = int(np.clip(100_000 // max(1, ensemble.stopping.steps), 3, _MOST_COMPARED))
     tied = tied[np.argsort(tried.rates[tied], kind="stable")]
     arrivals: dict[int, int] = {}

@@ -110,7 +110,7 @@ def _own_place(run: RunResult, span: Span) -> float:
 
 
 def _curves(frame: Frame, name: str) -> Figure:
-    result, theme, area = frame.result, frame.theme, plot_area(frame.box)
+    result, theme, area = frame.result, frame.theme, plot_area(frame.box).inset(top=12)
     focus = chosen_run(result)
     found: list[Swept] = []
     notes: tuple[str, ...] = ()
@@ -124,7 +124,7 @@ def _curves(frame: Frame, name: str) -> Figure:
     if not found:
         raise NotReady
     measure = measured([each.sweep for each in found], frame.choice(MEASURE))
-    extent = min(each.spans[0].extent[0] for each in found), max(each.spans[0].extent[1] for each in found)
+    extent = found[0].spans[0].extent
     low, high = padded(*measure.span)
     row = 6 * (high - low) / area.height
     rows = min(len(found), 8)
@@ -141,26 +141,21 @@ def _curves(frame: Frame, name: str) -> Figure:
             Lines(curve, colour, 2.0, dash),
             Dots(curve[is_alone], colour, 3.0),
             Lines(np.column_stack([places, broke]), colour, 4.0),
-            Dots(np.array([[own, _height_at(own, curve, measure.span[1])]]), colour, 10.0, shape, theme.paper),
+            Lines(np.array([[own, low], [own, high]]), faded(colour, 0.35)),
+            Dots(np.array([[own, low + row]]), colour, 9.0, shape, theme.paper),
         ]
         if swept.edge:
             marks += _edge_line(swept.edge, (low, high), colour, theme, is_named=run is focus)
     top = high + row * (rows + 0.5)
-    if any(each.sweep.runs.are(*BROKE).any() for each in found):
-        marks.append(Text((extent[1], high - row), "diverged or undefined ↑", theme.muted, (1, 0), (-4, 0), 10.5))
+    heading = "Bars on top: diverged or undefined" * any(each.sweep.runs.are(*BROKE).any() for each in found)
     axes = _axis(found[0].spans[0], extent, area.width), measure.axis((low, high), 1.4 * area.height)
-    return Figure(area, (extent, (low, top)), tuple(marks), (), axes, True, notes=notes, subject=_Shown(found, curves))
-
-
-def _height_at(place: float, curve: Floats, otherwise: float) -> float:
-    height = float(np.interp(place, *curve.T))
-    return otherwise if math.isnan(height) else height
+    return Figure(area, (extent, (low, top)), tuple(marks), (), axes, True, None, notes, _Shown(found, curves), heading)
 
 
 def _edge_line(edge: Edge, heights: tuple[float, float], colour: str, theme: Theme, is_named: bool) -> list[Mark]:
     limit = float(edge.settings["lr"][0])
     place, text = math.log10(limit), f"{edge.formula} = {rounded(limit, 4)}"
-    name = Text((place, heights[0]), text, colour, (1, 1), (-5, -4), 11, faded(theme.paper, 0.8))
+    name = Text((place, heights[0]), text, colour, (0, 1), (5, -14), 11, faded(theme.paper, 0.8))
     return [Lines(np.column_stack([[place] * 2, heights]), colour, 1.2, (4, 3)), *[name] * is_named]
 
 

@@ -17,6 +17,7 @@ from gdviz.scene.maps import ensemble_of, swarm_size
 
 SWARM = Toggle("swarm", "Swarm of starts")
 _SIZE = 3.2
+_CROWD = 0.03
 _MOST_ON_A_CURVE = 160
 
 
@@ -46,15 +47,18 @@ def _draw(frame: Frame, stage: Stage) -> Layer:
     places = np.column_stack([points[:, 0], frame.problem.values(points)]) if is_curve else plane.project(points)
     kept = int(swarm.steps[swarm.index_at(frame.step)])
     notes = (f"The swarm is shown at step {kept:,}.",) * (kept != frame.step)
-    dots = Dots(_apart(places, stage), faded(frame.pen(run).colour, 0.8), _SIZE * (1 + is_curve))
-    return Layer((dots,), notes=notes)
+    colour, size = faded(frame.pen(run).colour, 0.8), _SIZE * (1 + is_curve / 2)
+    places, shares = _apart(places, stage)
+    dots = Dots(places, colour, size), Dots(places[shares > _CROWD], colour, 2.6 * _SIZE)
+    return Layer(dots, notes=notes)
 
 
-def _apart(places: Floats, stage: Stage) -> Floats:
-    """Those in view, and one for each pixel, since most soon sit on a few minima."""
-    places = places[inside(places, stage.window)]
-    pixels = np.floor((places - np.array(stage.window)[:, 0]) * stage.units) @ (1.0, 65536.0)
-    return places[np.unique(pixels, return_index=True)[1]]
+def _apart(places: Floats, stage: Stage) -> tuple[Floats, Floats]:
+    """Those in view, one for each pixel, with the share of the swarm there: most soon sit on a few minima."""
+    seen = places[inside(places, stage.window)]
+    pixels = np.floor((seen - np.array(stage.window)[:, 0]) * stage.units) @ (1.0, 65536.0)
+    _, firsts, counts = np.unique(pixels, return_index=True, return_counts=True)
+    return seen[firsts], counts / len(places)
 
 
 OVERLAYS = (Overlay(_draw, SWARM, lambda problem: bool(problem.variables)),)

@@ -4,10 +4,12 @@ Nothing is reordered or fused, so a kernel gives the Python loop's numbers to th
 `formula.compiling`, no typed text reaches the source.
 """
 
+import gc
 import math
 import threading
-from collections.abc import Callable, Iterable
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -33,11 +35,28 @@ def is_compiled(source: str) -> bool:
 def machine_code(source: str) -> Any:
     """`source` defines `kernel(numbers, count, inputs, one)` over two pointers to doubles, which returns an integer."""
     if (found := _compiled.get(source)) is None:
-        with _compiling:
+        with _compiling, _without_long_pauses():
             found = _compiled[source] = _compiled.get(source) or _compile(source)
             if len(_compiled) > _MOST_KEPT:
                 del _compiled[next(iter(_compiled))]
     return found
+
+
+@contextmanager
+def _without_long_pauses() -> Iterator[None]:
+    """Loading numba makes so many lasting objects that each full garbage collection would freeze a waiting window.
+
+    So in a worker they are put out of the collector's sight, once.
+    """
+    if threading.current_thread() is threading.main_thread() or _compiled or not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _compile(source: str) -> Any:
@@ -118,17 +137,16 @@ def _in_blocks(step: Any, runs: Floats, shared: Floats, done: int) -> None:
 
 @cache
 def _compiled_blocks() -> Any:
+    idle = machine_code(function_source([], "run", ["pass"], ["return 0"]))
     import numba
 
-    return numba.njit(nogil=True)(_in_blocks)
+    in_blocks = numba.njit(nogil=True)(_in_blocks)
+    in_blocks(idle.ctypes, np.ones((2, 1)), np.empty((1, 1)), 0)
+    return in_blocks
 
 
 def block_kernel(source: str) -> Callable[[Floats, Floats, int], None]:
     """`_in_blocks` for a step's source. It releases the GIL."""
-    in_blocks = _compiled_blocks()
-    if not in_blocks.signatures:
-        # Before the step counts as compiled, so that whoever finds it so never has to wait.
-        idle = machine_code(function_source([], "run", ["pass"], ["return 0"]))
-        in_blocks(idle.ctypes, np.ones((2, 1)), np.empty((1, 1)), 0)
-    step = machine_code(source)
-    return lambda *arguments: in_blocks(step.ctypes, *arguments)
+    # In this order, so that whoever finds the step compiled never has to wait.
+    in_blocks, step = _compiled_blocks(), machine_code(source)
+    return partial(in_blocks, step.ctypes)

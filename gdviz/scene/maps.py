@@ -90,6 +90,7 @@ def swarm_of(result: Result, count: int | None) -> Work[Swarm]:
     _check_variables(result, "A swarm")
     ensemble = ensemble_of(chosen_run(result))
     count = swarm_size(ensemble) if count is None else counted_from(count, "The count")
-    if not 1 <= count <= (most := min(MAX_SWARM, _MAX_SWARM_NUMBERS // len(result.limits))):
+    most = min(MAX_SWARM, _MAX_SWARM_NUMBERS // len(result.limits))
+    if not 1 <= count <= most:
         raise InputError(f"A swarm has from 1 start to the limit of {most:,}, not {count:,}.")
     return release(ensemble, scattered(result.limits, count, ensemble.seed))

@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+
+import gdviz
+from gdviz.figures.map_colours import fate_colours
+from gdviz.figures.marks import Box, Dots, Image, Lines, Text
+from gdviz.figures.page import compose
+from gdviz.figures.styling import styled
+from gdviz.figures.theme import LIGHT, THEMES
+from gdviz.figures.view import Frame, Immediate
+from gdviz.figures.views import find_view
+from tests.support import HERE, count_colour, rgb
+
+TABLE = HERE / "data" / "tables" / "clean.csv"
+
+
+def page_of(view, source, choices=None, overlays=(), step=0, size=(480, 300), **options):
+    result = styled(gdviz.run(source, **options), overlays, choices)
+    return compose(find_view(view, result.problem), Frame(result, step, Box(0, 0, *size), LIGHT, Immediate()))
+
+
+def pixel_at(figure, point):
+    image = next(mark for mark in figure.ground if isinstance(mark, Image))
+    low, high = np.array(image.extent).T
+    column, row = ((point - low) / (high - low) * image.pixels.shape[1::-1]).astype(int)
+    return "#" + bytes(image.pixels[row, column, :3]).hex()
+
+
+def test_each_fate_has_its_own_colour_in_its_own_place():
+    """At this rate x diverges beyond √11, y below 0 is undefined, and far up y is too slow to finish."""
+    options = {"optimizers": "gd:lr=0.05", "range": "-5:5,-2:40", "steps": 300, "start": (1, 1)}
+    figure, key = page_of("basins", "(x^2 - 1)^2 + y - log(y)", {"detail": "64"}, **options).figures
+    fates = fate_colours(LIGHT)
+    assert pixel_at(figure, (4.5, 1)) == fates["diverged"]
+    assert pixel_at(figure, (1, -1.5)) == fates["undefined"]
+    assert pixel_at(figure, (1, 38)) == fates["unfinished"]
+    assert len({pixel_at(figure, (-1, 1)), pixel_at(figure, (1, 1)), *fates.values()}) == 6
+    words = " ".join(mark.text for mark in key.ground if isinstance(mark, Text))
+    assert all(each in words for each in ("(−1, 1) ★", "(1, 1) ★", "f = 1,", "diverged", "undefined", "unfinished"))
+
+
+def test_one_variable_has_a_strip_under_its_curve():
+    curve, strip, key = page_of("basins", "double-well").figures
+    assert (strip.window[0], strip.area.left, strip.area.width) == (curve.window[0], curve.area.left, curve.area.width)
+    assert strip.area.top > curve.area.bottom
+    assert pixel_at(strip, (-1.5, 0.5)) != pixel_at(strip, (1.5, 0.5))
+    assert [mark.text for mark in key.ground if "★" in getattr(mark, "text", "")][1:] == ["−1.47 ★"]
+
+
+def test_the_edge_of_stability_is_drawn_where_the_colour_changes():
+    figure = page_of("sweep", "2x^2 + y^2", {"and": "beta"}, optimizers="momentum").figures[0]
+    edge = next(mark for mark in figure.marks if isinstance(mark, Lines)).points
+    np.testing.assert_allclose(10 ** edge[:, 0], (1 + edge[:, 1]) / 2)
+    for point in edge[1:-2]:
+        assert pixel_at(figure, point + np.array([0.04, 0])) == fate_colours(LIGHT)["diverged"]
+        assert pixel_at(figure, point - np.array([0.04, 0])) != fate_colours(LIGHT)["diverged"]
+
+
+def test_the_swarm_follows_the_playhead():
+    def spread(step):
+        figure = page_of("landscape", "x^2 + y^2", None, ["swarm"], step, optimizers="gd:lr=0.1").figures[0]
+        dots = max((mark for mark in figure.marks if isinstance(mark, Dots)), key=lambda mark: len(mark.points))
+        return np.ptp(dots.points[:, 0])
+
+    assert spread(5) / spread(0) == pytest.approx(0.8**5, rel=0.02)
+
+
+@pytest.mark.parametrize("view", ["basins", "sweep"])
+@pytest.mark.parametrize(
+    ("source", "options"),
+    [
+        ("x + y", {}),
+        ("0x + 0y + 1", {}),
+        ("1/x", {"start": 1}),
+        ("x^2 + y^2", {"steps": 0}),
+        ("x^2 + y^2", {"optimizers": "gd:lr=1e300"}),
+        ("x^2 + y^2", {"range": "1e-40:2e-40,1e-40:2e-40", "start": (1, 1)}),
+        ("(x - 1e13)^2 + y^2", {"start": (0, 1), "range": "0:2e13,-1:1", "optimizers": "gd:lr=0.5"}),
+        ("-(x^2 - 1)^2 - y^2 - z^2", {"maximize": True}),
+        ("x^2 + y^4", {"optimizers": "newton", "steps": 3}),
+        (TABLE, {"steps": 4}),
+    ],
+)
+def test_awkward_problems_draw(view, source, options):
+    choices = {"detail": "32"} if view == "basins" else {}
+    page = page_of(view, source, choices, **{"steps": 40} | options)
+    assert all(np.isfinite(figure.window).all() for figure in page.figures)
+
+
+@pytest.mark.parametrize("suffix", ["png", "svg", "pdf"])
+def test_maps_export(qapp, cli, tmp_path, suffix):
+    for view, more in (("basins", ["--set", "detail=32"]), ("sweep", []), ("landscape", ["--overlay", "swarm"])):
+        path = tmp_path / f"{view}.{suffix}"
+        arguments = "export", "x^4 + y^2", "--steps", 30, "--view", view, "--size", "600x450", "-o", path, *more
+        assert cli(*arguments)[::2] == (0, "")
+        assert path.stat().st_size > 3000
+
+
+@pytest.mark.parametrize("theme", THEMES)
+def test_divergence_shows_in_every_theme(qapp, tmp_path, theme):
+    result = gdviz.run("x^4 + y^2", optimizers="gd:lr=0.2", range="-5:5,-5:5", start=(1, 1), steps=30)
+    gdviz.export(result, tmp_path / "map.png", "basins", size=(600, 450), theme=theme, choices={"detail": "32"})
+    plot = rgb(tmp_path / "map.png")[100:350, 70:440]
+    assert 0.5 < count_colour(plot, fate_colours(THEMES[theme])["diverged"], 4) / plot[..., 0].size < 0.75

@@ -1,0 +1,62 @@
+"""A long run goes through a kernel, and must be the Python loop's run to the last bit."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import gdviz
+from gdviz.optim import kernel_sprint
+from gdviz.optim.kernel_sprint import sprinter_for
+
+ROSENBROCK = "(1 - x)^2 + 100(y - x^2)^2"
+CASES = {
+    "adam": (ROSENBROCK, "adam:lr=0.01,beta2=0.99", {}),
+    "library calls": ("sin(3x) exp(-y^2) + 2^x/9 + (x^2 + y^2)^0.5 + cbrt(y + 9)", "nadam:lr=0.2", {}),
+    "noise and a schedule": ("x^2 + log(1 + y^2)", "momentum:lr=0.02,noise=0.3,schedule=inverse-sqrt", {"seed": 4}),
+    "a guarded branch": ("if(x > 0, sqrt(x + 1e-3), -x) + exp(y) + exp(-y)", "rmsprop:lr=0.05", {}),
+    "stops midway": (ROSENBROCK, "momentum:lr=0.0003", {"tol": 1e-6}),
+    "stops on digits": (ROSENBROCK, "momentum:lr=0.0003", {"stop": "digits", "tol": 8}),
+    "diverges": ("x^2 + y^2", "gd:lr=1.02", {}),
+    "ascent": ("-a x^2 - y^4", "radam:lr=0.01", {"maximize": True, "sliders": {"a": 3}}),
+}
+
+
+@pytest.mark.parametrize(("formula", "optimizer", "options"), CASES.values(), ids=CASES)
+def test_the_kernel_repeats_the_python_loop(monkeypatch, formula, optimizer, options):
+    def run():
+        given = {"start": (-1.2, 1), "steps": 20_000, "tol": 0, "optimizers": optimizer} | options
+        return gdviz.run(formula, **given).runs[0].trace
+
+    monkeypatch.setattr(kernel_sprint, "SHORT_RUN", np.inf)
+    slow = run()
+    replayed = [slow.state_at(step) for step in (slow.steps // 3, slow.steps - 1)]
+    monkeypatch.setattr(kernel_sprint, "SHORT_RUN", 0)
+    monkeypatch.setattr(kernel_sprint, "_WORTH_COMPILING", 0)
+    monkeypatch.setattr(kernel_sprint, "_LIKELY_TO_GO_ON", 0)
+    fast = run()
+    assert sprinter_for(fast.stepper, fast.stopping).is_compiled
+    assert (fast.outcome, fast.steps) == (slow.outcome, slow.steps)
+    assert fast.steps > 1000
+    for column in ("points", "values", "gradients", "rates"):
+        np.testing.assert_array_equal(getattr(fast, column), getattr(slow, column))
+    np.testing.assert_allclose(fast.slopes, slow.slopes, rtol=1e-15)
+    assert [fast.state_at(state[0]) for state in replayed] == replayed
+
+
+def test_a_million_steps_follow_the_closed_form():
+    run = gdviz.run("x^2", start=1, optimizers="gd:lr=1e-6", steps=1_000_000, tol=0).runs[0]
+    np.testing.assert_allclose(run.points[:, 0], (1 - 2e-6) ** np.arange(1_000_001), rtol=1e-9)
+    assert "1000000" in gdviz.explain(run, 1_000_000).replace(",", "")
+
+
+def test_short_runs_and_small_searches_never_load_numba():
+    script = f"""
+import sys, gdviz, gdviz.gui.window
+gdviz.run("{ROSENBROCK}", optimizers="adam", steps=30_000, tol=0)
+gdviz.run("x^2", steps=1_000_000)
+gdviz.tune("{ROSENBROCK}", "gd")
+sys.exit("numba" in sys.modules)
+"""
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
