@@ -130,7 +130,7 @@ def _too_many_labels(table: Table, column: TextColumn, labels: Sequence[str]) ->
     return InputError(
         f"The target {quoted(column.name)} is text with {len(labels):,} different values, such as "
         f"{quoted(rarest)} on line {table.lines[column.values.index(rarest)]}. "
-        "Choose a target that has numbers or exactly two labels."
+        "Choose a target that has numbers or exactly two labels: move it to the last column, or use --target."
     )
 
 
