@@ -20,7 +20,7 @@ from gdviz.figures import curve, landscape
 from gdviz.figures.axes import linear_axes, plot_area
 from gdviz.figures.contours import contours
 from gdviz.figures.landscape import ASPECT, FRAMING, shown_window, units_of
-from gdviz.figures.map_drafts import Plan, sharpened
+from gdviz.figures.map_drafts import Plan, sharpened, telling_progress
 from gdviz.figures.map_key import KEY_WIDTH, key_figure, painted
 from gdviz.figures.marks import Axis, Box, Dots, Entry, Figure, Lines, Mark, Pair
 from gdviz.figures.paths import start_marks, track_marks
@@ -205,7 +205,7 @@ VIEW = View(
     "basins",
     "Basins",
     lambda problem: bool(problem.variables),
-    lambda frame: _map(frame) if len(frame.problem.variables) > 1 else _strip(frame),
+    telling_progress(lambda frame: _map(frame) if len(frame.problem.variables) > 1 else _strip(frame)),
     "named variables",
     focus_legend,
     _controls,

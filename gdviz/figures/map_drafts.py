@@ -8,6 +8,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from gdviz.analysis.ensemble import Ensemble
 from gdviz.analysis.ensemble_work import Work, finished, watched
+from gdviz.figures.marks import Figure
+from gdviz.figures.page import message_page
 from gdviz.figures.view import Frame, Immediate, NotReady
 
 T = TypeVar("T")
@@ -48,6 +50,20 @@ class _Shelf:
     value: Any = None
 
 
+class _Pending(NotReady):
+    """There is no map yet, but there is progress to tell."""
+
+
+def telling_progress(build: Callable[[Frame], Sequence[Figure]]) -> Callable[[Frame], Sequence[Figure]]:
+    def built(frame: Frame) -> Sequence[Figure]:
+        try:
+            return build(frame)
+        except _Pending as pending:
+            return message_page(str(pending), frame).figures
+
+    return built
+
+
 def sharpened(frame: Frame, name: str, key: Hashable, plan: Plan[T]) -> tuple[T, tuple[str, ...]]:
     """The best map so far, which may be that of an earlier key, and a note on what is still to come."""
     if isinstance(frame.store, Immediate):
@@ -66,23 +82,28 @@ def sharpened(frame: Frame, name: str, key: Hashable, plan: Plan[T]) -> tuple[T,
     drafts = [finer, sketch] if may_go_on and finer.key == key else [sketch]
     shelf.value = next((draft.value for draft in drafts if draft.value is not None), shelf.value)
     if shelf.value is None:
-        raise NotReady
+        raise _Pending(drafts[0].note) if drafts[0].note else NotReady
     return shelf.value, (drafts[0].note,) if drafts[0].note else ()
 
 
 def _sketches(key: Hashable, plan: Plan[T]) -> Iterator[Draft[T]]:
-    began, count = time.perf_counter(), plan.by_driver[0]
+    count = plan.by_driver[0]
     if fleet := plan.ensemble.fleet(plan.varied):
         work = fleet.cost * max(200, plan.ensemble.stopping.steps)
         if work > _LONGEST_SKETCH and not fleet.is_compiled and fleet.can_compile:
             yield Draft(key, None)
             return
         count = int(max(256, min(_SKETCH_WORK / work, _MOST_SKETCHED))) if fleet.is_compiled else _SKETCH_BY_NUMPY
-    for share, value in watched(plan.make(min(count, plan.finest), False)):
-        if value is not None:
-            yield Draft(key, value)
-        elif time.perf_counter() - began > _PATIENCE:
-            yield Draft(key, None, f"Computing… {share:.0%}")
+    for share, value in patiently(plan.make(min(count, plan.finest), False)):
+        yield Draft(key, value, f"Computing… {share:.0%}" * (value is None))
+
+
+def patiently(work: Work[T]) -> Iterator[tuple[float, T | None]]:
+    """Quick work gives only its result, so the last picture stays up and a steady drag still gets pictures."""
+    began = time.perf_counter()
+    for share, value in watched(work):
+        if value is not None or time.perf_counter() - began > _PATIENCE:
+            yield share, value
 
 
 def _final(key: Hashable, plan: Plan[T]) -> list[T]:

@@ -63,7 +63,7 @@ def loss_heights(ensemble: Ensemble, values: Sequence[Floats], starts: Sequence[
         with np.errstate(all="ignore"):
             first = max(sign * float(ensemble.problem.values(start)) for start in starts)
         top = min(top, best + 3 * (first - best)) if first > best else top
-    if sign > 0 and 0 <= best <= 1e-3 * top:
+    if sign > 0 and 0 <= best <= max(1e-3 * float(np.quantile(sound, 0.25)), 1e-6 * top):
         label, offset = f"final {name}", 0.0
     else:
         label, offset = f"final {name} − lowest" if sign > 0 else f"highest − final {name}", best

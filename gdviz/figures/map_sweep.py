@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -16,7 +15,7 @@ from gdviz.arrays import Floats, Ints
 from gdviz.figures.axes import Scale, padded, plot_area
 from gdviz.figures.map_basins import focus_legend
 from gdviz.figures.map_colours import as_pixels, fate_colours, heat, outcome_colours
-from gdviz.figures.map_drafts import Plan, sharpened
+from gdviz.figures.map_drafts import Plan, sharpened, telling_progress
 from gdviz.figures.map_measures import MEASURE, measured
 from gdviz.figures.marks import Axis, ColourBar, Dots, Entry, Figure, Image, Lines, Mark, Pair, Text
 from gdviz.figures.paths import start_marks
@@ -113,16 +112,19 @@ def _curves(frame: Frame, name: str) -> Figure:
     result, theme, area = frame.result, frame.theme, plot_area(frame.box).inset(top=12)
     focus = chosen_run(result)
     found: list[Swept] = []
+    waits: list[NotReady] = []
     notes: tuple[str, ...] = ()
     runs = (result.shown if name == "lr" else None) or [focus]
     spans = _spans(frame, runs, (name,))
     for run in runs:
-        with suppress(NotReady):
+        try:
             swept, note = _swept(frame, run, spans)
             found.append(swept)
             notes = notes or note
+        except NotReady as reason:
+            waits.append(reason)
     if not found:
-        raise NotReady
+        raise waits[0]
     measure = measured([each.sweep for each in found], frame.choice(MEASURE))
     extent = found[0].spans[0].extent
     low, high = padded(*measure.span)
@@ -233,9 +235,9 @@ def _settings(swept: Swept, cell: tuple[int, ...]) -> dict[str, float]:
 
 
 def _respond(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
-    swept, cell = _pointed(frame, figure, gesture.at, gesture.pressed_at)
-    if gesture.kind == "wheel":
+    if gesture.kind == "wheel" or figure.subject is None:
         return None
+    swept, cell = _pointed(frame, figure, gesture.at, gesture.pressed_at)
     scene = with_display(frame.scene, focus=swept.run)
     for name, value in _settings(swept, cell).items():
         scene = with_setting(scene, swept.run, name, value)
@@ -243,6 +245,8 @@ def _respond(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
 
 
 def _readout(frame: Frame, figure: Figure, at: Pair) -> str:
+    if figure.subject is None:
+        return ""
     swept, cell = _pointed(frame, figure, at, at)
     found, index = swept.sweep, cell[::-1]
     settings = ", ".join(f"{symbol(name)} = {rounded(value)}" for name, value in _settings(swept, cell).items())
@@ -254,4 +258,6 @@ def _controls(result: Result) -> Sequence[Choice]:
     return [*_choices(result), MEASURE]
 
 
-VIEW = View("sweep", "Rate sweep", lambda problem: True, _build, "", _legend, _controls, _respond, _readout)
+VIEW = View(
+    "sweep", "Rate sweep", lambda problem: True, telling_progress(_build), "", _legend, _controls, _respond, _readout
+)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdviz.analysis.ensemble_work import watched
 from gdviz.analysis.swarm import Swarm, release, scattered
 from gdviz.arrays import Floats
 from gdviz.figures.geometry import inside
 from gdviz.figures.layer import Layer, Overlay, Stage
+from gdviz.figures.map_drafts import patiently
 from gdviz.figures.marks import Dots
 from gdviz.figures.theme import faded
 from gdviz.figures.view import Frame, NotReady, Toggle
@@ -18,7 +18,7 @@ from gdviz.scene.maps import ensemble_of, swarm_size
 SWARM = Toggle("swarm", "Swarm of starts")
 _SIZE = 3.2
 _CROWD = 0.03
-_MOST_ON_A_CURVE = 160
+_MOST_ON_A_CURVE = 80
 
 
 class _Released(NamedTuple):
@@ -35,7 +35,7 @@ def _draw(frame: Frame, stage: Stage) -> Layer:
     def produce() -> Iterator[_Released]:
         count = swarm_size(ensemble)
         places = scattered(window, min(count, _MOST_ON_A_CURVE) if is_curve else count, ensemble.seed)
-        yield from map(_Released._make, watched(release(ensemble, places if is_curve else plane.lift(places))))
+        yield from map(_Released._make, patiently(release(ensemble, places if is_curve else plane.lift(places))))
 
     try:
         share, swarm = frame.store.need("swarm", (ensemble, plane.key, window), produce, slow=True)
@@ -47,9 +47,12 @@ def _draw(frame: Frame, stage: Stage) -> Layer:
     places = np.column_stack([points[:, 0], frame.problem.values(points)]) if is_curve else plane.project(points)
     kept = int(swarm.steps[swarm.index_at(frame.step)])
     notes = (f"The swarm is shown at step {kept:,}.",) * (kept != frame.step)
-    colour, size = faded(frame.pen(run).colour, 0.8), _SIZE * (1 + is_curve / 2)
+    colour, size = faded(frame.pen(run).colour, 0.8), _SIZE * (1 + is_curve)
     places, shares = _apart(places, stage)
-    dots = Dots(places, colour, size), Dots(places[shares > _CROWD], colour, 2.6 * _SIZE)
+    dots = (
+        Dots(places, colour, size, outline=frame.theme.paper * is_curve),
+        Dots(places[shares > _CROWD], colour, 2.6 * _SIZE),
+    )
     return Layer(dots, notes=notes)
 
 

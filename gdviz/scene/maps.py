@@ -17,7 +17,7 @@ from gdviz.scene.edits import focus_of
 from gdviz.scene.results import Result, RunResult
 
 MAX_SWARM = 100_000
-_MAX_SWARM_NUMBERS = 2_000_000
+_MAX_SWARM_NUMBERS = 500_000
 
 Swept = str | Sequence[str] | Mapping[str, Iterable[float] | None]
 """One setting or two, by name, each with its values if the usual range will not do."""
