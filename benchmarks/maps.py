@@ -63,17 +63,9 @@ def _best_of(repeats, ours, theirs):
     return np.min(times, axis=0).tolist()
 
 
-def _ends_alone(basins):
-    """The kernel as the peer is timed: end points, with no verdict on them."""
-    from gdviz.analysis.ensemble_work import finished, side_by_side
-
-    fleet, slabs = basins.ensemble.fleet(), np.array_split(basins.starts.reshape(-1, 2), 8)
-
-    def work():
-        yield from side_by_side((fleet.advancing(fleet.released(slab, {}), 0, STEPS) for slab in slabs), 8, 2)
-        return True
-
-    finished(work())
+def _with_outcomes(basins):
+    """They are worked out on first use. The peer gives none."""
+    return basins().outcomes
 
 
 def _maps(scanned):
@@ -92,10 +84,9 @@ def _maps(scanned):
             task = "First map of a process, loading numba" if index == 0 else "First map of another rule"
             yield Row(task, cold[0], "s", "optax, cold", cold[1])
         times = _best_of(repeats, ours, theirs)
-        yield Row(f"Basins with outcomes: {name}, {side}² × 500", times[0], "s", "optax, warm", times[1], "2×")
-        if index == 0:
-            times = _best_of(repeats, partial(_ends_alone, ours()), theirs)
-            yield Row("The same, end points only", times[0], "s", "optax, warm", times[1], "2×")
+        yield Row(f"Basins: {name}, {side}² × 500", times[0], "s", "optax, warm", times[1], "2×")
+        judged = min(median_seconds(partial(_with_outcomes, ours), 1, warm=False) for _ in range(repeats))
+        yield Row("The same, with every outcome", judged, "s", "optax, no outcomes", times[1])
     for steps in (STEPS, 10 * STEPS):
         tracemalloc.start()
         gdviz.basins(HIMMELBLAU, optimizer="adam:lr=0.05", range=WINDOW, grid=256, steps=steps, tol=0)

@@ -116,11 +116,16 @@ def grid_of(plane: Plane | None, window: Limits, sides: tuple[int, ...]) -> Floa
 
 
 def map_basins(
-    ensemble: Ensemble, plane: Plane | None, window: Limits, sides: tuple[int, ...], may_compile: bool = True
+    ensemble: Ensemble,
+    plane: Plane | None,
+    window: Limits,
+    sides: tuple[int, ...],
+    may_compile: bool = True,
+    lazily: bool = False,
 ) -> Work[Basins]:
     check_grid(sides, len(ensemble.problem.variables))
     starts = grid_of(plane, window, sides)
-    runs = yield from ensemble.ends(starts.reshape(-1, starts.shape[-1]), may_compile=may_compile)
+    runs = yield from ensemble.ends(starts.reshape(-1, starts.shape[-1]), {}, may_compile, lazily)
     return Basins(ensemble, window, starts, runs)
 
 

@@ -17,7 +17,8 @@ T = TypeVar("T")
 _PATIENCE = 0.3
 """Seconds before progress is worth showing, and before a newer sketch may cancel one that is under way."""
 _MOST_SECONDS = 8.0
-_SKETCH_WORK = 4e8
+_SKETCH_WORK = 3e8
+_LULL = 0.04
 _QUICK_WORK = 1e10
 """In statements, counted for each run and step."""
 _MOST_SKETCHED = 10_000
@@ -114,6 +115,9 @@ def _final(key: Hashable, plan: Plan[T]) -> list[T]:
 
 
 def _finer(key: Hashable, plan: Plan[T]) -> Iterator[Draft[T]]:
+    yield Draft(key, None)
+    # In a drag the next change is already on its way, and its sketch needs the cores.
+    time.sleep(_LULL)
     yield Draft(key, None)
     fleet = plan.ensemble.fleet(plan.varied)
     if fleet and fleet.is_worth_compiling(plan.finest):
