@@ -185,7 +185,7 @@ def _window():
         yield Row(f"New {name}: longest stall", stall, target="100 ms")
     yield Row("Dragging a rate, with sin and exp", _dragged_fps(window, 2.0), "fps", target="15 fps")
     edit(window, with_overlay(with_display(document.scene, panes=("landscape", "surface", "loss")), "swarm", True))
-    yield Row("Playback with the swarm", playback_fps(window, speed=30), "fps", target="30 fps")
+    yield Row("Playback with the swarm", playback_fps(window, speed=62), "fps", target="30 fps")
     close_window(window)
 
 

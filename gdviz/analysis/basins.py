@@ -2,7 +2,7 @@
 
 import zlib
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from gdviz.analysis.framing import frame
 from gdviz.analysis.landmarks import Landmark, search, within
 from gdviz.analysis.planes import Plane
 from gdviz.arrays import Floats, Ints, norms
+from gdviz.caching import cached_with_owner
 from gdviz.errors import InputError
 from gdviz.notation import rounded_point
 from gdviz.optim.critical import clustered, examine
@@ -129,7 +130,7 @@ def map_basins(
     return Basins(ensemble, window, starts, runs)
 
 
-@lru_cache(maxsize=8)
+@cached_with_owner(2)
 def _catalogue(problem: Problem, goal: Outcome) -> list[Landmark]:
     """The minima around the problem's own range, in an order that a slider seldom changes."""
     try:

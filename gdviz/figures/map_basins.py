@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from gdviz.analysis.framing import snapped
 from gdviz.analysis.grids import Grid
 from gdviz.analysis.planes import Plane, axis_plane
 from gdviz.arrays import Floats
+from gdviz.caching import cached_with_owner
 from gdviz.figures import curve, landscape
 from gdviz.figures.axes import linear_axes, plot_area
 from gdviz.figures.contours import contours
@@ -147,7 +147,7 @@ def _map(frame: Frame) -> list[Figure]:
     return [replace(figure, marks=tuple(marks)), key_figure(basins, key_box, theme)]
 
 
-@lru_cache(maxsize=4)
+@cached_with_owner(2)
 def _outlines(grid: Grid, theme: Theme) -> Lines:
     return Lines(contours(grid).outlines, faded(theme.ink, 0.16), 0.8)
 

@@ -1,12 +1,12 @@
 """A basin map's pixels, and the key beside it that lists the minima."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from gdviz.analysis.basins import NOWHERE, Basin, Basins
 from gdviz.analysis.ensemble import ARRIVED
+from gdviz.caching import cached_with_owner
 from gdviz.figures.map_colours import (
     FATES,
     as_pixels,
@@ -37,7 +37,7 @@ class Painted(NamedTuple):
     """The share of each, among the starts that reach no minimum."""
 
 
-@lru_cache(maxsize=4)
+@cached_with_owner(2)
 def painted(basins: Basins, theme: Theme) -> Painted:
     runs, (minima, labels) = basins.runs, basins.division
     has_arrived = runs.are(*ARRIVED) & (labels != NOWHERE)
@@ -83,7 +83,7 @@ def _basin_row(basins: Basins, basin: Basin, theme: Theme) -> _Row:
     return _Row(colour, (place + " ★" * basin.is_best, f"{name} = {rounded(value, 4)}, {share}{flat}"))
 
 
-@lru_cache(maxsize=4)
+@cached_with_owner(2)
 def key_figure(basins: Basins, box: Box, theme: Theme) -> Figure:
     """Its data coordinates are page units, with y counted down from 0."""
     picture, minima = painted(basins, theme), basins.minima
@@ -99,7 +99,8 @@ def key_figure(basins: Basins, box: Box, theme: Theme) -> Figure:
     fitting = len(minima) if fitting >= len(minima) else max(0, int((room - _LINE - 4) / (2 * _LINE + 4)))
     rows = [_basin_row(basins, basin, theme) for basin in minima[:fitting]]
     if others := minima[fitting:]:
-        share = percent(sum(each.share + each.near_share for each in others))
+        arrived, near = sum(each.share for each in others), sum(each.near_share for each in others)
+        share = percent(arrived) if arrived else f"{percent(near)} near"
         rows.append(_Row("", (f"{len(others):,} {'more' if fitting else 'in all'}, {share}",)))
     heading = f"{goal} (★ {best})" if minima else f"No {goal.lower()} reached"
     marks: list[Mark] = [Text((0, 0), heading, theme.ink, (0, 0), size=_SIZE + 0.5)]

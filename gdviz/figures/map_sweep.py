@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from gdviz.analysis.ensemble import BROKE, Ensemble
 from gdviz.analysis.ensemble_work import Work
 from gdviz.analysis.sweeps import Edge, Span, Sweep, span_of, stability_edge, sweep, sweepable, usual_rate
 from gdviz.arrays import Floats, Ints
+from gdviz.caching import cached_with_owner
 from gdviz.figures.axes import Scale, padded, plot_area
 from gdviz.figures.map_basins import focus_legend
 from gdviz.figures.map_colours import as_pixels, fate_colours, heat, outcome_colours
@@ -166,7 +166,7 @@ def _nearest(span: Span, values: Floats, places: Floats) -> Ints:
     return np.searchsorted((known[1:] + known[:-1]) / 2, places)
 
 
-@lru_cache(maxsize=4)
+@cached_with_owner(2)
 def _heat_ground(found: Sweep, spans: tuple[Span, ...], choice: str, theme: Theme) -> tuple[Image, ColourBar, str]:
     measure = measured([found], choice)
     (low, high), heights = measure.span, measure.heights[0]

@@ -4,7 +4,7 @@ import numpy as np
 
 from gdviz.figures.axes import Scale, padded
 from gdviz.figures.map_measures import loss_heights
-from gdviz.figures.marks import Box, Dots, Figure, Lines, Page, Pair, Text
+from gdviz.figures.marks import Box, Dots, Figure, Lines, Page, Pair
 from gdviz.figures.theme import Theme, faded
 from gdviz.scene.maps import ensemble_of
 from gdviz.scene.tuning import TunedRun
@@ -28,8 +28,7 @@ def tried_page(run: TunedRun, size: Pair, theme: Theme) -> Page:
         Lines(np.array([[best, low], [best, high]]), faded(theme.ink, 0.6), 1.0, (3, 3)),
         Dots(points[rows[~has_broken]], colour, 3.0),
         Dots(points[rows[has_broken]], theme.muted, 5.0),
-        Text((across[0], low), losses.label, theme.muted, (0, 1), size=10, backing=faded(theme.paper, 0.7)),
     )
-    area, window = Box(0, 0, *size).inset(42, 5, 12, 20), (across, (low, high))
+    area, window = Box(0, 0, *size).inset(42, 18, 12, 20), (across, (low, high))
     axes = Scale(True).axis("", across, area.width), losses.axis((low, high), 1.6 * area.height)._replace(label="")
-    return Page(size, (Figure(area, window, (), marks, axes),))
+    return Page(size, (Figure(area, window, (), marks, axes, heading=f"{losses.label}, by η"),))

@@ -33,7 +33,7 @@ class TunePanel(Panel):
         self.starts = described(QCheckBox("starts too"), "Tune the starts too", tip)
         self.dismiss = Button("close", "Hide what was tried", self._forget)
         self.chart = described(Canvas(self._compose), "Final loss of each rate tried")
-        self.chart.setFixedHeight(112)
+        self.chart.setFixedHeight(120)
         self.summary = label(tone="muted", wrap=True)
         self.setLayout(column(row(self.button, self.starts, None, self.dismiss), self.chart, self.summary))
         self._job: Job | None = None
