@@ -8,9 +8,9 @@ class InputError(ValueError):
     """Bad input. The message names the cause and is shown as it is."""
 
 
-def suggestion(word: str, choices: Iterable[str]) -> str:
+def suggestion(word: str, choices: Iterable[str], likeness: float = 0.6) -> str:
     """A sentence that offers the nearest choice, or nothing when none is near."""
-    close = get_close_matches(word.lower(), list(choices), n=1)
+    close = get_close_matches(word.lower(), list(choices), n=1, cutoff=likeness)
     return f" Did you mean {close[0]}?" if close else ""
 
 

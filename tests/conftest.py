@@ -18,6 +18,11 @@ def private_home(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def windowed(private_home, qapp):
+    """An export would otherwise start Qt without a display, for every later test too."""
+
+
 @pytest.fixture
 def cli(capfd):
     """Runs the command line in this process, and gives (status, output, errors)."""

@@ -24,6 +24,8 @@ MORE_REFUSALS = [
     (["x^2", "--optimizer", "gd:0.1"], "KEY=VALUE"),
     (["x^2", "--optimizer", "gd:schedule=cosin"], "Did you mean cosine?"),
     (["x^2", "--optimizer", "gd:schedule=x/t"], "only t and lr"),
+    (["x^2", "--optimizer", "gd:schedule=1-t/100"], "at step t = 101"),
+    (["x^2", "--optimizer", "gd:schedule=1/(t-1)"], "at step t = 1."),
     (["x^2", "--range", "2:1"], "empty"),
     (["x^2", "--tol", "-1"], "tolerance"),
     (["x^2", "--steps", "-1"], "below 0"),
@@ -91,6 +93,11 @@ def test_the_limits_themselves_are_allowed(cli_json):
 def test_table_has_the_textbook_digits(cli):
     output = cli("run", "θ₁² + θ₂²", "--start", "-1,-2", "--optimizer", "gd:lr=0.1", "--steps", "20")[1]
     assert output.splitlines()[-2].split()[:3] == ["20", "-0.011529215", "-0.0230584301"]
+
+
+def test_the_reading_and_the_sliders_are_shown(cli):
+    output = cli("run", "e^2x + k", "--start", "pi/2", "--steps", "0")[1]
+    assert all(words in output for words in ("f(x) = e²·x + k", "Sliders: k 1", "1.57079633"))
 
 
 def test_labels_stay_text(cli, cli_json):

@@ -20,7 +20,7 @@ _WORDS = {
     Outcome.OSCILLATING: "is still oscillating after {steps}, without settling",
     Outcome.DIVERGED: "diverged within {steps}",
     Outcome.UNDEFINED: "stepped to where {f} or its gradient is undefined{at}, on step {last}",
-    Outcome.STEP_LIMIT: "was still moving{at} at the limit of {steps}",
+    Outcome.STEP_LIMIT: "stopped{at} at the limit of {steps}",
 }
 
 
@@ -60,7 +60,7 @@ def _general_advice(trace: Trace, limits: Limits) -> str:
                 return _why_stalled(trace)
             case Outcome.UNDEFINED:
                 return ""
-        return _unbounded(trace) or _unstable(trace)
+        return _unbounded(trace) or _unstable(trace) or _held_back(trace)
 
 
 def curvatures(problem: Problem, point: Floats) -> tuple[Floats, Floats] | None:
@@ -94,7 +94,9 @@ def _sign(trace: Trace) -> int:
 def _better_elsewhere(trace: Trace, limits: Limits) -> str:
     sign, end = _sign(trace), trace.points[-1]
     if (trace.outcome == Outcome.MINIMUM) != (sign > 0):
-        return f"The gradient is zero on a {trace.outcome}, so no rule moves. Shift the start a little."
+        if trace.steps and trace.stepper.method.rule.direction == "newton":
+            return "Newton's method heads for any point of zero slope. Add search=armijo to keep it on course."
+        return f"The gradient is zero on a {trace.outcome}, so the run stops there. Shift the start a little."
     peers = [each for each in within(trace.stepper.problem, limits) if each.kind == trace.outcome]
     if not peers:
         return ""
@@ -124,6 +126,8 @@ def _surroundings(trace: Trace) -> str:
     headings = np.random.default_rng(0).normal(size=(64, len(end)))
     headings = np.concatenate([np.eye(len(end)), -np.eye(len(end)), headings / norms(headings)[:, None]])
     rise = problem.values(end + 0.05 * headings) - trace.values[-1]
+    if (rise >= 0).all() and (found := curvatures(problem, end)) and abs(found[0][0]) < 1e-3 * found[0][-1]:
+        return f"{problem.name} has next to no curvature along ±{rounded_point(found[1][0], 3)}."
     if (rise > 0).all():
         return f"{problem.name} is higher at every point tried 0.05 away, as around a minimum."
     return (
@@ -133,9 +137,22 @@ def _surroundings(trace: Trace) -> str:
 
 def _why_stalled(trace: Trace) -> str:
     slope = rounded(trace.slopes[-1], 3)
-    if trace.slopes[-1] <= 1e-3 or trace.stopping.test == "gradient":
+    if cause := _held_back(trace):
+        return cause
+    if trace.slopes[-1] <= max(1e-3, trace.stopping.tol * (trace.stopping.test == "gradient")):
         return f"The ground is nearly level here, with a slope of {slope}. Lower the tolerance, or start elsewhere."
     return f"The steps became small, but the slope is still {slope}. Raise the rate, or stop on the gradient."
+
+
+def _held_back(trace: Trace) -> str:
+    """Why a run rests on a slope, if its own settings are the cause."""
+    method, moves = trace.stepper.method, norms(np.diff(trace.points[-2:], axis=0))
+    if not trace.steps or trace.slopes[-1] <= 1e-3 or moves[0] > 1e-4 * norms(trace.points[-1] - trace.points[0]):
+        return ""
+    if method.values["schedule"] != "constant" and trace.rates[-1] < 1e-3 * method.rate:
+        return f"The schedule has shrunk the rate to {rounded(trace.rates[-1], 3)}, before the run could arrive."
+    is_pulled = method.rule.is_built_in and method.values.get("weight_decay")
+    return "Weight decay pulls towards the origin, so the run settles short of the minimum." if is_pulled else ""
 
 
 def _last_finite(trace: Trace) -> int:
@@ -145,6 +162,9 @@ def _last_finite(trace: Trace) -> int:
 def _unbounded(trace: Trace) -> str:
     last, sign, problem = _last_finite(trace), _sign(trace), trace.stepper.problem
     if last == 0 or not sign * trace.values[last] < sign * trace.values[0]:
+        return ""
+    # On x³ the ground falls for ever beyond 0, but a path whose slope is fading will not get there.
+    if trace.outcome != Outcome.DIVERGED and not trace.slopes[last] >= 0.999 * trace.slopes[last - 1]:
         return ""
     point, heading = trace.points[last : last + 1], np.diff(trace.points[last - 1 : last + 1], axis=0)
     if not falls_forever(problem, point, heading, sign)[0]:

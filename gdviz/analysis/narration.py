@@ -22,9 +22,11 @@ class Line(NamedTuple):
     equation: str
     numbers: str
     result: str
+    formula: str = ""
+    """What a derivative comes to, before its numbers."""
 
     def __str__(self) -> str:
-        return " = ".join(dict.fromkeys(filter(None, self)))
+        return " = ".join(dict.fromkeys(filter(None, (self.equation, self.formula, self.numbers, self.result))))
 
 
 class Narration(NamedTuple):
@@ -129,7 +131,7 @@ class _Narrator:
         ):
             return Line(equation, "", result)
         values = dict(zip(problem.variables, self.explanation.point.tolist(), strict=True)) | problem.sliders
-        return Line(f"{equation} = {show(tree, self.style)}", show(tree, self.style, values, self.digits), result)
+        return Line(equation, show(tree, self.style, values, self.digits), result, show(tree, self.style))
 
 
 def _remarks(explanation: Explanation, digits: int) -> Iterator[str]:

@@ -56,7 +56,7 @@ def _sample(problem: Problem, span: tuple[float, float], theme: Theme) -> _Sampl
 
 
 def on_curve(frame: Frame, points: Floats) -> Floats:
-    return np.column_stack([points[:, 0], frame.problem.values(points)])
+    return np.column_stack([points[:, 0], frame.sketch.values(points)])
 
 
 def line_text(slope: float, intercept: float, variable: str, digits: int) -> str:
@@ -73,7 +73,7 @@ def through(place: Floats, slope: float, span: tuple[float, float]) -> Floats:
 
 def _tangent(frame: Frame, window: Limits) -> Layer:
     probe, digits = probe_of(frame), frame.scene.display.digits
-    place, slope = on_curve(frame, probe[None])[0], float(frame.problem.gradients(probe)[0])
+    place, slope = on_curve(frame, probe[None])[0], float(frame.sketch.gradients(probe)[0])
     if not np.isfinite(slope + place[1]):
         return Layer()
     name = symbol(frame.problem.variables[0])
@@ -110,7 +110,7 @@ def _secant(frame: Frame, window: Limits) -> Layer:
     ]
     halving, exact = (
         ", ".join(rounded(slope, 4) for slope in slopes),
-        rounded(frame.problem.gradients(probe)[0], 4),
+        rounded(frame.sketch.gradients(probe)[0], 4),
     )
     return Layer(
         tuple(marks),
@@ -130,7 +130,7 @@ def _overlays(frame: Frame, stage: Stage) -> Layer:
                 tuple(overlays.landmark_marks(found, np.array([(each.point[0], each.value) for each in found]), theme))
             )
         )
-    if frame.shows(overlays.HESSIAN) and (curved := curvatures(frame.problem, probe_of(frame))):
+    if frame.shows(overlays.HESSIAN) and (curved := curvatures(frame.sketch, probe_of(frame))):
         drawn.append(Layer(notes=(overlays.curvature_note(curved[0]),)))
     if (homework := overlays.homework_points(frame)) is not None:
         drawn.append(Layer(overlays.homework_marks(on_curve(frame, homework), theme)))

@@ -96,10 +96,10 @@ def _terrain(frame: Frame, ground: _Ground, walked: list[_Walked], remark: str) 
     starts = np.array([path.places[0] for path in ground.survey.paths.values()][:1])
     diverged = sum(run.trace in ground.survey.left_out for run in frame.result.shown)
     notes = (
-        f"{plane.note}. {remark}",
+        remark,
         *[f"Left out: {counted(diverged, 'run')} that diverged."] * bool(diverged),
     )
-    return Terrain(ground.grid, plane.labels, tracks, starts, notes)
+    return Terrain(ground.grid, plane.labels, tracks, starts, notes, plane.note)
 
 
 def _contours(frame: Frame) -> list[Figure]:
@@ -151,7 +151,7 @@ def _surface(frame: Frame) -> list[Figure]:
     figure = surface_figure(frame, terrain)
     assert isinstance(figure.subject, Space)
     true = [mark for each in walked for mark in _at_true_height(frame, figure.subject, ground.survey, each)]
-    return [replace(figure, marks=(*figure.marks, *true), notes=terrain.notes)]
+    return [replace(figure, marks=(*figure.marks, *true), notes=(f"{terrain.heading}.", *terrain.notes))]
 
 
 def _at_true_height(frame: Frame, space: Space, survey: Survey, walked: _Walked) -> list[Mark]:

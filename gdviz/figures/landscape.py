@@ -107,7 +107,7 @@ def respond(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
 
 def value_at(frame: Frame, plane: Plane, place: Floats, window: Limits) -> str:
     with np.errstate(all="ignore"):
-        value = float(frame.problem.values(plane.lift(place)))
+        value = float(frame.sketch.values(plane.lift(place)))
     digits = int(np.log10(1 + (np.abs(place) / np.ptp(window, axis=1)).max())) + 4
     names = plane.labels if plane.axes else ("u", "v")
     where = "   ".join(f"{name} = {rounded(at, digits)}" for name, at in zip(names, place, strict=True))

@@ -28,7 +28,7 @@ def _profile(
     colour: str,
 ) -> tuple[Figure, float]:
     """f along a line through the probe, with its tangent. `at` is the probe's place on the axis."""
-    probe, problem, area = probe_of(frame), frame.problem.rehearsal(), plot_area(frame.box)
+    probe, problem, area = probe_of(frame), frame.sketch, plot_area(frame.box)
     xs = np.linspace(*span, 241 if problem.scalar_leaves else 41)
     values = defined(problem.values(probe + (xs - at)[:, None] * direction))
     place, slope = np.array([at, float(problem.values(probe))]), float(problem.gradients(probe) @ direction)
@@ -114,7 +114,7 @@ def _along(frame: Frame, heading: Floats, reach: float) -> Figure:
     figure, _ = _profile(frame, heading, (-0.4 * reach, reach), 0.0, ("λ", f"{name}(x + λd)"), theme.muted)
     if not taken:
         return figure
-    place = np.array([taken, float(frame.problem.values(probe_of(frame) + taken * heading))])
+    place = np.array([taken, float(frame.sketch.values(probe_of(frame) + taken * heading))])
     step = (
         Dots(place[None], theme.step, 9.0),
         label(place, "the step", theme.step, theme, np.array([1.0, 1.0])),
@@ -126,7 +126,7 @@ def _directions(frame: Frame) -> list[Figure]:
     plane, (first, second) = plane_of(frame.result), _halves(frame.box, 0.47)
     reach = float(np.ptp(window_of(frame.result, plane), axis=1).min()) / 4
     with np.errstate(all="ignore"):
-        heading, gradient = heading_of(frame, plane), frame.problem.gradients(probe_of(frame))
+        heading, gradient = heading_of(frame, plane), frame.sketch.gradients(probe_of(frame))
         on_plane = plane.basis @ heading
         dial = _dial(frame.within(first), plane.basis @ gradient, on_plane / (norms(on_plane) or 1))
         return [dial, _along(frame.within(second), heading, reach)]

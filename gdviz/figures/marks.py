@@ -177,12 +177,18 @@ class Entry(NamedTuple):
     """`None` draws no line, and a larger swatch."""
 
 
+class Piece(NamedTuple):
+    """A part of a title."""
+
+    text: str
+    svg: str
+    """The text typeset, if it is mathematics."""
+
+
 @dataclass(frozen=True, eq=False)
 class Page:
     size: Pair
     figures: tuple[Figure, ...]
     legend: tuple[tuple[Box, Entry], ...] = ()
-    title: str = ""
-    title_svg: str = ""
-    """The title typeset, if it is mathematics."""
+    title: tuple[Piece, ...] = ()
     title_box: Box | None = None

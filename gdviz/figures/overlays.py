@@ -97,7 +97,7 @@ def curvature_note(eigenvalues: Floats) -> str:
 
 def _hessian(frame: Frame, stage: Stage) -> Layer:
     probe, theme = probe_of(frame), frame.theme
-    if not (found := curvatures(frame.problem, probe)):
+    if not (found := curvatures(frame.sketch, probe)):
         return Layer(notes=("The Hessian is not defined here.",))
     centre, marks = stage.plane.project(probe), list[Mark]()
     for index in (0, -1):
@@ -116,7 +116,7 @@ def _lens(frame: Frame, stage: Stage) -> Layer:
     if not probe_is_shown(frame):
         return Layer()
     probe, theme = probe_of(frame), frame.theme
-    centre, gradient = stage.plane.project(probe), frame.problem.gradients(probe)
+    centre, gradient = stage.plane.project(probe), frame.sketch.gradients(probe)
     (x0, x1), (y0, y1) = stage.window
     marks = [
         Lines(segments(np.array([(x0, centre[1])]), np.array([(x1, centre[1])])), theme.carried, 1.4, (4, 3)),
@@ -140,7 +140,7 @@ def _lens(frame: Frame, stage: Stage) -> Layer:
         Dots(centre[None], theme.paper, 10.0, "diamond", theme.ink),
     ]
     name = symbol(frame.problem.name)
-    value = rounded(float(frame.problem.values(probe)), 4)
+    value = rounded(float(frame.sketch.values(probe)), 4)
     return Layer(
         tuple(marks),
         notes=(f"At {rounded_point(probe, 4)}: {name} = {value}, ∇{name} = {rounded_point(gradient, 4)}",),
@@ -149,9 +149,7 @@ def _lens(frame: Frame, stage: Stage) -> Layer:
 
 def homework_points(frame: Frame) -> Floats | None:
     try:
-        return (
-            read_homework(frame.scene.work, len(frame.problem.variables)).points if frame.scene.work.strip() else None
-        )
+        return read_homework(frame.scene.work, frame.problem.variables).points if frame.scene.work.strip() else None
     except InputError:
         # The panel that holds the text names the fault.
         return None

@@ -3,14 +3,16 @@
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import accumulate
 
 from gdviz.errors import InputError
-from gdviz.figures.marks import LETTER_WIDTH, Box, Entry, Figure, Page
+from gdviz.figures.marks import LETTER_WIDTH, Box, Entry, Figure, Page, Piece
 from gdviz.figures.view import Frame, View
+from gdviz.formula.parser import parse_expression
 from gdviz.formula.printing import show
-from gdviz.formula.reading import read_formula
+from gdviz.formula.reading import MAX_LENGTH, read_formula
 from gdviz.formula.typesetting import function_latex, typeset
 
 _TITLE_HEIGHT = 40.0
@@ -27,7 +29,7 @@ def compose(view: View, frame: Frame, legend: bool = True, title: str = "") -> P
     entries = _laid_out(view.legend(frame), box.inset(10, 4, 10)) if legend else ()
     if entries:
         box = box.inset(top=entries[-1][0].bottom - box.top)
-    return Page(size, tuple(view.build(frame.within(box))), entries, title, _typeset_title(title), title_box)
+    return Page(size, tuple(view.build(frame.within(box))), entries, _title_pieces(title), title_box)
 
 
 def message_page(text: str, frame: Frame) -> Page:
@@ -70,14 +72,19 @@ def _laid_out(entries: Sequence[Entry], box: Box) -> tuple[tuple[Box, Entry], ..
 
 
 @lru_cache(maxsize=8)
-def _typeset_title(title: str) -> str:
-    """A title between dollar signs, or one such as `f(x) = x^2`, is a formula. Any other is plain text."""
-    text = title.strip()
-    is_marked = text[:1] == text[-1:] == "$"
-    if not (is_marked or re.match(r"\w\([^()]*\)\s*=", text)):
-        return ""
-    try:
-        formula = read_formula(text)
-    except InputError:
-        return ""
-    return typeset(function_latex(formula) if "=" in text else show(formula.typed, "latex"))
+def _title_pieces(title: str) -> tuple[Piece, ...]:
+    """What stands between dollar signs is typeset if it reads as mathematics, as is a title such as `f(x) = x^2`."""
+    text = title.strip()[:MAX_LENGTH]
+    if re.match(r"\w\([^()]*\)\s*=", text) and (svg := _typeset(text)):
+        return (Piece(text, svg),)
+    parts = re.split(r"(\$[^$]+\$)", text)
+    return tuple(Piece(part, _typeset(part) if index % 2 else "") for index, part in enumerate(parts) if part)
+
+
+def _typeset(text: str) -> str:
+    with suppress(InputError):
+        if re.match(r"\$?[^=]*\)\s*=", text):
+            return typeset(function_latex(read_formula(text)))
+    with suppress(InputError):
+        return typeset(" = ".join(show(parse_expression(side), "latex") for side in text.split("=")))
+    return ""

@@ -45,5 +45,5 @@ def heading_of(frame: Frame, plane: Plane) -> Floats:
     if (angle := frame.scene.display.angle) is not None:
         return np.asarray(np.array([np.cos(np.radians(angle)), np.sin(np.radians(angle))]) @ plane.basis)
     move = step_taken(frame)
-    heading = -frame.problem.gradients(probe_of(frame)) if move is None else move
+    heading = -frame.sketch.gradients(probe_of(frame)) if move is None else move
     return np.asarray(heading / size if 0 < (size := norms(heading)) < np.inf else plane.basis[0])

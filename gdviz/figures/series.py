@@ -1,6 +1,7 @@
 """Quantities against the step: the loss, the gradient's norm, the rate, and each coordinate."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -80,6 +81,16 @@ def series_figure(frame: Frame, series: Sequence[Series], label: str, scale: str
     )
     transform = _scale(scale, ranged)
     heights = padded(float(transform(ranged).min()), float(transform(ranged).max())) if len(ranged) else (0.0, 1.0)
+
+    bottom, top = heights
+    for own in compress(values, runs_away):
+        # Some room to be seen leaving.
+        room, last = 0.35 * (top - bottom), float(np.nan_to_num(transform(own[-1:])[0], nan=bottom))
+        heights = (
+            (heights[0], max(heights[1], min(last, top + room)))
+            if last > top
+            else (min(heights[0], max(last, bottom - room)), heights[1])
+        )
 
     def times(run: RunResult, steps: Ints) -> Floats:
         return run.trace.extras[clock][steps] if clock else steps.astype(float)

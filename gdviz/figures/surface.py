@@ -109,7 +109,7 @@ def _tangent_plane(frame: Frame, plane: Plane, space: Space, theme: Theme) -> li
     if not inside(centre, space.grid.window):
         return []
     point = plane.lift(centre)
-    value, slope = frame.problem.values(point), plane.basis @ frame.problem.gradients(point)
+    value, slope = frame.sketch.values(point), plane.basis @ frame.sketch.gradients(point)
     # On a log axis the plane is drawn tangent to the surface as shown.
     nudge = 1e-6 * space.rise
     stretch = (space.height_of(value + nudge) - space.height_of(value)) / nudge

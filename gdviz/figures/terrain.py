@@ -147,7 +147,7 @@ def moved_on(plane: Plane, point: Floats, place: Floats, window: Limits) -> Floa
 
 def with_start_at(frame: Frame, start: Start, point: Floats) -> Scene | None:
     with np.errstate(all="ignore"):
-        is_defined = np.isfinite(frame.problem.values(point))
+        is_defined = np.isfinite(frame.sketch.values(point))
     return with_start(frame.scene, point.tolist(), start.run) if is_defined else None
 
 

@@ -75,6 +75,11 @@ class Frame:
     def problem(self) -> Problem:
         return self.result.problem
 
+    @property
+    def sketch(self) -> Problem:
+        """The problem, or for a large table a sample of it that is quick enough for every frame."""
+        return self.result.problem.rehearsal()
+
     def within(self, box: Box) -> "Frame":
         return replace(self, box=box)
 

@@ -53,6 +53,7 @@ FLOAT_NAMES: dict[str, Any] = {
 }
 _ARRAY_NAMES: dict[str, Any] = {
     **{name: getattr(np, name) for name in (*FUNCTIONS, *FLOAT_NAMES) if hasattr(np, name)},
+    **{"asarray": np.asarray, "errstate": np.errstate},
     **{"divide": np.divide, "where": np.where, "maximum": np.maximum, "minimum": np.minimum, "erf": _erf},
 }
 
@@ -154,13 +155,19 @@ class Function:
             f"{identifiers[group] if isinstance(group, str) else _unpacked(group, identifiers)} = a{index}"
             for index, group in enumerate(self._arguments)
         ]
-        body += _freeing(program.statements, kept) if arrays else map(str, program.statements)
+        fixed = {identifiers[name] for name in self._constants}
+        once = list(_from_constants(program.statements, fixed)) if arrays else []
+        each_call = [statement for statement in program.statements if statement.target not in fixed]
+        body += _freeing(each_call, kept | fixed) if arrays else map(str, each_call)
         body.append(f"return {result}")
         if not arrays:
             guard = ["except (ArithmeticError, ValueError):", f" return without_raising({arguments})"]
             body = ["try:", *(f" {line}" for line in body), *guard]
         lines = [
             f"def bind(without_raising, {', '.join(identifiers[name] for name in self._constants)}):",
+            # NumPy multiplies by a 0-d array faster than by a float.
+            *([" with errstate(all='ignore'):", *(f"  {line}" for line in once)] if once else ()),
+            *(f" {name} = asarray({name})" for name in sorted(fixed) if arrays),
             f" def function({arguments}):",
             *(f"  {line}" for line in body),
             " return function",
@@ -173,6 +180,14 @@ class Function:
 
 def _unpacked(names: Sequence[str], identifiers: Mapping[str, str]) -> str:
     return f"[{', '.join(identifiers[name] for name in names)}]"
+
+
+def _from_constants(statements: list[Statement], fixed: set[str]) -> Iterator[Statement]:
+    """Those that need only literals and what is `fixed`, which their own results then join."""
+    for statement in statements:
+        if all(operand in fixed or operand[0] == "(" for operand in statement.operands):
+            fixed.add(statement.target)
+            yield statement
 
 
 def _freeing(statements: list[Statement], kept: set[str]) -> Iterator[str]:

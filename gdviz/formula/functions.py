@@ -51,6 +51,7 @@ SHORTHANDS = {"pow": 2, "square": 1, "clip": 3}
 
 ALIASES = {
     **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "tan2")},
+    **{"tg": "tan", "ctg": "cot"},
     **{"ln": "log", "lg": "log10", "sgn": "sign", "fabs": "abs", "absolute": "abs", "cosec": "csc"},
     **{
         "maximum": "max",

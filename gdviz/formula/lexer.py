@@ -63,11 +63,17 @@ _LETTERS = {
     **{"ϵ": "epsilon", "ϑ": "theta", "ϕ": "phi", "µ": "mu", "ℓ": "l", "ℒ": "L"},
 }
 _KEYWORDS = ("and", "or", "otherwise")
+_UNSUPPORTED = {
+    "sinc": "sinc has two meanings. Write sin(x)/x, or sin(πx)/(πx).",
+    "sum": "Sums are not supported. Write out the terms.",
+    "else": "Write cases as if(condition, a, b).",
+}
 
 # Decoration is blanked, not removed, so that positions stay those of the typed text.
 _DECORATION = re.compile(
     r"""(\\\\) | \$ | [\u200b\u2061\u2062\ufeff] | \\[][(),;:!\ ] | ~ | [.,;]\s*(?=(?:\$+|\\[])])?\s*\Z)
     | \\(?:left|right)(?![A-Za-z|]|\\\|)\.? | \\(?:[bB]igg?[lr]?|displaystyle|q?quad)(?![A-Za-z])
+    | \\(?:tag|label)\{[^{}]*\} | &(?=\s*=) | (?<=[|‖])_(?:[12]|\{[12]\}) | \\nonumber
     | \\(?:begin|end)\{(?:equation|align)\*?\} | \\text\s*\{\s*(?:if|for|when)\s*\}
     | (?<![A-Za-z_])(?:np|numpy|[mM]ath|torch|jnp|sp|sympy|F)\.(?=[A-Za-z])""",
     re.VERBOSE,
@@ -84,7 +90,8 @@ _TOKEN = re.compile(
             for symbol in sorted(_SYMBOLS, key=len, reverse=True)
         )
     )
-    + r"|(?P<raised>[⁺⁻]?[⁰¹²³⁴-⁹]+)|(?P<vulgar>[¼-¾⅐-⅞])|(?P<command>\\[A-Za-z]+)|(?P<word>[A-Za-z]+)"
+    + r"|(?P<raised>[⁺⁻]?(?:[⁰¹²³⁴-⁹]*[ˣʸᶻᵗⁿ]+|[⁰¹²³⁴-⁹]+))|(?P<vulgar>[¼-¾⅐-⅞])"
+    + r"|(?P<command>\\[A-Za-z]+)|(?P<word>[A-Za-z]+)"
     + f"|(?P<greek>[{''.join(_LETTERS)}])"
 )
 _SUBSCRIPT = re.compile(r"([0-9]+)|([₀-₉]+)|\[\s*([0-9]+)\s*\]|\s*_\s*(?:([0-9]+|[A-Za-z]+)|\{\s*(\w+)\s*\})")
@@ -97,17 +104,22 @@ def tokenize(text: str, known: Collection[str] = (), strict: bool = False, span:
     """Tokens of `text[span]`, closed by an `end` token.
 
     Run-together letters are a product (`xy`), but never across a `known` name. With `strict`, they
-    are a product only of known names.
+    are one name.
     """
     start, end = span or (0, len(text))
-    lexer = _Lexer(" " * start + _undecorated(text[start:end]), start, known, strict)
+    lexer = _Lexer(" " * start + undecorated(text[start:end]), start, known, strict)
     return [*lexer.tokens(), Token("end", "", (end, end))]
 
 
-def _undecorated(text: str) -> str:
+def undecorated(text: str) -> str:
+    """The same length, with blanks for what only adorns."""
+
     def inside(match: re.Match[str]) -> str:
         return (match[1] or match[2] or "").rjust(len(match[0]) - 1) + " "
 
+    # Wikipedia wraps its formulas in braces, and LaTeX allows a power before its subscript.
+    text = re.sub(r"(?s)\A(\s*)\{(?=\\displaystyle)(.*)\}(\s*)\Z", r"\1 \2 \3", text)
+    text = re.sub(r"(\^(?:\d|\{[^{}]*\}))(_(?:\d|\{\w+\}))(?!\d)", r"\2\1", text)
     return _WRAPPER.sub(inside, _DECORATION.sub(lambda match: match[1] or " " * len(match[0]), text))
 
 
@@ -157,13 +169,15 @@ class _Lexer:
             case "vulgar":
                 return spelled(r"\frac", *unicodedata.normalize("NFKC", text).split("⁄"))
             case "raised":
-                return spelled("^", *re.findall(r"\d+|.", unicodedata.normalize("NFKC", text)[:300]))
+                parts = re.findall(r"\d+|.", unicodedata.normalize("NFKC", text)[:300])
+                inner = [Token("name", part, span) if part.isalpha() else spelled(part)[0] for part in parts]
+                return [*spelled("^", "("), *inner, *spelled(")")]
             case "greek":
                 return self._last_piece(_LETTERS[text], span[0])
             case "command":
                 command = text[1:].removeprefix("var")
                 if command not in GREEK and command not in SPELLINGS:
-                    hint = suggestion(command, [*SPELLINGS, *GREEK, "frac"])
+                    hint = suggestion(command, [*SPELLINGS, *GREEK, "frac"], 0.8)
                     raise FormulaError(f"The LaTeX command {text} is not supported.{hint}", span)
                 return self._last_piece(command, span[0])
             case "word":
@@ -173,9 +187,13 @@ class _Lexer:
     def _word(self, word: str, start: int) -> list[Token]:
         whole = _IDENTIFIER.match(self.text, start)
         assert whole
+        if word == "where" and not _CALL.match(self.text, self.at):
+            raise FormulaError("Leave out 'where': every other name gets a slider.", (start, self.at))
         if whole[0] in self.known or whole[0].lower() in SPELLINGS:
             self.at = whole.end()
             return self._last_piece(whole[0], start)
+        if word in _UNSUPPORTED:
+            raise FormulaError(_UNSUPPORTED[word], (start, self.at))
         if word in _KEYWORDS:
             return [Token(word, word, (start, self.at))]
         *pieces, last = self._split(word)
@@ -191,13 +209,13 @@ class _Lexer:
 
     def _split(self, word: str) -> list[str]:
         """`xsin` is x, sin and `abx` is a, b, x, but `weight` is one name."""
+        if self.strict:
+            return [word]
         best: list[list[str]] = [[]]
         for end in range(1, len(word) + 1):
             starts = [i for i in range(max(0, end - 24), end) if i == end - 1 or self._is_word(word[i:end])]
             best.append(min(([*best[i], word[i:end]] for i in starts), key=len))
         strangers = [piece for piece in best[-1] if not self._is_word(piece)]
-        if self.strict:
-            return [word] if strangers else best[-1]
         is_product = len([piece for piece in strangers if piece not in "xyze"]) <= 1
         return best[-1] if is_product or re.fullmatch("..[xyz]*", word) else [word]
 

@@ -9,7 +9,7 @@ from functools import cache, reduce
 
 from gdviz.formula.functions import FUNCTIONS, SHORTHANDS
 from gdviz.formula.lexer import Token, tokenize
-from gdviz.formula.tree import COMPARISONS, CONDITIONS, ONE, FormulaError, Node, Span, call, nodes, number
+from gdviz.formula.tree import COMPARISONS, CONDITIONS, ONE, FormulaError, Node, Span, call, names, nodes, number
 from gdviz.notation import counted
 
 MAX_NESTING = 40
@@ -154,6 +154,8 @@ class _Parser:
         is_call = token.text == "(" and token.kind == "open" and previous.text not in self.known
         if is_call and previous.kind == "name" and (reason := _LOOKS_LIKE_A_CALL.get(previous.text)):
             raise FormulaError(f"{reason}. For a product, write * before the bracket.", previous.span)
+        if token.kind == "frac" and previous.kind == "number" and self.typed(token).isnumeric():
+            raise FormulaError("Write a mixed number as a decimal, or with + or *.", (previous.span[0], token.span[1]))
         return token.kind in _OPERAND and not (token.kind == "|" and self.inside_bars)
 
     def signed(self) -> Node:
@@ -163,7 +165,10 @@ class _Parser:
         tree = self.atom()
         if caret := self.accept("^"):
             with self.nested("Powers and functions", caret):
-                tree = _node("^", tree, self.signed())
+                exponent = self.signed()
+            # sympy and Mathematica write eˣ as E^x.
+            is_euler = tree.name == "E" and "E" not in self.known and names(exponent)
+            tree = _node("^", Node("constant", name="e", span=tree.span) if is_euler else tree, exponent)
         return _node("neg", tree, span=self.since(first)) if negative else tree
 
     def atom(self) -> Node:
@@ -213,6 +218,9 @@ class _Parser:
             degree = self.atom()
         first = self.at
         args = self.arguments(token)
+        if name == "log" and self.tokens[first].text == "[":
+            # Mathematica's Log[b, x] has the base first.
+            args.reverse()
         if base:
             args.append(self.base(base))
         if degree:
@@ -230,13 +238,19 @@ class _Parser:
         if self.next.kind == "open" and self.next.text != "|":
             return self.bracketed(many=True)
         with self.nested("Powers and functions", function):
-            if self.typed(function) in ("√", "∛"):
+            if self.typed(function) in ("√", "∛", r"\sqrt"):
                 return [self.atom()]
-            # sin 2x cos y is sin(2x)·cos(y).
             tree = self.signed()
-            while self.next.kind in ("name", "constant"):
+            while self.continues_argument(tree):
                 tree = _node("*", tree, self.signed())
             return [tree]
+
+    def continues_argument(self, so_far: Node) -> bool:
+        """sin 2x cos y is sin(2x)·cos(y) and sin x eˣ is sin(x)·eˣ, but a number takes a bracket: cos π(x + y)."""
+        token = self.next
+        if not names(so_far) and token.kind in ("open", "frac", "constant"):
+            return True
+        return token.kind == "name" or (token.kind == "constant" and token.text == "pi")
 
     def applied(self, name: str, args: list[Node], span: Span, first: int) -> Node:
         if name in ("max", "min", "hypot") and len(args) > 2:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from gdviz.formula.lexer import tokenize
+from gdviz.formula.lexer import tokenize, undecorated
 from gdviz.formula.lowering import lower
 from gdviz.formula.parser import NOT_A_FUNCTION, parse_expression
 from gdviz.formula.tree import FormulaError, Node, Span, names
@@ -40,9 +40,10 @@ def natural_key(name: str) -> tuple[str, int, str]:
 @lru_cache(maxsize=64)
 def read_formula(text: str) -> Formula:
     check_length(text)
-    equals = EQUALS.search(text)
-    name, declared = _header(text, equals.span()) if equals else ("", [])
-    typed = parse_expression(text, declared, span=(equals.end() if equals else 0, len(text)))
+    plain = undecorated(text)
+    equals = EQUALS.search(plain)
+    name, declared = _header(plain, equals.span()) if equals else ("", [])
+    typed = parse_expression(plain, declared, span=(equals.end() if equals else 0, len(text)))
     used = sorted(names(typed), key=natural_key)
     if equals and (name in used or not (declared or used)):
         raise FormulaError(NOT_A_FUNCTION, equals.span())

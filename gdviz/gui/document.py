@@ -34,6 +34,9 @@ class Document(QObject):
     restored = Signal()
     """The scene was replaced whole, so half-typed text no longer belongs to it."""
 
+    refused = Signal(object)
+    """A scene could not be opened: the scene, the error, and a function that tries another in its place."""
+
     def __init__(self, scene: Scene, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.scene = scene
@@ -119,9 +122,11 @@ class Document(QObject):
         """Replaces the scene once it is known to work; until then, and if not, the open one stays."""
 
         def adopt(result: Result) -> None:
-            is_clean = is_new_document or not (self.is_modified or self.path)
+            is_clean = is_new_document or not self.is_modified
+            # Save must not write a lesson over the file that was open before it.
+            self.path = path
             if is_new_document:
-                self.history, self.path = History(), path
+                self.history = History()
             else:
                 self.history.record(self.scene, None)
             self._saved = None if is_unsaved else result.scene if is_clean else self._saved
@@ -216,13 +221,18 @@ class Document(QObject):
             return
         self.progressed.emit(None)
         was_loading, self._on_arrival = self._on_arrival, None
-        is_outdated = self.scene is not self._submitted
+        scene = self._submitted
+        is_outdated = self.scene is not scene
         if is_outdated:
             self._compute()
         if not isinstance(error, InputError):
             raise error
         if not is_outdated:
             self.fault = str(error)
+        if was_loading or self.result is None:
+            self.refused.emit(
+                (scene, error, lambda other: self._submit(other, was_loading) if was_loading else self.edit(other))
+            )
         if was_loading or not is_outdated:
             self.tell(str(error))
 

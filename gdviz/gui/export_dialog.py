@@ -41,6 +41,7 @@ _SIZES = {
     "Paper page, 7 in": (2100, 1200, 1.1),
     "Web, 960 × 720": (960, 720, 1.0),
 }
+_FOR_ANIMATION = "Web, 960 × 720"
 _CUSTOM = "Custom"
 _GROUNDS = {"light": "Light", "dark": "Dark", "transparent": "Transparent", "print": "Print, without colour"}
 _STILL = (
@@ -138,6 +139,8 @@ class ExportDialog(QDialog):
 
     def _change(self, name: str, value: Value, gesture: Hashable = None) -> None:
         self.values[name] = value
+        if name == "format" and is_animation(Path(f"name{value}")) and self.sizes.currentIndex() == 0:
+            self._choose_size(_FOR_ANIMATION)
         self._refresh()
 
     def _choose_size(self, name: str) -> None:
@@ -166,7 +169,8 @@ class ExportDialog(QDialog):
             next((name for name, each in _SIZES.items() if each == size), _CUSTOM),
         )
         self.title.show_value(str(self.values["title"]))
-        self.form.show_values((*_STILL, *_MOVING * is_animation(Path(f"name{self.values['format']}"))), self.values)
+        moving = _MOVING if "surface" in views and self.values["view"] in ("surface", "overview") else _MOVING[:2]
+        self.form.show_values((*_STILL, *moving * is_animation(Path(f"name{self.values['format']}"))), self.values)
         for widget in (
             self.form,
             self.sizes,

@@ -52,6 +52,7 @@ def apply_theme(theme: Theme) -> None:
         QTabBar::tab:focus {{ background: {theme.rule}; }}
         QTreeView::item:selected {{ background: #33{accent[1:]}; color: {theme.ink}; }}
         QHeaderView::section {{ background: {theme.paper}; color: {theme.muted}; border: 0; padding: 3px 5px; }}
+        QCheckBox::indicator:unchecked {{ border: 1px solid {theme.muted}; background: {theme.paper}; }}
         QToolButton::menu-indicator {{ image: none; }}
         [tone="error"] {{ color: {theme.error}; }}
         [tone="muted"] {{ color: {theme.muted}; }}

@@ -110,6 +110,7 @@ class Pane(QWidget):
             self._frame = None
             return message_page(str(error), frame)
         self._frame = frame
+        self.store.drop_unasked()
         return page
 
     def _choose(self, name: str) -> None:

@@ -55,11 +55,11 @@ class Stage(QSplitter):
 
     def _arrange(self) -> None:
         shown: list[QWidget] = [pane for pane in self.panes if pane.view or not pane.place]
-        if self._enlarged is self.details and not self._is_presenting:
+        if self._enlarged is self.details:
             shown = [self.panes[0], self.details]
         elif self._enlarged in shown:
             shown = [self._enlarged] if self._enlarged else shown
-        elif not self._is_presenting:
+        elif not self._is_presenting or self.details.document.scene.display.tab != "compare":
             shown.append(self.details)
         if shown != self._shown:
             self._shown = shown

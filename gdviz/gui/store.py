@@ -27,6 +27,7 @@ class WorkerStore:
     def __init__(self, document: Document, arrived: Callable[[], None]) -> None:
         self._document, self._arrived = document, arrived
         self._slots: dict[str, _Slot] = {}
+        self._asked: set[str] = set()
         self._family: Hashable = None
 
     @property
@@ -39,11 +40,19 @@ class WorkerStore:
                 slot.job.cancel()
         self._slots = {}
 
+    def drop_unasked(self) -> None:
+        """After a whole picture was built: stops the work that it did not ask for."""
+        for name in self._slots.keys() - self._asked:
+            if job := self._slots.pop(name).job:
+                job.cancel()
+        self._asked = set()
+
     def need(self, name: str, key: Hashable, produce: Callable[[], Iterable[T]], slow: bool = False) -> T:
         problem = self._document.result.problem if self._document.result else None
         if (family := problem and (problem.title, problem.variables)) != self._family:
             self._family = family
             self.clear()
+        self._asked.add(name)
         slot = self._slots.setdefault(name, _Slot())
         # A job is left to give its first value, or a steady drag would never see one.
         is_starting = slot.job and slot.job.is_active and not slot.job.has_delivered

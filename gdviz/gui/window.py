@@ -1,5 +1,6 @@
 """The main window: it lays out the panels, and owns nothing but their arrangement."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
@@ -7,6 +8,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QImage, QKey
 from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QToolBar, QWidget
 
 from gdviz.figures.view import Immediate
+from gdviz.gui.column_chooser import ColumnChooser
 from gdviz.gui.document import Document
 from gdviz.gui.export_dialog import ExportDialog
 from gdviz.gui.filing import Filing, settings
@@ -22,6 +24,7 @@ from gdviz.gui.recovery import Recovery
 from gdviz.gui.stage import Stage
 from gdviz.gui.widgets import column
 from gdviz.gui.worker import Job
+from gdviz.problems.table_dataset import ColumnsError
 from gdviz.render.stills import Picture, as_image
 from gdviz.scene.scene import Scene, with_display
 
@@ -56,6 +59,7 @@ class Window(QMainWindow):
         for pane in self.panes:
             pane.used.connect(self._activate)
         document.changed.connect(self._refresh)
+        document.refused.connect(self._offer_columns)
         document.playhead.moved.connect(self._end_walk_on_play)
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_appearance)
         self.dock.topLevelChanged.connect(self._title_dock)
@@ -80,7 +84,8 @@ class Window(QMainWindow):
         self.dock.setWidget(self.sidebar)
         self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, self.dock)
         self.resizeDocks([self.dock], [240], Qt.Orientation.Horizontal)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 860)))
+        # The title bar needs room too, or the playback controls would be off a small screen.
+        self.resize((self.screen().availableSize() - QSize(8, 48)).boundedTo(QSize(1440, 860)))
 
     def _bar(self, name: str, content: QWidget, area: Qt.ToolBarArea) -> QToolBar:
         bar = QToolBar(name, self, movable=False)
@@ -114,6 +119,11 @@ class Window(QMainWindow):
         self.menus.actions["Redo"].setEnabled(bool(document.history.undone))
         if self.active.view is None:
             self.active = self.panes[0]
+
+    def _offer_columns(self, refusal: tuple[Scene, Exception, Callable[[Scene], None]]) -> None:
+        scene, error, retry = refusal
+        if isinstance(error, ColumnsError) and len(error.columns) > 1:
+            ColumnChooser(self, scene, error, retry).open()
 
     def _activate(self, pane: Pane) -> None:
         self.active = pane
@@ -180,7 +190,9 @@ class Window(QMainWindow):
             pane.zoom = zoom
             pane.repaint_view()
         self.stage.set_presenting(self.is_presenting)
-        self.transport.setStyleSheet(f"font-size: {zoom * self.font().pointSizeF():.1f}pt" * self.is_presenting)
+        for widget in (self.transport, self.details):
+            widget.setStyleSheet(f"font-size: {zoom * self.font().pointSizeF():.1f}pt" * self.is_presenting)
+        self.document.changed.emit()
         self.caption.set_zoom(zoom, with_formula=bool(self._hidden))
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
         self.setFocus()

@@ -8,7 +8,7 @@ from gdviz.errors import InputError, suggestion
 from gdviz.notation import rounded, symbol
 from gdviz.optim.recipe import Recipe, recipe_of
 from gdviz.optim.rules import Rule, find_rule
-from gdviz.optim.schedules import SCHEDULE, find_schedule, is_factor
+from gdviz.optim.schedules import SCHEDULE, check_rates, find_schedule, is_factor
 from gdviz.problems.problem import Problem
 from gdviz.problems.settings import Setting, Value, Values, spell
 
@@ -53,7 +53,11 @@ class Method:
 
     def unusual(self) -> dict[str, Value]:
         """The rate, and whatever is not at its default."""
-        shown = [each for each in self.table if each.name == "lr" or self.values[each.name] != each.default]
+        shown = [
+            each
+            for each in self.table
+            if (self.rule.uses_rate if each.name == "lr" else self.values[each.name] != each.default)
+        ]
         return {each.name: self.values[each.name] for each in shown if each.applies(self.values)}
 
     def spec(self) -> str:
@@ -118,4 +122,6 @@ def make_method(
     for each in table:
         if each.only_with and each.name in given and not each.applies(values):
             raise InputError(f"{each.name} needs {each.only_with[0]}={' or '.join(each.only_with[1])}.")
+    if schedule and values["schedule"] not in SCHEDULE.words:
+        check_rates(schedule, float(values["lr"]), steps)
     return Method(rule, recipe_of(rule, schedule, maximize), table, values, maximize)

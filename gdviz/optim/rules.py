@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -34,6 +34,7 @@ _CUSTOMARY = {
     },
 }
 _SYNONYMS = {"theta": "x", "eta": "lr", "epsilon": "eps", "grad": "g"}
+_GRADIENT_CALL = re.compile(r"\b(?:g|grad)\(")
 _LINE = re.compile(
     r"\s*(?P<init>init\s+)?(?P<target>[^=←<]*?)\s*(?P<sign>←|<-|:=|[-+*/]?=)(?P<value>.*?)"
     r"(?:\sin\s*(?P<open>[\[(])(?P<low>[^,]*),(?P<high>[^,]*)(?P<close>[\])]))?\s*;?\s*"
@@ -59,6 +60,10 @@ class Rule:
     direction: str = ""
     """The method that supplies `d`, if the rule is not elementwise."""
     is_built_in: bool = False
+
+    @cached_property
+    def uses_rate(self) -> bool:
+        return any("lr" in names(equation.typed) for equation in self.equations)
 
     @property
     def sets_own_rate(self) -> bool:
@@ -176,6 +181,9 @@ class _Reader:
         return line.target != "lr" and self.targets.count(line.target) > 1
 
     def _expression(self, line: _Line) -> Node:
+        if called := _GRADIENT_CALL.search(self.text, *line.match.span("value")):
+            reason = "g is the gradient at x, and cannot be taken elsewhere. For a product, write * before the bracket."
+            raise FormulaError(reason, called.span())
         from_text = parse_expression(self.text, self.known, True, line.match.span("value"))
         renamed = {
             node: replace(node, name=_SYNONYMS[node.name]) for node in nodes(from_text) if node.name in _SYNONYMS

@@ -1,9 +1,14 @@
 """Learning-rate schedules: more equations, which set lr_t before the rule's own run."""
 
 import re
+from functools import lru_cache
+
+import numpy as np
 
 from gdviz.errors import InputError, unknown
+from gdviz.formula.compiling import Function
 from gdviz.formula.tree import FormulaError, names
+from gdviz.notation import rounded
 from gdviz.optim.rules import Rule, read_rule
 from gdviz.problems.settings import Setting
 
@@ -52,6 +57,17 @@ def find_schedule(text: str) -> Rule | None:
         return rule if "lr" in used else read_rule(f"lr_t = lr*({text})", text, SCHEDULED_RATE)
     except FormulaError as error:
         raise InputError(f"In the schedule {text}: {error.reason}") from None
+
+
+@lru_cache(maxsize=32)
+def check_rates(schedule: Rule, rate: float, steps: int) -> None:
+    """A typed schedule must give a usable rate at every step."""
+    with np.errstate(all="ignore"):
+        rates = Function(["t", "lr"], schedule.equations[0].computed).for_arrays()(np.arange(1.0, steps + 1), rate)
+    rates = np.broadcast_to(rates, steps)
+    for index in np.flatnonzero(~((rates >= 0) & (rates < np.inf)))[:1]:
+        fault = f"the rate {rounded(rates[index])} at step t = {index + 1:,}"
+        raise InputError(f"The schedule {schedule.name} gives {fault}. A rate must be finite and not negative.")
 
 
 def is_factor(text: str) -> bool:

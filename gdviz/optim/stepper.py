@@ -58,6 +58,12 @@ class Stepper:
             states.append((step, x, g, slots, memory))
         return states
 
+    def reach(self, state: State, step: int) -> State:
+        # A few at a time, since a network's states are large.
+        while state[0] < step:
+            state = self.advance(state, min(step - state[0], 32))[-1]
+        return state
+
     def _update(self, step: int, x: Leaves, g: Leaves, slots: Slots) -> tuple[Leaves, Slots]:
         choice = self.choose(step, x, g, slots)
         x, inner = self.bound(self.functions.update, choice.rate)(step, x, choice.gradient, choice.slots)

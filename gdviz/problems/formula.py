@@ -12,9 +12,10 @@ from gdviz.formula.compiling import Function
 from gdviz.formula.derivatives import directional, gradient
 from gdviz.formula.functions import KINKED
 from gdviz.formula.parser import builtin
+from gdviz.formula.printing import show
 from gdviz.formula.reading import Formula, read_formula
 from gdviz.formula.tree import ZERO, Node, call, named, nodes, number, substitute
-from gdviz.notation import rounded_point
+from gdviz.notation import rounded_point, symbol
 from gdviz.problems.problem import Estimator, Leaves, Problem, Rows, State
 from gdviz.problems.settings import Setting, Values
 
@@ -91,6 +92,11 @@ class FormulaProblem(Problem):
 
     def overflows(self, points: Floats) -> Mask:
         return np.broadcast_to(self._over(self.calculus.overflows, points) > 0, len(points))
+
+    def facts(self) -> Mapping[str, Any]:
+        """Without the window's typeset formula and sliders, a misreading would go unseen."""
+        reading = f"{symbol(self.name)}({', '.join(map(symbol, self.variables))}) = {show(self.formula.typed, 'text')}"
+        return {"read_as": reading} | ({"sliders": self.sliders} if self.sliders else {})
 
     def leaves(self, point: Floats) -> Leaves:
         return tuple(point.tolist())

@@ -32,8 +32,32 @@ class Dataset:
     unedited: "Dataset | None" = None  # what it was before `with_rows`
 
 
+class ColumnsError(InputError):
+    """The table was read, but these columns do not work. Others may."""
+
+    def __init__(self, message: str, table: Table) -> None:
+        super().__init__(message)
+        self.columns = table.names
+        self.usable = tuple(column.name for column in table.columns if _is_usable(table, column))
+
+
+def _is_usable(table: Table, column: Column) -> bool:
+    try:
+        return not _why_no_feature(table, column)
+    except InputError:
+        # It holds a stray word.
+        return False
+
+
 def choose_columns(table: Table, target: Choice | None = None, features: Sequence[Choice] | None = None) -> Dataset:
     """Columns are chosen by name, or by number from 1."""
+    try:
+        return _dataset(table, target, features)
+    except InputError as error:
+        raise ColumnsError(str(error), table) from None
+
+
+def _dataset(table: Table, target: Choice | None, features: Sequence[Choice] | None) -> Dataset:
     goal = _default_target(table) if target is None else _find(table, target)
     outcomes, labels = _target_values(table, goal)
     if features is None:
@@ -130,7 +154,7 @@ def _too_many_labels(table: Table, column: TextColumn, labels: Sequence[str]) ->
     return InputError(
         f"The target {quoted(column.name)} is text with {len(labels):,} different values, such as "
         f"{quoted(rarest)} on line {table.lines[column.values.index(rarest)]}. "
-        "Choose a target that has numbers or exactly two labels: move it to the last column, or use --target."
+        "Choose a target that has numbers or exactly two labels (--target)."
     )
 
 

@@ -9,13 +9,15 @@ from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
 from gdviz.figures.geometry import segments
-from gdviz.figures.marks import FONT_SIZE, Axis, Box, ColourBar, Dots, Entry, Figure, Lines, Page, Text
+from gdviz.figures.marks import FONT_SIZE, Axis, Box, ColourBar, Dots, Entry, Figure, Lines, Page, Piece, Text
 from gdviz.figures.theme import Theme, faded
 from gdviz.render.buffers import as_path
 from gdviz.render.marks import MarkPainter, MeshPainter, elided, make_pen, text_width
 
 _TICK_SIZE = 11.0
 _NOTE_SIZE = 11.5
+_TITLE_SIZE = 16.0
+_TITLE_SCALE = 0.76
 _NOWHERE = (0.0, 0.0)
 
 
@@ -66,11 +68,26 @@ def _paint_ground(marks: MarkPainter, page: Page, theme: Theme, paper: bool = Tr
             _colour_bar(marks, figure.area, figure.colour_bar, theme)
     for box, entry in page.legend:
         _legend_entry(marks, box, entry, theme)
-    if page.title_box and page.title_svg:
-        paint_svg(marks.painter, page.title_svg, page.title_box, theme.ink, 0.72)
-    elif place := page.title_box:
-        title = Text(_NOWHERE, elided(page.title, 16, place.width), theme.ink, size=16)
-        marks.text(place.left + place.width / 2, place.top + place.height / 2, title)
+    if page.title_box:
+        _title(marks, page.title, page.title_box, theme)
+
+
+def _title(marks: MarkPainter, pieces: tuple[Piece, ...], box: Box, theme: Theme) -> None:
+    texts = [elided(piece.text, _TITLE_SIZE, 2 * box.width) for piece in pieces]
+    widths = [
+        _TITLE_SCALE * svg_size(piece.svg)[0] if piece.svg else text_width(text, _TITLE_SIZE)
+        for piece, text in zip(pieces, texts, strict=True)
+    ]
+    shrink = min(1, box.width / max(sum(widths), 1))
+    left = box.left + (box.width - shrink * sum(widths)) / 2
+    for piece, text, width in zip(pieces, texts, widths, strict=True):
+        if piece.svg:
+            paint_svg(marks.painter, piece.svg, Box(left, box.top, shrink * width, box.height), theme.ink, _TITLE_SCALE)
+        else:
+            marks.text(
+                left, box.top + box.height / 2, Text(_NOWHERE, text, theme.ink, (0, 0.5), size=shrink * _TITLE_SIZE)
+            )
+        left += shrink * width
 
 
 def _paint_marks(marks: MarkPainter, page: Page, theme: Theme) -> None:
@@ -95,7 +112,7 @@ def _notes(marks: MarkPainter, figure: Figure, theme: Theme) -> None:
             Text(_NOWHERE, line, theme.ink, anchor, size=_NOTE_SIZE, backing=faded(theme.paper, 0.85)),
         )
     if figure.heading:
-        size = _TICK_SIZE * max(0.8, min(1, area.width / text_width(figure.heading, _TICK_SIZE)))
+        size = _TICK_SIZE * max(0.6, min(1, area.width / text_width(figure.heading, _TICK_SIZE)))
         marks.text(
             area.left,
             area.top - 3,

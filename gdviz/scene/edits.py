@@ -82,11 +82,14 @@ def with_rule_text(scene: Scene, name: str, text: str) -> Scene:
     new = read_rule(text, name).settings
     old = read_rule(scene.rules[name], name).settings if name in scene.rules else ()
     changed = {setting.name for setting in old if setting not in new}
+    uses_rate = read_rule(text, name).uses_rate
     scene = replace(scene, rules=scene.rules | {name: text})
     for index, run in enumerate(scene.runs):
         if run.rule == name:
-            settings = _without(run.settings, changed)
-            scene = with_run(scene, index, settings=settings | ({"lr": new[0].default} if "lr" in changed else {}))
+            settings = _without(run.settings, changed if uses_rate else {*changed, "lr"})
+            scene = with_run(
+                scene, index, settings=settings | ({"lr": new[0].default} if uses_rate and "lr" in changed else {})
+            )
     return scene
 
 
@@ -119,8 +122,8 @@ def with_work(scene: Scene, text: str, adopt_start: bool) -> Scene:
     scene = replace(scene, work=text)
     if not (adopt_start and text.strip() and (scene.start is None or scene.start_is_suggested)):
         return scene
-    size = len(scene.source.problem(unwatched).variables)
-    return with_start_in_view(scene, read_homework(text, size).points[0].tolist()) if size else scene
+    variables = scene.source.problem(unwatched).variables
+    return with_start_in_view(scene, read_homework(text, variables).points[0].tolist()) if variables else scene
 
 
 def with_choice(scene: Scene, name: str, value: str) -> Scene:

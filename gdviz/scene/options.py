@@ -4,6 +4,7 @@ import math
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
@@ -12,6 +13,8 @@ from msgspec.structs import replace
 from gdviz.analysis.framing import frame, random_start
 from gdviz.errors import InputError, unknown
 from gdviz.files import read_text
+from gdviz.formula.lowering import lower
+from gdviz.formula.parser import parse_expression
 from gdviz.formula.reading import MAX_LENGTH
 from gdviz.formula.tree import FormulaError
 from gdviz.notation import read_number
@@ -82,6 +85,14 @@ def _number(value: Any, what: str) -> float:
     return read_number(str(value), what)
 
 
+def _constant(value: Any, what: str) -> float:
+    """A number, or arithmetic such as pi/2."""
+    with suppress(FormulaError):
+        if isinstance(value, str) and len(value) < 100 and (tree := lower(parse_expression(value))).op == "number":
+            return tree.value
+    return _number(value, what)
+
+
 def _whole(value: Any, what: str) -> int:
     if isinstance(value, int):
         return value
@@ -131,7 +142,7 @@ def _ranges(given: str | Sequence[Any]) -> Ranges:
     pairs = pairs if all(isinstance(pair, Iterable) for pair in pairs) else [pairs]
     if any(len(pair) != 2 for pair in pairs):
         raise InputError("Write a range as LOW:HIGH for each variable, such as -2:2,-1:3.")
-    return tuple((_number(low, "The end of a range"), _number(high, "The end of a range")) for low, high in pairs)
+    return tuple((_constant(low, "The end of a range"), _constant(high, "The end of a range")) for low, high in pairs)
 
 
 def _with_start(scene: Scene, start: Any, keep_limits: bool) -> Scene:
@@ -149,5 +160,5 @@ def read_point(start: Any) -> tuple[float, ...]:
     if isinstance(start, str):
         start = re.split(r"\s*[,;]\s*|\s+", start.strip(" ()[]"))
     return tuple(
-        _number(each, "Each part of the start") for each in (start if isinstance(start, Iterable) else [start])
+        _constant(each, "Each part of the start") for each in (start if isinstance(start, Iterable) else [start])
     )

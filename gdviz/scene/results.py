@@ -46,7 +46,7 @@ class RunResult:
 
     @property
     def label(self) -> str:
-        return self.run.name or f"{self.title} ({self.method.summary()})"
+        return self.title if self.run.name or not (summary := self.method.summary()) else f"{self.title} ({summary})"
 
     @property
     def points(self) -> Floats:

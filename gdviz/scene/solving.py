@@ -169,7 +169,9 @@ def method_of(scene: Scene, problem: Problem, run: Run) -> Method:
 def _with_rate(scene: Scene, problem: Problem, run: Run, start: Point) -> tuple[Run, Method]:
     method = method_of(scene, problem, run)
     settings = {name: method.values[name] for name in run.settings}
-    if "lr" in settings:
+    if "lr" in settings and not method.rule.uses_rate:
+        raise InputError(f"No equation of the rule {method.rule.name} uses lr, so it has no learning rate to set.")
+    if "lr" in settings or not method.rule.uses_rate:
         return replace(run, rule=method.rule.name, settings=settings), method
     rate = (
         method.rate

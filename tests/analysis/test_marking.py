@@ -37,6 +37,20 @@ def test_allows_for_carrying_rounded_numbers():
     assert marked(rows).first_wrong is None
 
 
+@pytest.mark.parametrize(("last", "first_wrong"), [("-0.023058430", None), ("-0.002305843", 20)])
+def test_steps_may_be_left_out(last, first_wrong):
+    run = gdviz.run("x^2 + y^2", start=(-1, -2), optimizers="gd:lr=0.1").runs[0]
+    assert (
+        gdviz.check(run, f"Θ0 = (-1, -2)\nΘ1 = (-0.8, -1.6)\nΘ20 = (-0.011529215, {last})").first_wrong == first_wrong
+    )
+
+
+def test_reads_our_own_csv(cli, tmp_path):
+    arguments = ("run", *TEXTBOOK, "--start", "-1,-2")
+    (path := tmp_path / "own.csv").write_text(cli(*arguments, "--format", "csv")[1], encoding="utf-8")
+    assert cli(*arguments, "--check", path)[1].startswith("All right")
+
+
 def test_the_last_digit_counts():
     assert marked([(-1, -2), (-0.8, -1.6), (-0.64, -1.28), (-0.513, -1.024)]).first_wrong == 3
 
@@ -64,12 +78,19 @@ def test_names_the_likely_slip(spec, formula, wrong, slip):
 
 def test_names_no_slip_where_none_fits():
     assert marked([(-1, -2), (-0.37, -1.91)])[::2] == (1, "")
+    assert marked([(1, -2), (0.8, -1.8), (0.5, -1.6)], "adam:lr=0.2", "x^2 + 3y^2")[::2] == (2, "")
 
 
 @pytest.mark.parametrize(
     "text",
     [
         "-1,-2\n-0.8,-1.6",
+        "θ⁽⁰⁾ = (−1, −2)ᵀ\nθ⁽¹⁾ = (-1,-2) - 0.1*(-2,-4) = (-4/5, -8/5)",
+        "Iteration 0: x = -1, y = -2, loss = 5\nIteration 1: x = -0.8, y = -1.6, loss = 3.2",
+        "My homework\nf,y,x\n5,-2,-1\n3.2,-1.6,-0.8",
+        "0 & -1 & -2 \\\\\n1 & -0.8 & -1.6 \\\\",
+        "| k | x | y |\n|---|---|---|\n| 1 | -1 | -2 |\n| 2 | -0.8 | -1.6 |",
+        "x1 = -1, x2 = -2\nx1 = -0.8, x2 = -1.6",
         "x\ty\n-1\t-2\n\n-0.8\t-1.6\n",
         "step;x;y\n0;-1;-2\n1;-0,8;-1,6",
         "0: [-1. -2.]\n1: [-0.8 -1.6]  # numpy",
@@ -80,7 +101,7 @@ def test_names_no_slip_where_none_fits():
     ],
 )
 def test_reads_iterates_as_people_write_them(text):
-    assert read_homework(text, 2).points.tolist() == [[-1, -2], [-0.8, -1.6]]
+    assert read_homework(text, ("x", "y")).points.tolist() == [[-1, -2], [-0.8, -1.6]]
 
 
 @pytest.mark.parametrize(
@@ -94,4 +115,4 @@ def test_reads_iterates_as_people_write_them(text):
 )
 def test_refuses_what_is_unclear(text, size, words):
     with pytest.raises(gdviz.InputError, match=words):
-        read_homework(text, size)
+        read_homework(text, ("x", "y")[:size])

@@ -72,7 +72,8 @@ def test_a_diverging_run_leaves_the_ranges_alone():
         gdviz.run("bowl", optimizers=specs, steps=300, tol=0) for specs in (["gd:lr=0.01"], ["gd:lr=0.01", "gd:lr=3"])
     )
     assert figures(wild, "landscape")[0].colour_bar == figures(calm, "landscape")[0].colour_bar
-    assert figures(wild, "loss", choices={"scale": "log"})[0].window[1][1] < 3
+    # It reaches 1e200. The plot shows it leaving, and no more.
+    assert 2 < figures(wild, "loss", choices={"scale": "log"})[0].window[1][1] < 7
 
 
 def test_zooming_in_resamples():

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QMessageBox, QPl
 
 import gdviz
 from gdviz.figures.theme import LIGHT
+from gdviz.gui.column_chooser import ColumnChooser
 from gdviz.gui.dialogs import report_error
 from gdviz.gui.filing import recent_files
 from gdviz.gui.gallery import Gallery
@@ -170,6 +171,13 @@ def test_the_gallery_opens_a_lesson(launch, qtbot):
     assert ("−0.011529215" in app.window.caption.text.text(), app.document.playhead.step) == (True, 3)
 
 
+def test_an_example_is_not_saved_over_the_open_file(launch, tmp_path):
+    app = launch()
+    app.window.filing.save_to(tmp_path / "lecture.gdviz")
+    next(each for each in app.window.formula.examples.menu().actions() if each.text() == "Beale").trigger()
+    assert (app.settle().document.path, app.press(K.Key_Z, CONTROL).document.scene.source.text) == (None, "x^2 + y^2")
+
+
 def test_help_lists_the_shortcuts(launch):
     dialog = launch().press(K.Key_F1).window.findChild(QDialog)
     text = dialog.findChild(type(dialog.layout().itemAt(0).widget())).toPlainText()
@@ -183,3 +191,12 @@ def test_an_unexpected_error_can_be_copied(launch):
         next(each for each in dialog.findChildren(type(app.window.recovery.restore_button)) if "Copy" in each.text())
     )
     assert "KeyError: 'surprise'" in QApplication.clipboard().text() == dialog.findChild(QPlainTextEdit).toPlainText()
+
+
+def test_a_table_whose_last_column_is_no_target_asks_for_columns(launch, tmp_path):
+    (path := tmp_path / "flowers.csv").write_text(
+        "a,b,kind\n" + "".join(f"{n * n},{3 * n * n + 1},{'xyz'[n % 3]}\n" for n in range(9))
+    )
+    app = drop(launch(), path)
+    app.click(app.window.findChild(ColumnChooser).open_button)
+    assert app.result.runs[0].findings["coefficients"] == pytest.approx([1, 3], abs=1e-4)

@@ -127,6 +127,7 @@ def test_runs_are_added_renamed_hidden_and_removed(launch):
     assert count_colour(rgb(canvas), LIGHT.runs[0]) > 100
     app.click(runs.tree.viewport(), runs.tree.visualItemRect(runs.tree.topLevelItem(0)).topLeft() + QPoint(10, 9))
     assert count_colour(rgb(canvas), LIGHT.runs[0]) == 0
+    assert not runs.tree.hasFocus()
     for _ in range(3):
         app.click(runs.remove)
     assert (app.result.runs, runs.remove.isEnabled()) == ([], False)

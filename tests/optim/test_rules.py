@@ -67,11 +67,21 @@ def test_own_rule_with_a_first_value_and_its_own_rate():
     np.testing.assert_allclose(path("ball", rules={"ball": heavy_ball}), path("momentum:lr=0.0005"), rtol=1e-9)
 
 
+def test_a_rule_without_a_rate_shows_and_takes_none():
+    rules = {"mine": "alpha = 0.1\nx = x - alpha*g"}
+    run = gdviz.run("x^2", start=1, rules=rules).runs[0]
+    assert (run.label, run.points[1, 0]) == ("mine", 0.8)
+    with pytest.raises(gdviz.InputError, match="no learning rate"):
+        gdviz.run("x^2", rules=rules, optimizers="mine:lr=0.5")
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [
         ("x = x - lr*gg2", "Unknown name"),
         ("m = g\nx = x - lr*bet1*m", "Line 2, position 12: Unknown name 'bet1'. Did you mean beta1?"),
+        ("v = g\nx = x - lr*vv", "Unknown name 'vv'"),
+        ("x = x - lr*g(x + 1)", "cannot be taken elsewhere"),
         ("m = g", "No equation sets x"),
         ("x - g", "Each line is an equation"),
         ("t = 3\nx = x - g", "taken"),

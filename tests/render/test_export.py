@@ -57,6 +57,14 @@ def test_pdf_is_one_vector_page_of_the_right_size(race, tmp_path):
     assert (b"/Subtype /Image" in data, b"/FontFile" in data, data.count(b"/Type /Page\n")) == (False, True, 1)
 
 
+def test_mathematics_in_a_title_is_typeset_and_prices_are_not(race, tmp_path):
+    gdviz.export(race, tmp_path / "figure.svg", title=r"Descent with $\eta = 0.1$ costs $5, or $6")
+    texts = "".join(
+        each.text for each in ElementTree.parse(tmp_path / "figure.svg").iter() if each.tag.endswith("text")
+    )
+    assert "Descent with  costs $5, or $6" in texts
+
+
 def test_grounds(race, tmp_path):
     corners = {}
     for theme in ("light", "dark", "transparent", "print"):

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from html import escape
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 
 from gdviz.figures.view import NotReady
 from gdviz.gui.document import Document
@@ -21,6 +21,7 @@ class Compare(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.sheet = Sheet("Comparison of the runs")
+        self.sheet.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setLayout(column(self.sheet))
         self.store = WorkerStore(document, self.refresh_if_shown)
         # Nobody reads this in mid-drag, so it gives the frames to the plots.
@@ -67,7 +68,7 @@ class Compare(Panel):
             * bool(result.variables),
             f"<td align=right><nobr>{rounded(run.values[-1], digits) * bool(run.outcome)}</nobr></td>",
         ]
-        notes = [*filter(None, [advice]), *findings_lines(run, digits)]
+        notes = filter(None, [advice, ".  ".join(findings_lines(run, digits))])
         return f"<tr>{''.join(cells)}</tr>" + "".join(
-            f"<tr><td colspan=5 class=note>{escape(note)}</td></tr>" for note in notes
+            f"<tr><td colspan={4 + bool(result.variables)} class=note>{escape(note)}</td></tr>" for note in notes
         )

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QSpinBox
 
 from gdviz.analysis import narration
 from gdviz.analysis.explanation import Explanation
-from gdviz.analysis.narration import Line, narrate
+from gdviz.analysis.narration import Line, coordinate_names, narrate
 from gdviz.figures.phases import explanation_of, phases_of
 from gdviz.figures.view import NotReady
 from gdviz.formula.typesetting import typeset
@@ -82,7 +82,7 @@ class Inspector(Panel):
         tools.setStretchFactor(self.heading, 1)
         self.setLayout(column(tools, self.sheet, spacing=0))
         self.store = WorkerStore(document, self.refresh_if_shown)
-        self._images: dict[tuple[str, str], tuple[str, QImage]] = {}
+        self._images: dict[tuple[str, str, float], tuple[str, QImage]] = {}
         self._explanation: Explanation | None = None
 
     def _copy(self, latex: bool) -> None:
@@ -152,21 +152,21 @@ class Inspector(Panel):
         parts = [f"<tr><td colspan=2 class=muted>{escape(remark)}</td></tr>" for remark in text.remarks]
         parts.append(rows(text.shared, latex.shared))
         for name, lines in text.coordinates.items():
-            parts.append(
-                f"<tr><td colspan=2 class=muted>For {escape(symbol(name))}</td></tr>" * (len(text.coordinates) > 1)
-            )
+            index = coordinate_names(explanation).index(name)
+            move = f"{rounded(explanation.point[index], digits)} → <b>{lines[-1].result}</b>"
+            parts.append(f"<tr><td colspan=2><span class=muted>{escape(symbol(name))} goes</span> {move}</td></tr>")
             parts.append(rows(lines, latex.coordinates[name]))
         return f"<table cellspacing=0 cellpadding=2>{''.join(parts)}</table>"
 
     def _row(self, line: Line, svg: str | None) -> str:
         equation = escape(line.equation)
         if svg:
-            key = svg, self.document.theme.ink
+            key = svg, self.document.theme.ink, self.sheet.fontMetrics().height() / 24
             if key not in self._images:
                 self._images = self._images if len(self._images) < 200 else {}
                 self._images[key] = (
                     f"equation:{len(self._images)}",
-                    svg_image(*key, 0.6, self.devicePixelRatioF()),
+                    svg_image(*key, self.devicePixelRatioF()),
                 )
                 self.sheet.document().addResource(
                     QTextDocument.ResourceType.ImageResource, QUrl(self._images[key][0]), self._images[key][1]
@@ -174,6 +174,10 @@ class Inspector(Panel):
             name, image = self._images[key]
             size = image.deviceIndependentSize()
             equation = f"<img src='{name}' width={size.width():.0f} height={size.height():.0f}>"
-        numbers = f"= {escape(line.numbers)} " if line.numbers not in ("", line.result) else ""
+        numbers = "".join(
+            f"= {escape(part)} "
+            for part in dict.fromkeys((line.formula, line.numbers))
+            if part not in ("", line.result)
+        )
         numbers += f"<nobr>= <b>{line.result}</b></nobr>"
-        return f"<tr><td valign=middle>{equation}</td><td valign=middle>{numbers}</td></tr>"
+        return f"<tr><td valign=middle>{equation}&nbsp;</td><td valign=middle>{numbers}</td></tr>"

@@ -57,6 +57,7 @@ class Iterates(Panel):
             "Click a row to go to its step",
         )
         self.table.setFrameShape(QFrame.Shape.NoFrame)
+        self.table.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.table.setModel(self.model)
         self.table.setTabKeyNavigation(False)
         self.table.setCornerButtonEnabled(False)

@@ -57,6 +57,8 @@ class RunList(Panel):
             "Runs",
             "Untick a run to hide it. Double-click its name, or press F2, to rename it.",
         )
+        # A click must leave the keyboard with the playhead.
+        self.tree.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.tree.setColumnCount(2)
         self.tree.setHeaderHidden(True)
         self.tree.setRootIsDecorated(False)
@@ -180,9 +182,10 @@ class RunSettings(Panel):
                 *method.rule.settings,
                 *(() if result.problem.scalar_leaves else result.problem.settings),
             )
-            main = [each for each in method.table if each in usual and each.name not in _LESSER]
+            table = method.table[not method.rule.uses_rate :]
+            main = [each for each in table if each in usual and each.name not in _LESSER]
             self.main.show_values(main, method.values, {"lr": limit[1]} if limit else None)
-            self.more.show_values([each for each in method.table if each not in main], method.values)
+            self.more.show_values([each for each in table if each not in main], method.values)
 
     def _stable_limit(self) -> tuple[str, float] | None:
         result = self.document.result
@@ -193,4 +196,6 @@ class RunSettings(Panel):
             and {HESSIAN.name, LENS.name} & set(result.scene.display.overlays)
         ):
             return None
-        return stable_limit(result.problem, result.focus.method, point_in_focus(result, self.document.playhead.step))
+        return stable_limit(
+            result.problem.rehearsal(), result.focus.method, point_in_focus(result, self.document.playhead.step)
+        )
