@@ -100,7 +100,9 @@ def _examined(problem: Problem, points: Floats) -> Nearby:
         moving = np.flatnonzero(norms(steps) > resolution)
         if not len(moving):
             break
-        steps[moving] = newton_steps(problem, points[moving])[0]
+        earlier, steps[moving] = norms(steps[moving]), newton_steps(problem, points[moving])[0]
+        # Where there is no root, the steps shrink for a while and then leap.
+        found[moving] &= norms(steps[moving]) <= np.maximum(earlier, 1e-3 * first_lengths[moving])
         points[moving] += steps[moving]
     found &= norms(steps) <= np.maximum(resolution, 0.7 * first_lengths)
     # Along no axis or diagonal, so that no special direction hides a kink.

@@ -66,8 +66,12 @@ def judge(problem: Problem, stopping: Stopping, maximize: bool, endings: Endings
         codes[running] = _unfinished(problem, starts[running], tail, -1 if maximize else 1)
         at_rest[running] = (tail.shape[1] > 2) & (tail[:, -3:] == tail[:, -1:]).all(axis=(1, 2))
     if len(resting := np.flatnonzero(at_rest)):
-        starts, ends = (points.T.take(resting, axis=1).T for points in (starts, ends))
-        codes[resting] = _at_rest(problem, starts, ends, slopes[resting], stopping.precision)
+        first, last = (points.T.take(resting, axis=1).T for points in (starts, ends))
+        codes[resting] = _at_rest(problem, first, last, slopes[resting], stopping.precision)
+    # Newton's method can be flung so far uphill that its steps are then lost in rounding.
+    if len(far := np.flatnonzero((norms(ends) > 1e12 * np.maximum(norms(starts), 1)) & ~broken)):
+        rise = problem.values(ends[far]) - problem.values(starts[far])
+        codes[far[rise < 0 if maximize else rise > 0]] = Outcome.DIVERGED.code
     return codes
 
 
@@ -92,7 +96,10 @@ def _at_rest(problem: Problem, starts: Floats, ends: Floats, slopes: Floats, pre
     gap, travelled = norms(nearby.points - ends), norms(ends - starts)
     # The gradient fades early around a degenerate point, so a run stops farther from it.
     share = np.where(nearby.regular, min(0.05, 3 * precision**0.5), 0.1)
-    arrived = nearby.found & (gap <= share * np.maximum(travelled, 1) + 1e-14 * norms(ends))
+    allowed = share * np.maximum(travelled, 1) + 1e-14 * norms(ends)
+    # On a shallow bowl the gradient fades early too, but each coordinate has come nearly all of its way.
+    allowed_each = np.maximum(0.01 * np.abs(ends - starts).T, allowed)
+    arrived = nearby.found & (np.abs(nearby.points - ends).T <= allowed_each).all(axis=0)
     arrived &= (gap <= travelled / 4) | (slopes <= problem.small_gradient)
     if len(level := np.flatnonzero(arrived & ~nearby.rising & ~nearby.falling & (slopes == 0))):
         arrived[level] = ~_on_plateau(problem, ends[level])

@@ -108,7 +108,6 @@ class Trace:
             if sprinter and sprinter.is_compiled:
                 while state[0] < step and (stretch := sprinter.sprint(state, step)):
                     state = stretch.last
-            while state[0] < step:
-                state = self.stepper.advance(state, min(step - state[0], 32))[-1]
+            state = self.stepper.reach(state, step)
         self._replayed = state
         return state

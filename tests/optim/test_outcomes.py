@@ -33,6 +33,8 @@ def test_reference_outcomes(cli_json, sample):
         ("exp(-x)", 20, 0.1, {}, "stalled"),
         ("exp(-x^2)", 30, 0.1, {}, "stalled"),
         ("tanh(x)", 30, 0.1, {}, "stalled"),
+        ("x^3 + 0.001x", 1, 0.1, {"tol": 0.01}, "stalled"),
+        ("1e-4(x - 1)^2", 0, 500, {}, "minimum"),
         ("1e-8x^2", 1, 0.1, {}, "stalled"),
         ("x^2 + 1e-9y^2", (100, 1), 0.1, {}, "stalled"),
         ("x^2 + 1e-9y", (1, 1), 0.1, {}, "stalled"),
@@ -57,6 +59,11 @@ def test_reference_outcomes(cli_json, sample):
 )
 def test_outcomes_worked_out_by_hand(formula, start, rate, options, outcome):
     assert gdviz.run(formula, start=start, optimizers=f"gd:lr={rate}", **options).runs[0].outcome == outcome
+
+
+def test_newtons_textbook_divergence():
+    # x goes to −x³: 2, −8, 512, …
+    assert gdviz.run("sqrt(1 + x^2)", start=2, optimizers="newton").runs[0].outcome == "diverged"
 
 
 @pytest.mark.parametrize(
