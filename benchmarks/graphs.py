@@ -14,8 +14,8 @@ import numpy as np
 
 import gdviz
 from benchmarks.timing import Row, command_seconds, median_seconds
-from gdviz.problems.graph_samplers import KINDS
-from gdviz.problems.graph_subgraphs import neighbourhood
+from gdviz.problems.graphs.samplers import KINDS
+from gdviz.problems.graphs.subgraphs import neighbourhood
 from gdviz.scene.graph_source import GraphSource
 from gdviz.scene.options import make_scene
 from gdviz.scene.scene import with_display

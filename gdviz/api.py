@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Unpack
 
 from gdviz.analysis import explanation, narration
-from gdviz.analysis.basins import Basins
-from gdviz.analysis.ensemble_work import finished
+from gdviz.analysis.maps.basins import Basins
+from gdviz.analysis.maps.swarm import Swarm
+from gdviz.analysis.maps.sweeps import Sweep
+from gdviz.analysis.maps.work import finished
 from gdviz.analysis.marking import Marking, mark_text
-from gdviz.analysis.swarm import Swarm
-from gdviz.analysis.sweeps import Sweep
 from gdviz.errors import InputError, unknown
 from gdviz.notation import counted
 from gdviz.scene import maps, storage

@@ -9,9 +9,9 @@ import numpy as np
 from gdviz.arrays import Floats
 from gdviz.notation import rounded
 from gdviz.optim.stepper import Stepper
-from gdviz.problems.batches import Batches
-from gdviz.problems.regression import Regression
-from gdviz.problems.regression_losses import Smoothness
+from gdviz.problems.regression.batches import Batches
+from gdviz.problems.regression.losses import Smoothness
+from gdviz.problems.regression.problem import Regression
 
 GOLDEN = (math.sqrt(5) - 1) / 2
 """The largest ηL with η²L² + ηL ≤ 1."""

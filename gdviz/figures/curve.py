@@ -10,10 +10,11 @@ from gdviz.analysis.framing import snapped
 from gdviz.analysis.grids import defined, robust_range
 from gdviz.analysis.planes import Plane
 from gdviz.arrays import Floats
-from gdviz.figures import overlays, swarm
+from gdviz.figures import overlays
 from gdviz.figures.axes import linear_axes, padded, plot_area
 from gdviz.figures.landscape import FRAMING, is_grabbed, navigated, units_of
 from gdviz.figures.layer import Layer, Stage, joined, label
+from gdviz.figures.maps import swarm
 from gdviz.figures.marks import Dots, Figure, Lines, Mark, Pair, Polygon
 from gdviz.figures.paths import start_marks, track_marks, tracks_on
 from gdviz.figures.phases import ARROWS, phase_layer

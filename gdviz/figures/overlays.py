@@ -9,12 +9,13 @@ from gdviz.analysis.homework import read_homework
 from gdviz.analysis.landmarks import MOST_VARIABLES, Landmark, within
 from gdviz.arrays import Floats, norms
 from gdviz.errors import InputError
-from gdviz.figures import swarm, table_overlays
 from gdviz.figures.geometry import segments
 from gdviz.figures.layer import ARROW_LENGTH, Layer, Overlay, Stage, arrow, joined, label
+from gdviz.figures.maps import swarm
 from gdviz.figures.marks import Arrows, Dots, Lines, Mark, Shape
 from gdviz.figures.phases import ARROWS, phase_layer
 from gdviz.figures.probe import FOLLOW, LENS, heading_of, probe_is_shown, probe_of
+from gdviz.figures.tables import overlays as table_overlays
 from gdviz.figures.theme import Theme, faded
 from gdviz.figures.view import Action, Frame, Toggle
 from gdviz.notation import rounded, rounded_point, symbol

@@ -1,8 +1,11 @@
 """Every view, by name."""
 
 from gdviz.errors import InputError, unknown
-from gdviz.figures import curve, graph_views, landscape, lens, map_views, series, surface, table_views
+from gdviz.figures import curve, landscape, lens, series, surface
+from gdviz.figures.graphs import views as graph_views
+from gdviz.figures.maps import views as map_views
 from gdviz.figures.marks import Figure
+from gdviz.figures.tables import views as table_views
 from gdviz.figures.view import Frame, View
 from gdviz.problems.problem import Problem
 from gdviz.scene.results import Result

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QPushButton, QWidget
 
 from gdviz.gui.widgets import Combo, column, described, label, row
-from gdviz.problems.table_dataset import ColumnsError
+from gdviz.problems.tables.dataset import ColumnsError
 from gdviz.scene.scene import Scene
 
 

@@ -24,7 +24,7 @@ from gdviz.gui.recovery import Recovery
 from gdviz.gui.stage import Stage
 from gdviz.gui.widgets import column
 from gdviz.gui.worker import Job
-from gdviz.problems.table_dataset import ColumnsError
+from gdviz.problems.tables.dataset import ColumnsError
 from gdviz.render.stills import Picture, as_image
 from gdviz.scene.scene import Scene, with_display
 

@@ -95,16 +95,17 @@ def _resolution(points: Floats) -> Floats:
 def _examined(problem: Problem, points: Floats) -> Nearby:
     steps, found = newton_steps(problem, points)
     first_lengths, points = norms(steps), points + steps
-    resolution = _resolution(points)
+    # Rounding in an ill-conditioned Hessian keeps the steps from ever reaching the resolution.
+    resolution, noise = _resolution(points), 1e-10 * norms(points)
     for _ in range(_NEWTON_STEPS - 1):
         moving = np.flatnonzero(norms(steps) > resolution)
         if not len(moving):
             break
         earlier, steps[moving] = norms(steps[moving]), newton_steps(problem, points[moving])[0]
         # Where there is no root, the steps shrink for a while and then leap.
-        found[moving] &= norms(steps[moving]) <= np.maximum(earlier, 1e-3 * first_lengths[moving])
+        found[moving] &= norms(steps[moving]) <= np.maximum(earlier, 1e-3 * first_lengths[moving]) + noise[moving]
         points[moving] += steps[moving]
-    found &= norms(steps) <= np.maximum(resolution, 0.7 * first_lengths)
+    found &= norms(steps) <= np.maximum(resolution + noise, 0.7 * first_lengths)
     # Along no axis or diagonal, so that no special direction hides a kink.
     askew = np.cos(np.arange(1, points.shape[1] + 1))
     return _classified(problem, points, found, 3 * steps + resolution[:, None] * askew)

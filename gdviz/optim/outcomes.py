@@ -99,7 +99,7 @@ def _at_rest(problem: Problem, starts: Floats, ends: Floats, slopes: Floats, pre
     allowed = share * np.maximum(travelled, 1) + 1e-14 * norms(ends)
     # On a shallow bowl the gradient fades early too, but each coordinate has come nearly all of its way.
     allowed_each = np.maximum(0.01 * np.abs(ends - starts).T, allowed)
-    arrived = nearby.found & (np.abs(nearby.points - ends).T <= allowed_each).all(axis=0)
+    arrived = nearby.found & (allowed_each >= np.abs(nearby.points - ends).T).all(axis=0)
     arrived &= (gap <= travelled / 4) | (slopes <= problem.small_gradient)
     if len(level := np.flatnonzero(arrived & ~nearby.rising & ~nearby.falling & (slopes == 0))):
         arrived[level] = ~_on_plateau(problem, ends[level])

@@ -11,11 +11,11 @@ from typing import Any, ClassVar, Literal, Self
 from msgspec.structs import asdict, replace
 
 from gdviz.errors import InputError, unknown
-from gdviz.problems.gcn import Model
-from gdviz.problems.gcn_problem import GcnProblem
-from gdviz.problems.graph import MAX_NODES, Graph
-from gdviz.problems.graph_examples import communities, karate_club
-from gdviz.problems.graph_files import GraphFiles, find_files, read_graph
+from gdviz.problems.graphs.examples import communities, karate_club
+from gdviz.problems.graphs.files import GraphFiles, find_files, read_graph
+from gdviz.problems.graphs.gcn import Model
+from gdviz.problems.graphs.graph import MAX_NODES, Graph
+from gdviz.problems.graphs.problem import GcnProblem
 from gdviz.problems.problem import Problem
 from gdviz.problems.settings import Setting
 from gdviz.scene.source import Progress, Source

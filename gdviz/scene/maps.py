@@ -5,12 +5,12 @@ from operator import index as whole
 
 import numpy as np
 
-from gdviz.analysis.basins import Basins, check_grid, map_basins
-from gdviz.analysis.ensemble import Ensemble
-from gdviz.analysis.ensemble_work import Work
+from gdviz.analysis.maps.basins import Basins, check_grid, map_basins
+from gdviz.analysis.maps.ensemble import Ensemble
+from gdviz.analysis.maps.swarm import COUNT_BY_DRIVER, USUAL_COUNT, Swarm, release, scattered
+from gdviz.analysis.maps.sweeps import Sweep, find_setting, span_of, sweep, usual_rate
+from gdviz.analysis.maps.work import Work
 from gdviz.analysis.planes import axis_plane
-from gdviz.analysis.swarm import COUNT_BY_DRIVER, USUAL_COUNT, Swarm, release, scattered
-from gdviz.analysis.sweeps import Sweep, find_setting, span_of, sweep, usual_rate
 from gdviz.arrays import Floats
 from gdviz.errors import InputError
 from gdviz.scene.edits import focus_of

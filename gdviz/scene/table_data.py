@@ -12,10 +12,10 @@ from msgspec.structs import replace
 
 from gdviz.errors import InputError
 from gdviz.files import read_bytes
-from gdviz.problems.samples import synthetic_table
-from gdviz.problems.table import WORKBOOK_SUFFIXES, parse_table, parse_workbook, read_table
-from gdviz.problems.table_text import file_blocks
-from gdviz.problems.table_types import Table
+from gdviz.problems.regression.samples import synthetic_table
+from gdviz.problems.tables.reading import WORKBOOK_SUFFIXES, parse_table, parse_workbook, read_table
+from gdviz.problems.tables.text import file_blocks
+from gdviz.problems.tables.types import Table
 from gdviz.scene.source import Progress, Value, unwatched
 
 MAX_EMBEDDED_BYTES = 250_000

@@ -5,7 +5,7 @@ import re
 from gdviz.errors import InputError, suggestion, unknown
 from gdviz.formula.reading import check_length
 from gdviz.optim.method import parse_spec
-from gdviz.problems.regression_model import KINDS, SETTINGS, Model
+from gdviz.problems.regression.model import KINDS, SETTINGS, Model
 from gdviz.problems.settings import Values
 
 

@@ -13,10 +13,10 @@ from msgspec.structs import replace
 
 from gdviz.errors import InputError
 from gdviz.formula.reading import check_length
-from gdviz.problems.regression import Regression, regression
-from gdviz.problems.regression_model import Model
-from gdviz.problems.samples import SHAPES
-from gdviz.problems.table_dataset import Dataset, choose_columns, with_rows
+from gdviz.problems.regression.model import Model
+from gdviz.problems.regression.problem import Regression, regression
+from gdviz.problems.regression.samples import SHAPES
+from gdviz.problems.tables.dataset import Dataset, choose_columns, with_rows
 from gdviz.scene.source import Progress, Source, Value
 from gdviz.scene.table_data import AnyRows, Embedded, Name, Synthetic, rows_at
 from gdviz.scene.table_models import read_model

@@ -6,11 +6,11 @@ from functools import cached_property
 import msgspec
 import numpy as np
 
-from gdviz.analysis.ensemble_work import Work, part
 from gdviz.analysis.framing import snapped
-from gdviz.analysis.swarm import scattered
-from gdviz.analysis.sweeps import usual_rate
-from gdviz.analysis.tuning import Tuning, tune
+from gdviz.analysis.maps.swarm import scattered
+from gdviz.analysis.maps.sweeps import usual_rate
+from gdviz.analysis.maps.tuning import Tuning, tune
+from gdviz.analysis.maps.work import Work, part
 from gdviz.arrays import Floats
 from gdviz.errors import InputError
 from gdviz.notation import counted, exact, rounded, symbol

@@ -6,8 +6,8 @@ import pytest
 import gdviz
 from gdviz.analysis.bounds import theory_of, variance_at
 from gdviz.analysis.bounds_study import SEEDS, study
-from gdviz.figures.table_bounds import with_theory_rate
-from gdviz.problems.batches import Batches
+from gdviz.figures.tables.bounds import with_theory_rate
+from gdviz.problems.regression.batches import Batches
 from tests.tables import classes, correlated, write_table
 
 X, Y = correlated(9, 2, 0.5)

@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 
 import gdviz
-from gdviz.analysis.graph_layout import layouts
-from gdviz.analysis.graph_plane import filling, surveying
-from gdviz.analysis.graph_snapshot import snapshot
-from gdviz.figures.graph_nodes import class_pen
+from gdviz.analysis.graphs.layout import layouts
+from gdviz.analysis.graphs.plane import filling, surveying
+from gdviz.analysis.graphs.snapshot import snapshot
+from gdviz.figures.graphs.nodes import class_pen
 from gdviz.figures.marks import Box, Lines, Text
 from gdviz.figures.theme import LIGHT
 from gdviz.figures.view import Frame, Immediate
 from gdviz.figures.views import find_view, views_for
-from gdviz.problems.graph_examples import communities
+from gdviz.problems.graphs.examples import communities
 from tests.support import count_colour, rgb
 
 RACE = ["adam:lr=0.02", "adam:lr=0.02,sampler=neighbor,fanout=1"]

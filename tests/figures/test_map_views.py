@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import gdviz
-from gdviz.figures.map_colours import fate_colours
+from gdviz.figures.maps.colours import fate_colours
 from gdviz.figures.marks import Box, Dots, Image, Lines, Text
 from gdviz.figures.page import compose
 from gdviz.figures.styling import styled

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from gdviz.figures.graph_nodes import class_pen
+from gdviz.figures.graphs.nodes import class_pen
 from gdviz.scene.graph_source import GraphSource
 from tests.support import count_colour, rgb
 

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 import gdviz
-from gdviz.figures.map_colours import fate_colours
+from gdviz.figures.maps.colours import fate_colours
 from gdviz.figures.marks import Lines
 from gdviz.scene.edits import with_choice, with_overlay
 from tests.support import count_colour, rgb

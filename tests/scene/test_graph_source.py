@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import gdviz
-from gdviz.analysis.graph_snapshot import projection, snapshot
+from gdviz.analysis.graphs.snapshot import projection, snapshot
 from gdviz.optim.rules import BUILT_IN
 
 

@@ -10,7 +10,7 @@ from gdviz.gui.form import Form
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.widgets import Combo, Fold, column, label, row
 from gdviz.notation import counted, listed
-from gdviz.problems.gcn_problem import GcnProblem
+from gdviz.problems.graphs.problem import GcnProblem
 from gdviz.problems.settings import Setting, Value
 from gdviz.scene.edits import with_source
 from gdviz.scene.graph_source import GRAPH_SETTINGS, GraphSource

@@ -10,16 +10,16 @@ from msgspec.structs import asdict, replace
 from PySide6.QtWidgets import QApplication, QGridLayout, QMenu, QWidget
 
 from gdviz.errors import InputError
-from gdviz.figures.table_bounds import THEORY_RATE, with_theory_rate
+from gdviz.figures.tables.bounds import THEORY_RATE, with_theory_rate
 from gdviz.figures.views import panes_of
 from gdviz.gui.document import Document
 from gdviz.gui.form import Form
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.widgets import Button, Combo, Field, Fold, column, label, row, show_text
 from gdviz.notation import counted, listed
-from gdviz.problems.regression import Regression
-from gdviz.problems.regression_curve import read_curve
-from gdviz.problems.regression_model import KINDS, SETTINGS, Model
+from gdviz.problems.regression.curve import read_curve
+from gdviz.problems.regression.model import KINDS, SETTINGS, Model
+from gdviz.problems.regression.problem import Regression
 from gdviz.problems.settings import Setting, Value
 from gdviz.scene.edits import new_scene, with_source
 from gdviz.scene.table_data import MAX_SYNTHETIC_FEATURES, MAX_SYNTHETIC_ROWS, Embedded, Synthetic

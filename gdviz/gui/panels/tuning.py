@@ -5,8 +5,8 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox
 
-from gdviz.analysis.ensemble_work import watched
-from gdviz.figures.map_tried import tried_page
+from gdviz.analysis.maps.work import watched
+from gdviz.figures.maps.tried import tried_page
 from gdviz.figures.marks import Page, Pair
 from gdviz.gui.document import Document
 from gdviz.gui.panels.panel import Panel

@@ -1,0 +1,129 @@
+"""A basin map's pixels, and the key beside it that lists the minima."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gdviz.analysis.maps.basins import NOWHERE, Basin, Basins
+from gdviz.analysis.maps.ensemble import ARRIVED
+from gdviz.caching import cached_with_owner
+from gdviz.figures.maps.colours import (
+    FATES,
+    as_pixels,
+    basin_colour,
+    fate_colours,
+    near_colours,
+    outcome_colours,
+    rgb_of,
+    shades,
+)
+from gdviz.figures.marks import Box, Dots, Figure, Image, Mark, Text
+from gdviz.figures.theme import Theme, as_hex
+from gdviz.notation import rounded, rounded_point, symbol
+from gdviz.optim.outcomes import OUTCOMES, Outcome
+
+KEY_WIDTH = 158.0
+_LEVELS = 48
+_LINE = 13.5
+_SIZE = 10.5
+_LONGEST = 22
+
+
+class Painted(NamedTuple):
+    image: Image
+    steps: tuple[int, int]
+    """Those of the lightest and the darkest shade."""
+    fates: dict[str, float]
+    """The share of each, among the starts that reach no minimum."""
+
+
+@cached_with_owner(2)
+def painted(basins: Basins, theme: Theme) -> Painted:
+    runs, (minima, labels) = basins.runs, basins.division
+    has_arrived = runs.are(*ARRIVED) & (labels != NOWHERE)
+    taken = runs.steps[has_arrived]
+    sample = taken[:: 1 + len(taken) // 4000] if len(taken) else np.zeros(1)
+    fewest, most = np.quantile(sample, [0.01, 0.99]).round().astype(int).tolist()
+    slowness = np.log((runs.steps + 1) / (fewest + 1)) / np.log((most + 1) / (fewest + 1)) if most > fewest else 0.5
+    levels = np.where(has_arrived, (np.clip(slowness, 0, 1) * (_LEVELS - 1)).astype(int), _LEVELS)
+    colours = np.array([rgb_of(basin_colour(each.colour, theme)) for each in minima]).reshape(-1, 3)
+    ramps = np.hstack([shades(colours, np.linspace(0, 1, _LEVELS), theme), near_colours(colours, theme)[:, None]])
+    indices = np.where(labels == NOWHERE, runs.codes, len(OUTCOMES) + labels * (_LEVELS + 1) + levels)
+    shape = basins.steps.shape
+    pixels = as_pixels(np.vstack([outcome_colours(theme), ramps.reshape(-1, 3)]), indices.reshape(-1, shape[-1]))
+    # Each start is the middle of its pixel.
+    extent = [
+        (low - (half := (high - low) / (side - 1) / 2), high + half)
+        for (low, high), side in zip(basins.window, shape[::-1], strict=True)
+    ]
+    counts = np.bincount(runs.codes[~has_arrived], minlength=len(OUTCOMES)) / len(labels)
+    fates = {fate: float(sum(counts[each.code] for each in outcomes)) for fate, outcomes in FATES.items()}
+    return Painted(Image(pixels, (*extent, (0.0, 1.0))[:2]), (fewest, most), fates)
+
+
+def percent(share: float) -> str:
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+class _Row(NamedTuple):
+    colour: str
+    lines: tuple[str, ...]
+
+
+def _basin_row(basins: Basins, basin: Basin, theme: Theme) -> _Row:
+    colour, name = basin_colour(basin.colour, theme), symbol(basins.ensemble.problem.name)[:4]
+    share = percent(basin.share)
+    if basin.near_share > basin.share:
+        colour, share = as_hex(near_colours(rgb_of(colour), theme)), f"{percent(basin.share + basin.near_share)} near"
+    places = [rounded_point(basin.point, digits, most) for most in (3, 2) for digits in (3, 2)]
+    place = next((text for text in places if len(text) < _LONGEST - 1), places[-1])
+    # Rounding leaves 1e-31 where the minimum is 0.
+    value = 0.0 if abs(basin.value) < 1e-24 * np.abs(basin.point).max() else basin.value
+    flat = ", flat" * (basin.kind == Outcome.STATIONARY)
+    return _Row(colour, (place + " ★" * basin.is_best, f"{name} = {rounded(value, 4)}, {share}{flat}"))
+
+
+@cached_with_owner(2)
+def key_figure(basins: Basins, box: Box, theme: Theme) -> Figure:
+    """Its data coordinates are page units, with y counted down from 0."""
+    picture, minima = painted(basins, theme), basins.minima
+    goal, best = ("Maxima", "highest") if basins.ensemble.method.maximize else ("Minima", "lowest")
+    fates = [
+        _Row(fate_colours(theme)[fate], (f"{fate}, {percent(share)}",))
+        for fate, share in picture.fates.items()
+        if share
+    ]
+    has_shades = picture.steps[1] > picture.steps[0]
+    room = box.height - (_LINE + 4) * (len(fates) + 1) - 32 * has_shades
+    fitting = int(room / (2 * _LINE + 4))
+    fitting = len(minima) if fitting >= len(minima) else max(0, int((room - _LINE - 4) / (2 * _LINE + 4)))
+    rows = [_basin_row(basins, basin, theme) for basin in minima[:fitting]]
+    if others := minima[fitting:]:
+        arrived, near = sum(each.share for each in others), sum(each.near_share for each in others)
+        share = percent(arrived) if arrived else f"{percent(near)} near"
+        rows.append(_Row("", (f"{len(others):,} {'more' if fitting else 'in all'}, {share}",)))
+    heading = f"{goal} (★ {best})" if minima else f"No {goal.lower()} reached"
+    marks: list[Mark] = [Text((0, 0), heading, theme.ink, (0, 0), size=_SIZE + 0.5)]
+    top = _LINE + 4
+    for colour, lines in (*rows, *fates):
+        if colour:
+            marks.append(Dots(np.array([[6.5, -top - _LINE / 2]]), colour, 11.0, "square", theme.rule))
+        for index, line in enumerate(lines):
+            size = _SIZE * min(1, (_LONGEST + 1) / len(line))
+            marks.append(Text((17, -top), line, theme.muted if index else theme.ink, (0, 0), size=size))
+            top += _LINE
+        top += 4
+    if has_shades:
+        marks += _shade_bar(picture.steps, top + 2, box.width - 12, theme)
+    return Figure(box, ((0, box.width), (-box.height, 0)), ground=tuple(marks))
+
+
+def _shade_bar(steps: tuple[int, int], top: float, width: float, theme: Theme) -> list[Mark]:
+    ramp = shades(rgb_of("#808890")[None], np.linspace(0, 1, _LEVELS), theme)[0]
+    below = -top - 10
+    return [
+        Image(as_pixels(ramp, np.arange(_LEVELS)[None]), ((1, width), (below + 2, -top))),
+        Text((0, below), f"{steps[0]:,}", theme.muted, (0, 0), size=_SIZE),
+        Text((width / 2, below), "steps", theme.muted, (0.5, 0), size=_SIZE),
+        Text((width, below), f"{steps[1]:,}", theme.muted, (1, 0), size=_SIZE),
+    ]

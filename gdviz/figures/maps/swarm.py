@@ -1,0 +1,67 @@
+"""The swarm: thousands of starts for the run in focus, flowing on the playhead."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from gdviz.analysis.maps.swarm import Swarm, release, scattered
+from gdviz.arrays import Floats
+from gdviz.figures.geometry import inside
+from gdviz.figures.layer import Layer, Overlay, Stage
+from gdviz.figures.maps.drafts import patiently
+from gdviz.figures.marks import Dots
+from gdviz.figures.theme import faded
+from gdviz.figures.view import Frame, NotReady, Toggle
+from gdviz.scene.maps import ensemble_of, swarm_size
+
+SWARM = Toggle("swarm", "Swarm of starts")
+_SIZE = 3.2
+_CROWD = 0.03
+_MOST_ON_A_CURVE = 80
+
+
+class _Released(NamedTuple):
+    share: float
+    swarm: Swarm | None
+
+
+def _draw(frame: Frame, stage: Stage) -> Layer:
+    if (run := frame.result.focus) is None:
+        return Layer()
+    ensemble, plane, is_curve = ensemble_of(run), stage.plane, len(frame.problem.variables) == 1
+    window = stage.window[:1] if is_curve else stage.window
+
+    def produce() -> Iterator[_Released]:
+        count = swarm_size(ensemble)
+        places = scattered(window, min(count, _MOST_ON_A_CURVE) if is_curve else count, ensemble.seed)
+        yield from map(_Released._make, patiently(release(ensemble, places if is_curve else plane.lift(places))))
+
+    try:
+        share, swarm = frame.store.need("swarm", (ensemble, plane.key, window), produce, slow=True)
+    except NotReady:
+        share, swarm = 0.0, None
+    if swarm is None:
+        return Layer(notes=(f"Releasing the swarm… {share:.0%}",))
+    points = swarm.at(frame.step)
+    places = np.column_stack([points[:, 0], frame.problem.values(points)]) if is_curve else plane.project(points)
+    kept = int(swarm.steps[swarm.index_at(frame.step)])
+    notes = (f"The swarm is shown at step {kept:,}.",) * (kept != frame.step)
+    colour, size = faded(frame.pen(run).colour, 0.8), _SIZE * (1 + is_curve)
+    places, shares = _apart(places, stage)
+    dots = (
+        Dots(places, colour, size, outline=frame.theme.paper * is_curve),
+        Dots(places[shares > _CROWD], colour, 2.6 * _SIZE),
+    )
+    return Layer(dots, notes=notes)
+
+
+def _apart(places: Floats, stage: Stage) -> tuple[Floats, Floats]:
+    """Those in view, one for each pixel, with the share of the swarm there: most soon sit on a few minima."""
+    seen = places[inside(places, stage.window)]
+    pixels = np.floor((seen - np.array(stage.window)[:, 0]) * stage.units) @ (1.0, 65536.0)
+    _, firsts, counts = np.unique(pixels, return_index=True, return_counts=True)
+    return seen[firsts], counts / len(places)
+
+
+OVERLAYS = (Overlay(_draw, SWARM, lambda problem: bool(problem.variables)),)

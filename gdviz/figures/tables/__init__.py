@@ -1,0 +1,1 @@
+"""The views and overlays of a regression."""

@@ -1,0 +1,1 @@
+"""A graph convolutional network: graphs, their files, the model and its samplers."""

@@ -1,0 +1,254 @@
+"""A graph from a folder: NAME.content with NAME.cites, or nodes.csv with edges.csv, and perhaps split.csv."""
+
+import re
+from collections.abc import Container, Sequence
+from itertools import repeat
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+from unicodedata import normalize
+
+import numpy as np
+
+from gdviz.arrays import Ints
+from gdviz.errors import InputError
+from gdviz.problems.graphs.graph import (
+    MAX_NODES,
+    UNLABELLED,
+    Graph,
+    Sparse,
+    Split,
+    adjacency_of,
+    one_hot,
+    seeded_split,
+    sparse,
+)
+from gdviz.problems.tables.reading import Progress, read_cells
+from gdviz.problems.tables.types import line_error, made_up_name, quoted
+
+if TYPE_CHECKING:
+    from gdviz.problems.tables.cells import Cells
+
+MAX_CLASSES = 256
+_CELLS_AT_ONCE = 500_000
+_LARGEST_FEATURE = 1e100
+# Headings, the likeliest first.
+_IDS = ("id", "node", "nodeid", "paperid", "name")
+_LABELS = ("label", "class", "classlabel", "labels", "target", "category", "community", "group", "club")
+_TAILS = ("source", "src", "from", "node1", "id1", "u")
+_HEADS = ("target", "dst", "to", "node2", "id2", "v")
+_SPLITS = ("split", "set")
+_MISSING = frozenset(("", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "-", "unlabelled", "unlabeled"))
+_PARTS = {
+    **dict.fromkeys(("train", "training"), 0),
+    **dict.fromkeys(("val", "valid", "validation", "dev"), 1),
+    **dict.fromkeys(("test", "testing"), 2),
+    **dict.fromkeys((*_MISSING, "none", "unused"), -1),
+}
+_NUMBER = re.compile(r"[-+−]?[\d.,]*\d[.,]?([eE][-+]?\d+)?")
+
+
+class GraphFiles(NamedTuple):
+    nodes: Path
+    edges: Path
+    split: Path | None
+
+
+def find_files(folder: Path) -> GraphFiles:
+    try:
+        named = {path.name.lower(): path for path in sorted(folder.iterdir()) if path.name[0] != "." and path.is_file()}
+    except OSError as error:
+        raise InputError(f"Cannot read the folder {folder}: {error.strerror}.") from None
+    pairs = [(name, name.removesuffix("content") + "cites") for name in named if name.endswith(".content")]
+    pairs.append(("nodes.csv", "edges.csv"))
+    whole = [(named[nodes], named[edges]) for nodes, edges in pairs if nodes in named and edges in named]
+    if len(whole) > 1:
+        raise InputError(
+            f"{folder.name} holds both {whole[0][0].name} and {whole[1][0].name}. Keep one graph a folder."
+        )
+    if whole:
+        return GraphFiles(*whole[0], named.get("split.csv"))
+    for one, other in (*pairs, *(pair[::-1] for pair in pairs)):
+        if one in named:
+            raise InputError(f"The folder {folder.name} has {named[one].name}, but {other} is missing.")
+    raise InputError(
+        f"The folder {folder.name} holds no graph. It needs NAME.content with NAME.cites, or nodes.csv with edges.csv."
+    )
+
+
+def read_graph(files: GraphFiles, seed: int, progress: Progress) -> Graph:
+    """`seed` splits the nodes if no file does."""
+    cells = _node_cells(files.nodes, lambda share: progress(0.7 * share))
+    identity = _column(cells, _IDS, 0)
+    label = _column(cells, _LABELS, len(cells.names) - 1)
+    if identity == label:
+        raise InputError(f"{cells.name} needs a column of ids and a column of labels. Head them id and label.")
+    nodes = _Nodes(cells, identity)
+    labels, classes = _labels(cells, label)
+    features, ignored = _features(cells, [each for each in range(len(cells.names)) if each not in (identity, label)])
+    edges, unused = _edges(files.edges, nodes, lambda share: progress(0.7 + 0.3 * share))
+    split = _split(files.split, nodes, labels) if files.split else seeded_split(labels, seed, train=0.6, val=0.2)
+    adjacency = adjacency_of(edges, len(labels))
+    return Graph(files.nodes.parent.name, nodes.ids, adjacency, features, labels, classes, split, (*ignored, *unused))
+
+
+class _Nodes:
+    """Ids are text, so 7 and 007 are two nodes."""
+
+    def __init__(self, cells: "Cells", column: int) -> None:
+        if not 0 < len(cells.lines) <= MAX_NODES:
+            count = f"{len(cells.lines):,} nodes, past the limit of {MAX_NODES:,}" if len(cells.lines) else "no nodes"
+            raise InputError(f"{cells.name} has {count}.")
+        self.file, self.ids = cells.name, _words(cells, column)
+        self.index: dict[str, int] = {}
+        for row, each in enumerate(self.ids):
+            first = self.index.setdefault(each, row)
+            if first != row or not each:
+                cause = (
+                    f"the node {quoted(each)} is already on line {cells.lines[first]}." if each else "no id is given."
+                )
+                raise line_error(cells.name, int(cells.lines[row]), cause)
+
+    def named_in(self, cells: "Cells", columns: Sequence[int]) -> Ints:
+        texts = [_words(cells, column) for column in columns]
+        found = np.column_stack([np.fromiter(map(self.index.get, each, repeat(-1)), int, len(each)) for each in texts])
+        for row, column in np.argwhere(found < 0)[:1]:
+            text = texts[column][row]
+            cause = f"unknown node {quoted(text)}: it is not in {self.file}." if text else "a node is missing."
+            raise line_error(cells.name, int(cells.lines[row]), cause)
+        return found
+
+
+def _words(cells: "Cells", column: int) -> list[str]:
+    """An accent may be stored with its letter or after it, depending on who wrote the file."""
+    return [normalize("NFC", each) for each in cells.text(column)]
+
+
+def _column(cells: "Cells", headings: Sequence[str], otherwise: int) -> int:
+    names = [re.sub(r"[\W_]", "", name.lower()) for name in cells.names]
+    return next((names.index(heading) for heading in headings if heading in names), otherwise)
+
+
+def _has_heading(cells: "Cells", *headings: str) -> bool:
+    return _column(cells, headings, -1) >= 0
+
+
+def _node_cells(path: Path, progress: Progress) -> "Cells":
+    """The first row of nodes.csv is its header, unless it reads like a node."""
+    if path.suffix.lower() == ".content":
+        return read_cells(path, False, progress)
+    cells = read_cells(path, True, progress)
+    is_a_node = not _has_heading(cells, *_IDS, *_LABELS) and (
+        _NUMBER.fullmatch(cells.names[0])
+        or cells.names[-1] in cells.text(-1)
+        or (len(cells.names) > 2 and all(map(_NUMBER.fullmatch, cells.names[1:-1])))
+    )
+    return read_cells(path, False, progress) if is_a_node else cells
+
+
+def _cells_about(path: Path, known: Container[str], headings: Sequence[str], progress: Progress | None) -> "Cells":
+    """The first row is a header if it has a usual heading, or in a CSV file if it has no id and no number."""
+    cells = read_cells(path, True, progress)
+    names = cells.names[:2]
+    is_header = not all(name in known for name in names) and _has_heading(cells, *headings)
+    may_be_header = path.suffix.lower() == ".csv" and not any(
+        name in known or _NUMBER.fullmatch(name) for name in names
+    )
+    cells = cells if is_header or may_be_header else read_cells(path, False, progress)
+    if len(cells.names) < 2:
+        raise InputError(f"{cells.name} needs two columns, and has one.")
+    return cells
+
+
+def _labels(cells: "Cells", column: int) -> tuple[Ints, tuple[str, ...]]:
+    # A data frame writes whole labels as 1.0 once one of them is missing.
+    texts = [re.sub(r"^(-?\d+)[.,]0+$", r"\1", each) for each in _words(cells, column)]
+    classes = sorted((each for each in set(texts) if each.lower() not in _MISSING), key=_natural)
+    where = f"The labels of {cells.name}, in {quoted(cells.names[column])},"
+    if len(classes) < 2:
+        raise InputError(f"{where} name {'one class' if classes else 'no class'}. A classifier needs two or more.")
+    if len(classes) > MAX_CLASSES:
+        raise InputError(f"{where} name {len(classes):,} classes, past the limit of {MAX_CLASSES}.")
+    fraction = next((each for each in classes if re.fullmatch(r"-?\d*[.,]\d+", each)), None)
+    if fraction and not _has_heading(cells, *_LABELS):
+        raise InputError(f"{where} look like measurements, such as {fraction}. Head the column of classes label.")
+    _refuse_look_alikes(cells, texts, classes)
+    index = {name: place for place, name in enumerate(classes)}
+    return np.array([index.get(each, UNLABELLED) for each in texts]), tuple(classes)
+
+
+def _refuse_look_alikes(cells: "Cells", texts: list[str], classes: list[str]) -> None:
+    seen: dict[str, str] = {}
+    for name in sorted(classes, key=texts.index):
+        first = seen.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
+        if first != name and len(name) > 1:
+            cause = f"the label {quoted(name)} is nearly {quoted(first)}. Spell them alike, or rename one."
+            raise line_error(cells.name, int(cells.lines[texts.index(name)]), cause)
+
+
+def _natural(text: str) -> tuple[str, str]:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), text.lower()), text
+
+
+def _features(cells: "Cells", columns: list[int]) -> tuple[Sparse, list[str]]:
+    ignored = [each for each in columns if not _is_feature(cells, each)]
+    columns = [each for each in columns if each not in ignored]
+    if not columns:
+        return one_hot(len(cells.lines)), [cells.names[each] for each in ignored]
+    from scipy.sparse import hstack
+
+    # A few columns at a time, since a bag of words is a hundred times larger while it is dense.
+    width = max(1, _CELLS_AT_ONCE // len(cells.lines))
+    blocks = [_block(cells, columns[first : first + width]) for first in range(0, len(columns), width)]
+    return hstack(blocks, format="csr"), [cells.names[each] for each in ignored]
+
+
+def _block(cells: "Cells", columns: list[int]) -> Sparse:
+    matrix = cells.numbers(columns)
+    for row, column in np.argwhere(~(np.abs(matrix) < _LARGEST_FEATURE))[:1]:
+        fault = "is missing. Write 0 if it is absent" if np.isnan(matrix[row, column]) else "is past the limit of 1e100"
+        raise line_error(
+            cells.name, int(cells.lines[row]), f"the feature {quoted(cells.names[columns[column]])} {fault}."
+        )
+    return sparse(matrix)
+
+
+def _is_feature(cells: "Cells", column: int) -> bool:
+    """Not a data frame's unnamed index, and not a column without a single number, such as names."""
+    if column == 0 and cells.names[0] == made_up_name(0):
+        return False
+    return not cells.has_header or any(map(_NUMBER.fullmatch, cells.text(column)))
+
+
+def _edges(path: Path, nodes: _Nodes, progress: Progress) -> tuple[Ints, list[str]]:
+    if not path.stat().st_size:
+        return np.zeros((0, 2), dtype=int), []
+    cells = _cells_about(path, nodes.index, (*_TAILS, *_HEADS), progress)
+    ends = _column(cells, _TAILS, -1), _column(cells, _HEADS, -1)
+    ends = ends if min(ends) >= 0 else _first_two(cells)
+    unused = [f"{name} of {cells.name}" for column, name in enumerate(cells.names) if column not in ends]
+    return nodes.named_in(cells, ends), unused
+
+
+def _first_two(cells: "Cells") -> tuple[int, int]:
+    has_index = cells.has_header and len(cells.names) > 2 and cells.names[0] == made_up_name(0)
+    return (1, 2) if has_index else (0, 1)
+
+
+def _split(path: Path, nodes: _Nodes, labels: Ints) -> Split:
+    """A node that is not listed, or has no label, only passes messages."""
+    cells = _cells_about(path, nodes.index, (*_IDS, *_SPLITS), None)
+    first, second = _first_two(cells)
+    listed = nodes.named_in(cells, [_column(cells, _IDS, first)])[:, 0].tolist()
+    words = cells.text(_column(cells, _SPLITS, second))
+    given: dict[int, int] = {}
+    for node, word, line in zip(listed, words, cells.lines.tolist(), strict=True):
+        if (part := _PARTS.get(word.lower())) is None:
+            raise line_error(cells.name, line, f"the split must be train, val or test, not {quoted(word)}.")
+        if given.setdefault(node, part) != part:
+            raise line_error(cells.name, line, f"the node {quoted(nodes.ids[node])} is already in another split.")
+    parts = np.full(len(labels), -1)
+    parts[list(given)] = list(given.values())
+    split = Split(*(np.flatnonzero((parts == part) & (labels != UNLABELLED)) for part in range(3)))
+    if not len(split.train):
+        raise InputError(f"{cells.name} puts no labelled node in train.")
+    return split

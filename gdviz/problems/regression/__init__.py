@@ -1,0 +1,1 @@
+"""Linear, logistic and typed models of a table, and their gradient estimators."""

@@ -1,0 +1,75 @@
+"""For the inspector: the rows behind a step's gradient, and their sum."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from gdviz.arrays import Floats, Ints
+from gdviz.notation import counted, listed, rounded, rounded_point
+from gdviz.problems.problem import State
+from gdviz.problems.regression.batches import Memory
+from gdviz.problems.regression.losses import Loss
+from gdviz.problems.tables.dataset import Dataset
+
+_MOST_WORKED = 8
+_MOST_NAMED = 40
+
+
+def account(loss: Loss, data: Dataset, state: State, digits: int = 6) -> list[str]:
+    step, (point,), (estimate,), _, memory = state
+    teller = _Teller(loss, data, point, estimate, digits)
+    with np.errstate(all="ignore"):
+        return list(teller.of_all(memory) if memory.batches.uses_all(step) else teller.of_batch(memory, step))
+
+
+@dataclass(frozen=True)
+class _Teller:
+    loss: Loss
+    data: Dataset
+    point: Floats
+    estimate: Floats
+    digits: int
+
+    def of_all(self, memory: Memory) -> Iterator[str]:
+        count, estimator = memory.batches.count, memory.batches.estimator
+        why = "" if estimator == "plain" else f"{estimator.upper()} starts an inner loop. "
+        yield f"{why}g is the mean gradient of all {count:,} rows."
+        if count <= _MOST_WORKED:
+            yield from self._worked(np.arange(count))
+        yield self._mean_of(count)
+
+    def of_batch(self, memory: Memory, step: int) -> Iterator[str]:
+        rows = memory.batches.rows(step)
+        lines = listed(map(str, self.data.lines[rows].tolist()), _MOST_NAMED)
+        yield f"The batch is {len(rows):,} of the {memory.batches.count:,} rows: line{'s' * (len(rows) > 1)} {lines}."
+        yield from self._worked(rows)
+        if memory.anchor is None:
+            yield self._mean_of(len(rows))
+            return
+        (place, known), mean = memory.anchor, self.loss.batch_gradient(self.point, rows)
+        is_svrg = memory.batches.estimator == "svrg"
+        where, what = ("the snapshot", "full gradient") if is_svrg else ("the last iterate", "estimate")
+        yield f"Their sum is {self._spelled(mean * len(rows))}."
+        yield f"g is their mean, less their mean at {where} {self._spelled(place)}, plus the {what} there:"
+        parts = mean, self.loss.batch_gradient(place, rows), known, self.estimate
+        yield "g = {} − {} + {} = {}.".format(*map(self._spelled, parts))
+
+    def _mean_of(self, count: int) -> str:
+        total = self._spelled(self.estimate * count)
+        return f"Their sum is {total}, so g = sum / {count:,} = {self._spelled(self.estimate)}."
+
+    def _worked(self, rows: Ints) -> Iterator[str]:
+        loss, data, shown = self.loss, self.data, rows[:_MOST_WORKED]
+        predictions = loss.predictions(self.point, loss.inputs[shown])
+        for row, h, gradient in zip(shown, predictions, loss.row_gradients(self.point, shown), strict=True):
+            x, inputs = data.features[row], loss.inputs[row]
+            is_plain = len(inputs) <= len(x) + 1 and np.array_equal(inputs[-len(x) :], x)
+            terms = self._spelled(x) + ("" if is_plain else f" → {self._spelled(inputs[1:])}")
+            numbers = f"y = {rounded(data.target[row], self.digits)}, h = {rounded(h, self.digits)}"
+            yield f"Line {data.lines[row]}: x = {terms}, {numbers}, gradient {self._spelled(gradient)}"
+        if len(rows) > len(shown):
+            yield f"… and {counted(len(rows) - len(shown), 'more row')}."
+
+    def _spelled(self, vector: Floats) -> str:
+        return rounded_point(vector, self.digits)
