@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gdviz.analysis.landmarks import within
+from gdviz.analysis.landmarks import PROBE_DISTANCE, rises_around, within
 from gdviz.arrays import Floats, norms
 from gdviz.notation import counted, rounded, rounded_point
 from gdviz.optim.method import Method
@@ -60,7 +60,7 @@ def _general_advice(trace: Trace, limits: Limits) -> str:
                 return _why_stalled(trace)
             case Outcome.UNDEFINED:
                 return ""
-        return _unbounded(trace) or _unstable(trace) or _held_back(trace)
+        return _unbounded(trace) or _unstable(trace) or _held_back(trace) or _why_unfinished(trace)
 
 
 def curvatures(problem: Problem, point: Floats) -> tuple[Floats, Floats] | None:
@@ -123,13 +123,11 @@ def _way_out(trace: Trace) -> str:
 
 def _surroundings(trace: Trace) -> str:
     problem, end = trace.stepper.problem, trace.points[-1]
-    headings = np.random.default_rng(0).normal(size=(64, len(end)))
-    headings = np.concatenate([np.eye(len(end)), -np.eye(len(end)), headings / norms(headings)[:, None]])
-    rise = problem.values(end + 0.05 * headings) - trace.values[-1]
+    headings, rise = rises_around(problem, end)
     if (rise >= 0).all() and (found := curvatures(problem, end)) and abs(found[0][0]) < 1e-3 * found[0][-1]:
         return f"{problem.name} has next to no curvature along ±{rounded_point(found[1][0], 3)}."
     if (rise > 0).all():
-        return f"{problem.name} is higher at every point tried 0.05 away, as around a minimum."
+        return f"{problem.name} is higher at every point tried {PROBE_DISTANCE} away, as around a minimum."
     return (
         f"{problem.name} is lower along {rounded_point(headings[np.argmax(rise < 0)], 3)}." if (rise < 0).any() else ""
     )
@@ -153,6 +151,22 @@ def _held_back(trace: Trace) -> str:
         return f"The schedule has shrunk the rate to {rounded(trace.rates[-1], 3)}, before the run could arrive."
     is_pulled = method.rule.is_built_in and method.values.get("weight_decay")
     return "Weight decay pulls towards the origin, so the run settles short of the minimum." if is_pulled else ""
+
+
+def _why_unfinished(trace: Trace) -> str:
+    problem, name = trace.stepper.problem, trace.stepper.problem.name
+    values = _sign(trace) * trace.values[np.isfinite(trace.values)]
+    if trace.outcome == Outcome.DIVERGED or len(values) < 20:
+        return ""
+    _, _, third, fourth = np.array_split(values, 4)
+    has_levelled = third.mean() - fourth.mean() < fourth.std() < 0.1 * (values[0] - fourth.mean())
+    if has_levelled and not trace.stepper.estimator.exact and trace.stepper.method.values["schedule"] == "constant":
+        return f"{name} has levelled off on its noise floor, which a smaller or decaying rate would lower."
+    if (optimum := problem.optimum()) is not None and _sign(trace) > 0:
+        left, whole = norms(trace.points[[-1, 0]] - optimum)
+        if 0.5 * whole < left < whole:
+            return f"It has come only {1 - left / whole:.1%} of the way to the optimum. Raise the rate, or the steps."
+    return ""
 
 
 def _last_finite(trace: Trace) -> int:

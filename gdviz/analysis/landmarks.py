@@ -11,6 +11,7 @@ from gdviz.optim.outcomes import OUTCOMES, Outcome, kinds
 from gdviz.problems.problem import Limits, Problem
 
 MOST_VARIABLES = 12
+PROBE_DISTANCE = 0.05
 _ITERATIONS = 16
 
 
@@ -46,6 +47,14 @@ def search(problem: Problem, starts: Floats, reach: Floats) -> list[Landmark]:
         if not kept or norms(nearby.points[kept] - point).min() > apart:
             kept.append(index)
     return [Landmark(_without_dust(nearby.points[i], reach.min()), float(values[i]), OUTCOMES[codes[i]]) for i in kept]
+
+
+def rises_around(problem: Problem, point: Floats) -> tuple[Floats, Floats]:
+    """Directions, and how much higher f is a short way along each. It settles what second derivatives cannot."""
+    headings = np.random.default_rng(0).normal(size=(64, len(point)))
+    headings = np.concatenate([np.eye(len(point)), -np.eye(len(point)), headings / norms(headings)[:, None]])
+    with np.errstate(all="ignore"):
+        return headings, problem.values(point + PROBE_DISTANCE * headings) - problem.values(point)
 
 
 def _without_dust(point: Floats, scale: float) -> Floats:

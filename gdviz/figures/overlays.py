@@ -12,7 +12,7 @@ from gdviz.errors import InputError
 from gdviz.figures.geometry import segments
 from gdviz.figures.layer import ARROW_LENGTH, Layer, Overlay, Stage, arrow, joined, label
 from gdviz.figures.maps import swarm
-from gdviz.figures.marks import Arrows, Dots, Lines, Mark, Shape
+from gdviz.figures.marks import Arrows, Dots, Lines, Mark, Shape, Text
 from gdviz.figures.phases import ARROWS, phase_layer
 from gdviz.figures.probe import FOLLOW, LENS, heading_of, probe_is_shown, probe_of
 from gdviz.figures.tables import overlays as table_overlays
@@ -172,7 +172,7 @@ def _optimum(frame: Frame, stage: Stage) -> Layer:
     return Layer(
         (
             Dots(place[None], theme.ink, 11.0, "star"),
-            label(place, "optimum", theme.ink, theme, np.array([0, -1.0])),
+            Text((place[0], place[1]), "optimum", theme.ink, (0.5, 0), (0, 8), 11),
         )
     )
 

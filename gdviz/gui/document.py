@@ -26,6 +26,11 @@ def _substance(scene: Scene) -> Scene:
     return with_display(replace(scene, step=None), focus=0, tab="", phase=None)
 
 
+def _outline(scene: Scene) -> tuple[type, list[str]]:
+    """What decides which controls there are."""
+    return type(scene.source), [run.rule for run in scene.runs]
+
+
 class Document(QObject):
     changed = Signal()
     """The scene, the results, the message or the theme."""
@@ -147,11 +152,11 @@ class Document(QObject):
             worker.stop()
 
     def _set(self, scene: Scene) -> None:
-        is_another_kind = type(scene.source) is not type(self.scene.source)
+        needs_other_controls = _outline(scene) != _outline(self.scene)
         self.scene, self.message, self.fault = scene, "", ""
         self._compute()
         # Results follow within the frame, and painting twice would halve a drag's frame rate.
-        if is_another_kind or not self.is_computing:
+        if needs_other_controls or not self.is_computing:
             self._announce()
         elif not self._stream.isActive():
             self._stream.start()

@@ -130,7 +130,8 @@ class Pane(QWidget):
         frame, scene = self._frame, self.document.scene
         if frame is None or scene.source != frame.scene.source or len(scene.runs) != len(frame.scene.runs):
             return None
-        is_filled_in = scene.display.limits is not None and (scene.start is not None or not frame.problem.variables)
+        starts = [scene.start or (), *(run.start for run in scene.runs if run.start)]
+        is_filled_in = all(len(each) == len(frame.problem.variables) for each in (*starts, scene.display.limits or ()))
         return (
             dataclasses.replace(frame, result=dataclasses.replace(frame.result, scene=scene)) if is_filled_in else None
         )

@@ -49,7 +49,7 @@ class Endings(NamedTuple):
 def judge(problem: Problem, stopping: Stopping, maximize: bool, endings: Endings) -> Ints:
     """An index into OUTCOMES for each run. Callers silence NumPy's warnings."""
     starts, ends, statuses, slopes, tails = endings
-    codes = np.full(len(ends), Outcome.STEP_LIMIT.code)
+    codes, sign = np.full(len(ends), Outcome.STEP_LIMIT.code), -1 if maximize else 1
     if not problem.variables:
         # A network's weights are not at hand, but only runaway ones give such a slope.
         cases = {
@@ -63,15 +63,15 @@ def judge(problem: Problem, stopping: Stopping, maximize: bool, endings: Endings
     at_rest = (statuses == MET) | ((statuses == RUNNING) & (slopes <= problem.small_gradient))
     if len(running := np.flatnonzero(~broken & ~at_rest)):
         tail = tails(running)
-        codes[running] = _unfinished(problem, starts[running], tail, -1 if maximize else 1)
+        codes[running] = _unfinished(problem, starts[running], tail, sign)
         at_rest[running] = (tail.shape[1] > 2) & (tail[:, -3:] == tail[:, -1:]).all(axis=(1, 2))
     if len(resting := np.flatnonzero(at_rest)):
         first, last = (points.T.take(resting, axis=1).T for points in (starts, ends))
         codes[resting] = _at_rest(problem, first, last, slopes[resting], stopping.precision)
-    # Newton's method can be flung so far uphill that its steps are then lost in rounding.
+    # A run can be flung so far that its steps are then lost in rounding.
     if len(far := np.flatnonzero((norms(ends) > 1e12 * np.maximum(norms(starts), 1)) & ~broken)):
-        rise = problem.values(ends[far]) - problem.values(starts[far])
-        codes[far[rise < 0 if maximize else rise > 0]] = Outcome.DIVERGED.code
+        is_uphill = sign * problem.values(ends[far]) > sign * problem.values(starts[far])
+        codes[far[is_uphill | falls_forever(problem, ends[far], ends[far] - starts[far], sign)]] = Outcome.DIVERGED.code
     return codes
 
 

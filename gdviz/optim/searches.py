@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 SUFFICIENT_DECREASE = 1e-4
 _MOST_TRIALS = 60
+_ROUNDING = 1e-12
+"""Of f, when it is a sum over many rows."""
 
 
 class Trial(NamedTuple):
@@ -28,11 +30,14 @@ class Line(NamedTuple):
 def armijo(line: Line, rate: float) -> list[Trial]:
     """Halves the rate until f falls by a share of what its slope promises. The last trial is the one taken."""
     trials: list[Trial] = []
-    # Near a minimum the promised fall is below rounding, and noise alone must not reject a step.
-    rounding = 2 * math.ulp(line.start_value)
     while len(trials) < _MOST_TRIALS and not (trials and trials[-1].accepted):
         value, bound = line.value(rate), line.start_value + SUFFICIENT_DECREASE * rate * line.start_slope
-        trials.append(Trial(rate, value, bound, value <= bound + rounding))
+        # Where rounding hides the change in f, the slope tells the same.
+        is_hidden = abs(value - line.start_value) <= _ROUNDING * abs(value) < math.inf
+        is_enough = (
+            line.slope(rate) <= (2 * SUFFICIENT_DECREASE - 1) * line.start_slope if is_hidden else value <= bound
+        )
+        trials.append(Trial(rate, value, bound, is_enough))
         rate /= 2
     return trials
 
@@ -48,9 +53,9 @@ def exact(line: Line, rate: float) -> list[Trial]:
         trials.append(Trial(rate, value, low_value, False))
         if slope >= 0 and math.isfinite(value):
             root = float(brentq(line.slope, low, rate, xtol=1e-300, rtol=1e-14, disp=False))
-            if (lowest := line.value(root)) <= low_value + 2 * math.ulp(low_value):
+            if (lowest := line.value(root)) <= low_value + _ROUNDING * abs(low_value):
                 return [*trials, Trial(root, lowest, low_value, True)]
-        if slope < 0 and value <= low_value:
+        if slope < 0 and value <= low_value + _ROUNDING * abs(low_value):
             low, low_value = rate, value
         else:
             high = rate

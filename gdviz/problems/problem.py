@@ -76,6 +76,8 @@ class Problem(ABC):
     """Labels of the recorded extras that can stand in place of the step number."""
     usual_rates: Mapping[str, float] = {}
     """By rule, where rehearsing to find a rate would cost too much."""
+    terms: Sequence[str] = ()
+    """What each of a run's reported coefficients multiplies."""
     scalar_leaves: bool = False
     smooth: bool = True
     small_gradient: float = 1e-6

@@ -40,8 +40,8 @@ def _find(text: str) -> Scene | AnySource:
     built_in = {slug(title): source for kind in SOURCES for title, source in kind.built_in().items()}
     if name in built_in:
         return built_in[name]
-    # A file that happens to be called x must not hide the formula x.
-    if len(text) > 2 and os.path.exists(text):  # noqa: PTH110 (Path.exists raises on a long formula)
+    # A file that happens to be called x must not hide the formula x. Path.exists would raise on a long formula.
+    if os.path.exists(text) and (len(text) > 2 or Path(text).is_dir()):  # noqa: PTH110
         return _from_path(Path(text))
     if len(text) < 4096 and _LOOKS_LIKE_A_PATH.search(text) and not re.search(r"[*^+=]|\d\.[exyz]\w*$", text):
         raise InputError(f"No such file: {text}")

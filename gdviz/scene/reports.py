@@ -10,7 +10,7 @@ import numpy as np
 
 from gdviz.arrays import Floats
 from gdviz.formula.printing import latex_text, show_name, show_number
-from gdviz.notation import rounded
+from gdviz.notation import rounded, symbol
 from gdviz.scene.results import Result, RunResult
 
 TABLE_DIGITS = 9
@@ -35,7 +35,7 @@ def _one_line(text: str) -> str:
 
 def describe(value: Any, digits: int = 6) -> str:
     if isinstance(value, Mapping):
-        return ", ".join(f"{name} {describe(part, digits)}" for name, part in value.items())
+        return ", ".join(f"{name} = {describe(part, digits)}" for name, part in value.items())
     if isinstance(value, list | tuple):
         return ", ".join(describe(part, digits) for part in value)
     return rounded(value, digits) if isinstance(value, float) else str(value)
@@ -46,7 +46,11 @@ def _described(entries: Mapping[str, Any], digits: int) -> list[str]:
 
 
 def findings_lines(run: RunResult, digits: int) -> list[str]:
-    return _described(run.findings, digits)
+    findings = dict(run.findings)
+    if terms := run.trace.stepper.problem.terms if findings else ():
+        findings["coefficients"] = dict(zip(map(symbol, terms), findings["coefficients"], strict=True))
+        return _described(findings, digits)
+    return _described(findings, min(digits, 4))
 
 
 def as_table(result: Result, digits: int | None = None) -> str:

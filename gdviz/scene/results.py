@@ -18,11 +18,13 @@ from gdviz.scene.scene import Run, Scene
 
 
 def usual_name(run: Run, rule_title: str) -> str:
-    """Runs that differ only in where their gradient comes from would otherwise all be called GD."""
+    """Runs that differ only in their gradient or their schedule would otherwise all be called GD."""
     details = [spell(run.settings.get(name, "")) for name in ("estimator", "sampler", "batch")]
     method = details[0].upper() if details[0] in ("svrg", "sarah") else details[1]
     batch = f"batch {details[2]}" if details[2] not in ("", "all") and not details[1] else ""
-    return ", ".join(filter(None, (rule_title, method, batch)))
+    schedule = spell(run.settings.get("schedule", "")).removesuffix("constant")
+    is_implied = run.rule == "gd" and details[0] in ("svrg", "sarah")
+    return ", ".join(filter(None, (rule_title * (not is_implied), method, batch, schedule)))
 
 
 @dataclass(frozen=True, eq=False)

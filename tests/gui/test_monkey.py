@@ -10,6 +10,7 @@ import pytest
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
+from shiboken6 import isValid
 
 from gdviz.gui.editor import Editor
 from gdviz.gui.widgets import Button, Combo, Field, Slider
@@ -92,6 +93,8 @@ class Monkey:
         for place in places[1 : self.random.randint(1, 3)]:
             QTest.mouseMove(widget, place)
             QApplication.processEvents()
+            if not isValid(widget):
+                return
         QTest.mouseRelease(widget, LEFT, pos=places[-1])
 
     def drag(self):

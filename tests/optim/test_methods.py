@@ -94,3 +94,9 @@ def test_replay_gives_the_recorded_step(spec):
     result = run("(1-x)^2 + 100(y-x^2)^2", (-1.2, 1), spec, steps=1500, tol=0)
     for step in (1500, 3, 700, 701):
         assert list(result.trace.state_at(step)[1]) == result.points[step].tolist()
+
+
+@pytest.mark.parametrize("search", ["armijo", "exact"])
+def test_searches_finish_where_rounding_hides_the_fall(search):
+    result = run("1e6 + x^2 + 3y^2", (1, 1), f"gd:lr=1,search={search}", tol=1e-9)
+    assert (result.outcome, len(result.points) < 100) == ("minimum", True)

@@ -61,6 +61,10 @@ def test_outcomes_worked_out_by_hand(formula, start, rate, options, outcome):
     assert gdviz.run(formula, start=start, optimizers=f"gd:lr={rate}", **options).runs[0].outcome == outcome
 
 
+def test_a_run_flung_downhill_past_rounding_has_diverged():
+    assert gdviz.run("x^3 - 3x + y^2", start=(2, 1), steps=30, optimizers="adam:lr=1e79").runs[0].outcome == "diverged"
+
+
 def test_newtons_textbook_divergence():
     # x goes to −x³: 2, −8, 512, …
     assert gdviz.run("sqrt(1 + x^2)", start=2, optimizers="newton").runs[0].outcome == "diverged"

@@ -134,3 +134,12 @@ def test_the_lesson_on_subgraphs():
     assert np.nanmean(node.trace.extras["error"]) > 1.3 * np.nanmean(neighbor.trace.extras["error"])
     best, close, poor = (run.findings["accuracy"]["val"] for run in (whole, neighbor, node))
     assert best - close < 0.03 < 0.08 < close - poor
+
+
+def test_measurements_in_different_units_in_a_folder_with_a_short_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (folder := tmp_path / "g").mkdir()
+    rows = [f"n{i},{25 + 30 * (i % 2) + i % 7},{30_000 + 977 * (i * 37 % 41)},{'ab'[i % 2]}" for i in range(80)]
+    (folder / "nodes.csv").write_text("\n".join(["id,age,income,label", *rows]))
+    (folder / "edges.csv").write_text("\n".join(["source,target", *(f"n{i},n{i + 2}" for i in range(78))]))
+    assert gdviz.run("g").runs[0].findings["accuracy"]["test"] == 1

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdviz.analysis.framing import frame
-from gdviz.analysis.landmarks import Landmark, search, within
+from gdviz.analysis.landmarks import Landmark, rises_around, search, within
 from gdviz.analysis.maps.ensemble import ARRIVED, Ends, Ensemble
 from gdviz.analysis.maps.work import Work
 from gdviz.analysis.planes import Plane
@@ -137,10 +137,16 @@ def _catalogue(problem: Problem, goal: Outcome) -> list[Landmark]:
         limits = frame(problem).limits
     except InputError:
         return []
-    found = [each for each in within(problem, limits) if each.kind in (goal, Outcome.STATIONARY)]
+    found = [each for each in within(problem, limits) if each.kind == goal or _is_flat(problem, each, goal)]
     found = [each for each in found if each.kind == goal] or found[:_MOST_DEGENERATE]
     askew = 0.37 ** np.arange(len(limits))
     return sorted(found, key=lambda each: -float(each.point @ askew))
+
+
+def _is_flat(problem: Problem, landmark: Landmark, goal: Outcome) -> bool:
+    """A minimum that the second-derivative test cannot show, such as that of x⁴ but not of x³."""
+    sign = 1 if goal == Outcome.MINIMUM else -1
+    return landmark.kind == Outcome.STATIONARY and bool((sign * rises_around(problem, landmark.point)[1] > 0).all())
 
 
 def _divided(ensemble: Ensemble, runs: Ends, diagonal: float) -> Division:
@@ -150,8 +156,9 @@ def _divided(ensemble: Ensemble, runs: Ends, diagonal: float) -> Division:
     points, labels[arrived] = _regular(problem, runs.points.take(arrived, axis=0), diagonal)
     kinds = [goal] * len(points)
     if len(level := np.flatnonzero(runs.are(Outcome.STATIONARY))):
-        found = _degenerate(problem, runs.points[level], diagonal)
-        labels[level] = _nearest(runs.points[level], found, np.inf, len(points))
+        found, others = _degenerate(problem, runs.points[level], diagonal, goal)
+        nearest = _nearest(runs.points[level], np.concatenate([found, others]), np.inf, len(points))
+        labels[level] = np.where(nearest < len(points) + len(found), nearest, NOWHERE)
         points, kinds = np.concatenate([points, found]), kinds + [Outcome.STATIONARY] * len(found)
     shares = np.bincount(labels + 1, minlength=len(points) + 1)[1:] / len(labels)
     catalogue = _catalogue(problem, goal)
@@ -207,12 +214,16 @@ def _regular(problem: Problem, ends: Floats, diagonal: float) -> tuple[Floats, I
     return np.where(np.abs(exact[distinct]) < 1e-10 * cell, 0.0, exact[distinct]), merged[groups]
 
 
-def _degenerate(problem: Problem, ends: Floats, diagonal: float) -> Floats:
+def _degenerate(problem: Problem, ends: Floats, diagonal: float, goal: Outcome) -> tuple[Floats, Floats]:
+    """The flat minima by which runs ended, and the other points of zero slope."""
     reach = max(diagonal / 4, 1.0)
     samples = ends[clustered(ends, reach / 100)[0]]
     samples = samples[:: 1 + len(samples) // 200]
-    found = [each.point for each in search(problem, samples, np.full(len(samples), reach))]
-    return np.array(found if len(found) <= _MOST_DEGENERATE else []).reshape(-1, ends.shape[1])
+    found = search(problem, samples, np.full(len(samples), reach))
+    found = found if len(found) <= _MOST_DEGENERATE else []
+    points = np.array([each.point for each in found]).reshape(-1, ends.shape[1])
+    is_flat = np.array([_is_flat(problem, each, goal) for each in found], dtype=bool)
+    return points[is_flat], points[~is_flat]
 
 
 def _nearest(points: Floats, targets: Floats, radius: float, first: int = 0) -> Ints:

@@ -25,6 +25,7 @@ from gdviz.figures.terrain import Terrain, around, with_window
 from gdviz.figures.theme import faded
 from gdviz.figures.view import Action, Frame, Gesture, NotReady, View
 from gdviz.notation import counted, rounded
+from gdviz.optim.outcomes import Outcome
 from gdviz.problems.problem import Limits
 from gdviz.scene.results import RunResult
 from gdviz.scene.scene import Scene, with_display
@@ -94,9 +95,10 @@ def _terrain(frame: Frame, ground: _Ground, walked: list[_Walked], remark: str) 
     plane = ground.survey.slice.plane
     tracks = [Track(frame.pen(run), path.places, run is frame.result.focus) for run, path in walked]
     starts = np.array([path.places[0] for path in ground.survey.paths.values()][:1])
+    is_behind = any(path.steps[-1] < frame.step_of(run) for run, path in walked if run.outcome != Outcome.DIVERGED)
     diverged = sum(run.trace in ground.survey.left_out for run in frame.result.shown)
     notes = (
-        remark,
+        "Catching up with the training…" if is_behind else remark,
         *[f"Left out: {counted(diverged, 'run')} that diverged."] * bool(diverged),
     )
     return Terrain(ground.grid, plane.labels, tracks, starts, notes, plane.note)

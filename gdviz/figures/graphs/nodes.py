@@ -135,7 +135,7 @@ def _moving_edges(places: Floats, shot: Snapshot, sample: Sample | None, theme: 
 def _crosses(places: Floats, arm: Floats, theme: Theme) -> Lines:
     """As one line, since a thousand shapes would take a whole frame."""
     arms = np.array([arm, arm * (1, -1)])[:, None]
-    return Lines(segments((places - arms).reshape(-1, 2), (places + arms).reshape(-1, 2)), faded(theme.ink, 0.7))
+    return Lines(segments((places - arms).reshape(-1, 2), (places + arms).reshape(-1, 2)), theme.ink)
 
 
 class _Nodes(NamedTuple):
@@ -189,7 +189,8 @@ def _numbered(nodes: _Nodes, ids: list[str], size: float, theme: Theme) -> Itera
         yield _dots(point, int(nodes.predicted[index]), is_touched, size, theme)
         yield Text((x, y), ids[index], theme.paper if is_touched else theme.ink, size=0.52 * size)
         if nodes.is_wrong[index]:
-            yield Text((x, y), "✕", theme.ink, offset=(0.62 * size, -0.62 * size), size=0.8 * size)
+            yield Dots(point, faded(theme.paper, 0), size + 3, outline=theme.error)
+            yield Text((x, y), "✕", theme.error, offset=(0.52 * size, -0.52 * size), size=0.8 * size)
 
 
 def _node_marks(shot: Snapshot, nodes: _Nodes, area: Box, window: Limits, theme: Theme) -> Iterator[Mark]:

@@ -25,7 +25,8 @@ from gdviz.scene.library import presets
 from gdviz.scene.scene import SOURCES, Scene
 from gdviz.scene.source import FormulaSource
 
-_HEIGHT = 56
+_HEIGHT = 62
+_SLIM_HEIGHT = 38
 _SCALE = 0.68
 _TYPESETTING_DELAY = 70
 _TYPING = "typing a formula"
@@ -125,7 +126,6 @@ class FormulaBar(Panel):
             widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             layout.setStretchFactor(widget, stretch)
         self.setLayout(layout)
-        self.setFixedHeight(_HEIGHT + 6)
         self._accepted: str | None = None
         self._error = ""
 
@@ -165,6 +165,8 @@ class FormulaBar(Panel):
         if text != self._accepted:
             self._accepted, self._error = text, ""
             self.editor.show_text(text)
+        # A table or a graph has no formula to typeset, so its plots get the room.
+        self.setFixedHeight(_HEIGHT if isinstance(source, FormulaSource) else _SLIM_HEIGHT)
         self.editor.set_theme(self.document.theme)
         message = self._error or self.document.message
         self.fault.setText(message)

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from contextlib import suppress
 from functools import partial
+from html import escape
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem, QWidget
@@ -66,7 +67,7 @@ class RunList(Panel):
         self.tree.itemDoubleClicked.connect(lambda item: self.tree.editItem(item, 0))
         self.tree.header().setStretchLastSection(False)
         self.tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.tree.header().resizeSection(1, self.fontMetrics().horizontalAdvance("η 0.000125") + 8)
+        self.tree.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
         self.tree.itemChanged.connect(self._item_changed)
         self.tree.currentItemChanged.connect(self._selected)
         self.buttons = row(label("Runs", "heading"), None, self.add, self.duplicate, self.remove, spacing=0)
@@ -123,6 +124,7 @@ class RunList(Panel):
                 item.setIcon(0, icon("circle", theme.pen(run.colour).colour))
                 item.setText(0, run.name or _usual_name(scene, run))
                 item.setText(1, f"η {rounded(rate, 3)}" if isinstance(rate := run.settings.get("lr"), float) else "")
+                item.setToolTip(0, escape(item.text(0)).join(("<p>", "</p>")))
                 item.setCheckState(0, Qt.CheckState.Checked if run.visible else Qt.CheckState.Unchecked)
                 if index == self._focus:
                     self.tree.setCurrentItem(item)

@@ -80,6 +80,17 @@ def one_hot(size: int) -> Sparse:
     return sparse((np.ones(size), np.arange(size), np.arange(size + 1)), shape=(size, size))
 
 
+def normalised(features: Sparse) -> Sparse:
+    """By rows, as suits counts of words. Measurements in different units, such as age and income, go by columns."""
+    if features.shape[1] < 2 or features.nnz < 0.5 * features.shape[0] * features.shape[1]:
+        return row_normalised(features)
+    dense = features.toarray()
+    spreads = dense.std(axis=0)
+    if spreads.max() <= 10 * spreads[spreads > 0].min(initial=np.inf):
+        return row_normalised(features)
+    return type(features)((dense - dense.mean(axis=0)) / np.where(spreads > 0, spreads, 1))
+
+
 def row_normalised(features: Sparse) -> Sparse:
     """Each row's magnitudes sum to 1. A row of zeros stores nothing, and so stays as it is."""
     sums = np.repeat(abs(features).sum(axis=1), np.diff(features.indptr))

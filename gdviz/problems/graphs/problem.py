@@ -13,7 +13,7 @@ from gdviz.arrays import Floats, norms
 from gdviz.errors import InputError
 from gdviz.notation import counted, listed, rounded
 from gdviz.problems.graphs import gcn
-from gdviz.problems.graphs.graph import Graph, Split, row_normalised
+from gdviz.problems.graphs.graph import Graph, Split, normalised
 from gdviz.problems.graphs.samplers import KINDS, SETTINGS, Draw, Plan
 from gdviz.problems.graphs.subgraphs import Subgraph, neighbourhood
 from gdviz.problems.problem import Estimator, Leaves, Problem, Rows, State
@@ -65,7 +65,7 @@ class GcnProblem(Problem):
     clocks = MappingProxyType({"nodes_before": "nodes touched so far"})
 
     def __init__(self, graph: Graph, model: gcn.Model) -> None:
-        self.graph = replace(graph, features=row_normalised(graph.features)) if model.normalize else graph
+        self.graph = replace(graph, features=normalised(graph.features)) if model.normalize else graph
         self.model = model
         self.shapes = model.shapes(graph.features.shape[1], len(graph.classes))
         self.size = sum(map(math.prod, self.shapes))

@@ -114,9 +114,11 @@ class CurveLoss(SquaredErrors):
             return _tamed(np.concatenate([part._jacobian(point, part.inputs), ridge]))
 
         fits = [least_squares(errors, guesses[i], jacobian, method="lm", x_scale="jac", max_nfev=200) for i in order]
-        # Of fits that are equally good, such as those that differ in a sign, the one with the fewest minus signs.
+        # Of fits that are equally good, such as those that differ in a sign or by 2π, the plainest.
         lowest = min(fit.cost for fit in fits) * (1 + 1e-6) + 1e-20 * (part.target @ part.target)
-        return np.asarray(min((fit.x for fit in fits if fit.cost <= lowest), key=lambda x: (x < 0).sum()))
+        return np.asarray(
+            min((fit.x for fit in fits if fit.cost <= lowest), key=lambda x: (np.log1p(np.abs(x)) + 2 * (x < 0)).sum())
+        )
 
     def _guesses(self) -> Floats:
         """All ones, then sizes that the data suggest: those of x and y, their ratio, rates over x, and places on x."""

@@ -176,3 +176,9 @@ def test_examining_a_crowd_is_examining_each(formula, centre):
     assert kinds(crowd).tolist() == [kinds(one)[0] for one in each]
     assert crowd.found.tolist() == [one.found[0] for one in each]
     np.testing.assert_allclose(crowd.points, [one.points[0] for one in each], atol=1e-8)
+
+
+@pytest.mark.parametrize(("formula", "minima"), [("x^3 + y^2", []), ("x^4 + y^2", [[0, 0]])])
+def test_only_a_true_flat_minimum_is_listed(formula, minima):
+    found = gdviz.basins(formula, optimizer="gd:lr=0.05", range=((-2, 2), (-2, 2)), grid=7).minima
+    assert [each.point.round(2).tolist() for each in found] == minima

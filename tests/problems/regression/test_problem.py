@@ -196,3 +196,10 @@ def test_bad_models(tmp_path, model, message):
 def test_numbers_that_would_overflow_are_refused(tmp_path):
     with pytest.raises(gdviz.InputError, match=r"'x1'.*Change their unit"):
         gdviz.run(write_table(tmp_path, [1e200, 2e200, 4e200], [1, 2, 3]))
+
+
+def test_a_phase_comes_out_within_one_turn(tmp_path):
+    days = np.arange(0, 730, 5.0)
+    np.savetxt(path := tmp_path / "seasons.txt", np.column_stack([days, 12 + 10 * np.sin(2 * np.pi * days / 365 + 1)]))
+    found = gdviz.run(path, model="a*sin(b*x + c) + d").runs[0].findings["coefficients"]
+    assert found == pytest.approx([10, 2 * np.pi / 365, 1, 12], rel=1e-5)
