@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
@@ -15,6 +16,7 @@ from PySide6.QtWidgets import QApplication
 from benchmarks.timing import Row
 from gdviz.render.qt import application
 
+AS_IN_THE_APP = ExitStack()
 LEFT = Qt.MouseButton.LeftButton
 ZIGZAGS = ["gd:lr=0.066", "momentum:lr=0.1,beta=0.95", "rmsprop:lr=0.3", "adam:lr=0.4,beta1=0.97", "lion:lr=0.25"]
 RAVINE = "x^2/4 + 15(y - sin(x)/9)^2"
@@ -40,7 +42,7 @@ def watch(compose):
         return page
     return watched
 def finish():
-    print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+    print(*(open("/proc/self/status").read().split(name)[1].split()[0] for name in ("VmHWM:", "RssAnon:")))
     QApplication.quit()
 seen = []
 pane.Pane._compose = watch(pane.Pane._compose)
@@ -52,10 +54,10 @@ def open_window(scene, size=(1280, 720)):
     """A window as `gdviz` would open it, with the playhead at the end."""
     os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_DATA_HOME"] = tempfile.mkdtemp()
     application()
-    from gdviz.gui.launch import SWITCH_SECONDS
+    from gdviz.gui.launch import without_pauses
     from gdviz.gui.window import Window
 
-    sys.setswitchinterval(SWITCH_SECONDS)
+    AS_IN_THE_APP.enter_context(without_pauses())
     window = Window(scene)
     window.resize(*size)
     window.show()
@@ -193,20 +195,23 @@ def _features():
     close_window(window)
 
 
-def _launching():
-    scratch = {"XDG_CONFIG_HOME": tempfile.mkdtemp(), "XDG_DATA_HOME": tempfile.mkdtemp()}
-    results = []
-    for _ in range(3):
-        began = time.time()
-        output = subprocess.run(
-            [sys.executable, "-c", FIRST_PICTURE], env=os.environ | scratch, capture_output=True, check=True
-        )
-        painted, kilobytes = output.stdout.split()
-        results.append((float(painted) - began, int(kilobytes) / 1024))
-    yield Row(
-        "Launch to the first contours and surface", statistics.median(each[0] for each in results), target="1.5 s"
+def _launch(**environment):
+    """Seconds to the first picture, then the peak and the private memory in MB."""
+    environment |= {"XDG_CONFIG_HOME": tempfile.mkdtemp(), "XDG_DATA_HOME": tempfile.mkdtemp()}
+    began = time.time()
+    output = subprocess.run(
+        [sys.executable, "-c", FIRST_PICTURE], env=os.environ | environment, capture_output=True, check=True
     )
-    yield Row("Peak memory after launch", max(each[1] for each in results), "MB", target="300 MB")
+    painted, *kilobytes = map(float, output.stdout.split())
+    return painted - began, *(each / 1024 for each in kilobytes)
+
+
+def _launching():
+    seconds, peak, private = map(statistics.median, zip(*(_launch() for _ in range(3)), strict=True))
+    yield Row("Launch to the first contours and surface", seconds, target="1.5 s")
+    yield Row("Peak memory after launch, with software OpenGL", peak, "MB", target="300 MB")
+    yield Row("… not counting shared libraries", private, "MB")
+    yield Row("… with `GDVIZ_NO_OPENGL=1`", _launch(GDVIZ_NO_OPENGL="1")[1], "MB", target="300 MB")
 
 
 def measure():

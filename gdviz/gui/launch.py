@@ -1,8 +1,11 @@
 """Opens the window and runs it until it is closed."""
 
+import gc
 import signal
 import sys
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import TracebackType
 
@@ -10,8 +13,22 @@ from gdviz.render.qt import windowed_application
 from gdviz.scene.library import FIRST_PRESET, presets
 from gdviz.scene.scene import Scene
 
-SWITCH_SECONDS = 0.0005
-"""Python's usual 5 ms is how long the window would wait for a worker, at each of a frame's many turns."""
+_SWITCH_SECONDS = 0.0005
+_COLLECTION_THRESHOLDS = (20_000, 20, 50)
+
+
+@contextmanager
+def without_pauses() -> Iterator[None]:
+    """By default the window would wait 5 ms for a worker at each of a frame's many turns, and a run's
+    short-lived tuples would bring on full garbage collections of 100 ms."""
+    interval, thresholds = sys.getswitchinterval(), gc.get_threshold()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    gc.set_threshold(*_COLLECTION_THRESHOLDS)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(interval)
+        gc.set_threshold(*thresholds)
 
 
 def launch(scene: Scene | None, path: Path | None = None) -> None:
@@ -30,13 +47,12 @@ def launch(scene: Scene | None, path: Path | None = None) -> None:
             report_error(window, error)
 
     hook, sys.excepthook = sys.excepthook, report
-    interval, interrupt = sys.getswitchinterval(), signal.signal(signal.SIGINT, signal.SIG_DFL)
-    sys.setswitchinterval(SWITCH_SECONDS)
+    interrupt = signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
-        window.show()
-        app.exec()
+        with without_pauses():
+            window.show()
+            app.exec()
     finally:
         window.document.close()
         sys.excepthook = hook
-        sys.setswitchinterval(interval)
         signal.signal(signal.SIGINT, interrupt)

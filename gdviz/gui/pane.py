@@ -88,12 +88,12 @@ class Pane(QWidget):
 
     def _is_onlooker(self, result: Result) -> bool:
         """While another pane is panned or turned, that one gets the frames."""
-        if self._frame is None or not any(
-            each.is_held for each in self.window().findChildren(Canvas) if each is not self.canvas
-        ):
+        if self._frame is None:
             return False
         shown, now = self._frame.scene, result.scene
-        return shown == with_display(now, limits=shown.display.limits, camera=shown.display.camera)
+        if shown != with_display(now, limits=shown.display.limits, camera=shown.display.camera):
+            return False
+        return any(each.is_held for each in self.window().findChildren(Canvas) if each is not self.canvas)
 
     def _compose(self, size: Pair) -> Page | None:
         document = self.document

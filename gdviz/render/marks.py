@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import (
     QColor,
     QFont,
@@ -29,6 +29,7 @@ MeshPainter = Callable[[Floats, Floats, Box, float], QImage | None]
 _FONT_PIXELS = 48
 _MOST_QUADS_A_SIDE = {True: 49, False: 97}
 _RUN_LENGTH = 24
+_FEW_DOTS = 24
 _SHORT_PATH = 1500.0
 
 
@@ -165,6 +166,9 @@ class MarkPainter:
         painter = self.painter
         if not len(points):
             return
+        if self.quick and not mark.outline and len(points) > _FEW_DOTS:
+            self._stamps(points, mark)
+            return
         if mark.shape == "circle" and not mark.outline and not self.vector:
             painter.setPen(make_pen(mark.colour, mark.size))
             painter.drawPoints(as_polygon(points))
@@ -176,6 +180,15 @@ class MarkPainter:
                 painter.drawEllipse(QPointF(x, y), mark.size / 2, mark.size / 2)
             else:
                 painter.drawPolygon(as_polygon(_SHAPES[mark.shape] * mark.size + (x, y)))
+
+    def _stamps(self, points: Floats, mark: Dots) -> None:
+        """Copies of one small image at whole pixels, which is ten times faster than drawing each dot."""
+        stamp, base = _stamp(mark.colour, mark.size * self.pixels_per_unit, mark.shape), self.painter.transform()
+        self.painter.scale(1 / self.pixels_per_unit, 1 / self.pixels_per_unit)
+        draw = self.painter.drawImage
+        for x, y in np.rint(points * self.pixels_per_unit - stamp.width() / 2).astype(int).tolist():
+            draw(QPoint(x, y), stamp)
+        self.painter.setTransform(base)
 
     def arrows(self, tails: Floats, heads: Floats, mark: Arrows) -> None:
         lengths = np.hypot(*(heads - tails).T)[:, None]
@@ -244,6 +257,16 @@ class MarkPainter:
                 painter.setPen(QPen(colour, 0.6, j=Qt.PenJoinStyle.BevelJoin))
             painter.drawPolygon(QPolygonF(corners.mid(4 * index, 4)))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+
+
+@lru_cache(maxsize=128)
+def _stamp(colour: str, size: float, shape: Shape) -> QImage:
+    side = math.ceil(1.6 * size)
+    image, centre = QImage(side, side, QImage.Format.Format_ARGB32_Premultiplied), np.full((1, 2), side / 2)
+    image.fill(0)
+    with QPainter(image) as painter:
+        MarkPainter(painter, quick=False).dots(centre, Dots(centre, colour, size, shape))
+    return image
 
 
 def _quads(grid: Floats) -> Floats:

@@ -40,7 +40,7 @@ class CachingPainter:
         marks = MarkPainter(painter, quick=True)
         scale = marks.pixels_per_unit
         standing = tuple((each.area, each.window, each.ground, each.axes, each.colour_bar) for each in page.figures)
-        if (key := (standing, page.legend, page.title, page.size, theme, scale)) != self._key:
+        if (key := (standing, page.title, page.size, theme, scale)) != self._key:
             self._key, self._ground = key, self._painted_ground(page, theme, scale)
         painter.drawImage(QRectF(0, 0, self._ground.width() / scale, self._ground.height() / scale), self._ground)
         _paint_marks(marks, page, theme)
@@ -66,8 +66,6 @@ def _paint_ground(marks: MarkPainter, page: Page, theme: Theme, paper: bool = Tr
             _axes(marks, figure, figure.axes, theme)
         if figure.colour_bar:
             _colour_bar(marks, figure.area, figure.colour_bar, theme)
-    for box, entry in page.legend:
-        _legend_entry(marks, box, entry, theme)
     if page.title_box:
         _title(marks, page.title, page.title_box, theme)
 
@@ -94,6 +92,8 @@ def _paint_marks(marks: MarkPainter, page: Page, theme: Theme) -> None:
     for figure in page.figures:
         marks.paint(figure, figure.marks)
         _notes(marks, figure, theme)
+    for box, entry in page.legend:
+        _legend_entry(marks, box, entry, theme)
 
 
 def _notes(marks: MarkPainter, figure: Figure, theme: Theme) -> None:

@@ -29,8 +29,6 @@ class Compare(Panel):
         self._rest.timeout.connect(self._write)
 
     def refresh(self) -> None:
-        if self.document.is_computing and self._rest.isActive():
-            return
         self._rest.start()
 
     def _write(self) -> None:

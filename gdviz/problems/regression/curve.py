@@ -116,9 +116,14 @@ class CurveLoss(SquaredErrors):
         fits = [least_squares(errors, guesses[i], jacobian, method="lm", x_scale="jac", max_nfev=200) for i in order]
         # Of fits that are equally good, such as those that differ in a sign or by 2π, the plainest.
         lowest = min(fit.cost for fit in fits) * (1 + 1e-6) + 1e-20 * (part.target @ part.target)
-        return np.asarray(
-            min((fit.x for fit in fits if fit.cost <= lowest), key=lambda x: (np.log1p(np.abs(x)) + 2 * (x < 0)).sum())
+        best = min(
+            (fit.x for fit in fits if fit.cost <= lowest), key=lambda x: (np.log1p(np.abs(x)) + 2 * (x < 0)).sum()
         )
+        for index in range(len(best)):
+            wrapped = np.where(np.arange(len(best)) == index, best % (2 * np.pi), best)
+            if abs(best[index]) > 2 * np.pi and (errors(wrapped) ** 2).sum() / 2 <= lowest:
+                best = wrapped
+        return np.asarray(best)
 
     def _guesses(self) -> Floats:
         """All ones, then sizes that the data suggest: those of x and y, their ratio, rates over x, and places on x."""
