@@ -89,8 +89,11 @@ class Menus:
         self.add(menu, "Leave the presentation or the phase walk", window.escape, plain=("Esc",))
         overlays = menu.addMenu("&Overlays and settings")
         overlays.aboutToShow.connect(lambda: window.active.fill_menu(overlays))
-        self.add(menu, "Zoom &in", lambda: window.active.zoom_by(1.25), "Ctrl++", "Ctrl+=")
-        self.add(menu, "Zoom ou&t", lambda: window.active.zoom_by(0.8), "Ctrl+-")
+        self.add(menu, "Zoom &in", lambda: window.active.steer(zoom=1.25), "Ctrl++", "Ctrl+=")
+        self.add(menu, "Zoom ou&t", lambda: window.active.steer(zoom=0.8), "Ctrl+-")
+        steering = menu.addMenu("Pan or &turn")
+        for way, move in {"Left": (-30, 0), "Right": (30, 0), "Up": (0, -30), "Down": (0, 30)}.items():
+            self.add(steering, f"Pan or turn {way.lower()}", partial(self._steer, *move), f"Alt+{way}")
         menu.addSeparator()
         for number, (name, (title, _)) in enumerate(TABS.items(), 1):
             self.add(menu, title, partial(window.details.select, name), f"Ctrl+{number}")
@@ -102,6 +105,9 @@ class Menus:
             action = group.addAction(self.add(appearance, name.capitalize(), partial(window.set_appearance, name)))
             action.setCheckable(True)
             action.setChecked(name == window.appearance)
+
+    def _steer(self, across: float, down: float) -> None:
+        self.window.active.steer(across, down)
 
     def _play(self, menu: QMenu) -> None:
         document, playhead, transport = (

@@ -154,11 +154,13 @@ class Pane(QWidget):
         elif answer is not None:
             self.document.playhead.seek(answer)
 
-    def zoom_by(self, factor: float) -> None:
+    def steer(self, across: float = 0, down: float = 0, zoom: float = 1) -> None:
+        """Pans, orbits or zooms from the keyboard."""
         if self.page:
             area = self.page.figures[0].area
-            self._press(centre := (area.left + area.width / 2, area.top + area.height / 2))
-            self._gesture(Gesture("wheel", centre, centre, factor))
+            x, y = area.left + area.width / 2, area.top + area.height / 2
+            self._press((x, y))
+            self._gesture(Gesture("wheel", (x + across, y + down), (x, y), zoom))
 
     def _hovered(self, at: Pair | None) -> None:
         figure = self._figure_at(at) if at else None

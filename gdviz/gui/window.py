@@ -59,6 +59,7 @@ class Window(QMainWindow):
         for pane in self.panes:
             pane.used.connect(self._activate)
         document.changed.connect(self._refresh)
+        QApplication.instance().focusChanged.connect(self._follow_focus)  # type: ignore[union-attr]
         document.refused.connect(self._offer_columns)
         document.playhead.moved.connect(self._end_walk_on_play)
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_appearance)
@@ -124,6 +125,9 @@ class Window(QMainWindow):
         scene, error, retry = refusal
         if isinstance(error, ColumnsError) and len(error.columns) > 1:
             ColumnChooser(self, scene, error, retry).open()
+
+    def _follow_focus(self, _: QWidget | None, now: QWidget | None) -> None:
+        self.active = next((pane for pane in self.panes if now and pane.isAncestorOf(now)), self.active)
 
     def _activate(self, pane: Pane) -> None:
         self.active = pane

@@ -142,7 +142,8 @@ def write_mp4(film: Film, path: Path) -> Generator[None, None, None]:
                 "h264", Fraction(film.motion.fps).limit_denominator(1001), {"crf": "18", "preset": "veryfast"}
             )
             assert isinstance(stream, av.VideoStream)
-            stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
+            codec = stream.codec_context
+            codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
             for index in range(film.motion.count):
                 pixels = as_array(film.frame(index))
                 padded = np.pad(pixels, ((0, height - pixels.shape[0]), (0, width - pixels.shape[1]), (0, 0)), "edge")

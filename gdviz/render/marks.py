@@ -148,7 +148,8 @@ class MarkPainter:
             pixels > 2.5
         )
         base = self.painter.transform()
-        for x, y in offsets if pixels > 1.4 else [(0.0, 0.0)]:
+        # Translucent copies would add up to a darker line.
+        for x, y in offsets if pixels > 1.4 and pen.color().alpha() == 255 else [(0.0, 0.0)]:
             self.painter.setTransform(
                 QTransform.fromTranslate(x / self.pixels_per_unit, y / self.pixels_per_unit) * base
             )

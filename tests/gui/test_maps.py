@@ -46,7 +46,7 @@ def test_the_map_follows_the_rate_and_the_zoom(launch):
     app.type(app.window.sidebar.run.main.rows["lr"].field, "0.03")
     assert count_colour(rgb(pane.canvas), diverged, 2) > before + 10_000
     wide = np.ptp(basins_on(pane).starts[..., 0])
-    pane.zoom_by(4)
+    pane.steer(zoom=4)
     app.settle()
     assert np.ptp(basins_on(pane).starts[..., 0]) == pytest.approx(wide / 4)
     assert min(basins_on(pane).steps.shape) > 200

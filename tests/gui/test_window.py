@@ -195,6 +195,16 @@ def test_pan_zoom_fit_and_orbit(launch):
     assert np.abs(rgb(surface.canvas) - before).mean() > 3
 
 
+def test_the_keyboard_turns_the_surface(launch):
+    app = launch()
+    app.window.panes[1].canvas.setFocus()
+    before = app.document.scene.display.camera
+    after = (
+        app.press(K.Key_Left, Qt.KeyboardModifier.AltModifier).press(K.Key_Plus, CONTROL).document.scene.display.camera
+    )
+    assert (after.azimuth > before.azimuth, after.zoom) == (True, 1.25)
+
+
 def test_transport(launch, qtbot):
     app = launch(optimizers="gd:lr=0.01", steps=40)
     playhead, transport = app.document.playhead, app.window.transport

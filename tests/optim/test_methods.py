@@ -5,16 +5,15 @@ from hypothesis import strategies as st
 
 import gdviz
 
-# The first six rates of torch.optim.lr_scheduler's StepLR, ExponentialLR and CosineAnnealingLR, by their
-# documented closed forms, and of LambdaLR for the rest.
 EPOCHS = np.arange(6)
 SCHEDULES = {
-    "step,step_size=2,gamma=0.5": 0.5 ** (EPOCHS // 2),
-    "exponential,gamma=0.9": 0.9**EPOCHS,
-    "cosine": (1 + np.cos(np.pi * EPOCHS / 6)) / 2,
+    # From PyTorch 2.13's StepLR, ExponentialLR, CosineAnnealingLR and LinearLR, at a rate of 1.
+    "step,step_size=2,gamma=0.5": np.array([1.0, 1.0, 0.5, 0.5, 0.25, 0.25]),
+    "exponential,gamma=0.9": np.array([1.0, 0.9, 0.81, 0.729, 0.6561, 0.59049]),
+    "cosine": np.array([1.0, 0.93301270189222, 0.75, 0.5, 0.25, 0.06698729810778]),
+    "warm-up,warmup=4": np.array([0.25, 0.5, 0.75, 1.0, 1.0, 1.0]),
     "inverse-time,decay=0.5": 1 / (1 + 0.5 * EPOCHS),
     "inverse-sqrt": 1 / np.sqrt(EPOCHS + 1),
-    "warm-up,warmup=4": np.minimum(1, (EPOCHS + 1) / 4),
     "max(0.3, 1/t)": np.maximum(0.3, 1 / (EPOCHS + 1)),
     "lr/t^2": 1 / (EPOCHS + 1) ** 2,
 }

@@ -34,6 +34,13 @@ def test_a_version_1_file_opens_whole():
     assert json.loads(storage.encode(scene, Path())) == STORED
 
 
+@pytest.mark.parametrize("kind", ["table", "graph"])
+def test_version_1_files_of_other_problems_open_whole(kind):
+    path = VERSION_1.with_name(f"version-1-{kind}.gdviz")
+    scene = gdviz.run(path).scene
+    assert json.loads(storage.encode(scene, path.parent)) == json.loads(path.read_text(encoding="utf-8"))
+
+
 def test_reopening_gives_identical_paths(tmp_path):
     result = gdviz.run(
         "a sin(x) + y^2/3",

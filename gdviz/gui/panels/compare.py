@@ -59,7 +59,7 @@ class Compare(Panel):
         digits, colour = result.scene.display.digits, self.document.theme.pen(run.run.colour).colour
         outcome = run.outcome.replace("-", " ") if run.outcome else "running…"
         cells = [
-            f"<td><span style='color:{colour}'>●</span>&nbsp;{escape(run.name[:40])}</td>",
+            f"<td style='white-space:pre'><span style='color:{colour}'>●</span> {escape(run.name[:24])}</td>",
             f"<td><nobr>{outcome}</nobr></td>",
             f"<td><nobr>{run.trace.steps:,}</nobr></td>",
             f"<td>{rounded_point(run.points[-1], min(digits, 4) if digits <= 6 else digits, 3)}</td>"
