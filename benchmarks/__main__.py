@@ -21,7 +21,11 @@ def _amount(value: float, unit: str) -> str:
 
 def _line(row: Row) -> str:
     peer = "" if row.theirs is None else f"{row.peer}: {_amount(row.theirs, row.unit)}"
-    ratio = f"{row.theirs / row.ours:.1f}×" if row.theirs is not None and row.unit == "s" else ""
+    ratio = (
+        f"{row.theirs / row.ours:.{1 if row.theirs > 0.3 * row.ours else 2}f}×"
+        if row.theirs is not None and row.unit == "s"
+        else ""
+    )
     return f"| {row.task} | {_amount(row.ours, row.unit)} | {peer} | {ratio} | {row.target} |"
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
+from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMessageBox
 from shiboken6 import isValid
 
 from gdviz.gui.editor import Editor
@@ -185,6 +185,8 @@ def resident_megabytes():
 @pytest.mark.timeout(120 + ACTIONS // 5)
 def test_random_use(launch, tmp_path, monkeypatch):
     monkeypatch.setattr(QMessageBox, "question", lambda *_: QMessageBox.StandardButton.Discard)
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: ("", ""))
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: "")
     threads = {each for each in threading.enumerate() if not each.daemon}
     monkey, memory = Monkey(launch("two-wells", playing=True), tmp_path), []
     for count in range(1, ACTIONS + 1):
@@ -196,5 +198,6 @@ def test_random_use(launch, tmp_path, monkeypatch):
     assert monkey.window.close()
     assert {each for each in threading.enumerate() if not each.daemon} == threads
     print("Resident MB:", *(round(each) for each in memory[:: 1 + len(memory) // 20]))
-    # Libraries load and caches fill in the first half. The second must add little.
-    assert min(memory[-1 - len(memory) // 10 :]) < max(memory[: len(memory) // 2]) + (60 if ACTIONS >= 10_000 else 400)
+    # A library that loads late is one jump, where a leak would add to every stretch.
+    stretches = [min(part) for part in np.array_split(memory, min(10, len(memory)))]
+    assert np.median(np.diff(stretches)) < (20 if ACTIONS >= 10_000 else 60)
