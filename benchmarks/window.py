@@ -108,16 +108,21 @@ def dragged(window, widget, start, stride, moves=60):
 
 
 def playback_fps(window, speed=200, seconds=2.0):
-    """Frames painted by the first plot. The playhead ticks 62 times a second."""
-    playhead, canvas, frames = window.document.playhead, window.panes[0].canvas, []
+    """Different steps painted a second by the first plot, while it plays. The playhead ticks 62 times a second."""
+    playhead, canvas, painted = window.document.playhead, window.panes[0].canvas, {}
     compose = canvas._compose
-    canvas._compose = lambda size: frames.append(size) or compose(size)
+
+    def counted(size):
+        painted.setdefault(playhead.step, time.perf_counter())
+        return compose(size)
+
+    canvas._compose = counted
     playhead.speed = speed
     playhead.restart()
     rest(seconds)
     playhead.seek(None)
     canvas._compose = compose
-    return len(frames) / seconds
+    return (len(painted) - 1) / (max(painted.values()) - min(painted.values()))
 
 
 def longest_stall(work):
