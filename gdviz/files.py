@@ -9,8 +9,6 @@ from pathlib import Path
 
 from gdviz.errors import InputError
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-
 
 def read_bytes(path: Path, limit: int) -> bytes:
     try:
@@ -24,18 +22,15 @@ def read_bytes(path: Path, limit: int) -> bytes:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def decode(data: bytes, name: str) -> str:
-    import charset_normalizer
+def decode(data: bytes) -> str:
+    """By its byte-order mark, else as UTF-8, else as Windows-1252. Statistical detectors mistake mathematics."""
+    from bs4 import UnicodeDammit
 
-    # Mathematics looks like noise to the detector, so no amount of it disqualifies a file.
-    text = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=100).best()
-    if text is None:
-        raise InputError(f"{name} is not a text file.")
-    return str(text)
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def read_text(path: Path, limit: int) -> str:
-    return decode(read_bytes(path, limit), path.name)
+    return decode(read_bytes(path, limit))
 
 
 @contextmanager

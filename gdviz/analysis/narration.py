@@ -13,7 +13,7 @@ from gdviz.formula.typesetting import readable_partial
 from gdviz.notation import rounded, rounded_point, symbol
 from gdviz.problems.formula import FormulaProblem
 
-_LONGEST_PARTIAL = 40
+_LONGEST_PARTIAL = 28
 _MOST_TRIALS = 12
 _NETWORK_COORDINATES = 3
 

@@ -53,14 +53,14 @@ def _refuse_too_many_lines(file: BinaryIO, size: int, name: str) -> None:
 def _decoded(file: BinaryIO, name: str) -> Iterator[str]:
     # Every block is decoded behind the file's opening, which holds the byte-order mark.
     opening = _read_whole_characters(file, _OPENING_SIZE)
-    known = decode(opening, name)
+    known = decode(opening)
     yield known + _decode_after(opening, known, _read_whole_characters(file, BLOCK_SIZE), name)
     while data := _read_whole_characters(file, BLOCK_SIZE):
         yield _decode_after(opening, known, data, name)
 
 
 def _decode_after(opening: bytes, known: str, data: bytes, name: str) -> str:
-    text = decode(opening + data, name)
+    text = decode(opening + data)
     if not text.startswith(known):
         raise InputError(f"{name} is not text in one encoding. Save it again as CSV in UTF-8.")
     return text[len(known) :]
