@@ -1,5 +1,6 @@
 """Reading text and writing files atomically."""
 
+import logging
 import os
 import shutil
 import tempfile
@@ -26,6 +27,8 @@ def decode(data: bytes) -> str:
     """By its byte-order mark, else as UTF-8, else as Windows-1252. Statistical detectors mistake mathematics."""
     from bs4 import UnicodeDammit
 
+    # It would print a remark on an empty or binary file, which gets a better message from its reader.
+    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 

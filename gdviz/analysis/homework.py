@@ -5,7 +5,7 @@ import re
 import unicodedata
 from decimal import Decimal
 from functools import lru_cache
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -45,10 +45,8 @@ class _Row(NamedTuple):
 @lru_cache(maxsize=4)
 def read_homework(text: str, variables: tuple[str, ...]) -> Homework:
     """One iterate a line, the start first. Labels, brackets, step numbers and a heading may be there."""
-    lines = [(number, line) for number, line in enumerate(map(_plain, text.splitlines()), 1) if line.strip(" \t,;")]
-    rows = _under_heading(lines, variables) or [_row(number, line, variables) for number, line in lines]
-    while rows and not _NUMBER.fullmatch(_split(rows[0].text, False)[0]) and not rows[0].text[:1].isdigit():
-        del rows[0]
+    lines = [(number, line) for number, line in enumerate(map(_plain, text.splitlines()), 1) if line.strip(" \t,;`")]
+    rows = _under_heading(lines, variables) or list(dropwhile(_is_title, (_row(*line, variables) for line in lines)))
     if not rows:
         raise InputError("There are no iterates to check. Give one a line, the start first.")
     readings = [_fitted(rows, comma, len(variables)) for comma in (False, True)]
@@ -123,6 +121,12 @@ def _row(number: int, line: str, variables: tuple[str, ...]) -> _Row:
         # Working such as θ₁ = 1 − 0.2 × 2 = 0.6 ends in its result.
         line = re.split("[=≈]", line)[-1]
     return _Row(number, step, re.sub(r"""[][(){}"'|]""", " ", _LABEL.sub(" ", line)).strip(" \t,;"))
+
+
+def _is_title(row: _Row) -> bool:
+    """Such as `Homework 3`, but not a start with a faulty number in it."""
+    has_no_number = not any(map(_NUMBER.fullmatch, _split(row.text, False)))
+    return row.step is None and (has_no_number or bool(re.fullmatch(r"[^\W\d][^,;\t]*", row.text)))
 
 
 def _split(text: str, decimal_comma: bool) -> list[str]:

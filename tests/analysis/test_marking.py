@@ -108,6 +108,8 @@ def test_reads_iterates_as_people_write_them(text):
     ("text", "size", "words"),
     [
         ("", 2, "no iterates"),
+        ("n/a, -2\n-0.8, -1.6", 2, "Line 1: 'n/a'"),
+        ("k,x,y\n0,NaN,-2\n1,-0.8,-1.6", 2, "Line 2: 'NaN'"),
         ("-1, -2\n-0.8", 2, "Line 2 has 1 number"),
         ("1\noops", 1, "Line 2: 'oops'"),
         ("0,6\n1,36", 1, "decimal mark"),
