@@ -1,5 +1,6 @@
 """Reading text and writing files atomically."""
 
+import hashlib
 import logging
 import os
 import shutil
@@ -21,6 +22,22 @@ def read_bytes(path: Path, limit: int) -> bytes:
         raise InputError(f"No such file: {path}") from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def sha256_of(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").digest()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def seen_from(folder: Path, path: str) -> str:
+    """Relative where it can be: on Windows there is no relative path to another drive."""
+    try:
+        return Path(os.path.relpath(path, folder)).as_posix()
+    except ValueError:
+        return path
 
 
 def decode(data: bytes) -> str:

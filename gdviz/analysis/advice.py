@@ -87,12 +87,8 @@ def stable_limit(problem: Problem, method: Method, point: Floats) -> tuple[str, 
     return _EDGES[method.rule.name], float(2 * (1 + beta) / (look_ahead * steepest))
 
 
-def _sign(trace: Trace) -> int:
-    return -1 if trace.stepper.method.maximize else 1
-
-
 def _better_elsewhere(trace: Trace, limits: Limits) -> str:
-    sign, end = _sign(trace), trace.points[-1]
+    sign, end = trace.stepper.method.sign, trace.points[-1]
     if (trace.outcome == Outcome.MINIMUM) != (sign > 0):
         if trace.steps and trace.stepper.method.rule.direction == "newton":
             return "Newton's method heads for any point of zero slope. Add search=armijo to keep it on course."
@@ -117,7 +113,7 @@ def _better_elsewhere(trace: Trace, limits: Limits) -> str:
 def _way_out(trace: Trace) -> str:
     if not (found := curvatures(trace.stepper.problem, trace.points[-1])):
         return ""
-    direction, verb = (found[1][0], "falls") if _sign(trace) > 0 else (found[1][-1], "rises")
+    direction, verb = (found[1][0], "falls") if trace.stepper.method.sign > 0 else (found[1][-1], "rises")
     return f"A saddle: {trace.stepper.problem.name} {verb} along ±{rounded_point(direction, 3)}."
 
 
@@ -155,14 +151,14 @@ def _held_back(trace: Trace) -> str:
 
 def _why_unfinished(trace: Trace) -> str:
     problem, name = trace.stepper.problem, trace.stepper.problem.name
-    values = _sign(trace) * trace.values[np.isfinite(trace.values)]
+    values = trace.stepper.method.sign * trace.values[np.isfinite(trace.values)]
     if trace.outcome == Outcome.DIVERGED or len(values) < 20:
         return ""
     _, _, third, fourth = np.array_split(values, 4)
     has_levelled = third.mean() - fourth.mean() < fourth.std() < 0.1 * (values[0] - fourth.mean())
     if has_levelled and not trace.stepper.estimator.exact and trace.stepper.method.values["schedule"] == "constant":
         return f"{name} has levelled off on its noise floor, which a smaller or decaying rate would lower."
-    if (optimum := problem.optimum()) is not None and _sign(trace) > 0:
+    if (optimum := problem.optimum()) is not None and trace.stepper.method.sign > 0:
         left, whole = norms(trace.points[[-1, 0]] - optimum)
         if 0.5 * whole < left < whole:
             return f"It has come only {1 - left / whole:.1%} of the way to the optimum. Raise the rate, or the steps."
@@ -174,7 +170,7 @@ def _last_finite(trace: Trace) -> int:
 
 
 def _unbounded(trace: Trace) -> str:
-    last, sign, problem = _last_finite(trace), _sign(trace), trace.stepper.problem
+    last, sign, problem = _last_finite(trace), trace.stepper.method.sign, trace.stepper.problem
     if last == 0 or not sign * trace.values[last] < sign * trace.values[0]:
         return ""
     # On x³ the ground falls for ever beyond 0, but a path whose slope is fading will not get there.
@@ -187,9 +183,11 @@ def _unbounded(trace: Trace) -> str:
 
 
 def _unstable(trace: Trace) -> str:
+    if trace.outcome == Outcome.STEP_LIMIT:
+        return ""
     problem, method = trace.stepper.problem, trace.stepper.method
     first, last = (stable_limit(problem, method, trace.points[step]) for step in (0, _last_finite(trace)))
-    if trace.outcome == Outcome.STEP_LIMIT or not last or method.rate < last[1] * (1 - 1e-12):
+    if not last or method.rate < last[1] * (1 - 1e-12):
         return ""
     is_quadratic = first is not None and abs(first[1] - last[1]) <= 1e-9 * last[1]
     (formula, limit), place = (

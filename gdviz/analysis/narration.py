@@ -139,7 +139,7 @@ def _remarks(explanation: Explanation, digits: int) -> Iterator[str]:
     yield from stepper.estimator.describe(explanation.before, digits)
     for formula, value in choice.direction.workings if choice.direction else ():
         yield formula if value is None else f"{formula} = {_quantity(np.asarray(value), digits)}"
-    search, sign = stepper.method.search, -1 if stepper.method.maximize else 1
+    search, sign = stepper.method.search, stepper.method.sign
     if search != "none" and not choice.trials:
         yield "This direction does not lead downhill, so the line search keeps the rate as it is."
     if len(choice.trials) > _MOST_TRIALS:

@@ -22,14 +22,14 @@ class Plane:
     """The variables along the plane, if it is spanned by two of them."""
 
     @property
-    def key(self) -> bytes:
+    def _key(self) -> bytes:
         return self.origin.tobytes() + self.basis.tobytes()
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Plane) and self.key == other.key
+        return isinstance(other, Plane) and self._key == other._key
 
     def __hash__(self) -> int:
-        return hash(self.key)
+        return hash(self._key)
 
     def project(self, points: Floats) -> Floats:
         return points[..., list(self.axes)] if self.axes else (points - self.origin) @ self.basis.T

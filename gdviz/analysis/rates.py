@@ -25,7 +25,7 @@ def suggest_rate(problem: Problem, method: Method, start: Sequence[float], limit
     problem = problem.rehearsal()
     low, high = np.array(limits).T
     longest = _LONGEST_STEP * float(norms(high - low))
-    sign = -1 if method.maximize else 1
+    sign = method.sign
 
     def rehearse(rate: float, steps: int) -> Floats:
         stepper = Stepper(problem, method.with_values(lr=rate), start, seed)

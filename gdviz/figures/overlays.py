@@ -52,7 +52,7 @@ def _field(frame: Frame, stage: Stage) -> Layer:
             halves = slopes * (lengths / sizes / 2)[:, None]
         return Arrows(places - halves, places + halves, faded(theme.muted, 0.8), 1.0)
 
-    return Layer(ground=(frame.once(f"field on {stage.name}", (problem, stage.plane.key, stage[2:], theme), arrows),))
+    return Layer(ground=(frame.once(f"field on {stage.name}", (problem, stage.plane, stage[2:], theme), arrows),))
 
 
 def landmarks_in_view(frame: Frame, stage: Stage) -> list[Landmark]:

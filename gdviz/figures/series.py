@@ -73,14 +73,14 @@ def series_figure(frame: Frame, series: Sequence[Series], label: str, scale: str
     area = plot_area(frame.box)
     outlines = [_outline(each.run.trace, each.quantity, settled_count(each.run.trace)) for each in series]
     values = [_column(each.run.trace, each.quantity)[steps] for each, steps in zip(series, outlines, strict=True)]
-    runs_away = [
-        each.run.outcome == Outcome.DIVERGED and any(is_sound(other.run) for other in series) for each in series
-    ]
+    has_sound_run = any(is_sound(each.run) for each in series)
+    runs_away = [has_sound_run and each.run.outcome == Outcome.DIVERGED for each in series]
     ranged = np.concatenate(
         [np.zeros(0), *(own[:2] if away else own for own, away in zip(values, runs_away, strict=True))]
     )
     transform = _scale(scale, ranged)
-    heights = padded(float(transform(ranged).min()), float(transform(ranged).max())) if len(ranged) else (0.0, 1.0)
+    scaled = transform(ranged)
+    heights = padded(float(scaled.min()), float(scaled.max())) if len(ranged) else (0.0, 1.0)
 
     bottom, top = heights
     for own in compress(values, runs_away):
@@ -154,8 +154,7 @@ def _loss(frame: Frame) -> list[Figure]:
 
 
 def _coordinate_pens(frame: Frame) -> list[Pen]:
-    count = len(frame.problem.variables)
-    return [frame.theme.pen(index if count <= _MOST_NAMED else index % _MOST_NAMED) for index in range(count)]
+    return [frame.theme.pen(index % _MOST_NAMED) for index in range(len(frame.problem.variables))]
 
 
 def _coordinates(frame: Frame) -> list[Figure]:

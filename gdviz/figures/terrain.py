@@ -168,6 +168,6 @@ def terrain_of(
             if elapsed > 1.0:
                 return
 
-    grid = frame.store.need(name, (problem, plane.key, window, maximize), grids, slow=not problem.scalar_leaves)
+    grid = frame.store.need(name, (problem, plane, window, maximize), grids, slow=not problem.scalar_leaves)
     starts = plane.project(np.array([start.point for start in starts_of(frame.scene)]))
     return Terrain(grid, plane.labels, tracks_on(frame, plane, window), starts, heading=plane.note)

@@ -137,13 +137,17 @@ class Document(QObject):
             self._saved = None if is_unsaved else result.scene if is_clean else self._saved
             self.scene = result.scene
             self.playhead.set_extent(0, False)
-            if scene.step is None and path is None:
-                self.playhead.restart()
-            else:
-                self.playhead.seek(scene.step)
+            self.cue(scene.step)
             self.restored.emit()
 
         self._submit(scene, adopt)
+
+    def cue(self, step: int | None) -> None:
+        """A saved scene opens where it was left, and a new one plays from the start."""
+        if step is None and self.path is None:
+            self.playhead.restart()
+        else:
+            self.playhead.seek(step)
 
     def close(self) -> None:
         self.playhead.seek(None)

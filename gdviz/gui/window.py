@@ -68,10 +68,7 @@ class Window(QMainWindow):
         self._restore_layout()
         self._refresh()
         self.setFocus()
-        if scene.step is None and path is None:
-            document.playhead.restart()
-        else:
-            document.playhead.seek(scene.step)
+        document.cue(scene.step)
 
     def _lay_out(self) -> None:
         self.stage = Stage(self.document, self.panes, self.details)

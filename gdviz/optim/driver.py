@@ -100,4 +100,4 @@ def _head(rows: Rows, count: int) -> Rows:
 def _verdict(stepper: Stepper, stopping: Stopping, tail: Floats, status: int, slope: float) -> Outcome:
     start = stepper.problem.point(stepper.start)
     endings = Endings(start[None], tail[-1:], np.array([status]), np.array([slope]), lambda _: tail[None])
-    return OUTCOMES[int(judge(stepper.problem, stopping, stepper.method.maximize, endings)[0])]
+    return OUTCOMES[int(judge(stepper.problem, stopping, stepper.method.sign, endings)[0])]

@@ -30,6 +30,11 @@ class Method:
         return float(self.values["lr"])
 
     @property
+    def sign(self) -> int:
+        """A run lowers sign·f."""
+        return -1 if self.maximize else 1
+
+    @property
     def search(self) -> str:
         return str(self.values.get("search", "none"))
 

@@ -46,10 +46,10 @@ class Endings(NamedTuple):
     """For runs by index, their last TAIL points (all, if fewer), as (runs, points, variables)."""
 
 
-def judge(problem: Problem, stopping: Stopping, maximize: bool, endings: Endings) -> Ints:
+def judge(problem: Problem, stopping: Stopping, sign: int, endings: Endings) -> Ints:
     """An index into OUTCOMES for each run. Callers silence NumPy's warnings."""
     starts, ends, statuses, slopes, tails = endings
-    codes, sign = np.full(len(ends), Outcome.STEP_LIMIT.code), -1 if maximize else 1
+    codes = np.full(len(ends), Outcome.STEP_LIMIT.code)
     if not problem.variables:
         # A network's weights are not at hand, but only runaway ones give such a slope.
         cases = {

@@ -14,6 +14,7 @@ from gdviz.formula.parser import parse_expression
 from gdviz.formula.reading import check_length
 from gdviz.formula.tree import ZERO, FormulaError, Node, Span, names, nodes
 from gdviz.notation import read_number
+from gdviz.optim.directions import DIRECTIONS
 from gdviz.problems.settings import Setting
 
 BUILT_IN = (
@@ -22,7 +23,6 @@ BUILT_IN = (
 )
 RATE = Setting("lr", 0.01, "Learning rate", low=0, brackets="()")
 
-_DIRECTIONS = ("newton", "cg", "bfgs")
 _RESERVED = ("schedule", "search", "noise", "batch", "estimator", "sampler", "lr_t")
 # A rule may use these without declaring them.
 _CUSTOMARY = {
@@ -122,8 +122,8 @@ class _Reader:
     def _lines(self) -> Iterator[_Line]:
         for line in re.finditer(r"(?m)^([^#\n]*)#?(.*)$", self.text):
             if words := re.fullmatch(r"\s*direction\s+(\w+)\s*", line[1]):
-                if words[1] not in _DIRECTIONS:
-                    raise FormulaError(str(unknown("direction", words[1], _DIRECTIONS)), line.span(1))
+                if words[1] not in DIRECTIONS:
+                    raise FormulaError(str(unknown("direction", words[1], DIRECTIONS)), line.span(1))
                 self.direction = words[1]
             elif line[1].strip():
                 match = _LINE.fullmatch(self.text, *line.span(1))

@@ -72,7 +72,7 @@ class Stepper:
     def choose(self, step: int, x: Leaves, g: Leaves, slots: Slots) -> Choice:
         if self.method.is_elementwise:
             return Choice(g, slots, self.method.rate, None, [])
-        problem, sign = self.problem, -1 if self.method.maximize else 1
+        problem, sign = self.problem, self.method.sign
         choice = Choice(g, slots[0], self.method.rate, None, [])
         if name := self.method.rule.direction:
             point = problem.point(x)

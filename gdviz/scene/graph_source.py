@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Literal, Self
 from msgspec.structs import asdict, replace
 
 from gdviz.errors import InputError, unknown
+from gdviz.files import seen_from, sha256_of
 from gdviz.problems.graphs.examples import communities, karate_club
 from gdviz.problems.graphs.files import GraphFiles, find_files, read_graph
 from gdviz.problems.graphs.gcn import Model
@@ -120,13 +121,11 @@ class GraphSource(Source, frozen=True, tag="graph"):
     def stored(self, folder: Path) -> Self:
         if self.graph != "folder":
             return self
-        checksum, place = self.checksum, self.folder
-        # A scene must be savable even if its graph has gone, or is on another drive.
+        checksum = self.checksum
+        # A scene must be savable even if its graph has gone.
         with suppress(InputError):
             checksum = checksum or _checksum(*self._files())
-        with suppress(ValueError):
-            place = Path(os.path.relpath(self.folder, folder)).as_posix()
-        return replace(self, folder=place, checksum=checksum)
+        return replace(self, folder=seen_from(folder, self.folder), checksum=checksum)
 
     def restored(self, folder: Path) -> Self:
         return replace(self, folder=os.path.normpath(folder / self.folder)) if self.graph == "folder" else self
@@ -145,11 +144,4 @@ def _held(files: GraphFiles, stamps: _Stamps, seed: int) -> list[Graph]:
 
 @lru_cache(maxsize=8)
 def _checksum(files: GraphFiles, stamps: _Stamps) -> str:
-    whole = hashlib.sha256()
-    for path in filter(None, files):
-        try:
-            with path.open("rb") as file:
-                whole.update(hashlib.file_digest(file, "sha256").digest())
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    return whole.hexdigest()
+    return hashlib.sha256(b"".join(map(sha256_of, filter(None, files)))).hexdigest()

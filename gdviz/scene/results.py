@@ -14,6 +14,7 @@ from gdviz.optim.outcomes import Outcome
 from gdviz.optim.trace import Trace
 from gdviz.problems.problem import Limits, Problem
 from gdviz.problems.settings import spell
+from gdviz.scene.edits import focus_of
 from gdviz.scene.scene import Run, Scene
 
 
@@ -118,7 +119,7 @@ class Result:
 
     @property
     def focus(self) -> RunResult | None:
-        run = self.runs[min(self.scene.display.focus, len(self.runs) - 1)] if self.runs else None
+        run = self.runs[focus_of(self.scene)] if self.runs else None
         return run if run and run.trace.count else None
 
     @property

@@ -93,7 +93,8 @@ def _identity(trace: Trace) -> tuple[object, ...]:
 
 def _stopping(scene: Scene) -> Stopping:
     if not 0 <= scene.steps <= MAX_STEPS:
-        raise InputError(f"{scene.steps:,} steps is {'past the limit of 1,000,000' if scene.steps > 0 else 'below 0'}.")
+        fault = f"past the limit of {MAX_STEPS:,}" if scene.steps > 0 else "below 0"
+        raise InputError(f"{scene.steps:,} steps is {fault}.")
     if not 0 <= scene.tol < math.inf:
         raise InputError("The tolerance must be positive, or 0 to run every step.")
     if scene.stop == "digits" and scene.tol not in range(18):

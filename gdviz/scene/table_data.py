@@ -1,8 +1,6 @@
 """Where a table's rows are: in the scene itself, in a file beside it, or made from a seed."""
 
-import hashlib
 import os
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeAlias
@@ -11,7 +9,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from gdviz.errors import InputError
-from gdviz.files import read_bytes
+from gdviz.files import read_bytes, seen_from, sha256_of
 from gdviz.problems.regression.samples import synthetic_table
 from gdviz.problems.tables.reading import WORKBOOK_SUFFIXES, parse_table, parse_workbook, read_table
 from gdviz.problems.tables.text import file_blocks
@@ -76,10 +74,7 @@ class Linked(Rows, frozen=True, tag="file"):
         return read_table(Path(self.path), progress)
 
     def stored(self, folder: Path) -> Self:
-        path = self.path
-        # On Windows there is no relative path to another drive.
-        with suppress(ValueError):
-            path = Path(os.path.relpath(path, folder)).as_posix()
+        path = seen_from(folder, self.path)
         return replace(self, path=path, sha256=self.sha256 or _checksum(self.path, self.stamp), stamp="")
 
     def restored(self, folder: Path) -> Self:
@@ -116,8 +111,4 @@ def _checksum(path: str, stamp: str) -> str:
     """Remembered from when the file was read, so that saving never reads it again."""
     if _stamp(path) != stamp:
         raise _changed(path)
-    try:
-        with Path(path).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    return sha256_of(Path(path)).hex()

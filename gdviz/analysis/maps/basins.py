@@ -183,7 +183,7 @@ def _ranked(
     reached = np.flatnonzero(shares + near > 0)
     if not len(reached):
         return Division([], labels)
-    heights = ensemble.sign * values - (ensemble.sign * values[reached]).min()
+    heights = ensemble.method.sign * values - (ensemble.method.sign * values[reached]).min()
     heights[heights <= 1e-12 * (1 + np.abs(values))] = 0
     order = reached[np.lexsort((-(shares + near)[reached], heights[reached]))]
     basins = [

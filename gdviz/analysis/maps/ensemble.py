@@ -85,10 +85,6 @@ class Ensemble:
         method = self.method
         object.__setattr__(self, "_identity", (method.recipe, tuple(method.values.items()), method.maximize))
 
-    @property
-    def sign(self) -> int:
-        return -1 if self.method.maximize else 1
-
     def fleet(self, varied: tuple[str, ...] = ()) -> Fleet | None:
         """None where the equations are not the whole step, so that each run needs the driver."""
         if isinstance(self.problem, FormulaProblem) and self.method.is_elementwise:
@@ -146,7 +142,7 @@ class Ensemble:
             tails = partial(fleet.replayed, checkpoint, tail_begins)
             with np.errstate(all="ignore"):
                 endings = Endings(starts, points, runs[STATUS].astype(int), norms(problem.gradients(points)), tails)
-                return judge(problem, self.stopping, self.method.maximize, endings)
+                return judge(problem, self.stopping, self.method.sign, endings)
 
         with np.errstate(all="ignore"):
             return _Slab(points, problem.values(points), runs[STEPS].astype(int), verdicts)

@@ -107,14 +107,14 @@ def _tie(ensemble: Ensemble, best: float) -> float:
 
 def _ranking(ensemble: Ensemble, tried: Tried) -> tuple[Ints, Ints]:
     """All rows from the best down, and those that tie for the best, the fewest steps first."""
-    scores = np.nan_to_num(ensemble.sign * tried.values, nan=np.inf)
+    scores = np.nan_to_num(ensemble.method.sign * tried.values, nan=np.inf)
     best = int(np.argmin(scores))
     if np.isinf(scores[best]):
         return np.arange(len(scores)), np.zeros(1, int)
     has_stopped = tried.steps < ensemble.stopping.steps
     margins = np.where(has_stopped, _tie(ensemble, scores[best]), 4 * np.spacing(abs(scores[best])))
     scores[scores <= scores[best] + margins] = scores[best]
-    order = np.lexsort((ensemble.sign * tried.values, tried.steps, scores))
+    order = np.lexsort((ensemble.method.sign * tried.values, tried.steps, scores))
     return order, order[: np.count_nonzero(scores == scores[best])]
 
 

@@ -72,7 +72,7 @@ def _basins(frame: Frame, plane: Plane | None, window: Limits, area: Box) -> tup
         return basins
 
     plan = Plan(ensemble, (), make, finest, (36, 256, 1024, 4096) if plane else (16, 64, 256), detail != "auto")
-    return sharpened(frame, "basins", (ensemble, plane and plane.key, window, finest, aspect), plan)
+    return sharpened(frame, "basins", (ensemble, plane, window, finest, aspect), plan)
 
 
 def _plane(frame: Frame) -> Plane:

@@ -52,7 +52,7 @@ def measured(sweeps: Sequence[Sweep], choice: str) -> Measured:
 
 def loss_heights(ensemble: Ensemble, values: Sequence[Floats], starts: Sequence[Floats]) -> Measured:
     """Counted from 0 where the loss nears 0, and otherwise from the best, so that good runs stay apart."""
-    name, sign = symbol(ensemble.problem.name), ensemble.sign
+    name, sign = symbol(ensemble.problem.name), ensemble.method.sign
     scores = [sign * each for each in values]
     sound = np.concatenate([each[np.abs(each) < 1e300] for each in scores])
     if not len(sound):

@@ -38,7 +38,7 @@ def _draw(frame: Frame, stage: Stage) -> Layer:
         yield from map(_Released._make, patiently(release(ensemble, places if is_curve else plane.lift(places))))
 
     try:
-        share, swarm = frame.store.need("swarm", (ensemble, plane.key, window), produce, slow=True)
+        share, swarm = frame.store.need("swarm", (ensemble, plane, window), produce, slow=True)
     except NotReady:
         share, swarm = 0.0, None
     if swarm is None:

@@ -70,7 +70,7 @@ def _contours(frame: Frame, stage: Stage) -> Layer:
             finite = values[np.isfinite(values)]
             return level_lines(places, values, np.unique(np.quantile(finite, _SHARES)) if finite.size else finite)
 
-    key = drawn.run.trace, drawn.step, stage.plane.key, stage.window
+    key = drawn.run.trace, drawn.step, stage.plane, stage.window
     lines = Lines(frame.once(f"batch on {stage.name}", key, traced), faded(frame.pen(drawn.run).colour, 0.6), 1.0)
     return Layer((lines,), notes=(f"Coloured contours: J on this step's {counted(len(drawn.rows), 'row')} alone.",))
 
