@@ -7,16 +7,21 @@ from msgspec.structs import replace
 
 from gdviz.errors import InputError
 from gdviz.files import read_text, write_bytes
+from gdviz.scene.migrations import VERSION, Json, migrated
 from gdviz.scene.scene import Scene
 from gdviz.scene.source import Value
 
-VERSION = 1
 SUFFIX = ".gdviz"
 MAX_BYTES = 20_000_000
 
 
 class _Header(msgspec.Struct):
     gdviz: int
+
+
+class _RawFile(Value, frozen=True):
+    gdviz: int
+    scene: Json
 
 
 class _File(Value, frozen=True):
@@ -32,10 +37,11 @@ def encode(scene: Scene, folder: Path) -> bytes:
 def decode(text: str, name: str, folder: Path) -> Scene:
     try:
         version = msgspec.json.decode(text, type=_Header).gdviz
-        if version != VERSION:
+        if not 1 <= version <= VERSION:
             remedy = " Update gdviz to open it." if version > VERSION else ""
-            raise InputError(f"{name} has format version {version}, and this gdviz reads version {VERSION}.{remedy}")
-        scene = msgspec.json.decode(text, type=_File).scene
+            raise InputError(f"{name} has format version {version}, and this gdviz reads 1 to {VERSION}.{remedy}")
+        current = migrated(msgspec.json.decode(text, type=_RawFile).scene, version)
+        scene = msgspec.convert({"gdviz": VERSION, "scene": current}, _File).scene
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"{name} is damaged, or not a gdviz scene: {error}.") from None
     return replace(scene, source=scene.source.restored(folder))

@@ -16,6 +16,15 @@ VERSION_1 = Path(__file__).with_name("version-1.gdviz")
 STORED = json.loads(VERSION_1.read_text(encoding="utf-8"))
 
 
+def as_in(stored, written):
+    """What was written, without the fields that the stored version did not have."""
+    if isinstance(stored, dict) and stored:
+        return {name: as_in(value, written[name]) for name, value in stored.items()}
+    if isinstance(stored, list):
+        return [as_in(*pair) for pair in zip(stored, written, strict=True)]
+    return written
+
+
 def test_a_version_1_file_opens_whole():
     result = gdviz.run(VERSION_1)
     scene = result.scene
@@ -31,14 +40,15 @@ def test_a_version_1_file_opens_whole():
     )
     assert (scene.display.camera, scene.display.overlays) == (Camera(20, 30, 1.5), ("field", "lens"))
     assert [(run.name, run.visible) for run in scene.runs] == [("plain", True), ("", True), ("", False)]
-    assert json.loads(storage.encode(scene, Path())) == STORED
+    assert as_in(STORED, json.loads(storage.encode(scene, Path())))["scene"] == STORED["scene"]
 
 
 @pytest.mark.parametrize("kind", ["table", "graph"])
 def test_version_1_files_of_other_problems_open_whole(kind):
     path = VERSION_1.with_name(f"version-1-{kind}.gdviz")
     scene = gdviz.run(path).scene
-    assert json.loads(storage.encode(scene, path.parent)) == json.loads(path.read_text(encoding="utf-8"))
+    stored = json.loads(path.read_text(encoding="utf-8"))
+    assert as_in(stored, json.loads(storage.encode(scene, path.parent)))["scene"] == stored["scene"]
 
 
 def test_reopening_gives_identical_paths(tmp_path):
@@ -58,7 +68,7 @@ def test_reopening_gives_identical_paths(tmp_path):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ('{"gdviz": 2, "scene": {"novelty": 1}}', "format version 2"),
+        ('{"gdviz": 99, "scene": {"novelty": 1}}', "format version 99"),
         ('{"scene": {}}', "gdviz"),
         (json.dumps(STORED)[:200], "damaged"),
         (json.dumps(STORED).replace('"steps": 20', '"steps": "many"'), r"scene\.steps"),
