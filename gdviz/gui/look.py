@@ -1,4 +1,4 @@
-"""The window's palette, style sheet and icons."""
+"""The window's font, palette, style sheet and icons."""
 
 from functools import cache
 from importlib.resources import files
@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
 from gdviz.figures.theme import DARK, LIGHT, Theme
+from gdviz.render.qt import bundled_font
 
 _CHROME = {"light": ("#f3f4f7", "#ffffff", "#2563c9"), "dark": ("#21252e", "#2c313c", "#5c9bff")}
 
@@ -42,6 +43,9 @@ def apply_theme(theme: Theme) -> None:
     for each in colours[theme.ink]:
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.muted))
     app.setStyle("Fusion")
+    font = bundled_font()
+    font.setPointSizeF(app.font().pointSizeF())
+    app.setFont(font)
     app.setPalette(palette)
     app.setStyleSheet(f"""
         QSplitter::handle, QMainWindow::separator {{ background: {theme.rule}; width: 1px; height: 1px; }}

@@ -11,6 +11,7 @@ from PySide6.QtGui import (
     QFont,
     QFontMetricsF,
     QImage,
+    QPaintEngine,
     QPainter,
     QPainterPath,
     QPen,
@@ -20,8 +21,9 @@ from PySide6.QtGui import (
 
 from gdviz.arrays import Floats
 from gdviz.figures.geometry import clipped, inside, length, segments
-from gdviz.figures.marks import Arrows, Box, Dots, Figure, Image, Lines, Mark, Mesh, Polygon, Shape, Text
+from gdviz.figures.marks import Arrows, Box, Dots, Figure, Image, Lines, Mark, Mesh, Pair, Polygon, Shape, Text
 from gdviz.render.buffers import as_path, as_polygon
+from gdviz.render.qt import bundled_font
 
 MeshPainter = Callable[[Floats, Floats, Box, float], QImage | None]
 """(page points with depth, colours, area, pixels per unit) to a picture of the area."""
@@ -53,7 +55,7 @@ _SHAPES: dict[Shape, Floats] = {
 @cache
 def _font() -> QFont:
     """One large unhinted font, scaled for use, so that text takes the same room at every size."""
-    font = QFont(["DejaVu Sans", "Segoe UI", "Helvetica Neue", "sans-serif"])
+    font = bundled_font()
     font.setPixelSize(_FONT_PIXELS)
     font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
     font.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
@@ -63,6 +65,13 @@ def _font() -> QFont:
 @lru_cache(maxsize=2048)
 def text_width(text: str, size: float) -> float:
     return QFontMetricsF(_font()).horizontalAdvance(text) * size / _FONT_PIXELS
+
+
+def _outline(text: str) -> QPainterPath:
+    path = QPainterPath()
+    path.setFillRule(Qt.FillRule.WindingFill)
+    path.addText(QPointF(), _font(), text)
+    return path
 
 
 def elided(text: str, size: float, width: float) -> str:
@@ -85,6 +94,7 @@ class MarkPainter:
         self.painter, self.quick, self.vector, self.meshes = painter, quick, vector, meshes
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
         painter.setFont(_font())
+        self._outlines_text = painter.paintEngine().type() == QPaintEngine.Type.SVG
         self._labels: list[QRectF] = []
         self.pixels_per_unit = painter.deviceTransform().m11()
 
@@ -140,16 +150,14 @@ class MarkPainter:
 
     def _hairlines(self, path: QPainterPath, mark: Lines, pixels: float) -> None:
         """A wide line as one-pixel lines side by side, which Qt draws many times faster."""
+        offsets, colour = _hairline_offsets(pixels), QColor(mark.colour)
+        # Translucent copies add up, to the strength of the one wide line that they stand for.
+        colour.setAlphaF(1 - (1 - colour.alphaF()) ** (pixels / len(offsets)))
         pen = make_pen(mark.colour, 1, tuple(each * pixels for each in mark.dash))
+        pen.setColor(colour)
         pen.setCosmetic(True)
-        radius, count = (pixels - 1) / 2 + 0.1, max(3, round(1.6 * pixels))
-        angles = np.pi / 4 + 2 * np.pi * np.arange(count) / count
-        offsets = [(radius * math.cos(angle), radius * math.sin(angle)) for angle in angles] + [(0.0, 0.0)] * (
-            pixels > 2.5
-        )
         base = self.painter.transform()
-        # Translucent copies would add up to a darker line.
-        for x, y in offsets if pixels > 1.4 and pen.color().alpha() == 255 else [(0.0, 0.0)]:
+        for x, y in offsets:
             self.painter.setTransform(
                 QTransform.fromTranslate(x / self.pixels_per_unit, y / self.pixels_per_unit) * base
             )
@@ -216,7 +224,10 @@ class MarkPainter:
             painter.fillRect(QRectF(left - 2, top, width + 4, height), QColor(mark.backing))
         painter.translate(left, top + 0.95 * mark.size)
         painter.scale(scale, scale)
-        painter.setPen(QColor(mark.colour))
+        if self._outlines_text:
+            # An SVG only names its fonts. Outlines look the same anywhere, and the clear text on them can be searched.
+            painter.fillPath(_outline(mark.text), QColor(mark.colour))
+        painter.setPen(QColor("transparent" if self._outlines_text else mark.colour))
         painter.drawText(QPointF(), mark.text)
         painter.setTransform(base)
 
@@ -258,6 +269,16 @@ class MarkPainter:
                 painter.setPen(QPen(colour, 0.6, j=Qt.PenJoinStyle.BevelJoin))
             painter.drawPolygon(QPolygonF(corners.mid(4 * index, 4)))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+
+
+def _hairline_offsets(pixels: float) -> list[Pair]:
+    """A ring as wide as the line, and its centre where the ring would leave a gap."""
+    if pixels <= 1.4:
+        return [(0.0, 0.0)]
+    radius, count = (pixels - 1) / 2 + 0.1, max(3, round(1.6 * pixels))
+    angles = np.pi / 4 + 2 * np.pi * np.arange(count) / count
+    ring = [(radius * math.cos(angle), radius * math.sin(angle)) for angle in angles]
+    return [*ring, (0.0, 0.0)] if pixels > 2.5 else ring
 
 
 @lru_cache(maxsize=128)

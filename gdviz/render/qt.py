@@ -1,10 +1,14 @@
-"""Starting Qt, with or without a display."""
+"""Starting Qt, with or without a display, and the fonts that gdviz brings along."""
 
 import os
 import sys
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
 from typing import Any
 
 from PySide6.QtCore import QCoreApplication, Qt
+from PySide6.QtGui import QFont, QFontDatabase
 from PySide6.QtWidgets import QApplication
 
 from gdviz.errors import InputError
@@ -13,9 +17,20 @@ from gdviz.errors import InputError
 os.environ["PYQTGRAPH_QT_LIB"] = "PySide6"
 os.environ["QT_API"] = "pyside6"
 
+SANS, MATH, SYMBOLS = "gdviz Sans", "gdviz Math", "gdviz Symbols"
 
-def has_display() -> bool:
-    return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")))
+
+def platform_options(system: str, environment: Mapping[str, str], offscreen: bool) -> list[str]:
+    """Qt's arguments for a `sys.platform`. With none, Qt chooses."""
+    # Windows' own platform needs no display, and its `offscreen` has no system fonts for other scripts.
+    if system == "win32" or (system == "darwin" and not offscreen):
+        return []
+    if offscreen:
+        return ["-platform", "offscreen"]
+    # Qt's own order, and then `offscreen`: Qt would abort the process if no display answered.
+    displays = [name for name, key in (("wayland", "WAYLAND_DISPLAY"), ("xcb", "DISPLAY")) if environment.get(key)]
+    chosen = environment.get("QT_QPA_PLATFORM")
+    return ["-platform", ";".join([*([chosen] if chosen else displays), "offscreen"])]
 
 
 def application(offscreen: bool = False) -> QApplication:
@@ -23,11 +38,9 @@ def application(offscreen: bool = False) -> QApplication:
     running: Any = QCoreApplication.instance()
     if running is None:
         QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_ShareOpenGLContexts)
-        # After a semicolon comes the platform to use when a display is named but does not answer.
-        usual = os.environ.get("QT_QPA_PLATFORM") or ("xcb" if os.environ.get("DISPLAY") else "wayland")
-        platform = "offscreen" if offscreen or not has_display() else f"{usual};offscreen"
-        running = QApplication(["gdviz", "-platform", platform] if offscreen or sys.platform == "linux" else ["gdviz"])
+        running = QApplication(["gdviz", *platform_options(sys.platform, os.environ, offscreen)])
         running.setApplicationName("gdviz")
+    _load_fonts()
     app: QApplication = running
     return app
 
@@ -37,3 +50,18 @@ def windowed_application() -> QApplication:
     if app.platformName() == "offscreen" and os.environ.get("QT_QPA_PLATFORM") != "offscreen":
         raise InputError("There is no display to open a window on; gdviz run and gdviz export work without one.")
     return app
+
+
+@cache
+def _load_fonts() -> None:
+    for file in (files("gdviz.resources") / "fonts").iterdir():
+        if file.name.endswith((".otf", ".ttf")):
+            QFontDatabase.addApplicationFont(str(file))
+
+
+def bundled_font(family: str = SANS) -> QFont:
+    """`SANS` has a bold, and `MATH` a bold and an italic. Scripts that neither covers come from the system's fonts."""
+    _load_fonts()
+    font = QFont(list(dict.fromkeys([family, SYMBOLS, SANS])))
+    font.setStyleHint(QFont.StyleHint.SansSerif)
+    return font

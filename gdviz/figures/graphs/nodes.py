@@ -190,7 +190,7 @@ def _numbered(nodes: _Nodes, ids: list[str], size: float, theme: Theme) -> Itera
         yield Text((x, y), ids[index], theme.paper if is_touched else theme.ink, size=0.52 * size)
         if nodes.is_wrong[index]:
             yield Dots(point, faded(theme.paper, 0), size + 3, outline=theme.error)
-            yield Text((x, y), "✕", theme.error, offset=(0.52 * size, -0.52 * size), size=0.8 * size)
+            yield Text((x, y), "✗", theme.error, offset=(0.52 * size, -0.52 * size), size=0.8 * size)
 
 
 def _node_marks(shot: Snapshot, nodes: _Nodes, area: Box, window: Limits, theme: Theme) -> Iterator[Mark]:
