@@ -7,11 +7,11 @@ from html import escape
 from importlib.metadata import version
 
 from msgspec.structs import replace
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QPushButton, QWidget
 
 from gdviz.gui.document import Document
-from gdviz.gui.widgets import Field, Sheet, column, described, label, row
+from gdviz.gui.widgets import Field, Sheet, column, described, fitted, label, row
 
 _MOUSE = (
     ("Click, or drag the start", "Move the start"),
@@ -30,7 +30,7 @@ def _dialog(
     close = described(QPushButton("Close", default=True), "Close")
     close.clicked.connect(dialog.accept)
     dialog.setLayout(column(*content, row(None, *filter(None, [button]), close), margin=12, spacing=8))
-    dialog.resize(*size)
+    dialog.resize(fitted(QSize(*size), dialog))
     dialog.show()
     return dialog
 

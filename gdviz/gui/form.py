@@ -83,7 +83,7 @@ class _Row:
     def show(self, value: Value, mark: float | None) -> None:
         is_word = value in self.setting.words
         if self.combo:
-            words = [*self.setting.words, *[_CUSTOM] * self.setting.free_text]
+            words = [*self.setting.words, _CUSTOM] if self.setting.free_text else self.setting.words
             self.combo.show_options(dict(zip(words, words, strict=True)), str(value) if is_word else _CUSTOM)
         if self.field:
             self.field.setVisible(not (self.combo and is_word))

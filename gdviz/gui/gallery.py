@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QListView, QListWidget, QListWidgetItem, 
 
 from gdviz.figures.theme import Theme
 from gdviz.gui.document import Document
-from gdviz.gui.widgets import column, described, label, row
+from gdviz.gui.widgets import column, described, fitted, label, row
 from gdviz.gui.worker import Job
 from gdviz.render.stills import thumbnail
 from gdviz.scene.library import lesson, lesson_files
@@ -60,7 +60,7 @@ class Gallery(QDialog):
         bottom = row(self.caption, self.open_button, spacing=16)
         bottom.setStretch(0, 1)
         self.setLayout(column(self.list, bottom, margin=10, spacing=8))
-        self.resize(4 * self.list.gridSize().width() + 50, 640)
+        self.resize(fitted(QSize(4 * self.list.gridSize().width() + 50, 640), self))
         scenes, theme, ratio = self.scenes, document.theme, self.devicePixelRatioF()
         self.job = document.export_worker.submit(
             Job(lambda _: _thumbnails(scenes, theme, ratio), self._show, document.report)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu
 
 from gdviz.gui import dialogs
 from gdviz.gui.gallery import Gallery
+from gdviz.gui.keys import HELP_KEYS, PRESENT_KEYS, native
 from gdviz.gui.panels.details import TABS
 from gdviz.gui.panels.inspector import walk_phase
 from gdviz.gui.panels.table import paste_table
@@ -39,9 +40,9 @@ class Menus:
         self, menu: QMenu, text: str, run: Callable[[], object], *keys: str, plain: tuple[str, ...] = ()
     ) -> QAction:
         """`plain` keys act only when the control with the keyboard has no use for them."""
-        action = menu.addAction(f"{text}\t{plain[0]}" if plain else text, lambda: run())
+        action = menu.addAction(f"{text}\t{native(plain[0])}" if plain else text, lambda: run())
         action.setShortcuts([QKeySequence(key) for key in keys])
-        action.setData(", ".join((*plain, *keys)))
+        action.setData(native(*plain, *keys))
         # On the window too, so that it works while the menu bar is hidden.
         self.window.addAction(action)
         self._plain_keys |= dict.fromkeys(plain, action)
@@ -85,7 +86,7 @@ class Menus:
 
     def _view(self, menu: QMenu) -> None:
         window = self.window
-        self.add(menu, "&Present", window.toggle_presenting, "F11")
+        self.add(menu, "&Present", window.toggle_presenting, *PRESENT_KEYS)
         self.add(menu, "Leave the presentation or the phase walk", window.escape, plain=("Esc",))
         overlays = menu.addMenu("&Overlays and settings")
         overlays.aboutToShow.connect(lambda: window.active.fill_menu(overlays))
@@ -145,5 +146,5 @@ class Menus:
             menu,
             "&Shortcuts",
             lambda: dialogs.show_shortcuts(self.window, self.window.document, self.shortcuts()),
-            "F1",
+            *HELP_KEYS,
         )

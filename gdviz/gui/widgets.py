@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Hashable, Mapping
 from typing import TypeVar
 
-from PySide6.QtCore import QEvent, QPointF, QSignalBlocker, Qt
+from PySide6.QtCore import QEvent, QPointF, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import (
     QKeyEvent,
     QKeySequence,
@@ -19,6 +19,8 @@ from PySide6.QtWidgets import (
     QApplication,
     QBoxLayout,
     QComboBox,
+    QDialog,
+    QDockWidget,
     QFrame,
     QLabel,
     QLayout,
@@ -37,6 +39,7 @@ from gdviz.gui.look import icon
 
 W = TypeVar("W", bound=QWidget)
 _NOTCHES = 1000
+_WINDOW_FRAME = QSize(8, 48)
 
 
 def described(widget: W, name: str, tip: str = "") -> W:
@@ -81,6 +84,23 @@ def row(*items: QWidget | QLayout | None, margin: int = 0, spacing: int = 4) -> 
 
 def column(*items: QWidget | QLayout | None, margin: int = 0, spacing: int = 4) -> QBoxLayout:
     return _boxed(QBoxLayout.Direction.TopToBottom, items, margin, spacing)
+
+
+def fitted(size: QSize, window: QWidget) -> QSize:
+    """No larger than the window's screen has room for, with a title bar."""
+    return size.boundedTo(window.screen().availableSize() - _WINDOW_FRAME)
+
+
+def hand_back_keys(control: QWidget) -> None:
+    """The playback keys work again once a control lets go of the keyboard. In a dialog it stays where it is."""
+    if not control.hasFocus():
+        return
+    window = control.window()
+    if isinstance(window, QDockWidget) and (owner := window.parentWidget()):
+        window = owner
+        window.activateWindow()
+    if not isinstance(window, QDialog):
+        window.setFocus()
 
 
 def is_undo_or_redo(event: QEvent) -> bool:
@@ -179,9 +199,11 @@ class Field(QLineEdit):
         self._value, self._error, self._is_typed = "", "", False
         self.textEdited.connect(self._edited)
         self.editingFinished.connect(self._finished)
+        self.returnPressed.connect(self._entered)
 
     def show_value(self, text: str) -> None:
         if text != self._value and not self._is_typed:
+            self._error = ""
             self._fault("")
             self.setText(text)
             self.setCursorPosition(0)
@@ -203,6 +225,11 @@ class Field(QLineEdit):
     def _finished(self) -> None:
         self._is_typed = False
         self._fault(self._error)
+
+    def _entered(self) -> None:
+        # A faulty text keeps the keyboard, to be put right.
+        if not self._error:
+            hand_back_keys(self)
 
     def event(self, event: QEvent) -> bool:
         if is_undo_or_redo(event):

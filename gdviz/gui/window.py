@@ -22,7 +22,7 @@ from gdviz.gui.panels.sidebar import Sidebar
 from gdviz.gui.panels.transport import Transport
 from gdviz.gui.recovery import Recovery
 from gdviz.gui.stage import Stage
-from gdviz.gui.widgets import column
+from gdviz.gui.widgets import column, fitted
 from gdviz.gui.worker import Job
 from gdviz.problems.tables.dataset import ColumnsError
 from gdviz.render.stills import Picture, as_image
@@ -56,6 +56,7 @@ class Window(QMainWindow):
         self._lay_out()
         self.menus = Menus(self)
         self._hidden: list[QWidget] = []
+        self._state_before_presenting = self.windowState()
         for pane in self.panes:
             pane.used.connect(self._activate)
         document.changed.connect(self._refresh)
@@ -66,6 +67,7 @@ class Window(QMainWindow):
         self.dock.topLevelChanged.connect(self._title_dock)
         self._title_dock(False)
         self._restore_layout()
+        self._fit_to_screen()
         self._refresh()
         self.setFocus()
         document.cue(scene.step)
@@ -82,8 +84,7 @@ class Window(QMainWindow):
         self.dock.setWidget(self.sidebar)
         self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, self.dock)
         self.resizeDocks([self.dock], [240], Qt.Orientation.Horizontal)
-        # The title bar needs room too, or the playback controls would be off a small screen.
-        self.resize((self.screen().availableSize() - QSize(8, 48)).boundedTo(QSize(1440, 860)))
+        self.resize(1440, 860)
 
     def _bar(self, name: str, content: QWidget, area: Qt.ToolBarArea) -> QToolBar:
         bar = QToolBar(name, self, movable=False)
@@ -103,6 +104,12 @@ class Window(QMainWindow):
         ).items():
             if isinstance(saved := settings().value(f"layout/{name}"), QByteArray):
                 restore(saved)
+
+    def _fit_to_screen(self) -> None:
+        # Left to the layout, the least size could be more than a small screen at 200% has.
+        self.setMinimumSize(fitted(QSize(810, 430), self))
+        if self.windowState() == Qt.WindowState.WindowNoState:
+            self.resize(fitted(self.size(), self))
 
     def _save_layout(self) -> None:
         states = {"geometry": self.saveGeometry(), "docks": self.saveState()}
@@ -192,10 +199,14 @@ class Window(QMainWindow):
             pane.repaint_view()
         self.stage.set_presenting(self.is_presenting)
         for widget in (self.transport, self.details):
-            widget.setStyleSheet(f"font-size: {zoom * self.font().pointSizeF():.1f}pt" * self.is_presenting)
+            widget.setStyleSheet(f"font-size: {zoom * self.font().pointSizeF():.1f}pt" if self.is_presenting else "")
         self.document.changed.emit()
         self.caption.set_zoom(zoom, with_formula=bool(self._hidden))
-        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
+        if self.is_presenting:
+            self._state_before_presenting = self.windowState()
+            self.setWindowState(self.windowState() | Qt.WindowState.WindowFullScreen)
+        else:
+            self.setWindowState(self._state_before_presenting)
         self.setFocus()
 
     def escape(self) -> None:

@@ -2,12 +2,13 @@
 keeps: playback then costs no GL at all, and a machine without GL never gets a black window."""
 
 import os
+from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QSizeF
 from PySide6.QtGui import (
     QGuiApplication,
     QImage,
@@ -21,6 +22,7 @@ from PySide6.QtWidgets import QApplication
 
 from gdviz.arrays import Floats
 from gdviz.figures.marks import Box
+from gdviz.render.buffers import as_array
 
 _DEPTH = 3.0
 
@@ -61,7 +63,7 @@ def _stage() -> tuple[Any, Any]:
 
 
 def render_mesh(points: Floats, colours: Floats, area: Box, pixels_per_unit: float) -> QImage | None:
-    """A MeshPainter, for the main thread. Without OpenGL it gives nothing, and the painter's polygons stand in."""
+    """A MeshPainter, for the main thread. Where OpenGL fails it gives nothing, and polygons stand in."""
     centre, half = (
         (area.left + area.width / 2, area.top + area.height / 2, 0),
         (area.width / 2, -area.height / 2, _DEPTH),
@@ -71,14 +73,31 @@ def render_mesh(points: Floats, colours: Floats, area: Box, pixels_per_unit: flo
     faces = faces[np.isfinite(vertices.sum(axis=1)[faces].sum(axis=1))]
     if not len(faces) or not has_opengl():
         return None
+    # Drawn larger and scaled down, which smooths the silhouette.
+    scale = max(pixels_per_unit, 1.5)
+    # Drivers fail in ways of their own, and the surface can do without them.
+    with suppress(Exception):
+        image = _draw(vertices, faces, colours, QSizeF(area.width, area.height) * scale)
+        if not _is_blank(image):
+            return image
+    return None
+
+
+def _draw(vertices: Floats, faces: NDArray[np.uint32], colours: Floats, pixels: QSizeF) -> QImage:
     view, item = _stage()
     rgba = np.dstack([colours, np.ones(colours.shape[:2])]).reshape(-1, 4).astype(np.float32)
     item.setMeshData(vertexes=np.nan_to_num(vertices).astype(np.float32), faces=faces, vertexColors=rgba)
-    # Drawn larger and scaled down, which smooths the silhouette.
-    scale = max(pixels_per_unit, 1.5) / view.devicePixelRatioF()
-    if (size := QSize(round(area.width * scale), round(area.height * scale))) != view.size():
+    if (size := (pixels / view.devicePixelRatioF()).toSize()) != view.size():
         view.resize(size)
         # A hidden widget is not told of its new size, and would keep its old buffer.
         QApplication.sendEvent(view, QResizeEvent(size, size))
     image: QImage = view.grabFramebuffer()
-    return None if image.isNull() else image
+    return image
+
+
+def _is_blank(image: QImage) -> bool:
+    """pyqtgraph only prints an error in painting, and leaves the image clear or black."""
+    if image.isNull():
+        return True
+    samples = as_array(image)[::8, ::8]
+    return bool((samples == samples[0, 0]).all())

@@ -17,7 +17,7 @@ from gdviz.formula.typesetting import typeset
 from gdviz.gui.document import Document
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.store import WorkerStore
-from gdviz.gui.widgets import Button, Combo, Elided, Sheet, column, described, row
+from gdviz.gui.widgets import Button, Combo, Elided, Sheet, column, described, hand_back_keys, row
 from gdviz.notation import rounded, rounded_point, symbol
 from gdviz.render.painter import svg_image
 from gdviz.scene.results import RunResult
@@ -65,6 +65,7 @@ class Inspector(Panel):
         self.digits.valueChanged.connect(
             lambda digits: document.edit(with_display(document.scene, digits=digits), "digits")
         )
+        self.digits.editingFinished.connect(lambda: hand_back_keys(self.digits))
         self.copy = Button("content-copy", "Copy the arithmetic")
         self.copy.setMenu(menu := QMenu(self))
         menu.addAction("Copy as text", lambda: self._copy(latex=False))

@@ -17,7 +17,7 @@ from gdviz.gui.form import Form
 from gdviz.gui.look import icon
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.panels.start import StartField
-from gdviz.gui.widgets import Button, Combo, Fold, column, described, label, row, show_text
+from gdviz.gui.widgets import Button, Combo, Fold, column, described, hand_back_keys, label, row, show_text
 from gdviz.notation import rounded
 from gdviz.optim.rules import BUILT_IN, find_rule
 from gdviz.problems.settings import Value
@@ -65,6 +65,7 @@ class RunList(Panel):
         self.tree.setRootIsDecorated(False)
         self.tree.setEditTriggers(QAbstractItemView.EditTrigger.EditKeyPressed)
         self.tree.itemDoubleClicked.connect(lambda item: self.tree.editItem(item, 0))
+        self.tree.itemDelegate().closeEditor.connect(lambda: hand_back_keys(self.tree))
         self.tree.header().setStretchLastSection(False)
         self.tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.tree.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)

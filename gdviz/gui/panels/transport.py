@@ -7,6 +7,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QProgressBar
 
 from gdviz.gui.document import Document
+from gdviz.gui.keys import native
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.playhead import AUTOMATIC, SPEEDS
 from gdviz.gui.widgets import Button, Combo, Elided, Slider, described, label, row
@@ -32,13 +33,17 @@ class Transport(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         playhead = document.playhead
-        self.first = Button("skip-previous", "To the start", lambda: playhead.seek(0), tip="To the start (Home)")
-        self.back = Button("step-backward", "Step back", lambda: playhead.nudge(-1), tip="Step back (Left, Page Up)")
-        self.play = Button("play", "Play or pause", playhead.toggle, tip="Play or pause (Space)")
-        self.forward = Button(
-            "step-forward", "Step forward", lambda: playhead.nudge(1), tip="Step forward (Right, Page Down)"
+        self.first = Button(
+            "skip-previous", "To the start", lambda: playhead.seek(0), tip=f"To the start ({native('Home')})"
         )
-        self.last = Button("skip-next", "To the end", lambda: playhead.seek(None), tip="To the end (End)")
+        self.back = Button(
+            "step-backward", "Step back", lambda: playhead.nudge(-1), tip=f"Step back ({native('Left', 'PgUp')})"
+        )
+        self.play = Button("play", "Play or pause", playhead.toggle, tip=f"Play or pause ({native('Space')})")
+        self.forward = Button(
+            "step-forward", "Step forward", lambda: playhead.nudge(1), tip=f"Step forward ({native('Right', 'PgDown')})"
+        )
+        self.last = Button("skip-next", "To the end", lambda: playhead.seek(None), tip=f"To the end ({native('End')})")
         self.scrubber = Slider("Playhead", self._scrub, "Drag to move through the steps")
         self.counter, self.verdict = label(), Elided()
         self.counter.setAlignment(Qt.AlignmentFlag.AlignCenter)
