@@ -35,7 +35,7 @@ def test_every_character_of_the_product_is_in_its_own_fonts(family):
     # Full-width forms, like the lexer's patterns, are only ever read.
     characters = {each for each in text if each.isprintable() and east_asian_width(each) not in "FW"}
     own, font = {(name, True) for name in (SANS, MATH, SYMBOLS)}, bundled_font(family)
-    assert len(characters) > 200
+    assert characters > set(NOTATION + "η∂√")
     assert [each for each in sorted(characters) if not faces_used(f"m{each}", font) <= own] == []
     assert not faces_used("m学", font) <= own
 
