@@ -81,9 +81,11 @@ def _one_by_one(ensemble: Ensemble, starts: Floats, swarm: Swarm) -> Work[None]:
     for index, start in enumerate(starts):
         for batch in ensemble.batches(start):
             rows = batch.rows
-            is_sound = (
-                np.isfinite(rows.values) & np.isfinite(rows.slopes) & (np.abs(rows.points).max(axis=1) < FARTHEST)
-            )
+            has_value = np.isfinite(rows.values) & np.isfinite(rows.slopes)
+            if rows.measured is not None:
+                # A large table's loss is measured only at a stride, and is NaN in between.
+                has_value |= ~rows.measured
+            is_sound = has_value & (np.abs(rows.points).max(axis=1) < FARTHEST)
             first = batch.last[0] + 1 - len(is_sound)
             later = swarm.steps >= first
             points = np.where(is_sound[:, None], rows.points, np.nan)

@@ -33,3 +33,16 @@ def test_a_long_run_keeps_fewer_steps():
 def test_a_count_out_of_range_is_refused(count):
     with pytest.raises(gdviz.InputError, match="limit of 100,000"):
         gdviz.swarm("x^2", count=count)
+
+
+def test_steps_where_a_large_tables_loss_is_not_measured_have_their_points(tmp_path):
+    random = np.random.default_rng(0)
+    x = random.normal(size=5000)
+    rows = np.column_stack([x, x + random.normal(size=5000) > 0])
+    np.savetxt(path := tmp_path / "large.csv", rows, delimiter=",", header="x,y", comments="")
+    options = {"optimizers": "gd:lr=0.1,batch=8", "model": "logistic", "steps": 40, "tol": 0}
+    swarm = gdviz.swarm(path, count=3, **options)
+    assert np.isfinite(swarm.points).all()
+    run = gdviz.run(path, start=swarm.at(0)[1], **options).runs[0]
+    assert np.isnan(run.values).any()
+    np.testing.assert_array_equal(swarm.points[:, 1], run.points)
