@@ -11,6 +11,7 @@ from gdviz.analysis.maps.swarm import Swarm
 from gdviz.analysis.maps.sweeps import Sweep
 from gdviz.analysis.maps.work import finished
 from gdviz.analysis.marking import Marking, mark_text
+from gdviz.arguments import checked
 from gdviz.errors import InputError, unknown
 from gdviz.notation import counted
 from gdviz.scene import maps, storage
@@ -22,6 +23,7 @@ from gdviz.scene.source import Progress, unwatched
 from gdviz.scene.tuning import Tuned, tuning
 
 
+@checked
 def run(source: PathLike | Scene, **options: Unpack[Options]) -> Result:
     """Runs a formula, a preset, a lesson, a scene file, a table or a graph. Options are as on the command line."""
     return solve(make_scene(source, **options))
@@ -34,6 +36,7 @@ def _prepared(source: PathLike | Scene | Result, optimizer: str | None, options:
     return prepare(make_scene(source.scene if isinstance(source, Result) else source, **options))
 
 
+@checked
 def basins(
     source: PathLike | Scene | Result,
     optimizer: str | None = None,
@@ -46,6 +49,7 @@ def basins(
     return finished(maps.basins_of(_prepared(source, optimizer, options), grid), progress)
 
 
+@checked
 def sweep(
     source: PathLike | Scene | Result,
     optimizer: str | None = None,
@@ -59,6 +63,7 @@ def sweep(
     return finished(maps.sweep_of(_prepared(source, optimizer, options), over, grid), progress)
 
 
+@checked
 def swarm(
     source: PathLike | Scene | Result,
     optimizer: str | None = None,
@@ -71,6 +76,7 @@ def swarm(
     return finished(maps.swarm_of(_prepared(source, optimizer, options), count), progress)
 
 
+@checked
 def tune(
     source: PathLike | Scene | Result,
     optimizer: str | None = None,
@@ -83,26 +89,32 @@ def tune(
     return finished(tuning(_prepared(source, optimizer, options), starts), progress)
 
 
+@checked
 def save(result: Result, path: PathLike) -> None:
     """Writes the scene of a result as a `.gdviz` file."""
     storage.save(result.scene, Path(path))
 
 
+@checked
 def explain(run: RunResult, step: int, digits: int = 6, latex: bool = False) -> str:
     """The arithmetic of the step that leads to iterate `step`."""
     if not 1 <= step <= run.trace.steps:
         raise InputError(
             f"There is no step {step} to explain: {run.name} took {counted(run.trace.steps, 'step')}, counted from 1."
         )
+    if not 1 <= digits <= 17:
+        raise InputError(f"digits must be from 1 to 17, not {digits}.")
     worked = explanation.explain(run.trace.stepper, run.trace.state_at(step - 1))
     return (narration.as_latex if latex else narration.as_text)(worked, run.label, digits)
 
 
+@checked
 def check(run: RunResult, iterates: str) -> Marking:
     """Compares iterates, one a line and the start first, with a run. See `.first_wrong`, or print it."""
     return mark_text(run.trace.stepper, iterates, run.label)
 
 
+@checked
 def export(
     result: Result,
     path: PathLike,
@@ -113,7 +125,7 @@ def export(
     theme: str = "light",
     title: str | None = None,
     text_scale: float = 1.0,
-    overlays: Iterable[str] = (),
+    overlays: str | Iterable[str] = (),
     choices: Mapping[str, str] | None = None,
     camera: Sequence[float] | None = None,
     duration: float = 6.0,
@@ -132,6 +144,7 @@ def export(
 
     if theme not in THEMES:
         raise unknown("theme", theme, THEMES)
+    overlays = [overlays] if isinstance(overlays, str) else overlays
     size = size or ((960, 720) if is_animation(Path(path)) else (1600, 1200))
     title = result.scene.title if title is None else title
     picture = Picture(view or panes_of(result)[0], size, THEMES[theme], title, text_scale)
@@ -143,8 +156,9 @@ def export(
             progress(share)
 
 
-def show(result: Result | Scene | None = None, path: Path | None = None) -> None:
+@checked
+def show(result: Result | Scene | None = None, path: PathLike | None = None) -> None:
     """Opens the window, and returns when it is closed. `path` is the file that Save writes."""
     from gdviz.gui.launch import launch
 
-    launch(result.scene if isinstance(result, Result) else result, path)
+    launch(result.scene if isinstance(result, Result) else result, None if path is None else Path(path))

@@ -1,7 +1,6 @@
 """A scene's runs as maps: basins, sweeps and swarms."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from operator import index as whole
 
 import numpy as np
 
@@ -38,13 +37,6 @@ def chosen_run(result: Result) -> RunResult:
     return result.runs[focus_of(result.scene)]
 
 
-def counted_from(value: int, what: str) -> int:
-    try:
-        return whole(value)
-    except TypeError:
-        raise InputError(f"{what} must be a whole number, not {value!r}.") from None
-
-
 def _check_variables(result: Result, what: str) -> None:
     if not result.problem.variables:
         raise InputError(f"{what} needs named variables, and this problem starts from seeded random weights.")
@@ -55,7 +47,7 @@ def basins_of(result: Result, grid: int | None) -> Work[Basins]:
     _check_variables(result, "A basin map")
     run, variables = chosen_run(result), result.problem.variables
     ensemble, window = ensemble_of(run), result.limits[:2]
-    side = (256 if ensemble.fleet() else 32) if grid is None else counted_from(grid, "The grid")
+    side = (256 if ensemble.fleet() else 32) if grid is None else grid
     plane = axis_plane(variables, (0, 1), start_of(result, run)) if len(variables) > 1 else None
     return map_basins(ensemble, plane, window, (side,) * len(window), lazily=True)
 
@@ -67,7 +59,7 @@ def sweep_of(result: Result, over: Swept, grid: int | None) -> Work[Sweep]:
     if len(given) not in (1, 2):
         raise InputError("A sweep is over one setting or two.")
     usual = 128 if ensemble.fleet() else 32 // len(given)
-    side = usual if grid is None else counted_from(grid, "The grid")
+    side = usual if grid is None else grid
     check_grid((side,), 0)
 
     def values_of(name: str, values: Iterable[float] | None) -> Floats:
@@ -89,7 +81,7 @@ def swarm_size(ensemble: Ensemble) -> int:
 def swarm_of(result: Result, count: int | None) -> Work[Swarm]:
     _check_variables(result, "A swarm")
     ensemble = ensemble_of(chosen_run(result))
-    count = swarm_size(ensemble) if count is None else counted_from(count, "The count")
+    count = swarm_size(ensemble) if count is None else count
     most = min(MAX_SWARM, _MAX_SWARM_NUMBERS // len(result.limits))
     if not 1 <= count <= most:
         raise InputError(f"A swarm has from 1 start to the limit of {most:,}, not {count:,}.")

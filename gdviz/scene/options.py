@@ -40,15 +40,15 @@ _PLANNED = {"steps": "steps", "tol": "tol", "stop": "tol", "optimizers": "runs",
 class Options(TypedDict, total=False):
     """Each is as on the command line. `None` is the same as leaving it out."""
 
-    start: str | float | Iterable[float] | None
+    start: float | str | Sequence[float | str] | None
     optimizers: str | Sequence[str] | None
-    rules: Sequence[PathLike] | Mapping[str, str] | None
-    steps: int | None
+    rules: PathLike | Sequence[PathLike] | Mapping[str, str] | None
+    steps: int | str | None
     stop: str | None
     tol: float | str | None
     maximize: bool | None
-    seed: int | None
-    range: str | Sequence[Any] | None
+    seed: int | str | None
+    range: str | Sequence[float | str] | Sequence[Sequence[float | str]] | None
     sliders: Mapping[str, float | str] | None
     target: str | None
     features: str | Sequence[str] | None
@@ -58,8 +58,6 @@ class Options(TypedDict, total=False):
 
 def make_scene(source: "PathLike | Scene", race: bool = False, **options: Unpack[Options]) -> Scene:
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-    for name in given.keys() - Options.__annotations__.keys():
-        raise unknown("option", name, Options.__annotations__)
     scene = source if isinstance(source, Scene) else open_source(os.fspath(source), race)
     scene = _with_problem_options(scene, given)
     scene = _with_optimizers(_with_stopping(scene, given), given)
@@ -125,6 +123,7 @@ def _with_stopping(scene: Scene, given: dict[str, Any]) -> Scene:
 def _with_optimizers(scene: Scene, given: dict[str, Any]) -> Scene:
     rules = given.get("rules", {})
     if not isinstance(rules, Mapping):
+        rules = [rules] if isinstance(rules, str | os.PathLike) else rules
         rules = {Path(path).stem: read_text(Path(path), 4 * MAX_LENGTH) for path in rules}
     for name, text in rules.items():
         try:
@@ -139,7 +138,7 @@ def _with_optimizers(scene: Scene, given: dict[str, Any]) -> Scene:
 
 def _ranges(given: str | Sequence[Any]) -> Ranges:
     pairs: Sequence[Any] = [part.split(":") for part in given.split(",")] if isinstance(given, str) else given
-    pairs = pairs if all(isinstance(pair, Iterable) for pair in pairs) else [pairs]
+    pairs = pairs if all(isinstance(pair, list | tuple) for pair in pairs) else [pairs]
     if any(len(pair) != 2 for pair in pairs):
         raise InputError("Write a range as LOW:HIGH for each variable, such as -2:2,-1:3.")
     return tuple((_constant(low, "The end of a range"), _constant(high, "The end of a range")) for low, high in pairs)

@@ -15,7 +15,7 @@ from gdviz.arrays import Floats
 from gdviz.errors import InputError
 from gdviz.notation import counted, exact, rounded, symbol
 from gdviz.scene.edits import with_run, with_setting
-from gdviz.scene.maps import counted_from, ensemble_of, start_of
+from gdviz.scene.maps import ensemble_of, start_of
 from gdviz.scene.results import Result, RunResult
 from gdviz.scene.scene import Scene
 
@@ -103,7 +103,7 @@ class Tuned:
 
 def tuning(result: Result, starts: int = 1) -> Work[Tuned]:
     """With several `starts`, each run is also tried from the same scattered points of the range."""
-    if not 1 <= counted_from(starts, "The number of starts") <= MAX_STARTS:
+    if not 1 <= starts <= MAX_STARTS:
         raise InputError(f"The number of starts is from 1 to the limit of {MAX_STARTS:,}, not {starts:,}.")
     if starts > 1 and not result.problem.variables:
         raise InputError("This problem starts from seeded random weights, so there are no starts to try.")

@@ -68,8 +68,8 @@ def test_batch_sizes_run_up_to_the_whole_table():
         ("beta", "Unknown numeric setting of gd 'beta'"),
         ((), "one setting or two"),
         ({"lr": [0.1, -1]}, "lr must be positive"),
-        ({"lr": []}, "list of numbers"),
-        ({"lr": 0.1}, "list of numbers"),
+        ({"lr": []}, "lists? of numbers"),
+        ({"lr": 0.1}, "lists? of numbers"),
         ({"lr": np.ones(3000)}, "limit of 2,048"),
     ],
 )
