@@ -43,9 +43,6 @@ def apply_theme(theme: Theme) -> None:
     for each in colours[theme.ink]:
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.muted))
     app.setStyle("Fusion")
-    font = bundled_font()
-    font.setPointSizeF(app.font().pointSizeF())
-    app.setFont(font)
     app.setPalette(palette)
     app.setStyleSheet(f"""
         QSplitter::handle, QMainWindow::separator {{ background: {theme.rule}; width: 1px; height: 1px; }}
@@ -63,6 +60,10 @@ def apply_theme(theme: Theme) -> None:
         [tone="heading"] {{ font-weight: 600; }}
         [tone="banner"] {{ background: #26{accent[1:]}; }}
     """)
+    # Last, since a new style brings back the system's fonts for menus and lists.
+    font = bundled_font()
+    font.setPointSizeF(app.font().pointSizeF())
+    app.setFont(font)
 
 
 @cache

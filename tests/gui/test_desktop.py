@@ -119,7 +119,8 @@ def test_shortcuts_are_spelled_as_the_system_spells_them(launch):
 
 def test_the_window_is_set_in_the_bundled_font(launch):
     window = launch().window
-    assert {QFontInfo(each.font()).family() for each in (window.menuBar(), window.sidebar.start.field)} == {SANS}
+    controls = window.menuBar(), window.sidebar.start.field, window.sidebar.runs.tree
+    assert {QFontInfo(each.font()).family() for each in controls} == {SANS}
 
 
 @pytest.mark.parametrize("outcome", ["#00000000", "#ff000000", "error"])
