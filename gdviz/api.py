@@ -139,18 +139,20 @@ def export(
     from gdviz.figures.views import panes_of
     from gdviz.render.animation import Motion
     from gdviz.render.exporting import exporting, is_animation
+    from gdviz.render.frames import as_target
     from gdviz.render.qt import application
     from gdviz.render.stills import Picture
 
     if theme not in THEMES:
         raise unknown("theme", theme, THEMES)
     overlays = [overlays] if isinstance(overlays, str) else overlays
-    size = size or ((960, 720) if is_animation(Path(path)) else (1600, 1200))
+    path = as_target(path)
+    size = size or ((960, 720) if is_animation(path) else (1600, 1200))
     title = result.scene.title if title is None else title
     picture = Picture(view or panes_of(result)[0], size, THEMES[theme], title, text_scale)
     application()
     with closing(
-        exporting(styled(result, overlays, choices, camera), Path(path), picture, Motion(duration, fps, orbit), step)
+        exporting(styled(result, overlays, choices, camera), path, picture, Motion(duration, fps, orbit), step)
     ) as shares:
         for share in shares:
             progress(share)

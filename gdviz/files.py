@@ -3,10 +3,11 @@
 import hashlib
 import logging
 import os
+import secrets
 import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gdviz.errors import InputError
@@ -30,6 +31,13 @@ def sha256_of(path: Path) -> bytes:
             return hashlib.file_digest(file, "sha256").digest()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def fingerprint(path: Path | None) -> bytes | None:
+    """Tells later whether a file has changed. None if there is nothing to read."""
+    with suppress(InputError):
+        return sha256_of(path) if path else None
+    return None
 
 
 def seen_from(folder: Path, path: str) -> str:
@@ -62,20 +70,60 @@ def writing(path: Path) -> Iterator[None]:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
 
 
+def real(path: Path) -> Path:
+    """Where a path leads. `Path.resolve` would raise on a loop of links."""
+    return Path(os.path.realpath(path))
+
+
+def is_same_file(one: Path, other: Path) -> bool:
+    """Through symbolic links, hard links, and names that differ in case where the disk ignores case."""
+    try:
+        first, second = one.stat(), other.stat()
+    except OSError:
+        return os.path.normcase(real(one)) == os.path.normcase(real(other))
+    # Some network drives give every file the same number.
+    return os.path.samestat(first, second) and (first.st_size, first.st_mtime) == (second.st_size, second.st_mtime)
+
+
+def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuses what can be known before any work: one of `inputs`, a read-only file, a missing folder."""
+    for each in inputs:
+        if is_same_file(path, each):
+            raise InputError(f"Cannot write {path}: that would overwrite the input {each.name}. Choose another name.")
+    with writing(path):
+        try:
+            mode = path.stat().st_mode
+        except FileNotFoundError:
+            if not real(path).parent.is_dir():
+                raise InputError(f"Cannot write {path}: there is no folder {real(path).parent}.") from None
+            return
+    if not stat.S_ISREG(mode):
+        raise InputError(f"Cannot write {path}: it is not an ordinary file.")
+    # Renaming over a file asks only its folder's permission, and the system lets root write anything.
+    if not (mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH) and os.access(path, os.W_OK)):
+        raise InputError(f"Cannot write {path}: it is read-only.")
+
+
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, sync: bool = True) -> Iterator[Path]:
     """Yields a scratch path to write. It becomes `path` only if the block finishes."""
-    target = path.resolve()
-    with writing(path), tempfile.TemporaryDirectory(dir=target.parent, prefix=".gdviz-") as folder:
-        if target.exists() and not target.is_file():
-            raise InputError(f"Cannot write {path}: it is not an ordinary file.")
-        scratch = Path(folder, target.name)
-        yield scratch
-        with scratch.open("rb+") as file:
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, scratch)
-        scratch.replace(target)
+    check_writable(path)
+    target = real(path)
+    # Not from tempfile, whose files and folders are private: this one takes the permissions that its folder gives.
+    scratch = target.with_name(f".gdviz-{secrets.token_hex(8)}.tmp")
+    try:
+        with writing(path):
+            scratch.touch(exist_ok=False)
+            if target.exists():
+                shutil.copymode(target, scratch)
+            yield scratch
+            if sync:
+                with scratch.open("rb+") as file:
+                    os.fsync(file.fileno())
+            scratch.replace(target)
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
 
 
 def write_bytes(path: Path, data: bytes) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import click
 
 from gdviz.cli.commands import COMMANDS, window
+from gdviz.cli.output import abandon_output
 from gdviz.errors import InputError
 
 _BAD_INPUT = 2
@@ -26,6 +27,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
         COMMANDS.get(name, window).main(words, f"gdviz {name}".strip(), standalone_mode=False)
     except (InputError, click.ClickException) as error:
         click.echo(f"gdviz: {error.format_message() if isinstance(error, click.ClickException) else error}", err=True)
+        sys.exit(_BAD_INPUT)
+    except OSError as error:
+        # click prints the help and the version itself.
+        abandon_output()
+        click.echo(f"gdviz: {error}", err=True)
+        sys.exit(_BAD_INPUT)
+    except MemoryError:
+        click.echo("gdviz: There is not enough memory for this. Use fewer steps or runs.", err=True)
         sys.exit(_BAD_INPUT)
     except click.Abort:
         click.echo("gdviz: cancelled.", err=True)

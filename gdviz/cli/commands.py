@@ -1,12 +1,14 @@
 """The commands that open the window, run a scene, and export one."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from gdviz.cli.options import HELP, pairs, progress_bar, save_if_asked, scene_from, scene_options
+from gdviz.cli.options import HELP, opened, pairs, progress_bar, save_if_asked, save_path, scene_options, with_options
+from gdviz.cli.output import print_pieces
 from gdviz.cli.tune import tune
 from gdviz.errors import InputError
 
@@ -42,7 +44,7 @@ def window(source: str | None, **options: Any) -> None:
     from gdviz.scene.solving import prepare
     from gdviz.scene.storage import SUFFIX
 
-    scene = scene_from(source or FIRST_PRESET, options, race=True)
+    scene = with_options(opened(source or FIRST_PRESET, options, race=True), options)
     is_as_saved = all(value in (None, ()) for value in options.values())
     if not is_as_saved:
         # A mistake in the options is reported here, and not in a window.
@@ -74,19 +76,21 @@ def run(source: str, kind: str, digits: int | None, explain: int | None, check: 
 
     if (check or explain is not None) and kind in ("csv", "json"):
         raise InputError("--explain and --check print text, so they do not go with --format csv or json.")
-    scene = scene_from(source, options)
-    if check:
-        scene = with_work(scene, read_text(Path(check.strip()), MAX_BYTES), adopt_start=options["start"] is None)
+    work = [Path(check.strip())] if check else []
+    scene = with_options(opened(source, options, *work), options)
+    if work:
+        scene = with_work(scene, read_text(work[0], MAX_BYTES), adopt_start=options["start"] is None)
     result = _solved(scene)
+    pieces: Iterable[str]
     if check and result.focus:
-        text = str(api.check(result.focus, scene.work))
+        pieces = [str(api.check(result.focus, scene.work))]
     elif explain is not None:
         runs = [each for each in result.runs if each.trace.steps >= explain] or result.runs
-        text = "\n".join(api.explain(each, explain, digits or 6, kind == "latex") for each in runs)
+        pieces = ["\n".join(api.explain(each, explain, digits or 6, kind == "latex") for each in runs)]
     else:
-        text = REPORTS[kind](result, digits)
+        pieces = REPORTS[kind](result, digits)
     save_if_asked(result.scene, options)
-    click.echo(text.encode(), nl=False)
+    print_pieces(pieces)
 
 
 @click.command(context_settings=HELP)
@@ -117,21 +121,26 @@ def export(
     """Write a view of SOURCE, or its iterates, to a file. Needs no display."""
     from gdviz import api
     from gdviz.figures.styling import styled
+    from gdviz.files import is_same_file
     from gdviz.notation import read_number
-    from gdviz.render.exporting import check_name
+    from gdviz.render.animation import Motion
+    from gdviz.render.exporting import check_target
+    from gdviz.render.frames import as_target
     from gdviz.render.qt import application
     from gdviz.render.stills import Picture
 
     names = ("view", "step", "theme", "title", "text_scale", "duration", "fps", "orbit")
     looks, overlays = {name: options.pop(name) for name in names}, options.pop("overlays")
-    path = Path(output.strip(), "%04d.png") if output.endswith("/") else Path(output.strip())
-    check_name(path)
+    path, scene = as_target(output.strip()), opened(source, options)
+    check_target(scene, path, Motion(looks["duration"], looks["fps"]))
+    if (saved := save_path(options)) and is_same_file(path, saved):
+        raise InputError(f"-o and --save both name {path}. Give each its own file.")
     if size:
         if not (sides := re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", size)):
             raise InputError(f"Write the size as WIDTHxHEIGHT, such as 1600x1200, not '{size.strip()}'.")
         looks["size"] = Picture(size=(int(sides[1]), int(sides[2]))).size
     angles = [read_number(part, "Each part of the camera") for part in camera.split(",")] if camera else None
-    result = styled(_solved(scene_from(source, options)), overlays, pairs(choices, "--set"), angles)
+    result = styled(_solved(with_options(scene, options)), overlays, pairs(choices, "--set"), angles)
     application(offscreen=True)
     with progress_bar(f"Writing {path.name}") as progress:
         api.export(result, path, progress=progress, **looks)

@@ -70,20 +70,41 @@ def pairs(items: Sequence[str], option: str) -> dict[str, str]:
     return {name.strip(): value.strip() for name, _, value in (item.partition("=") for item in items)}
 
 
-def scene_from(source: str, options: dict[str, Any], race: bool = False) -> "Scene":
+def save_path(options: dict[str, Any]) -> Path | None:
+    return Path(options["save"].strip()) if options["save"] else None
+
+
+def opened(source: str, options: dict[str, Any], *inputs: Path, race: bool = False) -> "Scene":
+    """SOURCE before any work is done on it. It knows its input files, and --save has been checked against them."""
+    from gdviz.scene import storage
+    from gdviz.scene.opening import open_source
+    from gdviz.scene.scene import with_inputs
+
+    scene = with_inputs(open_source(source, race), *map(Path, options["rules"]), *inputs)
+    if path := save_path(options):
+        storage.check_target(scene, path)
+    return scene
+
+
+def with_options(scene: "Scene", options: dict[str, Any]) -> "Scene":
+    from gdviz.scene import storage
     from gdviz.scene.options import make_scene
 
     given = {name: value for name, value in options.items() if name != "save" and value not in (None, ())}
     if "sliders" in given:
         given["sliders"] = pairs(given["sliders"], "--slider")
-    return make_scene(source, race, **given)
+    scene = make_scene(scene, **given)
+    if path := save_path(options):
+        # A scene that cannot be saved is refused before it is run or exported.
+        storage.encode(scene, path.parent)
+    return scene
 
 
 def save_if_asked(scene: "Scene", options: dict[str, Any]) -> None:
     from gdviz.scene import storage
 
-    if options["save"]:
-        storage.save(scene, Path(options["save"].strip()))
+    if path := save_path(options):
+        storage.save(scene, path)
 
 
 @contextmanager

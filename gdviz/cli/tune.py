@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from gdviz.cli.options import HELP, progress_bar, save_if_asked, scene_from, scene_options
+from gdviz.cli.options import HELP, opened, progress_bar, save_if_asked, scene_options, with_options
+from gdviz.cli.output import print_pieces
 
 
 @click.command(context_settings=HELP)
@@ -16,8 +17,8 @@ def tune(source: str, starts: int, kind: str, **options: Any) -> None:
     """Find the learning rate with which each run of SOURCE ends lowest. Ties go to the faster."""
     from gdviz import api
 
-    scene = scene_from(source, options)
+    scene = with_options(opened(source, options), options)
     with progress_bar("Tuning") as progress:
         tuned = api.tune(scene, starts=starts, progress=progress)
     save_if_asked(tuned.scene, options)
-    click.echo((tuned.as_json() if kind == "json" else tuned.as_table()).encode(), nl=False)
+    print_pieces([tuned.as_json() if kind == "json" else tuned.as_table()])

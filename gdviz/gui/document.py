@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from gdviz.errors import InputError
 from gdviz.figures.theme import LIGHT, Theme
+from gdviz.files import fingerprint
 from gdviz.gui.history import History
 from gdviz.gui.playhead import Playhead
 from gdviz.gui.worker import Job, Worker
@@ -21,7 +22,7 @@ from gdviz.scene.source import Progress
 _STREAM_MILLISECONDS = 80
 
 
-def _substance(scene: Scene) -> Scene:
+def substance(scene: Scene) -> Scene:
     """Without what merely follows the user's eye, which is neither undone nor a reason to save."""
     return with_display(replace(scene, step=None), focus=0, tab="", phase=None)
 
@@ -38,11 +39,12 @@ class Document(QObject):
     """The share done of a slow job, or None at its end."""
     restored = Signal()
     """The scene was replaced whole, so half-typed text no longer belongs to it."""
-
+    leaving = Signal()
+    """A lesson or an example is about to take the scene's place, with no question about saving."""
     refused = Signal(object)
     """A scene could not be opened: the scene, the error, and a function that tries another in its place."""
 
-    def __init__(self, scene: Scene, parent: QObject | None = None) -> None:
+    def __init__(self, scene: Scene, parent: QObject | None = None, path: Path | None = None) -> None:
         super().__init__(parent)
         self.scene = scene
         self.result: Result | None = None
@@ -50,11 +52,14 @@ class Document(QObject):
         self.message = ""
         self.fault = ""
         """Why the scene has no result, if it has none."""
-        self.path: Path | None = None
+        self.path = path
+        self.fingerprint = fingerprint(path)
+        """Of the file, when this window last read or wrote it."""
         self.theme: Theme = LIGHT
         self.history, self.playhead = History(), Playhead(self)
         self.worker, self.picture_worker, self.slow_worker, self.export_worker = (Worker(self) for _ in range(4))
         self._saved: Scene | None = scene
+        self._examples: list[Scene] = []
         self._job: Job | None = None
         self._submitted = scene
         self._on_arrival: Callable[[Result], None] | None = None
@@ -64,7 +69,15 @@ class Document(QObject):
 
     @property
     def is_modified(self) -> bool:
-        return self._saved is None or _substance(self.scene) != _substance(self._saved)
+        return self._saved is None or substance(self.scene) != substance(self._saved)
+
+    @property
+    def has_unsaved_work(self) -> bool:
+        """A lesson or an example, as it came, is nobody's work."""
+        return self.is_modified and not self._is_example(self.scene)
+
+    def _is_example(self, scene: Scene) -> bool:
+        return substance(scene) in self._examples
 
     @property
     def is_computing(self) -> bool:
@@ -75,6 +88,7 @@ class Document(QObject):
 
     def mark_saved(self, path: Path) -> None:
         self.path, self._saved, self.message = path, self.scene, ""
+        self.fingerprint = fingerprint(path)
         self.changed.emit()
 
     def tell(self, message: str) -> None:
@@ -91,7 +105,7 @@ class Document(QObject):
     def edit(self, scene: Scene, gesture: Hashable = None) -> None:
         if scene == self.scene:
             return
-        if _substance(scene) != _substance(self.scene):
+        if substance(scene) != substance(self.scene):
             self.history.record(self.scene, gesture)
         if self.playhead.is_playing and computation_key(scene) != computation_key(self.scene):
             # The whole new path is the answer to an edit.
@@ -113,6 +127,8 @@ class Document(QObject):
         self.restored.emit()
 
     def redo(self) -> None:
+        if self.history.undone and self._is_example(self.history.undone[-1]):
+            self.leaving.emit()
         self._set(self.history.redo(self.scene))
         self.restored.emit()
 
@@ -125,14 +141,17 @@ class Document(QObject):
         is_unsaved: bool = False,
     ) -> None:
         """Replaces the scene once it is known to work; until then, and if not, the open one stays."""
+        as_read = fingerprint(path)
 
         def adopt(result: Result) -> None:
             is_clean = is_new_document or not self.is_modified
             # Save must not write a lesson over the file that was open before it.
-            self.path = path
+            self.path, self.fingerprint = path, as_read
             if is_new_document:
-                self.history = History()
+                self.history, self._examples = History(), []
             else:
+                self.leaving.emit()
+                self._examples.append(substance(result.scene))
                 self.history.record(self.scene, None)
             self._saved = None if is_unsaved else result.scene if is_clean else self._saved
             self.scene = result.scene

@@ -73,6 +73,11 @@ class Editor(QPlainTextEdit):
         self.completer.activated.connect(self._complete)
         self.textChanged.connect(self._changed)
 
+    @property
+    def is_faulty(self) -> bool:
+        """Its text was refused, so the scene holds other text."""
+        return bool(self.extraSelections())
+
     def show_text(self, text: str) -> None:
         with QSignalBlocker(self):
             self._text = text

@@ -1,5 +1,6 @@
 """The export dialog: a live preview, and an export that runs in a worker and can be cancelled."""
 
+import os
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QPixmap
-from PySide6.QtWidgets import QDialog, QFormLayout, QLabel, QProgressBar, QPushButton, QWidget
+from PySide6.QtWidgets import QDialog, QFormLayout, QLabel, QMessageBox, QProgressBar, QPushButton, QWidget
 
 from gdviz.errors import InputError
 from gdviz.figures.theme import THEMES
@@ -20,8 +21,9 @@ from gdviz.gui.widgets import Button, Combo, Field, column, described, label, ro
 from gdviz.gui.worker import Job
 from gdviz.problems.formula import FormulaProblem
 from gdviz.problems.settings import Setting, Value
-from gdviz.render.animation import Motion
-from gdviz.render.exporting import exporting, is_animation
+from gdviz.render.animation import MAX_FRAMES, Motion
+from gdviz.render.exporting import check_target, exporting, is_animation, is_sequence
+from gdviz.render.frames import frame_paths
 from gdviz.render.stills import MAX_SIDE, Picture, as_image
 from gdviz.scene.reports import REPORT_SUFFIXES
 from gdviz.scene.results import Result
@@ -91,6 +93,8 @@ class ExportDialog(QDialog):
         self._store = Immediate()
         self._previewing: Job | None = None
         self._exporting: Job | None = None
+        self._export_error: Exception | None = None
+        """Kept until the next change, so that a preview that ends later does not wipe it."""
         document.changed.connect(self._refresh)
         document.playhead.moved.connect(self._follow_playhead)
 
@@ -118,6 +122,7 @@ class ExportDialog(QDialog):
 
     def open_on(self, view: str) -> None:
         self.values |= {"view": view, "title": self.values["title"] or self.document.scene.title}
+        self._export_error = None
         self.show()
         self.raise_()
         self._refresh()
@@ -138,7 +143,7 @@ class ExportDialog(QDialog):
         )
 
     def _change(self, name: str, value: Value, gesture: Hashable = None) -> None:
-        self.values[name] = value
+        self.values[name], self._export_error = value, None
         if name == "format" and is_animation(Path(f"name{value}")) and self.sizes.currentIndex() == 0:
             self._choose_size(_FOR_ANIMATION)
         self._refresh()
@@ -202,14 +207,24 @@ class ExportDialog(QDialog):
     def _show_fault(self, error: Exception | None) -> None:
         if error and not isinstance(error, InputError):
             raise error
-        show_text(self.fault, str(error or ""))
+        show_text(self.fault, str(error or self._export_error or ""))
 
     def _ask(self) -> None:
         ending, saved = str(self.values["format"]), self.document.path
         suffix = Path(f"name{ending}").suffix
         suggested = (saved.parent if saved else Path.cwd()) / f"{saved.stem if saved else self.values['view']}{ending}"
         if path := ask_save_path(self, "Export", suggested, f"{_FORMATS[ending]} (*{suffix})", suffix):
-            self.export_to(path.with_name(path.stem + ending) if ending != suffix and not is_animation(path) else path)
+            path = path.with_name(path.stem + ending) if ending != suffix and not is_animation(path) else path
+            if not is_sequence(path) or self._may_replace_frames(path):
+                self.export_to(path)
+
+    def _may_replace_frames(self, pattern: Path) -> bool:
+        """The file dialog asks only about the pattern's own name."""
+        taken = next((path for path in frame_paths(pattern, range(MAX_FRAMES)) if os.path.lexists(path)), None)
+        if taken is None:
+            return True
+        question = f"There are frames of this name already, from {taken.name} on. Replace them?"
+        return QMessageBox.question(self, "Export", question) == QMessageBox.StandardButton.Yes
 
     def export_to(self, path: Path) -> None:
         values, picture, earlier = dict(self.values), self._picture(), self.document.result
@@ -217,12 +232,14 @@ class ExportDialog(QDialog):
 
         def produce(progress: Progress) -> Iterator[float]:
             motion = Motion(float(values["seconds"]), float(values["fps"]), values["camera"] == "orbit")
+            check_target(scene, path, motion)
             for result in solving(scene, progress, earlier):  # noqa: B007
                 yield 0.0
             yield from exporting(result, path, picture, motion)
 
         def finish(error: Exception | None) -> None:
             self._show_running(False, "" if error else f"Wrote {path}")
+            self._export_error = error
             self._show_fault(error)
 
         self._show_running(True, f"Writing {path.name}…")

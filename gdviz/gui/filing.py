@@ -8,10 +8,15 @@ from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
 
 from gdviz.errors import InputError
+from gdviz.files import fingerprint, is_same_file
 from gdviz.gui.document import Document
+from gdviz.gui.editor import Editor
+from gdviz.gui.widgets import Field
 from gdviz.scene import storage
 from gdviz.scene.edits import new_scene
 from gdviz.scene.opening import open_path
+from gdviz.scene.scene import computation_key
+from gdviz.scene.solving import prepare
 from gdviz.scene.source import FormulaSource
 
 _MOST_RECENT = 8
@@ -67,8 +72,10 @@ class Filing:
 
     def open(self, path: Path) -> None:
         def load() -> None:
-            scene = open_path(path)
+            open_path(path)
             if self.may_discard():
+                # Read again, since the answer may have been to save to this very file.
+                scene = open_path(path)
                 self.document.load(scene, path if path.suffix.lower() == storage.SUFFIX else None, is_new_document=True)
                 self._remember(path)
 
@@ -78,6 +85,8 @@ class Filing:
         return self.save_to(self.document.path) if self.document.path else self.save_as()
 
     def save_as(self) -> bool:
+        if not self._succeeds(self._check_savable):
+            return False
         path = ask_save_path(
             self.parent,
             "Save the scene",
@@ -89,14 +98,43 @@ class Filing:
 
     def save_to(self, path: Path) -> bool:
         def write() -> None:
-            # A scene that cannot run would not open again.
-            if self.document.fault:
-                raise InputError(f"Not saved, since the scene has a fault: {self.document.fault}")
             storage.save(self.document.snapshot(), path)
             self.document.mark_saved(path)
             self._remember(path)
 
+        if not self._succeeds(self._check_savable):
+            return False
+        if self._has_changed_elsewhere(path):
+            buttons = QMessageBox.StandardButton
+            question = (
+                f"Another window or program has changed {path.name}. Replace its changes with yours?\n\n"
+                "To keep both, choose No and save under another name."
+            )
+            choices = buttons.Yes | buttons.No | buttons.Cancel
+            answer = QMessageBox.question(self.parent, "gdviz", question, choices, buttons.No)
+            if answer != buttons.Yes:
+                return answer == buttons.No and self.save_as()
         return self._succeeds(write)
+
+    def _has_changed_elsewhere(self, path: Path) -> bool:
+        own = self.document.path
+        return bool(own and is_same_file(path, own)) and fingerprint(path) not in (None, self.document.fingerprint)
+
+    def _check_savable(self) -> None:
+        """What is saved is what the window shows, and it can run, or else it would not open again."""
+        boxes: list[Editor | Field] = [*self.parent.findChildren(Editor), *self.parent.findChildren(Field)]
+        for box in boxes:
+            if box.isVisible() and box.is_faulty:
+                raise InputError(f"Not saved, since the box “{box.accessibleName()}” has a fault.")
+        scene, result, fault = self.document.scene, self.document.result, self.document.fault
+        if not fault and (result is None or computation_key(result.scene) != computation_key(scene)):
+            # The worker has not yet judged the last edit.
+            try:
+                prepare(scene, result)
+            except InputError as error:
+                fault = str(error)
+        if fault:
+            raise InputError(f"Not saved, since the scene has a fault: {fault}")
 
     def fill_recent(self, menu: QMenu) -> None:
         menu.clear()

@@ -2,16 +2,18 @@
 
 import uuid
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QStandardPaths, Qt, QTimer
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from gdviz.errors import InputError
-from gdviz.gui.document import Document
+from gdviz.gui.document import Document, substance
 from gdviz.gui.filing import Filing
 from gdviz.gui.widgets import described, label, row
 from gdviz.scene import storage
+from gdviz.scene.scene import Scene
 
 _AUTOSAVE_MILLISECONDS = 1000
 
@@ -29,6 +31,37 @@ def _lock(copy: Path) -> QLockFile | None:
     lock = QLockFile(str(copy.with_suffix(".lock")))
     lock.setStaleLockTime(0)
     return lock if lock.tryLock(0) else None
+
+
+@dataclass
+class _Copy:
+    """A recovery file of this window's."""
+
+    path: Path = field(default_factory=lambda: recovery_folder() / f"{uuid.uuid4().hex}{storage.SUFFIX}")
+    scene: Scene | None = None
+    lock: QLockFile | None = None
+
+    def keep(self, scene: Scene) -> None:
+        # With nowhere to keep a copy, the user can still work and save.
+        with suppress(InputError, OSError):
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self.lock = self.lock or _lock(self.path)
+            storage.save(scene, self.path)
+            self.scene = scene
+
+    def holds(self, scene: Scene) -> bool:
+        return self.scene is not None and substance(self.scene) == substance(scene)
+
+    def drop(self) -> None:
+        self.scene = None
+        with suppress(OSError):
+            self.path.unlink()
+        self.release()
+
+    def release(self) -> None:
+        if self.lock:
+            self.lock.unlock()
+        self.lock = None
 
 
 class Recovery(QWidget):
@@ -53,22 +86,28 @@ class Recovery(QWidget):
                 spacing=8,
             )
         )
-        self._copy = recovery_folder() / f"{uuid.uuid4().hex}{storage.SUFFIX}"
-        self._own_lock: QLockFile | None = None
+        self._copy = _Copy()
+        self._set_aside: list[_Copy] = []
+        """Unsaved work whose place a lesson or an example took."""
         self._offer: tuple[Path, QLockFile] | None = None
         self._is_restoring = False
         self._timer = QTimer(self, singleShot=True, interval=_AUTOSAVE_MILLISECONDS)
         self._timer.timeout.connect(self._keep_copy)
         document.changed.connect(self._schedule)
+        document.leaving.connect(self._put_aside)
         document.restored.connect(self._restored)
         self._find_offer()
 
     def finish(self) -> None:
-        """After an orderly close there is nothing to recover."""
+        """At an orderly close. Work that was set aside stays to be offered, unless the user just chose Discard."""
         self._timer.stop()
-        self._drop_copy()
-        for lock in filter(None, (self._own_lock, self._offer and self._offer[1])):
-            lock.unlock()
+        self._copy.drop()
+        for copy in self._set_aside:
+            if self.document.is_modified:
+                copy.drop()
+            copy.release()
+        if self._offer:
+            self._offer[1].unlock()
 
     def _schedule(self) -> None:
         self._is_restoring &= self.document.is_computing
@@ -76,18 +115,16 @@ class Recovery(QWidget):
             self._timer.start()
 
     def _keep_copy(self) -> None:
-        if not self.document.is_modified:
-            self._drop_copy()
+        if not self.document.has_unsaved_work:
+            self._copy.drop()
         elif not self.document.fault:
-            # With nowhere to keep a copy, the user can still work and save.
-            with suppress(InputError, OSError):
-                self._copy.parent.mkdir(parents=True, exist_ok=True)
-                self._own_lock = self._own_lock or _lock(self._copy)
-                storage.save(self.document.snapshot(), self._copy)
+            self._copy.keep(self.document.snapshot())
 
-    def _drop_copy(self) -> None:
-        with suppress(OSError):
-            self._copy.unlink()
+    def _put_aside(self) -> None:
+        self._keep_copy()
+        if self._copy.scene:
+            self._set_aside.append(self._copy)
+            self._copy = _Copy()
 
     def _find_offer(self) -> None:
         self._offer = None
@@ -105,10 +142,19 @@ class Recovery(QWidget):
                 self.document.tell(str(error))
 
     def _restored(self) -> None:
+        for copy in self._set_aside:
+            if copy.holds(self.document.scene):
+                # Undo has brought that work back.
+                self._copy.drop()
+                self._set_aside.remove(copy)
+                self._copy = copy
+                break
         if self._is_restoring:
             self._is_restoring = False
             self._keep_copy()
-            self._drop_offer()
+            # The offer stays if it is still the only copy.
+            if self._copy.holds(self.document.scene):
+                self._drop_offer()
 
     def _drop_offer(self) -> None:
         if self._offer:

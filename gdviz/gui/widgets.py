@@ -209,6 +209,11 @@ class Field(QLineEdit):
             self.setCursorPosition(0)
         self._value = text
 
+    @property
+    def is_faulty(self) -> bool:
+        """Its text was refused, so the scene holds another value."""
+        return bool(self._error) and self.text() != self._value
+
     def revert(self) -> None:
         self._is_typed, self._error = False, ""
         self._fault("")

@@ -38,8 +38,7 @@ class Window(QMainWindow):
         self.setWindowIcon(app_icon())
         self.setAcceptDrops(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        self.document = document = Document(scene, self)
-        document.path = path
+        self.document = document = Document(scene, self, path)
         self.appearance = str(settings().value("appearance", "system"))
         self._follow_appearance()
         self.filing = Filing(document, self)

@@ -1,8 +1,7 @@
 """Animations: GIF, MP4 and numbered frames. Each frame is written and dropped before the next."""
 
-import re
-import tempfile
 from collections.abc import Callable, Generator
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
@@ -16,13 +15,13 @@ from gdviz.errors import InputError
 from gdviz.figures.view import Immediate
 from gdviz.files import replacing, writing
 from gdviz.render.buffers import as_array
+from gdviz.render.frames import frame_paths, old_tail
 from gdviz.render.painter import CachingPainter
 from gdviz.render.stills import Picture, encode_png
 from gdviz.scene.results import Result
 from gdviz.scene.scene import with_display
 
 MAX_FRAMES = 10_000
-NUMBERED = re.compile(r"%(0\d)?d")
 _ORBIT_DEGREES_A_SECOND = 15
 _UNCHANGED = 255
 
@@ -155,19 +154,25 @@ def write_mp4(film: Film, path: Path) -> Generator[None, None, None]:
 
 
 def write_frames(film: Film, pattern: Path) -> Generator[None, None, None]:
-    """No frame appears under its name until all are made."""
-    folder = pattern.parent
-    with (
-        writing(pattern),
-        tempfile.TemporaryDirectory(dir=folder if folder.is_dir() else folder.parent, prefix=".gdviz-") as scratch,
-    ):
-        for index in range(film.motion.count):
-            name = NUMBERED.sub(lambda match: match[0] % index, pattern.name, count=1)  # noqa: B023
-            Path(scratch, name).write_bytes(encode_png(film.frame(index)))
+    """No frame appears under its name until all are made. What is left of a longer sequence then goes."""
+    folder, count = pattern.parent, film.motion.count
+    with writing(pattern), ExitStack() as frames:
+        if not folder.is_dir():
+            folder.mkdir()
+            frames.callback(_remove_if_empty, folder)
+        tail = old_tail(pattern, count)
+        for index, path in enumerate(frame_paths(pattern, range(count))):
+            # Waiting for the disk would take as long as painting a frame.
+            frames.enter_context(replacing(path, sync=False)).write_bytes(encode_png(film.frame(index)))
             yield
-        folder.mkdir(exist_ok=True)
-        for frame in Path(scratch).iterdir():
-            frame.replace(folder / frame.name)
+        frames.close()
+        for path in reversed(tail):
+            path.unlink(missing_ok=True)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 MOVIES: dict[str, Callable[[Film, Path], Generator[None, None, None]]] = {

@@ -8,11 +8,13 @@ from pathlib import Path
 from gdviz.errors import InputError
 from gdviz.figures.view import Immediate
 from gdviz.figures.views import find_view
-from gdviz.files import write_bytes
-from gdviz.render.animation import MOVIES, NUMBERED, Film, Motion, write_frames
+from gdviz.files import check_writable, replacing, write_bytes
+from gdviz.render.animation import MOVIES, Film, Motion, write_frames
+from gdviz.render.frames import NUMBERED, check_frames
 from gdviz.render.stills import STILLS, Picture
-from gdviz.scene.reports import REPORT_SUFFIXES, REPORTS
+from gdviz.scene.reports import REPORT_SUFFIXES, REPORTS, piece_count
 from gdviz.scene.results import Result
+from gdviz.scene.scene import Scene, inputs_of
 
 SUFFIXES = (*STILLS, *MOVIES, *REPORT_SUFFIXES)
 
@@ -22,8 +24,34 @@ def check_name(path: Path) -> None:
         raise InputError(f"Cannot tell the format of '{path.name}'. End its name with one of: {', '.join(SUFFIXES)}.")
 
 
+def is_sequence(path: Path) -> bool:
+    return path.suffix.lower() == ".png" and bool(NUMBERED.search(path.name))
+
+
 def is_animation(path: Path) -> bool:
-    return path.suffix.lower() in MOVIES or (path.suffix.lower() == ".png" and bool(NUMBERED.search(path.name)))
+    return path.suffix.lower() in MOVIES or is_sequence(path)
+
+
+def check_target(scene: Scene, path: Path, motion: Motion) -> None:
+    """Needs no results, so that it can come before the work."""
+    inputs = inputs_of(scene)
+    if scene.origin.scene_file:
+        inputs.append(Path(scene.origin.scene_file))
+    if is_sequence(path):
+        check_frames(path, motion.count, inputs)
+    else:
+        check_writable(path, inputs)
+    check_name(path)
+
+
+def _write_report(result: Result, path: Path, kind: str) -> Generator[float, None, None]:
+    # Without a byte-order mark, Excel reads a CSV file in the system's code page.
+    encoding = "utf-8-sig" if kind == "csv" else "utf-8"
+    pieces = piece_count(result)
+    with replacing(path) as scratch, scratch.open("w", encoding=encoding, newline="") as file:
+        for done, piece in enumerate(REPORTS[kind](result, None), 1):
+            file.write(piece)
+            yield min(done / pieces, 1.0)
 
 
 def exporting(
@@ -33,12 +61,12 @@ def exporting(
 
     Without `step`, a still shows the scene's own step and an animation runs to the end.
     """
-    check_name(path)
+    check_target(result.scene, path, motion)
     suffix = path.suffix.lower()
     if step is not None and step < 0:
         raise InputError("The step cannot be negative.")
     if suffix in REPORT_SUFFIXES:
-        write_bytes(path, REPORTS[REPORT_SUFFIXES[suffix]](result, None).encode())
+        yield from _write_report(result, path, REPORT_SUFFIXES[suffix])
         return
     find_view(picture.view, result.problem)
     step = result.scene.step if step is None and not is_animation(path) else step

@@ -118,6 +118,12 @@ class GraphSource(Source, frozen=True, tag="graph"):
         Source.with_options(self, {name: None for name in options if name not in ("sliders", "standardize")})
         return replace(self, **changes)
 
+    def linked_files(self) -> list[Path]:
+        with suppress(InputError):
+            if self.graph == "folder":
+                return [path for path in self._files()[0] if path]
+        return []
+
     def stored(self, folder: Path) -> Self:
         if self.graph != "folder":
             return self

@@ -11,7 +11,7 @@ from gdviz.notation import GREEK
 from gdviz.scene import storage
 from gdviz.scene.edits import new_scene
 from gdviz.scene.library import lesson, lesson_files, presets, slug
-from gdviz.scene.scene import SOURCES, AnySource, Scene
+from gdviz.scene.scene import SOURCES, AnySource, Scene, with_inputs
 from gdviz.scene.source import FormulaSource
 
 _LOOKS_LIKE_A_PATH = re.compile(
@@ -22,16 +22,11 @@ _LOOKS_LIKE_A_PATH = re.compile(
 
 def open_source(text: str, race: bool = False) -> Scene:
     """With `race`, a problem that brings no runs gets several, where otherwise it gets one."""
-    found = _find(text.strip())
+    found = _find(text.strip(), race)
     return found if isinstance(found, Scene) else new_scene(found, race=race)
 
 
-def open_path(path: Path) -> Scene:
-    found = _from_path(path)
-    return found if isinstance(found, Scene) else new_scene(found)
-
-
-def _find(text: str) -> Scene | AnySource:
+def _find(text: str, race: bool) -> Scene | AnySource:
     name = slug(text)
     if name in presets():
         return presets()[name].scene()
@@ -42,7 +37,7 @@ def _find(text: str) -> Scene | AnySource:
         return built_in[name]
     # A file that happens to be called x must not hide the formula x. Path.exists would raise on a long formula.
     if os.path.exists(text) and (len(text) > 2 or Path(text).is_dir()):  # noqa: PTH110
-        return _from_path(Path(text))
+        return open_path(Path(text), race)
     if len(text) < 4096 and _LOOKS_LIKE_A_PATH.search(text) and not re.search(r"[*^+=]|\d\.[exyz]\w*$", text):
         raise InputError(f"No such file: {text}")
     close = get_close_matches(name, [*presets(), *lesson_files(), *built_in], n=1, cutoff=0.75)
@@ -55,10 +50,10 @@ def _find(text: str) -> Scene | AnySource:
     return FormulaSource(text)
 
 
-def _from_path(path: Path) -> Scene | AnySource:
-    if path.suffix.lower() in (storage.SUFFIX, ".json") or not path.exists():
+def open_path(path: Path, race: bool = True) -> Scene:
+    if path.suffix.lower() in storage.SUFFIXES or not path.exists():
         return storage.load(path)
     for kind in SOURCES:
         if source := kind.at(path.resolve()):
-            return source
+            return with_inputs(new_scene(source, race=race), path.resolve())
     raise InputError(f"{path.name} is not a scene, a table or a graph's folder.")

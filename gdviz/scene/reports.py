@@ -1,8 +1,11 @@
-"""The iterates as a text table, CSV, JSON or LaTeX. Labels stay text in each."""
+"""The iterates as a text table, CSV, JSON or LaTeX. Labels stay text in each.
+
+A report comes in pieces, since the text of a long run is many times larger than its numbers.
+"""
 
 import csv
 import io
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import msgspec
@@ -14,6 +17,7 @@ from gdviz.notation import rounded, symbol
 from gdviz.scene.results import Result, RunResult
 
 TABLE_DIGITS = 9
+_NUMBERS_A_PIECE = 16_384
 
 
 def columns(result: Result, run: RunResult) -> dict[str, Floats]:
@@ -25,8 +29,24 @@ def columns(result: Result, run: RunResult) -> dict[str, Floats]:
     return points | {name if name not in points else f"{name}()": run.values} | gradients | extras
 
 
-def _rows(table: Mapping[str, Floats]) -> Iterator[tuple[int, list[float]]]:
-    return enumerate(np.column_stack(list(table.values())).tolist())
+def _spans(rows: int, width: int) -> Iterator[slice]:
+    stride = max(1, _NUMBERS_A_PIECE // width)
+    return (slice(first, min(first + stride, rows)) for first in range(0, rows, stride))
+
+
+def _blocks(table: Mapping[str, Floats]) -> Iterator[Floats]:
+    """Some rows at a time, each with its step first."""
+    for span in _spans(len(next(iter(table.values()))), len(table)):
+        yield np.column_stack([np.arange(span.start, span.stop), *(column[span] for column in table.values())])
+
+
+def _formatted(line: str, block: Floats) -> str:
+    return line * len(block) % tuple(block.ravel().tolist())
+
+
+def piece_count(result: Result) -> int:
+    """About how many pieces a report has."""
+    return sum(4 + run.trace.count * len(columns(result, run)) // _NUMBERS_A_PIECE for run in result.runs) + 2
 
 
 def _one_line(text: str) -> str:
@@ -53,21 +73,22 @@ def findings_lines(run: RunResult, digits: int) -> list[str]:
     return _described(findings, min(digits, 4))
 
 
-def as_table(result: Result, digits: int | None = None) -> str:
+def _lines(lines: Iterable[str]) -> str:
+    return "".join(f"{_one_line(line)}\n" for line in lines)
+
+
+def as_table(result: Result, digits: int | None = None) -> Iterator[str]:
     digits = digits or TABLE_DIGITS
-    lines = [_one_line(line) for line in (result.problem.title, *_described(result.problem.facts(), digits))]
+    yield _lines([result.problem.title, *_described(result.problem.facts(), digits)])
     for run in result.runs:
         table = columns(result, run)
         widths = [max(digits + 7, len(heading)) for heading in table]
-        template = "{:>7} " + " ".join(f"{{:>{width}.{digits}g}}" for width in widths)
+        line = "%7d " + " ".join(f"%{width}.{digits}g" for width in widths) + "\n"
         headings = (_one_line(heading).rjust(width) for heading, width in zip(table, widths, strict=True))
-        lines += ["", _one_line(run.label), f"{'step':>7} {' '.join(headings)}"]
-        lines += [template.format(step, *row).replace("nan", "  -") for step, row in _rows(table)]
-        lines += map(
-            _one_line,
-            filter(None, [f"{run.outcome}: {run.verdict}", run.advice, *findings_lines(run, digits)]),
-        )
-    return "\n".join(lines) + "\n"
+        yield f"\n{_one_line(run.label)}\n{'step':>7} {' '.join(headings)}\n"
+        for block in _blocks(table):
+            yield _formatted(line, block).replace("nan", "  -")
+        yield _lines(filter(None, [f"{run.outcome}: {run.verdict}", run.advice, *findings_lines(run, digits)]))
 
 
 def _inert(text: str) -> str:
@@ -75,22 +96,47 @@ def _inert(text: str) -> str:
     return f"'{text}" if text.lstrip()[:1] in tuple("=+-@") else text
 
 
-def as_csv(result: Result, digits: int | None = None) -> str:
+def _csv_line(cells: Iterable[str]) -> str:
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    for run in result.runs:
-        table, label = columns(result, run), _inert(_one_line(run.label))
-        if run.index == 0:
-            writer.writerow(["run", "step", *map(_inert, table)])
-        for step, row in _rows(table):
-            writer.writerow([label, step, *((f"{x:.{digits}g}" if digits else x) if x == x else "" for x in row)])
+    csv.writer(text, lineterminator="\n").writerow(map(_inert, cells))
     return text.getvalue()
 
 
-def as_json(result: Result, digits: int | None = None) -> str:
+def as_csv(result: Result, digits: int | None = None) -> Iterator[str]:
+    for run in result.runs:
+        table, label = columns(result, run), _csv_line([_one_line(run.label), ""]).removesuffix("\n")
+        line = "%d" + (f",%.{digits}g" if digits else ",%r") * len(table) + "\n"
+        if run.index == 0:
+            yield _csv_line(["run", "step", *table])
+        for block in _blocks(table):
+            yield label + label.join(_formatted(line, block).replace("nan", "").splitlines(keepends=True))
+
+
+def _json(value: Any) -> Iterator[str]:
+    """Arrays go a block of rows at a time."""
+    if isinstance(value, np.ndarray):
+        yield "["
+        for span in _spans(len(value), value[:1].size):
+            yield ("," if span.start else "") + msgspec.json.encode(value[span].tolist()).decode()[1:-1]
+        yield "]"
+    elif isinstance(value, dict) and value:
+        for index, (name, part) in enumerate(value.items()):
+            yield ("," if index else "{") + msgspec.json.encode(str(name)).decode() + ":"
+            yield from _json(part)
+        yield "}"
+    elif isinstance(value, list) and value and isinstance(value[0], dict):
+        for index, part in enumerate(value):
+            yield "," if index else "["
+            yield from _json(part)
+        yield "]"
+    else:
+        yield msgspec.json.encode(value).decode()
+
+
+def as_json(result: Result, digits: int | None = None) -> Iterator[str]:
     def entry(run: RunResult) -> dict[str, Any]:
         series = {"points": run.points, "values": run.values, "gradients": run.gradients}
-        numbers = {name: each.tolist() for name, each in series.items() if each.size}
+        numbers = {name: each for name, each in series.items() if each.size}
         words = {
             "label": run.label,
             "optimizer": run.method.spec(),
@@ -99,37 +145,36 @@ def as_json(result: Result, digits: int | None = None) -> str:
         }
         return words | dict(run.findings) | numbers
 
-    report = {
-        "variables": result.variables,
-        **result.problem.facts(),
-        "runs": [entry(run) for run in result.runs],
-    }
-    return msgspec.json.encode(report).decode() + "\n"
+    yield from _json({"variables": result.variables, **result.problem.facts(), "runs": list(map(entry, result.runs))})
+    yield "\n"
 
 
-def as_latex(result: Result, digits: int | None = None) -> str:
+def _latex_row(step: float, *numbers: float, digits: int) -> str:
+    cells = (f"${show_number(x, 'latex', digits)}$" if x == x else "--" for x in numbers)
+    return f"{step:.0f} & {' & '.join(cells)} \\\\\n"
+
+
+def as_latex(result: Result, digits: int | None = None) -> Iterator[str]:
     name, variables = (
         show_name(result.problem.name, "latex"),
         [show_name(each, "latex") for each in result.variables],
     )
-    lines = []
     for run in result.runs:
         table = columns(result, run)
         headings = [f"${each}$" for each in (*variables, name, *(rf"\partial {name}/\partial {x}" for x in variables))]
         headings += map(latex_text, list(table)[len(headings) :])
-        lines += [
+        lines = [
             rf"\begin{{tabular}}{{{'r' * (len(table) + 1)}}}",
             rf"\multicolumn{{{len(table) + 1}}}{{l}}{{{latex_text(_one_line(run.label))}: {run.outcome}}} \\ \hline",
             rf"step & {' & '.join(headings)} \\ \hline",
         ]
-        for step, row in _rows(table):
-            cells = (f"${show_number(x, 'latex', digits or TABLE_DIGITS)}$" if x == x else "--" for x in row)
-            lines.append(rf"{step} & {' & '.join(cells)} \\")
-        lines += [r"\hline", r"\end{tabular}", ""]
-    return "\n".join(lines)
+        yield ("\n" if run.index else "") + "\n".join(lines) + "\n"
+        for block in _blocks(table):
+            yield "".join(_latex_row(*row, digits=digits or TABLE_DIGITS) for row in block.tolist())
+        yield "\\hline\n\\end{tabular}\n"
 
 
-REPORTS: dict[str, Callable[[Result, int | None], str]] = {
+REPORTS: dict[str, Callable[[Result, int | None], Iterator[str]]] = {
     "table": as_table,
     "csv": as_csv,
     "json": as_json,

@@ -1,5 +1,7 @@
 """The one frozen value that says everything. `None` leaves a choice to gdviz."""
 
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 
 import msgspec
@@ -61,6 +63,15 @@ class Display(Value, frozen=True):
     secant: Annotated[float, Meta(ge=-1e100, le=1e100)] | None = None
 
 
+@dataclass(frozen=True)
+class Origin:
+    """The files that a scene was read from, so that nothing is written over them. Never saved or compared."""
+
+    scene_file: str = field(default="", compare=False)
+    inputs: tuple[str, ...] = field(default=(), compare=False)
+    """Those whose contents the scene has taken in: a small table, rules, iterates."""
+
+
 class Scene(Value, frozen=True):
     source: AnySource
     runs: tuple[Run, ...] = ()
@@ -82,6 +93,7 @@ class Scene(Value, frozen=True):
     """The playhead. Without one, the end."""
     title: Line = ""
     caption: Line = ""
+    origin: Origin = Origin()
 
 
 def computation_key(scene: Scene) -> bytes:
@@ -89,6 +101,16 @@ def computation_key(scene: Scene) -> bytes:
     runs = [(run.rule, run.settings, run.start) for run in scene.runs]
     parts = scene.start, scene.steps, scene.stop, scene.tol, scene.maximize, scene.seed, scene.rules, scene.unchosen
     return msgspec.msgpack.encode((scene.source, runs, parts, scene.display.limits is None))
+
+
+def with_inputs(scene: Scene, *paths: Path) -> Scene:
+    inputs = dict.fromkeys([*scene.origin.inputs, *(str(path.absolute()) for path in paths)])
+    return replace(scene, origin=Origin(scene.origin.scene_file, tuple(inputs)))
+
+
+def inputs_of(scene: Scene) -> list[Path]:
+    """Without the scene's own file, which saving may update."""
+    return [*map(Path, scene.origin.inputs), *scene.source.linked_files()]
 
 
 def with_display(scene: Scene, **changes: object) -> Scene:

@@ -52,6 +52,10 @@ class Source(Value, frozen=True, tag_field="kind"):
             raise InputError(f"The option {name} does not apply to this kind of problem.")
         return self
 
+    def linked_files(self) -> list[Path]:
+        """The files that `problem` reads."""
+        return []
+
     def stored(self, folder: Path) -> Self:
         """As a scene file in `folder` should hold it."""
         return self

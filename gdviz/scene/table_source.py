@@ -18,7 +18,7 @@ from gdviz.problems.regression.problem import Regression, regression
 from gdviz.problems.regression.samples import SHAPES
 from gdviz.problems.tables.dataset import Dataset, choose_columns, with_rows
 from gdviz.scene.source import Progress, Source, Value
-from gdviz.scene.table_data import AnyRows, Embedded, Name, Synthetic, rows_at
+from gdviz.scene.table_data import AnyRows, Embedded, Linked, Name, Synthetic, rows_at
 from gdviz.scene.table_models import read_model
 
 _IRIS_CREDIT = "Measured by Edgar Anderson; published by R. A. Fisher (1936)."
@@ -96,6 +96,9 @@ class TableSource(Source, frozen=True, tag="table"):
     def with_edit(self, edit: Edit) -> Self:
         others = [each for each in self.edits if each.row != edit.row]
         return replace(self, edits=tuple(sorted([*others, edit], key=lambda each: each.row)))
+
+    def linked_files(self) -> list[Path]:
+        return [Path(self.data.path)] if isinstance(self.data, Linked) else []
 
     def stored(self, folder: Path) -> Self:
         return replace(self, data=self.data.stored(folder))

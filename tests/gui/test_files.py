@@ -101,7 +101,7 @@ def test_dropping_a_scene_opens_it(launch, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "words"), [('"gdviz": 1', '"gdviz": 9', "version 9"), ('"gd"', '"gdd"', "Unknown optimizer")]
+    ("old", "new", "words"), [('"gdviz": ', '"gdviz": 9', "version 9"), ('"gd"', '"gdd"', "Unknown optimizer")]
 )
 def test_a_bad_file_leaves_the_open_scene(launch, tmp_path, old, new, words):
     gdviz.save(gdviz.run("x^4"), path := tmp_path / "a.gdviz")

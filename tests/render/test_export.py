@@ -127,7 +127,7 @@ def test_cancelling_leaves_what_was_there(race, tmp_path, name):
 
 
 @pytest.mark.parametrize("name", ["old.png", "old.gif", "old.csv", "old.gdviz"])
-@pytest.mark.parametrize(("call", "fault"), [("fsync", errno.ENOSPC), ("mkdir", errno.EROFS)])
+@pytest.mark.parametrize(("call", "fault"), [("fsync", errno.ENOSPC), ("open", errno.EROFS)])
 def test_a_full_or_read_only_disk_leaves_what_was_there(race, tmp_path, monkeypatch, name, call, fault):
     def refuse(*_):
         raise OSError(fault, os.strerror(fault))

@@ -147,8 +147,10 @@ class FormulaBar(Panel):
         try:
             read_formula(text)
         except FormulaError as error:
-            self._error = error.reason
-            self.editor.underline(error.span)
+            # Beside a table or a graph, the box is rightly empty.
+            is_at_rest = text == self._accepted == ""
+            self._error, self.document.message = "" if is_at_rest else error.reason, ""
+            self.editor.underline(None if is_at_rest else error.span)
         else:
             self._error, self._accepted = "", text
             self.editor.underline(None)
@@ -168,7 +170,7 @@ class FormulaBar(Panel):
         # A table or a graph has no formula to typeset, so its plots get the room.
         self.setFixedHeight(_HEIGHT if isinstance(source, FormulaSource) else _SLIM_HEIGHT)
         self.editor.set_theme(self.document.theme)
-        message = self._error or self.document.message
+        message = f"{self.document.message} {self._error}".strip()
         self.fault.setText(message)
         self.fault.setVisible(bool(message))
         self.title.setText(result.problem.title if result and not text else "")

@@ -17,6 +17,7 @@ from gdviz.gui.panels.panel import Panel
 from gdviz.gui.store import WorkerStore
 from gdviz.gui.widgets import Button, Sheet, column, row
 from gdviz.scene.edits import with_work
+from gdviz.scene.scene import with_inputs
 
 _TYPING = "typing iterates"
 _INVITATION = "Type or paste your iterates at the left, one a line, the start first, to check them against this run."
@@ -48,7 +49,10 @@ class HomeworkPanel(Panel):
 
     def _load(self) -> None:
         if name := QFileDialog.getOpenFileName(self, "Load iterates")[0]:
-            self.document.attempt(lambda scene: with_work(scene, read_text(Path(name), MAX_BYTES), adopt_start=True))
+            path = Path(name)
+            self.document.attempt(
+                lambda scene: with_work(with_inputs(scene, path), read_text(path, MAX_BYTES), adopt_start=True)
+            )
 
     def _go(self) -> None:
         if self.marking and self.marking.first_wrong is not None:
