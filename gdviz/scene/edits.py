@@ -14,6 +14,7 @@ from gdviz.formula.reading import read_formula
 from gdviz.optim.method import parse_spec
 from gdviz.optim.rules import BUILT_IN, find_rule, read_rule
 from gdviz.optim.schedules import SCHEDULE, find_schedule
+from gdviz.optim.stopping import DEFAULT_TOLERANCE, StopTest
 from gdviz.problems.problem import Problem
 from gdviz.problems.settings import Value
 from gdviz.scene.scene import MAX_RUNS, AnySource, Run, Scene, with_display
@@ -104,7 +105,23 @@ def with_own_copy_of_rule(scene: Scene, index: int) -> Scene:
     return with_display(scene, focus=len(scene.runs) - 1)
 
 
+def with_stop(scene: Scene, stop: StopTest, tol: float | None = None) -> Scene:
+    """A tolerance that is given is absolute. Without one, gdviz suggests one for the problem."""
+    others = tuple(name for name in scene.unchosen if name != "tol")
+    if tol is None:
+        return replace(scene, stop=stop, tol=float(DEFAULT_TOLERANCE[stop]), unchosen=(*others, "tol"))
+    return replace(scene, stop=stop, tol=tol, tol_is_suggested=False, unchosen=others)
+
+
+def with_fresh_tolerance(scene: Scene) -> Scene:
+    """For an edit that may change the scale of the slopes that runs will meet."""
+    is_stale = scene.tol_is_suggested and "tol" not in scene.unchosen
+    return replace(scene, unchosen=(*scene.unchosen, "tol")) if is_stale else scene
+
+
 def with_start(scene: Scene, start: Sequence[float], run: int | None = None) -> Scene:
+    if isinstance(scene.source, FormulaSource):
+        scene = with_fresh_tolerance(scene)
     if run is not None:
         return with_run(scene, run, start=tuple(start))
     return replace(scene, start=tuple(start), start_is_suggested=False)
@@ -157,7 +174,7 @@ def with_source(scene: Scene, source: AnySource, same_size: bool = False) -> Sce
         for run in scene.runs
     )
     start = scene.start if same_size and not scene.start_is_suggested else None
-    scene = replace(scene, source=source, runs=runs, start=start)
+    scene = replace(with_fresh_tolerance(scene), source=source, runs=runs, start=start)
     return with_display(scene, limits=None, plane_limits=None, probe=None, secant=None)
 
 

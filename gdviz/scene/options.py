@@ -21,11 +21,13 @@ from gdviz.notation import read_number
 from gdviz.optim.stopping import DEFAULT_TOLERANCE
 from gdviz.scene.edits import (
     with_choice,
+    with_fresh_tolerance,
     with_rule_text,
     with_runs,
     with_source,
     with_start,
     with_start_in_view,
+    with_stop,
 )
 from gdviz.scene.opening import open_source
 from gdviz.scene.scene import Ranges, Scene, with_display
@@ -34,7 +36,7 @@ from gdviz.scene.source import unwatched
 
 PathLike = str | os.PathLike[str]
 
-_PLANNED = {"steps": "steps", "tol": "tol", "stop": "tol", "optimizers": "runs", "rules": "runs"}
+_PLANNED = {"steps": "steps", "optimizers": "runs", "rules": "runs"}
 
 
 class Options(TypedDict, total=False):
@@ -76,6 +78,8 @@ def _with_problem_options(scene: Scene, given: dict[str, Any]) -> Scene:
         name: given[name] for name in ("sliders", "target", "features", "model", "standardize") if name in given
     }
     source = scene.source.with_options(options)
+    if source != scene.source:
+        scene = with_fresh_tolerance(scene)
     return replace(scene, source=source) if options.keys() <= {"sliders"} else with_source(scene, source)
 
 
@@ -103,17 +107,19 @@ def _with_stopping(scene: Scene, given: dict[str, Any]) -> Scene:
     stop = given.get("stop", scene.stop)
     if stop not in DEFAULT_TOLERANCE:
         raise unknown("stopping test", stop, DEFAULT_TOLERANCE)
-    tol = _number(given.get("tol", scene.tol if stop == scene.stop else DEFAULT_TOLERANCE[stop]), "The tolerance")
-    if stop == "digits" and 0 < tol < 1:
-        tol = float(max(1, round(-math.log10(tol))))
+    if "tol" in given:
+        tol = _number(given["tol"], "The tolerance")
+        if stop == "digits" and 0 < tol < 1:
+            tol = float(max(1, round(-math.log10(tol))))
+        scene = with_stop(scene, stop, tol)
+    elif stop != scene.stop:
+        scene = with_stop(scene, stop)
     steps, seed = (
         _whole(given.get("steps", scene.steps), "steps"),
         _whole(given.get("seed", scene.seed), "The seed"),
     )
     return replace(
         scene,
-        stop=stop,
-        tol=tol,
         steps=steps,
         seed=seed,
         maximize=bool(given.get("maximize", scene.maximize)),

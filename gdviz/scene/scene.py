@@ -80,6 +80,8 @@ class Scene(Value, frozen=True):
     steps: Count = 500
     stop: Literal["gradient", "step", "digits"] = "gradient"
     tol: float = 1e-6
+    tol_is_suggested: bool = False
+    """The user did not choose `tol`, so a new problem gets a new one."""
     unchosen: tuple[Literal["steps", "tol", "runs"], ...] = ()
     """What the problem's own plan may still set."""
     maximize: bool = False
@@ -100,7 +102,7 @@ def computation_key(scene: Scene) -> bytes:
     """Equal for scenes that have the same paths."""
     runs = [(run.rule, run.settings, run.start) for run in scene.runs]
     parts = scene.start, scene.steps, scene.stop, scene.tol, scene.maximize, scene.seed, scene.rules, scene.unchosen
-    return msgspec.msgpack.encode((scene.source, runs, parts, scene.display.limits is None))
+    return msgspec.msgpack.encode((scene.source, runs, parts, scene.tol_is_suggested, scene.display.limits is None))
 
 
 def with_inputs(scene: Scene, *paths: Path) -> Scene:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from gdviz.analysis.framing import check_limits, frame, including
 from gdviz.analysis.rates import suggest_rate
+from gdviz.analysis.tolerance import suggest_tolerance
 from gdviz.errors import InputError
 from gdviz.notation import counted, listed, rounded_point, symbol
 from gdviz.optim.driver import Batch, drive
@@ -19,7 +20,7 @@ from gdviz.problems.problem import Limits, Problem
 from gdviz.scene.edits import with_rule, with_setting
 from gdviz.scene.results import Result
 from gdviz.scene.scene import MAX_RUNS, Point, Run, Scene, with_display
-from gdviz.scene.source import Progress, unwatched
+from gdviz.scene.source import FormulaSource, Progress, unwatched
 
 MAX_RECORDED_BYTES = 2 * 1024**3
 
@@ -50,19 +51,19 @@ def batches(result: Result) -> Iterator[tuple[Trace, Batch]]:
 
 def prepare(scene: Scene, earlier: Result | None = None, progress: Progress = unwatched) -> Result:
     """A result whose traces are empty, but for those that `earlier` has already finished."""
-    # Checked before a large file is read, and again once the problem has had its say.
-    _stopping(scene)
+    # Checked before a large file is read.
+    _check_stopping(scene)
     problem = scene.source.problem(progress)
     scene = _planned(scene, problem)
-    stopping = _stopping(scene)
     _check_size(scene, problem)
-    scene = _framed(scene, problem)
+    scene = _with_tolerance(_framed(scene, problem), problem)
     finished = {_identity(trace): trace for trace in (earlier.traces if earlier else ()) if trace.outcome}
     runs, traces = [], []
     for run in scene.runs:
         start = checked_start(problem, run.start) if run.start is not None else scene.start or ()
         run, method = _with_rate(scene, problem, run, start)
-        trace = Trace(Stepper(problem, method, start, scene.seed), stopping)
+        stepper = Stepper(problem, method, start, scene.seed)
+        trace = Trace(stepper, _stopping_of(scene, stepper))
         runs.append(run)
         traces.append(finished.pop(_identity(trace), trace) if finished else trace)
     return Result(replace(scene, runs=tuple(runs)), problem, tuple(traces))
@@ -70,11 +71,30 @@ def prepare(scene: Scene, earlier: Result | None = None, progress: Progress = un
 
 def _planned(scene: Scene, problem: Problem) -> Scene:
     if scene.unchosen and (plan := problem.plan()):
-        scene = replace(scene, **{name: getattr(plan, name) for name in scene.unchosen if name != "runs"})
+        if "steps" in scene.unchosen:
+            scene = replace(scene, steps=plan.steps)
         if plan.rule and "runs" in scene.unchosen and scene.runs:
             scene = with_rule(scene, 0, plan.rule)
             scene = with_setting(scene, 0, "search", plan.search) if plan.search else scene
-    return replace(scene, unchosen=())
+    return scene
+
+
+def _with_tolerance(scene: Scene, problem: Problem) -> Scene:
+    if "tol" not in scene.unchosen:
+        return replace(scene, unchosen=())
+    if scene.stop == "gradient" and (plan := problem.plan()):
+        tol = plan.tol
+    else:
+        own = [checked_start(problem, run.start) for run in scene.runs if run.start is not None]
+        starts, limits = np.array([scene.start or (), *own], dtype=float), scene.display.limits or ()
+        tol = suggest_tolerance(problem, scene.stop, starts, limits, -1 if scene.maximize else 1)
+    return replace(scene, tol=float(tol), tol_is_suggested=True, unchosen=())
+
+
+def _stopping_of(scene: Scene, stepper: Stepper) -> Stopping:
+    """Added noise never dies down, so such a run would meet a small tolerance only by luck."""
+    is_noisy = isinstance(scene.source, FormulaSource) and not stepper.estimator.exact
+    return Stopping(scene.steps, scene.stop, 0.0 if is_noisy and scene.tol_is_suggested else scene.tol)
 
 
 def _identity(trace: Trace) -> tuple[object, ...]:
@@ -91,7 +111,7 @@ def _identity(trace: Trace) -> tuple[object, ...]:
     )
 
 
-def _stopping(scene: Scene) -> Stopping:
+def _check_stopping(scene: Scene) -> None:
     if not 0 <= scene.steps <= MAX_STEPS:
         fault = f"past the limit of {MAX_STEPS:,}" if scene.steps > 0 else "below 0"
         raise InputError(f"{scene.steps:,} steps is {fault}.")
@@ -101,7 +121,6 @@ def _stopping(scene: Scene) -> Stopping:
         raise InputError("To stop on digits, the tolerance is their number: a whole number from 1 to 17.")
     if not 0 <= scene.seed < 2**63:
         raise InputError("The seed must be a whole number from 0 to 2^63 − 1.")
-    return Stopping(scene.steps, scene.stop, scene.tol)
 
 
 def _check_size(scene: Scene, problem: Problem) -> None:

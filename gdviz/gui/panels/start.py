@@ -98,12 +98,16 @@ class StopSettings(Panel):
         }.get(name, name)
 
     def _change(self, name: str, value: Value, gesture: Hashable) -> None:
-        changes: dict[str, object] = {name: int(value) if name in ("steps", "seed") else value}
+        scene = self.document.scene
         if name == "direction":
-            changes = {"maximize": value == "ascent"}
-        if name == "stop":
-            changes["tol"] = next(float(tol) for test, tol in DEFAULT_TOLERANCE.items() if test == value)
-        self.document.edit(replace(self.document.scene, **changes), gesture)
+            scene = replace(edits.with_fresh_tolerance(scene), maximize=value == "ascent")
+        elif name == "stop":
+            scene = edits.with_stop(scene, next(test for test in DEFAULT_TOLERANCE if test == value))
+        elif name == "tol":
+            scene = edits.with_stop(scene, scene.stop, float(value))
+        else:
+            scene = replace(scene, **{name: int(value)})
+        self.document.edit(scene, gesture)
 
     def refresh(self) -> None:
         scene = self.document.scene
@@ -121,7 +125,7 @@ class FormulaSliders(Panel):
         self.setLayout(column(self.heading, self.form))
 
     def _change(self, name: str, value: Value, gesture: Hashable) -> None:
-        scene = self.document.scene
+        scene = edits.with_fresh_tolerance(self.document.scene)
         self.document.edit(replace(scene, source=scene.source.with_options({"sliders": {name: value}})), gesture)
 
     def refresh(self) -> None:

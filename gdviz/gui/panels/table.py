@@ -107,10 +107,6 @@ class TablePanel(Panel):
     def _propose(self, source: TableSource, gesture: Hashable = None, same_size: bool = False) -> None:
         scene = self.document.scene
         if isinstance(scene.source, TableSource) and source != scene.source:
-            # Other columns or another model change the gradient's units, and with them what counts as small.
-            scene = (
-                replace(scene, unchosen=("tol",)) if scene.tol and scene.stop == "gradient" and not same_size else scene
-            )
             self.document.edit(with_source(scene, source, same_size), gesture)
 
     def _set(self, gesture: Hashable = None, same_size: bool = False, **options: Any) -> None:
