@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from msgspec.structs import replace
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QPushButton, QWidget
 
-from gdviz.gui.widgets import Combo, column, described, label, row
+from gdviz.gui.widgets import Combo, column, described, fitted, label, row
 from gdviz.problems.tables.dataset import ColumnsError
 from gdviz.scene.scene import Scene
 
@@ -41,7 +41,7 @@ class ColumnChooser(QDialog):
                 spacing=6,
             )
         )
-        self.resize(420, 400)
+        self.resize(fitted(QSize(420, 400), self))
 
     def _open(self) -> None:
         items, target = map(self.features.item, range(self.features.count())), self.target.currentData()

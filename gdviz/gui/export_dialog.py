@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QDialog, QFormLayout, QLabel, QMessageBox, QProgressBar, QPushButton, QWidget
 
@@ -17,7 +17,7 @@ from gdviz.figures.views import views_for
 from gdviz.gui.document import Document
 from gdviz.gui.filing import ask_save_path
 from gdviz.gui.form import Form
-from gdviz.gui.widgets import Button, Combo, Field, column, described, label, row, show_text
+from gdviz.gui.widgets import Button, Combo, Field, column, described, fitted, label, row, show_text
 from gdviz.gui.worker import Job
 from gdviz.problems.formula import FormulaProblem
 from gdviz.problems.settings import Setting, Value
@@ -56,7 +56,7 @@ _MOVING = (
     Setting("fps", 20, "Frames a second", low=1, high=60, whole=True),
     Setting("camera", "still", "Whether the 3D view turns slowly", ("still", "orbit"), numeric=False),
 )
-_PREVIEW = (600, 440)
+_PREVIEW, _AROUND_PREVIEW = QSize(600, 440), QSize(316, 24)
 
 
 class ExportDialog(QDialog):
@@ -80,7 +80,7 @@ class ExportDialog(QDialog):
         self.use_formula = Button("function-variant", "Use the formula as the title", self._title_from_formula)
         self.form = Form(self._change, str.capitalize)
         self.preview = described(QLabel(alignment=Qt.AlignmentFlag.AlignCenter), "Preview")
-        self.preview.setFixedSize(*_PREVIEW)
+        self.preview.setFixedSize(fitted(_PREVIEW + _AROUND_PREVIEW, self) - _AROUND_PREVIEW)
         self.progress, self.status = (
             described(QProgressBar(), "Progress of the export"),
             label(tone="muted", wrap=True),
@@ -190,7 +190,7 @@ class ExportDialog(QDialog):
 
     def _preview(self, result: Result) -> None:
         picture, step, ratio = self._picture(), self.document.playhead.step, self.devicePixelRatioF()
-        shrink = ratio * min(most / side for most, side in zip(_PREVIEW, picture.size, strict=True))
+        shrink = ratio * min(self.preview.width() / picture.size[0], self.preview.height() / picture.size[1])
         small = replace(
             picture, size=(max(1, round(shrink * picture.size[0])), max(1, round(shrink * picture.size[1])))
         )

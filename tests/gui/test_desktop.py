@@ -153,11 +153,13 @@ import json
 from gdviz.render.qt import application
 app = application()
 from gdviz.gui import dialogs
+from gdviz.gui.export_dialog import ExportDialog
 from gdviz.gui.gallery import Gallery
 from gdviz.gui.window import Window
 from gdviz.scene.options import make_scene
 window = Window(make_scene("hills"))
-shown = [window, Gallery(window.document, window), dialogs.show_shortcuts(window, window.document, [])]
+shown = [window, Gallery(window.document, window), ExportDialog(window.document, window)]
+shown.append(dialogs.show_shortcuts(window, window.document, []))
 for each in shown:
     each.show()
 app.processEvents()
