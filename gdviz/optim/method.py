@@ -74,9 +74,13 @@ class Method:
         def part(name: str, value: Value) -> str:
             if isinstance(value, str):
                 return f"{value} {name}" if value.replace("-", "").isalpha() else f"{name} {value}"
-            return f"{symbol(name)} = {rounded(value)}"
+            # Backtracking only begins at the rate.
+            return f"{symbol(name)} {'≤' if (name, self.search) == ('lr', 'armijo') else '='} {rounded(value)}"
 
-        return ", ".join(part(name, value) for name, value in self.unusual().items())
+        shown = self.unusual()
+        if self.search == "exact":
+            shown.pop("lr", None)
+        return ", ".join(part(name, value) for name, value in shown.items())
 
 
 def parse_spec(text: str) -> tuple[str, dict[str, Value]]:

@@ -2,10 +2,18 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
+
+from gdviz.formula.compiling import Function
+from gdviz.formula.derivatives import directional
+from gdviz.formula.tree import ONE, names
+from gdviz.optim.recipe import Recipe, unroll
 
 SUFFICIENT_DECREASE = 1e-4
 _MOST_TRIALS = 60
+_MOST_SLOPES = 600.0
+"""For the roots that one exact search finds and then rejects."""
 _ROUNDING = 1e-12
 """Of f, when it is a sum over many rows."""
 
@@ -27,6 +35,16 @@ class Line(NamedTuple):
     start_slope: float
 
 
+@lru_cache(maxsize=32)
+def curved_heading(recipe: Recipe, leaves: int) -> Function | None:
+    """(t, x, g, slots) to the next x's derivative in the rate. None where that is the same at every rate."""
+    step = unroll(recipe, leaves)
+    heading = directional(step.next_x, {"lr": ONE})
+    if not any("lr" in names(tree) for tree in heading):
+        return None
+    return Function(["t", step.x, step.g, step.slots], heading, recipe.parameters)
+
+
 def armijo(line: Line, rate: float) -> list[Trial]:
     """Halves the rate until f falls by a share of what its slope promises. The last trial is the one taken."""
     trials: list[Trial] = []
@@ -44,23 +62,50 @@ def armijo(line: Line, rate: float) -> list[Trial]:
 
 def exact(line: Line, rate: float) -> list[Trial]:
     """Brackets a minimum along the line, then finds where the slope is zero."""
-    from scipy.optimize import brentq
-
     trials: list[Trial] = []
-    low, low_value, high = 0.0, line.start_value, math.inf
+    low, low_value, high, budget = 0.0, line.start_value, math.inf, _MOST_SLOPES
     for _ in range(_MOST_TRIALS):
         value, slope = line.value(rate), line.slope(rate)
         trials.append(Trial(rate, value, low_value, False))
         if slope >= 0 and math.isfinite(value):
-            root = float(brentq(line.slope, low, rate, xtol=1e-300, rtol=1e-14, disp=False))
-            if (lowest := line.value(root)) <= low_value + _ROUNDING * abs(low_value):
+            root, cost = _level_point(line, low, rate)
+            if _is_no_higher(lowest := line.value(root), low_value):
                 return [*trials, Trial(root, lowest, low_value, True)]
-        if slope < 0 and value <= low_value + _ROUNDING * abs(low_value):
+            if (budget := budget - cost) <= 0:
+                break
+        if slope < 0 and _is_no_higher(value, low_value):
             low, low_value = rate, value
         else:
             high = rate
         rate = 2 * rate if math.isinf(high) else (low + high) / 2
-    return [*trials, Trial(low, low_value, line.start_value, True)]
+    return [*trials, Trial(low, low_value, line.start_value, True) if low else _by_magnitude(line, rate)]
+
+
+def _level_point(line: Line, low: float, high: float) -> tuple[float, float]:
+    """A root of the slope, and the evaluations that it took: infinitely many where they did not suffice."""
+    from scipy.optimize import brentq
+
+    root, report = brentq(line.slope, low, high, xtol=1e-300, rtol=1e-14, disp=False, full_output=True)
+    return float(root), report.function_calls if report.converged else math.inf
+
+
+def _by_magnitude(line: Line, high: float) -> Trial:
+    """Where every rate tried was far too long, as beside a cusp, bisects the rate's exponent."""
+    still = best = Trial(0.0, line.start_value, line.start_value, True)
+    low = math.ulp(0.0)
+    for _ in range(_MOST_TRIALS):
+        rate = math.sqrt(low) * math.sqrt(high)
+        if not low < rate < high:
+            break
+        if (value := line.value(rate)) <= best.value and line.slope(rate) < 0:
+            best, low = best._replace(rate=rate, value=value), rate
+        else:
+            high = rate
+    return still if _is_no_higher(still.value, best.value) else best
+
+
+def _is_no_higher(value: float, other: float) -> bool:
+    return value <= other + _ROUNDING * abs(other)
 
 
 SEARCHES = {"armijo": armijo, "exact": exact}

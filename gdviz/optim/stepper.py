@@ -1,5 +1,6 @@
 """One step of a run: direction, rate, rule, then the next gradient estimate."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from gdviz.formula.compiling import Compiled, Function
 from gdviz.optim.directions import DIRECTIONS, Direction
 from gdviz.optim.method import Method
 from gdviz.optim.recipe import compiled
-from gdviz.optim.searches import SEARCHES, Line, Trial
+from gdviz.optim.searches import SEARCHES, Line, Trial, curved_heading
 from gdviz.problems.problem import Leaves, Problem, State
 
 Slots = tuple[Any, ...]
@@ -99,14 +100,21 @@ class Stepper:
 
         # A long probe, so that the heading is not lost in the rounding of x.
         probe = choice.rate * 2.0**20
-        heading = (problem.point(after(probe)) - problem.point(after(0.0))) / probe
+        straight = (problem.point(after(probe)) - problem.point(after(0.0))) / probe
+        curved = curved_heading(self.method.recipe, len(x))
 
-        def slope(at: Leaves) -> float:
+        def slope(at: Leaves, rate: float) -> float:
+            heading = straight
+            if curved:
+                # Just past 0, where a rule may have a kink or an infinite derivative.
+                bound = self.bound(curved, rate or choice.rate * 2.0**-40)
+                heading = problem.point(tuple(bound(step, x, choice.gradient, choice.slots)))
             return sign * float(problem.point(problem.gradient(at)) @ heading)
 
+        def finite_slope(rate: float) -> float:
+            found = slope(after(rate), rate)
+            return found if math.isfinite(found) else float(np.nan_to_num(found, nan=-1.0))
+
         return Line(
-            lambda rate: sign * problem.value(after(rate)),
-            lambda rate: float(np.nan_to_num(slope(after(rate)), nan=-1.0)),
-            sign * problem.value(x),
-            slope(x),
+            lambda rate: sign * problem.value(after(rate)), finite_slope, sign * problem.value(x), slope(x, 0.0)
         )
