@@ -1,27 +1,41 @@
-"""A sensible range and start for a formula that comes with neither."""
+"""A range and a start for a formula that comes with neither, on the formula's own scales."""
 
 import math
 
 import numpy as np
 
+from gdviz.analysis.anchors import Anchors, anchors_of
 from gdviz.analysis.landmarks import MOST_VARIABLES, search
-from gdviz.arrays import Floats, norms
+from gdviz.analysis.wells import Wells, find_wells, scattered_around
+from gdviz.arrays import Floats, Mask, norms
 from gdviz.caching import cached_with_owner
 from gdviz.errors import InputError
 from gdviz.optim.outcomes import Outcome
 from gdviz.problems.problem import Framing, Limits, Problem
 
-_SCALES = np.array([1.0, 3, 10, 100, 1e3])
-_USUAL_HALF_WIDTH = 3.0
+_LENGTHS_SHOWN = 3.0
+"""Typed lengths on each side of the centre, where f has no width of its own."""
+_WIDTHS_SHOWN = 4.0
+_FEW = 8
+"""More wells than this are ripples or a valley, of which a view shows only some."""
+_SQUARED = 5
+"""Sides that differ by less than this factor are made equal."""
+_ROUND_HALVES = np.array([1, 1.5, 2, 3, 4, 5, 6, 8, 10])
 
 
-@cached_with_owner(1)
-def frame(problem: Problem) -> Framing:
+def frame(problem: Problem, maximize: bool = False) -> Framing:
+    return _frame(problem, -1 if maximize else 1)
+
+
+@cached_with_owner(2)
+def _frame(problem: Problem, sign: int) -> Framing:
     if own := problem.framing():
         return own
     with np.errstate(all="ignore"):
-        limits = _trimmed_to_domain(problem, _around(_interesting_points(problem)))
-        return Framing(_start(problem, limits), limits)
+        anchors = anchors_of(problem)
+        centre, half, goals = _subject(problem, sign, anchors)
+        limits = _trimmed_to_domain(problem, _round_limits(centre, half), anchors)
+        return Framing(_start(problem, sign, limits, goals), limits)
 
 
 def including(limits: Limits, points: Floats, margin: float = 0.1) -> Limits:
@@ -52,78 +66,133 @@ def snapped(points: Floats, spans: Floats, fineness: float = 300) -> Floats:
     return np.asarray(np.where(decimals > 0, np.round(points * 10**decimals) / 10**decimals, np.round(points)) + 0.0)
 
 
-def _samples(size: int, count: int) -> tuple[Floats, Floats]:
-    scales = np.repeat(_SCALES, count)
-    return np.random.default_rng(0).uniform(-1, 1, (len(scales), size)) * scales[:, None], scales
+def _subject(problem: Problem, sign: int, anchors: Anchors) -> tuple[Floats, Floats, Floats]:
+    """The centre and the half-widths of what is worth seeing, and the wells there that a run can reach."""
+    centre, half, no_goals = anchors.places[-1], _LENGTHS_SHOWN * anchors.longest, anchors.places[:0]
+    if len(centre) > MOST_VARIABLES:
+        return centre, half, no_goals
+    if len((wells := find_wells(problem, sign, anchors)).points):
+        return *_around(problem, wells, anchors), wells.points
+    if len((peaks := find_wells(problem, -sign, anchors)).points):
+        return *_around(problem, peaks, anchors), no_goals
+    seeds = scattered_around(anchors, 1)[::2, 0]
+    found = search(problem, seeds, norms(seeds - centre) + norms(half))
+    saddles = [each.point for each in found if each.kind == Outcome.SADDLE]
+    return min(saddles, key=lambda point: float(norms(point - centre)), default=centre), half, no_goals
 
 
-def _interesting_points(problem: Problem) -> Floats:
-    size = len(problem.variables)
-    starts, scales = _samples(size, 16)
-    found = search(problem, starts, np.where(scales < 1e3, 2 * scales, np.inf)) if size <= MOST_VARIABLES else []
-    sure = [each.point for each in found if each.kind != Outcome.STATIONARY]
-    points = np.array(sure or sorted((each.point for each in found), key=norms)[:1]).reshape(-1, size)
-    if len(points):
-        distances = norms(points)
-        return np.asarray(points[distances <= max(5, 2 * distances.min())])
-    return _lowest_by_sampling(problem)[None] if not problem.smooth and size <= MOST_VARIABLES else np.zeros((1, size))
+def _around(problem: Problem, wells: Wells, anchors: Anchors) -> tuple[Floats, Floats]:
+    # Of the wells nearest to each anchor, the deepest. The deepest of all may be the last of endless ripples.
+    nearest = norms((anchors.places[:, None] - wells.points) / anchors.longest).argmin(axis=1)
+    depths = wells.values[nearest]
+    anchor = int(np.argmax(depths <= depths.min() + 1e-9 * abs(depths.min())))
+    point, _, widths, resolutions = (part[nearest[anchor]] for part in wells)
+    half = np.maximum(_half_widths(problem, point, widths, anchors), 10 * resolutions)
+    if len(wells.points) > _FEW:
+        half = np.maximum(1.2 * half, _LENGTHS_SHOWN * anchors.longest)
+        place = anchors.places[anchor]
+        return (place if (np.abs(place - point) <= 0.6 * half).all() else point), half
+    # Other wells are shown too, unless that would shrink this one to a dot.
+    points = wells.points[(np.abs(wells.points - point) <= 8 * half).all(axis=1)]
+    spread = np.ptp(points, axis=0) / 2
+    return points.min(axis=0) + spread, np.maximum(half, 1.2 * spread + 0.4 * half)
 
 
-def _lowest_by_sampling(problem: Problem) -> Floats:
-    """Newton's method cannot find the tip of |x − 50|."""
-    cloud = _samples(len(problem.variables), 60)[0]
-    cloud, best = cloud[np.argsort(norms(cloud))], np.zeros(len(problem.variables))
-    for shrink in (1, 1, 0.3, 0.1):
-        candidates = np.concatenate([best[None], best + shrink * cloud])
-        best = candidates[np.argmin(np.nan_to_num(problem.values(candidates), nan=np.inf))]
-    return np.where(np.abs(best) < _SCALES[-1] / 2, best, 0.0)
+def _half_widths(problem: Problem, point: Floats, widths: Floats, anchors: Anchors) -> Floats:
+    typed, is_known = _LENGTHS_SHOWN * anchors.longest, np.isfinite(widths)
+    if not is_known.any():
+        return typed
+    half = _WIDTHS_SHOWN * widths
+    if not is_known.all():
+        # An axis with no width of its own gets that over which f rises as it does along the others.
+        axes, rungs = np.eye(len(point)), np.geomspace(1e-6, 1e6, 97)
+        bottom = problem.values(point)
+        level = np.nanmax(np.abs(problem.values(point + axes * np.nan_to_num(widths) / 2) - bottom))
+        is_above = np.abs(problem.values(point + rungs[:, None, None] * axes * typed) - bottom) >= level
+        matched = np.where(is_above.any(axis=0), 2 * _WIDTHS_SHOWN * typed * rungs[is_above.argmax(axis=0)], typed)
+        # Equal sides, where they will do, keep a ravine looking like one.
+        widest = np.nanmax(half)
+        half = np.where(
+            is_known, half, np.where((matched < _SQUARED * widest) & (widest < _SQUARED * matched), widest, matched)
+        )
+    # The next kink may lie at any distance, and says little of the whole.
+    return half if problem.smooth else np.maximum(half, _LENGTHS_SHOWN * anchors.shortest)
 
 
-def _around(points: Floats) -> Limits:
-    centre, spread = (points.max(axis=0) + points.min(axis=0)) / 2, np.ptp(points, axis=0) / 2
-    half = np.maximum(np.maximum(1.4 * spread, 0.6 * np.abs(centre)), _USUAL_HALF_WIDTH)
-    half = np.where(half * 5 > half.max(), half.max(), half)
-    unit = 10 ** np.floor(np.log10(half / 2))
-    centre, half = np.round(centre / unit) * unit, np.ceil(half / unit) * unit
-    return as_limits(centre - half, centre + half)
+def _round_limits(centre: Floats, half: Floats) -> Limits:
+    half = np.maximum(half, 1e-9 * np.abs(centre))
+    half = np.where(half * _SQUARED > half.max(), half.max(), half)
+    decade = 10 ** np.floor(np.log10(half))
+    half = decade * _ROUND_HALVES[np.abs(np.log((half / decade)[:, None] / _ROUND_HALVES)).argmin(axis=1)]
+    centre = _rounded(np.where(np.abs(centre) < 0.15 * half, 0.0, centre), half / 3)
+    return as_limits(_rounded(centre - half, half / 10), _rounded(centre + half, half / 10))
 
 
-def _trimmed_to_domain(problem: Problem, limits: Limits) -> Limits:
+def _rounded(points: Floats, steps: Floats) -> Floats:
+    """To the power of ten at or below each of `steps`."""
+    decimals = -np.floor(np.log10(steps) + 1e-9)
+    power = 10 ** np.abs(decimals)
+    return np.asarray(np.where(decimals > 0, np.round(points * power) / power, np.round(points / power) * power) + 0.0)
+
+
+def _trimmed_to_domain(problem: Problem, limits: Limits, anchors: Anchors) -> Limits:
     low, high = np.array(limits).T
-    shares = np.random.default_rng(0).random((600, len(low)))
-    points = low + shares * (high - low)
+    points = low + np.random.default_rng(0).random((3000, len(low))) * (high - low)
     defined = np.isfinite(problem.values(points))
-    if defined.mean() > 0.7:
+    if defined.mean() > 0.8:
         return limits
     if defined.sum() < 3:
-        points = _samples(len(low), 400)[0]
-        points = np.concatenate([points / 30, points, np.abs(points)])
+        centre = (low + high) / 2
+        points = scattered_around(anchors, 32).reshape(-1, len(low))
+        points = np.concatenate([points, np.abs(points)])
         points = points[np.isfinite(problem.values(points))]
         if not len(points):
             return limits
-        points = points[norms(points) <= 3 * norms(points).min() + 1]
+        distances = norms(points - centre)
+        points = points[distances <= 3 * distances.min() + norms(high - low)]
     else:
         points = points[defined]
-    span = np.where(np.ptp(points, axis=0) > 0, np.ptp(points, axis=0), 1.0)
-    return as_limits(
-        snapped(points.min(axis=0) - 0.1 * span, span, 20), snapped(points.max(axis=0) + 0.1 * span, span, 20)
-    )
+    span = np.where(np.ptp(points, axis=0) > 0, np.ptp(points, axis=0), high - low)
+    span = np.maximum(span, 1e-9 * np.abs(points).max(axis=0))
+    low, high = points.min(axis=0) - 0.12 * span, points.max(axis=0) + 0.12 * span
+    return as_limits(_rounded(low, span / 10), _rounded(high, span / 10))
 
 
-def _start(problem: Problem, limits: Limits) -> tuple[float, ...]:
-    """A round point, well out from the middle, where the ground slopes."""
+def _start(problem: Problem, sign: int, limits: Limits, goals: Floats) -> tuple[float, ...]:
+    """A round point, well out from the middle, on ground that slopes to a well if there is one."""
     low, high = np.array(limits).T
     favourite = np.resize([-0.7, 0.6] if len(low) > 1 else [0.7], len(low))
-    shares = [favourite * scale * sign for scale in (1, 0.7, 0.45, 0.25) for sign in (1, -1)]
-    shares = [*shares, *np.random.default_rng(0).uniform(-0.9, 0.9, (300, len(low)))]
-    points = snapped((low + high) / 2 + np.array(shares) * (high - low) / 2, high - low, 20)
-    values, slopes = problem.values(points), norms(problem.gradients(points))
+    shares = [favourite * scale * side for scale in (1, 0.7, 0.45, 0.25) for side in (1, -1)]
+    shares = [*shares, *np.random.default_rng(0).uniform(-0.9, 0.9, (200, len(low)))]
+    points = _rounded((low + high) / 2 + np.array(shares) * (high - low) / 2, (high - low) / 20)
+    values, slopes = sign * problem.values(points), norms(problem.gradients(points) * (high - low))
     usable = np.isfinite(values) & np.isfinite(slopes)
     if not usable.any():
         raise InputError(f"{problem.name} has no real value at any point tried. Give a start where it has one.")
     is_steep = slopes >= 0.04 * np.quantile(slopes[usable], 0.9)
     is_high = values >= np.quantile(values[usable], 0.15)
-    return tuple(points[np.argmax(usable * (1 + 2 * is_steep + is_high))].tolist())
+    merits = 1 + 2 * (is_steep & (slopes > 0)) + is_high
+    if len(goals := goals[((low < goals) & (goals < high)).all(axis=1)]):
+        ends = goals[norms((points[:, None] - goals) / (high - low)).argmin(axis=1)]
+        is_apart = norms((points - ends) / (high - low)) > 0.08
+        merits += 4 * (is_apart & (slopes > 0) & _leads_down(problem, sign, points, ends))
+        merits += 8 * _stays_in_view(problem, sign, points, low, high)
+    return tuple(points[np.argmax(usable * merits)].tolist())
+
+
+def _leads_down(problem: Problem, sign: int, starts: Floats, ends: Floats) -> Mask:
+    """Whether f falls all the way, and from neither a plateau nor a cliff, where no one rate would do."""
+    heights = sign * problem.values(starts + np.linspace(0, 1, 13)[:, None, None] * (ends - starts))
+    drops = -np.diff(heights, axis=0)
+    return np.asarray((drops >= 0).all(axis=0) & (drops[0] > 0.2 * drops.max(axis=0)) & (drops[0] < 7 * drops[5]))
+
+
+def _stays_in_view(problem: Problem, sign: int, points: Floats, low: Floats, high: Floats) -> Mask:
+    """Whether the way of steepest descent does, which it may not even where a straight one leads down to a well."""
+    for _ in range(40):
+        gradients = sign * problem.gradients(points)
+        points = points - np.nan_to_num(0.03 * gradients / norms(gradients / (high - low))[:, None])
+    return np.asarray(((low < points) & (points < high)).all(axis=1))
 
 
 def check_limits(limits: Limits) -> None:

@@ -1,23 +1,102 @@
 """A learning rate that suits a problem, found by short rehearsals."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from gdviz.arrays import Floats, norms
+from gdviz.optim.driver import drive
 from gdviz.optim.method import Method
+from gdviz.optim.outcomes import Outcome
+from gdviz.optim.schedules import is_factor
 from gdviz.optim.stepper import Stepper
+from gdviz.optim.stopping import Stopping
 from gdviz.problems.problem import Limits, Problem
 
 _REHEARSAL_STEPS = 80
 _RUNGS = 90
-_FORMULA_RUNGS = 14
+_MOST_LOWERINGS = 36
+_USUAL_STEPS = 500
+_LONGEST_TRIAL = 20_000
+_ARRIVED = (Outcome.MINIMUM, Outcome.MAXIMUM, Outcome.SADDLE, Outcome.STATIONARY)
 _LONGEST_STEP = 0.14
 """As a share of the view's diagonal: the best rate on a bowl takes one step, which shows nothing."""
+_FIRST_SHARE = 0.55
+"""The most of its whole way that a run may go in its first step."""
+
+
+class _Trial(NamedTuple):
+    is_stable: bool
+    has_arrived: bool
+    fall: float
+    end: Floats
+
+
+def choose_rate(
+    problem: Problem, method: Method, start: Sequence[float], limits: Limits, stopping: Stopping, seed: int
+) -> float:
+    """The suggested rate, lowered until the whole run neither oscillates nor diverges."""
+    rate = suggested = suggest_rate(problem, method, start, limits, seed)
+    if not problem.variables or _is_no_choice(method):
+        return rate
+    problem = problem.rehearsal()
+
+    @cache
+    def trial(rate: float, steps: int = _USUAL_STEPS) -> _Trial:
+        return _trial(problem, method.with_values(lr=rate), start, replace(stopping, steps=steps), seed)
+
+    def lowered(top: float, steps: int) -> float:
+        return next((each for each in _ladder(top)[:_MOST_LOWERINGS] if trial(each, steps).is_stable), top)
+
+    if not method.has_natural_rate:
+        # Whatever the step limit, a run has the rate of a usual one if it can.
+        rate = _best_nearby(trial, lowered(rate, _USUAL_STEPS), limits)
+    steps = min(stopping.steps, _LONGEST_TRIAL if problem.scalar_leaves else _USUAL_STEPS)
+    if steps != _USUAL_STEPS or method.has_natural_rate:
+        rate = lowered(rate, steps)
+    if steps < stopping.steps and rate < suggested / 4 and not trial(rate, steps).has_arrived:
+        # Such a rule keeps its pace at the bottom, so the way there has to last for the whole run.
+        return _ladder(rate * steps / stopping.steps)[0]
+    return rate
+
+
+def _is_no_choice(method: Method) -> bool:
+    """The first trial of a search that sets every rate, Newton's full step, or a schedule's own numbers."""
+    if method.search != "none":
+        return not method.recipe.state
+    return method.rule.direction == "newton" or is_factor(str(method.values["schedule"]))
+
+
+def _best_nearby(trial: Callable[[float], _Trial], rate: float, limits: Limits) -> float:
+    """At the edge of stability a run neither settles nor is seen to swing, and from a steep wall it crawls."""
+    lower, higher = _ladder(rate)[1], _ladder(2.6 * rate)[0]
+    for each in (rate, lower, higher):
+        if trial(each).has_arrived:
+            return each
+    low, high = np.array(limits).T
+    faster = trial(higher)
+    is_in_view = ((low < faster.end) & (faster.end < high)).all()
+    return higher if faster.is_stable and is_in_view and faster.fall > 1.2 * trial(rate).fall > 0 else rate
+
+
+def _trial(problem: Problem, method: Method, start: Sequence[float], stopping: Stopping, seed: int) -> _Trial:
+    stepper = Stepper(problem, method, start, seed)
+    batches = list(drive(stepper, stopping))
+    outcome, values = batches[-1].outcome, method.sign * np.concatenate([batch.rows.values for batch in batches])
+    values = values[~np.isnan(values)]
+    fall = float(values[0] - values[-1]) if len(values) else 0.0
+    # Where f has no floor, running away is what a good rate does. Noise and kinks keep a run swinging at any rate.
+    is_flung = outcome == Outcome.DIVERGED and fall <= 0
+    is_swinging = outcome == Outcome.OSCILLATING and problem.smooth and stepper.estimator.exact
+    return _Trial(not (is_flung or is_swinging), outcome in _ARRIVED, fall, batches[-1].rows.points[-1])
 
 
 def suggest_rate(problem: Problem, method: Method, start: Sequence[float], limits: Limits, seed: int) -> float:
+    """The round rate that does best in a short rehearsal, with steps short enough to watch."""
     if method.has_natural_rate:
         return 1.0
     if not problem.variables:
@@ -33,27 +112,30 @@ def suggest_rate(problem: Problem, method: Method, start: Sequence[float], limit
         return np.array([problem.point(state[1]) for state in (first, *stepper.advance(first, steps))])
 
     with np.errstate(all="ignore"):
-        unit_step = float(norms(np.diff(rehearse(1.0, 1), axis=0))[0])
-        if not 1e-12 < unit_step < math.inf:
+        # On a faint slope, a step at a rate of 1 is lost in the rounding of x.
+        lengths = (float(norms(np.diff(rehearse(probe, 1), axis=0))[0]) / probe for probe in (1.0, 1e12, 1e24, 1e36))
+        unit_step = next(filter(None, lengths), 0.0)
+        if not 0 < unit_step < math.inf:
             return method.rate
         # A rule with memory gathers speed, or keeps it on any slope, so it sets off more gently.
         ladder = _ladder(longest / unit_step / (3 if method.recipe.state else 1))
-        # A formula that none of the first rungs suits has no good rate, but unscaled data may need the last.
-        ladder = ladder[: _FORMULA_RUNGS if problem.scalar_leaves else None]
         best: tuple[float, float] | None = None
+        height = sign * float(problem.values(np.array(start, dtype=float)))
         for rate in ladder:
             path = rehearse(rate, _REHEARSAL_STEPS)
             values = sign * problem.values(path)
-            if not (norms(np.diff(path, axis=0)).max() <= 2 * longest and np.isfinite(values).all()):
+            strides = norms(np.diff(path, axis=0))
+            is_watchable = strides.max() <= 2 * longest and strides[0] <= _FIRST_SHARE * norms(path - path[0]).max()
+            if not (is_watchable and np.isfinite(values).all()):
                 continue
             score = float(values[-_REHEARSAL_STEPS // 4 :].mean())
-            if best and score > best[0] - 1e-4 * abs(values[0] - best[0]):
-                if best[0] < values[0]:
+            if best and score > best[0] - 1e-4 * abs(height - best[0]):
+                if best[0] < height:
                     break
                 continue
             best = score, rate
-    # With none, f has no floor or no domain that way, and a gentle rate shows the run setting off.
-    return best[1] if best else ladder[3]
+    # Where none lowers f, it has no domain that way or the start is already at the bottom.
+    return best[1] if best and best[0] < height - 1e-14 * abs(height) else ladder[3]
 
 
 def _ladder(top: float) -> list[float]:

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from gdviz.analysis.framing import check_limits, frame, including
-from gdviz.analysis.rates import suggest_rate
+from gdviz.analysis.rates import choose_rate
 from gdviz.analysis.tolerance import suggest_tolerance
 from gdviz.errors import InputError
 from gdviz.notation import counted, listed, rounded_point, symbol
@@ -144,20 +144,20 @@ def _framed(scene: Scene, problem: Problem) -> Scene:
             raise InputError("This problem starts from seeded random weights, so it takes no start and no range.")
         return with_display(scene, limits=())
     if scene.start is None:
-        scene = replace(scene, start=frame(problem).start, start_is_suggested=True)
+        scene = replace(scene, start=frame(problem, scene.maximize).start, start_is_suggested=True)
     start = checked_start(problem, scene.start or ())
     limits: Limits = display.limits or ()
     if len(limits) > size or len(limits) == 1 < size:
         raise InputError(f"There {_has(problem)}, but {counted(len(limits), 'range')}.")
     check_limits((*limits, *(display.plane_limits or ())))
     if len(limits) < size:
-        limits += _suggested_limits(problem, start)[len(limits) :]
+        limits += _suggested_limits(problem, start, scene.maximize)[len(limits) :]
     return with_display(scene, limits=limits, probe=display.probe if len(display.probe or ()) == size else None)
 
 
-def _suggested_limits(problem: Problem, start: Point) -> Limits:
+def _suggested_limits(problem: Problem, start: Point, maximize: bool) -> Limits:
     try:
-        return including(frame(problem).limits, np.array([start]))
+        return including(frame(problem, maximize).limits, np.array([start]))
     except InputError:
         # The search found no defined point, but the user knows one.
         return tuple((value - 1 - abs(value) / 10, value + 1 + abs(value) / 10) for value in start)
@@ -193,10 +193,11 @@ def _with_rate(scene: Scene, problem: Problem, run: Run, start: Point) -> tuple[
         raise InputError(f"No equation of the rule {method.rule.name} uses lr, so it has no learning rate to set.")
     if "lr" in settings or not method.rule.uses_rate:
         return replace(run, rule=method.rule.name, settings=settings), method
+    stopping = Stopping(scene.steps, scene.stop, scene.tol)
     rate = (
         method.rate
         if method.rule.sets_own_rate
-        else suggest_rate(problem, method, start, scene.display.limits or (), scene.seed)
+        else choose_rate(problem, method, start, scene.display.limits or (), stopping, scene.seed)
     )
     return replace(
         run, rule=method.rule.name, settings={"lr": rate} | settings, rate_is_suggested=True

@@ -104,7 +104,7 @@ def usual_rate(ensemble: Ensemble, start: Floats, limits: Limits, swept: Sequenc
     method = replace(method, values={**method.values, **defaults})
     with suppress(InputError):
         # A view that is zoomed in says nothing about the problem's scale.
-        limits = including(frame(ensemble.problem).limits, start[None]) if len(start) else limits
+        limits = including(frame(ensemble.problem, method.maximize).limits, start[None]) if len(start) else limits
     return suggest_rate(ensemble.problem, method, start.tolist(), limits, ensemble.seed)
 
 
