@@ -49,7 +49,8 @@ class TunedRun:
         tried = self.best.tried
         starts = len(np.unique(tried.origins))
         span = f"from {rounded(tried.rates.min(), 2)} to {rounded(tried.rates.max(), 2)}"
-        return f"{counted(len(tried.rates), 'run')}, rates {span}" + f", {starts} starts" * (starts > 1)
+        searched = f"{counted(len(tried.rates), 'run')}, rates {span}"
+        return f"{searched}, {starts} starts" if starts > 1 else searched
 
     @property
     def has_failed(self) -> bool:
@@ -63,6 +64,7 @@ class TunedRun:
 class Tuned:
     before: Result
     runs: list[TunedRun]
+    """Those whose rule has a rate."""
 
     @cached_property
     def scene(self) -> Scene:
@@ -70,7 +72,8 @@ class Tuned:
         return self.applied(self.before.scene)
 
     def applied(self, scene: Scene) -> Scene:
-        for index, run in enumerate(self.runs):
+        for run in self.runs:
+            index = run.before.index
             scene = with_setting(scene, index, "lr", run.rate)
             if run.start != (scene.runs[index].start or scene.start or ()):
                 scene = with_run(scene, index, start=run.start)
@@ -94,7 +97,14 @@ class Tuned:
             rows.append([run.optimizer, start, f"{run.value:.9g}", str(best.steps), best.outcome, was, run.search])
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-        lines += [f"No rate tried gives {run.before.name} a finite end." for run in self.runs if run.has_failed]
+        lines += [
+            f"No rate tried keeps {run.before.name} from running away or leaving the domain, so its rate stays."
+            for run in self.runs
+            if run.has_failed
+        ]
+        lines += [
+            f"{run.name} has no learning rate to tune." for run in self.before.runs if not run.method.rule.uses_rate
+        ]
         return "\n".join(lines) + "\n"
 
     def __repr__(self) -> str:
@@ -107,13 +117,17 @@ def tuning(result: Result, starts: int = 1) -> Work[Tuned]:
         raise InputError(f"The number of starts is from 1 to the limit of {MAX_STARTS:,}, not {starts:,}.")
     if starts > 1 and not result.problem.variables:
         raise InputError("This problem starts from seeded random weights, so there are no starts to try.")
+    tunable = [run for run in result.runs if run.method.rule.uses_rate]
+    if result.runs and not tunable:
+        name = result.runs[0].method.rule.name
+        raise InputError(f"No equation of the rule {name} uses lr, so it has no learning rate to tune.")
     runs = []
-    for run in result.runs:
+    for done, run in enumerate(tunable):
         ensemble, own = ensemble_of(run), start_of(result, run)
         points = np.concatenate([own[None], _other_starts(result, starts - 1)]) if starts > 1 else own[None]
-        yield run.index / len(result.runs)
+        yield done / len(tunable)
         work = tune(ensemble, points, usual_rate(ensemble, own, result.limits))
-        runs.append(TunedRun(run, (yield from part(work, run.index, len(result.runs)))))
+        runs.append(TunedRun(run, (yield from part(work, done, len(tunable)))))
     return Tuned(result, runs)
 
 

@@ -41,7 +41,7 @@ def test_more_starts_find_the_deeper_well():
         ("(x^2 + y - 3)^2 + (x - y^3)^2", ["--optimizer", "adam:beta1=0.8", "--optimizer", "gd:schedule=cosine"]),
         ("sin(3x) + cos(2y) + x^2/5 + y^2/4", ["--optimizer", "momentum", "--starts", "5"]),
         ("x^2 + 9y^2", ["--optimizer", "gd:noise=0.1", "--optimizer", "gd:search=armijo"]),
-        ("x^2 - y^2", ["--optimizer", "gd"]),
+        ("x^2 - y^2 + y^4", ["--optimizer", "gd"]),
         (TABLE, ["--optimizer", "momentum:batch=4"]),
     ],
 )
@@ -72,3 +72,32 @@ def test_a_bad_number_of_starts_is_refused(cli, starts):
     status, output, errors = cli("tune", "x^2", "--starts", starts)
     assert (status, output) == (2, "")
     assert "starts" in errors
+
+
+@pytest.mark.parametrize("steps", [5, 40, 500])
+@pytest.mark.parametrize("rule", ["gd", "momentum", "adam"])
+def test_a_run_that_flees_over_the_hump_is_not_chosen(rule, steps):
+    """x³ − 3x has its one minimum, −2, at 1, and no floor to the left of −1."""
+    run = gdviz.tune("x^3 - 3x", rule, start=2, steps=steps).runs[0]
+    assert run.value == pytest.approx(-2, abs=1e-3)
+
+
+def test_where_every_run_flees_the_rate_stays():
+    run = gdviz.tune("x + y", "gd:lr=0.25").runs[0]
+    assert (run.has_failed, run.rate) == (True, 0.25)
+
+
+@pytest.mark.parametrize("scale", [1e-9, 1e9])
+def test_ties_do_not_depend_on_the_unit_of_f(scale):
+    run = gdviz.tune(f"{scale}(x - 1)^2", "gd", start=5, tol=1e-6 * scale).runs[0]
+    assert run.rate * scale == pytest.approx(0.5, rel=0.02)
+
+
+def test_a_rule_with_no_rate_is_left_alone(cli, tmp_path):
+    (rule := tmp_path / "fixed.rule").write_text("x = x - 0.25*g")
+    options = ["tune", "x^2", "--start", 4, "--rule", rule, "--save", tmp_path / "best.gdviz", "--optimizer", "fixed"]
+    status, _, errors = cli(*options)
+    assert (status, "no learning rate to tune" in errors, (tmp_path / "best.gdviz").exists()) == (2, True, False)
+    status, output, _ = cli(*options, "--optimizer", "gd:lr=0.001")
+    assert (status, "no learning rate to tune" in output) == (0, True)
+    assert [run.points[1, 0] for run in gdviz.run(tmp_path / "best.gdviz").runs] == [2, 0]

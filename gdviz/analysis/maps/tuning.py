@@ -1,20 +1,25 @@
 """The rate, and the start if there is a choice, with which a method ends lowest."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from gdviz.analysis.maps.ensemble import BROKE, Ensemble
+from gdviz.analysis.framing import frame, including
+from gdviz.analysis.maps.ensemble import ARRIVED, BROKE, Ends, Ensemble
 from gdviz.analysis.maps.sweeps import shortened
 from gdviz.analysis.maps.work import Work, part
-from gdviz.arrays import Floats, Ints
-from gdviz.optim.outcomes import OUTCOMES, Outcome
+from gdviz.arrays import Floats, Ints, Mask, norms
+from gdviz.errors import InputError
+from gdviz.optim.outcomes import OUTCOMES, Outcome, falls_forever
 
 _PLENTY = 1500
 _MOST_COMPARED = 24
 _LONG = 10_000
 _EXTREME = 1e200
+_FAR = 5
+"""In widths of the problem's own range, from its middle."""
 
 
 class Tried(NamedTuple):
@@ -24,7 +29,7 @@ class Tried(NamedTuple):
     origins: Ints
     """Indices into the starts."""
     values: Floats
-    """NaN for a run that overflowed or left the domain."""
+    """NaN for a run that fled, overflowed or left the domain."""
     steps: Ints
     codes: Ints
 
@@ -77,7 +82,7 @@ def tune(ensemble: Ensemble, starts: Floats, usual_rate: float) -> Work[Tuning]:
     parts = effort.rounds + 2
     tried = yield from part(_tried(ensemble, starts, rates, origins), 0, parts / 2)
     for round_ in range(1, effort.rounds):
-        rates, origins = _around_the_best(ensemble, tried, effort)
+        rates, origins = _around_the_best(ensemble, starts, tried, effort)
         if len(rates):
             more = yield from part(_tried(ensemble, starts, rates, origins), round_ + 1, parts)
             tried = Tried._make(map(np.concatenate, zip(tried, more, strict=True)))
@@ -92,35 +97,53 @@ def tune(ensemble: Ensemble, starts: Floats, usual_rate: float) -> Work[Tuning]:
 
 def _tried(ensemble: Ensemble, starts: Floats, rates: Floats, origins: Ints) -> Work[Tried]:
     ends = yield from ensemble.ends(starts[origins], {"lr": rates})
-    # A run that is running away counts if it lasts all its steps, as on an f with no floor.
-    has_lasted = ends.are(Outcome.DIVERGED) & (ends.steps == ensemble.stopping.steps)
-    is_sound = (~ends.are(*BROKE) | has_lasted) & np.isfinite(ends.values)
+    with np.errstate(all="ignore"):
+        is_sound = ~ends.are(*BROKE) & np.isfinite(ends.values) & ~_are_fleeing(ensemble, starts, ends)
     return Tried(rates, origins, np.where(is_sound, ends.values, np.nan), ends.steps, ends.codes)
 
 
-def _tie(ensemble: Ensemble, best: float) -> float:
+def _are_fleeing(ensemble: Ensemble, starts: Floats, ends: Ends) -> Mask:
+    """Runs that have arrived nowhere, and are far out or on a slope with no bottom."""
+    problem, sign = ensemble.problem, ensemble.method.sign
+    is_fleeing = np.zeros(len(ends.values), dtype=bool)
+    if not problem.variables or not len(rows := np.flatnonzero(~ends.are(*ARRIVED, *BROKE))):
+        return is_fleeing
+    points = ends.points[rows]
+    is_fleeing[rows] = falls_forever(problem, points, -sign * problem.gradients(points), sign)
+    with suppress(InputError):
+        low, high = np.array(including(frame(problem, ensemble.method.maximize).limits, starts)).T
+        is_fleeing[rows] |= (np.abs(points - (low + high) / 2) > _FAR * (high - low)).any(axis=1)
+    return is_fleeing
+
+
+def _tie(ensemble: Ensemble, start: Floats, best: float) -> float:
     """Values closer than this differ by rounding, or by where within the tolerance a run happened to stop."""
     stopping = ensemble.stopping
-    stops_early = stopping.test == "gradient" and stopping.tol > 0
-    return 4 * float(np.spacing(abs(best))) + stops_early * min(stopping.tol, 1e-6) ** 2
+    rounding = 4 * float(np.spacing(abs(best)))
+    if stopping.test != "gradient" or not len(start):
+        return rounding
+    with np.errstate(all="ignore"):
+        # On a bowl, the height above the bottom goes as the square of the slope.
+        share = np.fmin(stopping.tol / norms(ensemble.problem.gradients(start)), 1e-6)
+        return rounding + float(4 * abs(ensemble.problem.values(start) - best) * share**2)
 
 
-def _ranking(ensemble: Ensemble, tried: Tried) -> tuple[Ints, Ints]:
+def _ranking(ensemble: Ensemble, starts: Floats, tried: Tried) -> tuple[Ints, Ints]:
     """All rows from the best down, and those that tie for the best, the fewest steps first."""
     scores = np.nan_to_num(ensemble.method.sign * tried.values, nan=np.inf)
     best = int(np.argmin(scores))
     if np.isinf(scores[best]):
         return np.arange(len(scores)), np.zeros(1, int)
     has_stopped = tried.steps < ensemble.stopping.steps
-    margins = np.where(has_stopped, _tie(ensemble, scores[best]), 4 * np.spacing(abs(scores[best])))
+    margins = np.where(has_stopped, _tie(ensemble, starts[0], tried.values[best]), 4 * np.spacing(abs(scores[best])))
     scores[scores <= scores[best] + margins] = scores[best]
     order = np.lexsort((ensemble.method.sign * tried.values, tried.steps, scores))
     return order, order[: np.count_nonzero(scores == scores[best])]
 
 
-def _around_the_best(ensemble: Ensemble, tried: Tried, effort: _Effort) -> tuple[Floats, Ints]:
+def _around_the_best(ensemble: Ensemble, starts: Floats, tried: Tried, effort: _Effort) -> tuple[Floats, Ints]:
     """New rates between each leader's neighbours, or well past it where it has none."""
-    order = _ranking(ensemble, tried)[0]
+    order = _ranking(ensemble, starts, tried)[0]
     leaders = order[: effort.leaders] if np.isfinite(tried.values).any() else [int(np.argmin(tried.rates))]
     fresh: dict[tuple[float, int], None] = {}
     for leader in leaders:
@@ -128,7 +151,8 @@ def _around_the_best(ensemble: Ensemble, tried: Tried, effort: _Effort) -> tuple
         known = tried.rates[tried.origins == origin]
         low = known[known < rate].max(initial=rate / 10**effort.decades)
         high = known[known > rate].min(initial=rate * 10**effort.decades)
-        if not 1 / _EXTREME < low < high < _EXTREME or _is_settled(tried, leader, low, high):
+        tie = _tie(ensemble, starts[0], tried.values[leader])
+        if not 1 / _EXTREME < low < high < _EXTREME or _is_settled(tried, leader, low, high, tie):
             continue
         half = effort.runs_each // 2
         between = np.concatenate([np.geomspace(low, rate, half + 2)[1:-1], np.geomspace(rate, high, half + 2)[1:-1]])
@@ -137,11 +161,11 @@ def _around_the_best(ensemble: Ensemble, tried: Tried, effort: _Effort) -> tuple
     return np.array([rate for rate, _ in fresh]), np.array([origin for _, origin in fresh], dtype=int)
 
 
-def _is_settled(tried: Tried, leader: int, low: float, high: float) -> bool:
+def _is_settled(tried: Tried, leader: int, low: float, high: float, tie: float) -> bool:
     """Its neighbours do as well, so more digits of the rate would buy nothing."""
     beside = (tried.origins == tried.origins[leader]) & np.isin(tried.rates, (low, high))
     value = tried.values[leader]
-    is_level = np.abs(tried.values[beside] - value) <= min(1e-3 * abs(value), 1e-12)
+    is_level = np.abs(tried.values[beside] - value) <= min(1e-3 * abs(value), tie)
     return bool(high < 1.01 * low and is_level.all())
 
 
@@ -153,13 +177,14 @@ def _that_stay(ensemble: Ensemble, starts: Floats, tried: Tried, rows: Ints) -> 
     if ensemble.stopping.steps > _LONG:
         rows = rows[:_MOST_COMPARED]
     later = yield from _tried(unstopped, starts, tried.rates[rows], tried.origins[rows])
-    stays = np.abs(later.values - tried.values[rows]) <= 1e-10 + 1e-12 * np.abs(later.values)
+    slack = 100 * _tie(ensemble, starts[0], tried.values[rows[0]]) + 1e-12 * np.abs(later.values)
+    stays = np.abs(later.values - tried.values[rows]) <= slack
     return rows[stays] if stays.any() else rows
 
 
 def _fastest_of_the_best(ensemble: Ensemble, starts: Floats, tried: Tried) -> Work[int]:
     """Among runs that end equally low after equally many steps, the one that gets there first and stays."""
-    tied = _ranking(ensemble, tried)[1]
+    tied = _ranking(ensemble, starts, tried)[1]
     if len(tied) == 1:
         return int(tied[0])
     if tried.steps[tied[0]] < ensemble.stopping.steps:
@@ -187,4 +212,4 @@ def _arrival(ensemble: Ensemble, start: Floats, rate: float) -> Work[int]:
         pieces.append(batch.rows.values)
         yield batch.last[0] / max(1, ensemble.stopping.steps)
     values = np.concatenate(pieces)
-    return int(np.flatnonzero(np.abs(values - values[-1]) > _tie(ensemble, values[-1])).max(initial=-1))
+    return int(np.flatnonzero(np.abs(values - values[-1]) > _tie(ensemble, start, values[-1])).max(initial=-1))

@@ -84,7 +84,8 @@ class TunePanel(Panel):
 
     def _shown(self) -> TunedRun | None:
         scene = self.document.scene
-        return self._tuned.runs[focus_of(scene)] if self._tuned and self._is_about(scene) else None
+        runs = self._tuned.runs if self._tuned and self._is_about(scene) else []
+        return next((run for run in runs if run.before.index == focus_of(scene)), None)
 
     def refresh(self) -> None:
         document, shown = self.document, self._shown()
@@ -108,6 +109,6 @@ class TunePanel(Panel):
 
 def _summary(run: TunedRun) -> str:
     if run.has_failed:
-        return f"Tried {run.search}. All diverged or left the domain, so the rate stays."
+        return f"Tried {run.search}. All ran away or left the domain, so the rate stays."
     name = symbol(run.before.trace.stepper.problem.name)
     return f"Tried {run.search}. Best: {name} = {rounded(run.value, 4)} at step {run.best.steps:,}."
