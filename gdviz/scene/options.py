@@ -156,7 +156,9 @@ def _with_start(scene: Scene, start: Any, keep_limits: bool) -> Scene:
         if not problem.variables:
             # A network always starts from seeded random weights.
             return scene
-        limits = prepare(replace(scene, runs=())).limits if scene.display.limits else frame(problem).limits
+        limits = (
+            prepare(replace(scene, runs=())).limits if scene.display.limits else frame(problem, scene.maximize).limits
+        )
         return with_start(scene, random_start(problem, limits, scene.seed))
     return with_start_in_view(scene, read_point(start)) if not keep_limits else with_start(scene, read_point(start))
 
