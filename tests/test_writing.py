@@ -16,9 +16,9 @@ from msgspec.structs import replace
 
 import gdviz
 from gdviz.files import replacing
-from gdviz.scene import solving, storage, table_data
+from gdviz.scene import storage, table_data
 from gdviz.scene.reports import REPORTS
-from gdviz.scene.scene import Camera, with_display
+from gdviz.scene.scene import SOURCES, Camera, with_display
 
 FILM = ("--size", "120x90", "--duration", "1")
 
@@ -66,7 +66,8 @@ def frames():
     ],
 )
 def test_an_input_is_refused_before_any_work(cli, monkeypatch, command):
-    monkeypatch.setattr(solving, "_stopping", None)
+    for kind in SOURCES:
+        monkeypatch.setattr(kind, "problem", None)
     before = on_disk()
     status, output, errors = cli(*command.split())
     assert (status, output, "overwrite the input" in errors, on_disk()) == (2, "", True, before)
@@ -82,6 +83,13 @@ def test_python_refuses_an_input_through_links(link, source, name):
         with pytest.raises(gdviz.InputError, match="overwrite the input"):
             write(result, path)
     assert on_disk() == before
+
+
+def test_python_refuses_a_rule_file_after_a_change_of_folder(monkeypatch):
+    result = gdviz.run("x^2", rules=["rule.json"])
+    monkeypatch.chdir("g")
+    with pytest.raises(gdviz.InputError, match="overwrite the input"):
+        gdviz.export(result, "../rule.json")
 
 
 def test_a_name_in_another_case_never_costs_the_table(cli):

@@ -102,8 +102,11 @@ def with_options(scene: "Scene", options: dict[str, Any]) -> "Scene":
 
 def save_if_asked(scene: "Scene", options: dict[str, Any]) -> None:
     from gdviz.scene import storage
+    from gdviz.scene.solving import prepare
 
     if path := save_path(options):
+        # A scene that cannot run would not open again.
+        prepare(scene)
         storage.save(scene, path)
 
 

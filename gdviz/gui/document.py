@@ -233,7 +233,10 @@ class Document(QObject):
             self._stream.start()
 
     def _arrive(self, result: Result) -> None:
-        self.result, self.message, self.fault = result, "", ""
+        if self._on_arrival or self.fault:
+            # Any other message came after the edit that this result answers, and must still be read.
+            self.message = ""
+        self.result, self.fault = result, ""
         self.progressed.emit(None)
         adopt, self._on_arrival = self._on_arrival, None
         if adopt:

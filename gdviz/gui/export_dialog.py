@@ -27,6 +27,7 @@ from gdviz.render.frames import frame_paths
 from gdviz.render.stills import MAX_SIDE, Picture, as_image
 from gdviz.scene.reports import REPORT_SUFFIXES
 from gdviz.scene.results import Result
+from gdviz.scene.scene import with_inputs
 from gdviz.scene.solving import solving
 from gdviz.scene.source import Progress
 
@@ -229,6 +230,8 @@ class ExportDialog(QDialog):
     def export_to(self, path: Path) -> None:
         values, picture, earlier = dict(self.values), self._picture(), self.document.result
         scene = self.document.snapshot()
+        if self.document.path:
+            scene = with_inputs(scene, self.document.path)
 
         def produce(progress: Progress) -> Iterator[float]:
             motion = Motion(float(values["seconds"]), float(values["fps"]), values["camera"] == "orbit")

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QMenu, QMessageBox, QWidget
 
 from gdviz.errors import InputError
 from gdviz.files import fingerprint, is_same_file
@@ -124,7 +124,8 @@ class Filing:
         """What is saved is what the window shows, and it can run, or else it would not open again."""
         boxes: list[Editor | Field] = [*self.parent.findChildren(Editor), *self.parent.findChildren(Field)]
         for box in boxes:
-            if box.isVisible() and box.is_faulty:
+            # The export dialog's boxes are no part of the scene.
+            if box.isVisible() and box.is_faulty and not isinstance(box.window(), QDialog):
                 raise InputError(f"Not saved, since the box “{box.accessibleName()}” has a fault.")
         scene, result, fault = self.document.scene, self.document.result, self.document.fault
         if not fault and (result is None or computation_key(result.scene) != computation_key(scene)):

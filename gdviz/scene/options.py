@@ -30,7 +30,7 @@ from gdviz.scene.edits import (
     with_stop,
 )
 from gdviz.scene.opening import open_source
-from gdviz.scene.scene import Ranges, Scene, with_display
+from gdviz.scene.scene import Ranges, Scene, with_display, with_inputs
 from gdviz.scene.solving import prepare
 from gdviz.scene.source import unwatched
 
@@ -130,6 +130,7 @@ def _with_optimizers(scene: Scene, given: dict[str, Any]) -> Scene:
     rules = given.get("rules", {})
     if not isinstance(rules, Mapping):
         rules = [rules] if isinstance(rules, str | os.PathLike) else rules
+        scene = with_inputs(scene, *map(Path, rules))
         rules = {Path(path).stem: read_text(Path(path), 4 * MAX_LENGTH) for path in rules}
     for name, text in rules.items():
         try:

@@ -3,11 +3,13 @@
 import pytest
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox
 
 import gdviz
 from gdviz.gui.panels.homework import HomeworkPanel
 from gdviz.gui.recovery import recovery_folder
+from gdviz.gui.widgets import Field
 from gdviz.scene import storage
 from gdviz.scene.library import lesson
 from tests.gui.test_files import CONTROL, drop, name_the_file, press_button
@@ -87,6 +89,30 @@ def test_a_faulty_formula_is_not_saved_as_other_text(launch, path):
     assert (formula_in(path), app.window.formula.editor.toPlainText()) == ("x^2", "x^4 + (")
     assert app.window.formula.fault.text().startswith("Not saved")
     assert formula_in(typed(app, "x^4 + (1)").press(K.Key_S, CONTROL).document.path) == "x^4 + (1)"
+
+
+def test_the_refusal_outlasts_results_that_were_on_their_way(launch, path):
+    app = drop(launch(), path)
+    QTest.keyClick(editor := app.window.formula.editor, K.Key_End)
+    QTest.keyClicks(editor, " + 1 + (")
+    assert not app.window.filing.save()
+    assert app.settle().window.formula.fault.text().startswith("Not saved")
+
+
+def test_a_faulty_setting_is_not_saved_as_another_value(launch, path):
+    app = drop(launch(), path)
+    field = next(each for each in app.window.sidebar.findChildren(Field) if each.isVisible())
+    assert not app.type(field, "fast").window.filing.save()
+    assert app.type(field, "3e-2").window.filing.save()
+
+
+def test_an_export_does_not_replace_the_file_just_saved(launch, tmp_path):
+    app = launch()
+    app.window.filing.save_to(path := tmp_path / "a.json")
+    dialog = app.press(K.Key_E, CONTROL).window.export_dialog
+    dialog.export_to(path)
+    app.qtbot.waitUntil(lambda: "overwrite the input" in dialog.fault.text())
+    assert formula_in(path) == "x^2 + y^2"
 
 
 def test_an_edit_that_cannot_run_is_not_saved_even_at_once(launch, path):
