@@ -4,20 +4,13 @@ import math
 import re
 import unicodedata
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
 
 from gdviz.errors import suggestion
+from gdviz.formula import vectors
 from gdviz.formula.functions import SPELLINGS
+from gdviz.formula.tokens import Token
 from gdviz.formula.tree import CONSTANTS, FormulaError, Span
 from gdviz.notation import GREEK
-
-
-class Token(NamedTuple):
-    kind: str
-    """`number`, `name`, `constant`, `function`, `open`, `close`, `end`, or the symbol itself."""
-    text: str
-    span: Span
-
 
 _OPERATORS = {
     "^": r"** ^ .^ ˆ",
@@ -36,7 +29,7 @@ _OPERATORS = {
     "=": r"= := ≔ \coloneqq",
     ",": ",",
     "&": "&",
-    "|": r"| ∣ ‖ \| \vert \Vert",
+    "|": r"| ∣ ‖ ∥ \| \vert \Vert",
     "row": "\\\\",
     "frac": r"\frac \dfrac \tfrac",
     "cases": r"\begin{cases}",
@@ -73,7 +66,7 @@ _UNSUPPORTED = {
 _DECORATION = re.compile(
     r"""(\\\\) | \$ | [\u200b\u2061\u2062\ufeff] | \\[][(),;:!\ ] | ~ | [.,;]\s*(?=(?:\$+|\\[])])?\s*\Z)
     | \\(?:left|right)(?![A-Za-z|]|\\\|)\.? | \\(?:[bB]igg?[lr]?|displaystyle|q?quad)(?![A-Za-z])
-    | \\(?:tag|label)\{[^{}]*\} | &(?=\s*=) | (?<=[|‖])_(?:[12]|\{[12]\}) | \\nonumber
+    | \\(?:tag|label)\{[^{}]*\} | &(?=\s*=) | \\nonumber
     | \\(?:begin|end)\{(?:equation|align)\*?\} | \\text\s*\{\s*(?:if|for|when)\s*\}
     | (?<![A-Za-z_])(?:np|numpy|[mM]ath|torch|jnp|sp|sympy|F)\.(?=[A-Za-z])""",
     re.VERBOSE,
@@ -82,7 +75,8 @@ _WRAPPER = re.compile(
     r"\\(?:math(?:rm|it|bf|cal)|boldsymbol|operatorname|text)\s*\{([^{}]*)\}|\{(\s*\\?[A-Za-z]+\s*)\}(?=_)"
 )
 _TOKEN = re.compile(
-    r"(?P<space>\s+)|(?P<short_frac>\\[dt]?frac\s*[0-9]\s*[0-9])"
+    r"(?P<space>\s+)|(?P<order>(?:(?<=[|‖∥])|(?<=[vV]ert))(?:[₁₂∞]|_(?:[12pF∞]|\\infty|\{(?:[12pF]|\\infty)\})))"
+    r"|(?P<short_frac>\\[dt]?frac\s*[0-9]\s*[0-9])"
     r"|(?P<number>(?:[0-9]+(?:\.(?![*/^])[0-9]*)?|\.[0-9]+)(?:[eE][+\-−]?[0-9]+)?)"
     + "|(?P<symbol>{})".format(
         "|".join(
@@ -96,6 +90,7 @@ _TOKEN = re.compile(
 )
 _SUBSCRIPT = re.compile(r"([0-9]+)|([₀-₉]+)|\[\s*([0-9]+)\s*\]|\s*_\s*(?:([0-9]+|[A-Za-z]+)|\{\s*(\w+)\s*\})")
 _LOG_BASE = re.compile(r"_\s*\{\s*([0-9.]+)\s*\}|_([0-9]+)|([₀-₉]+)|([0-9]+)(?=\s*\()|(10|2)(?![0-9.])")
+_VECTOR_SIGN = re.compile("|".join(f"({pattern})" for pattern in vectors.SIGNS.values()))
 _IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 _CALL = re.compile(r"\s*\(")
 
@@ -138,6 +133,9 @@ class _Lexer:
 
     def tokens(self) -> Iterator[Token]:
         while self.at < len(self.text):
+            if not self.text[self.at].isspace() and (sign := _VECTOR_SIGN.match(self.text, self.at)):
+                what = list(vectors.SIGNS)[(sign.lastindex or 1) - 1]
+                raise FormulaError(vectors.why_refused(what, self.strict), sign.span())
             match = _TOKEN.match(self.text, self.at)
             if match is None:
                 raise self._foreign()
@@ -164,6 +162,8 @@ class _Lexer:
                 return spelled(text)
             case "symbol":
                 return spelled(text)
+            case "order":
+                return [Token("order", text, span)]
             case "short_frac":
                 return spelled(r"\frac", *re.findall("[0-9]", text))
             case "vulgar":
@@ -194,6 +194,8 @@ class _Lexer:
             return self._last_piece(whole[0], start)
         if word in _UNSUPPORTED:
             raise FormulaError(_UNSUPPORTED[word], (start, self.at))
+        if _CALL.match(self.text, self.at) and (reason := vectors.why_word_is_refused(word, self.strict)):
+            raise FormulaError(reason, (start, self.at))
         if word in _KEYWORDS:
             return [Token(word, word, (start, self.at))]
         *pieces, last = self._split(word)

@@ -7,8 +7,10 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cache, reduce
 
+from gdviz.formula import ambiguities, vectors
 from gdviz.formula.functions import FUNCTIONS, SHORTHANDS
-from gdviz.formula.lexer import Token, tokenize
+from gdviz.formula.lexer import tokenize, undecorated
+from gdviz.formula.tokens import Passage, Token
 from gdviz.formula.tree import COMPARISONS, CONDITIONS, ONE, FormulaError, Node, Span, call, names, nodes, number
 from gdviz.notation import counted
 
@@ -25,16 +27,33 @@ _LOOKS_LIKE_A_CALL = {
 }
 
 
-def parse_expression(text: str, known: Collection[str] = (), strict: bool = False, span: Span | None = None) -> Node:
-    tree = _Parser(text, tokenize(text, known, strict, span), known).whole()
+def passage_of(text: str, known: Collection[str] = (), strict: bool = False, span: Span | None = None) -> Passage:
+    start, end = span or (0, len(text))
+    plain = text[:start] + undecorated(text[start:end])
+    return Passage(plain, tokenize(text, known, strict, span), known, in_rule=strict)
+
+
+def parse_expression(
+    text: str,
+    known: Collection[str] = (),
+    strict: bool = False,
+    span: Span | None = None,
+    has_components: bool = False,
+) -> Node:
+    """With `has_components`, x2 has a meaning of its own, as a table's second feature does."""
+    passage = passage_of(text, known, strict, span)
+    ambiguities.check_tokens(passage)
+    tree = _Parser(passage).whole()
     _check_conditions(tree)
+    if not strict:
+        ambiguities.check_lost_superscripts(passage, tree, has_components)
     return tree
 
 
 @cache
 def builtin(text: str, names: str = "u v") -> Node:
     """One of gdviz's own expressions, over the given names."""
-    return _Parser(text, tokenize(text, names.split(), strict=True), names.split()).whole()
+    return _Parser(passage_of(text, names.split(), strict=True)).whole()
 
 
 def _check_conditions(tree: Node) -> None:
@@ -52,13 +71,14 @@ def _node(op: str, *args: Node, span: Span | None = None) -> Node:
 
 
 class _Parser:
-    def __init__(self, text: str, tokens: list[Token], known: Collection[str]) -> None:
-        self.text = text
-        self.tokens = tokens
-        self.known = known
+    def __init__(self, passage: Passage) -> None:
+        self.passage = passage
+        self.tokens = passage.tokens
+        self.known = passage.known
         self.at = 0
         self.depth = {"Brackets": 0, "Powers and functions": 0}
         self.inside_bars = False
+        self.in_bare_argument = False
 
     @property
     def next(self) -> Token:
@@ -75,7 +95,7 @@ class _Parser:
         return token.span[0], self.tokens[self.at - 1].span[1]
 
     def typed(self, token: Token) -> str:
-        return self.text[slice(*token.span)]
+        return self.passage.text[slice(*token.span)]
 
     @contextmanager
     def nested(self, what: str, token: Token) -> Iterator[None]:
@@ -138,16 +158,17 @@ class _Parser:
         return tree
 
     def product(self) -> Node:
-        tree = self.signed()
+        factor, tree = self.at, self.signed()
         while True:
-            if operator := self.accept("*", "/"):
-                tree = _node(operator.kind, tree, self.signed())
-            elif self.juxtaposed():
-                tree = _node("*", tree, self.signed())
-            else:
+            operator = self.accept("*", "/")
+            if not operator and not self.juxtaposed(factor):
                 return tree
+            previous, factor = factor, self.at
+            tree = _node(operator.kind if operator else "*", tree, self.signed())
+            if tree.op == "/":
+                ambiguities.check_divisor(self.passage, tree, (previous, factor, self.at))
 
-    def juxtaposed(self) -> bool:
+    def juxtaposed(self, factor: int) -> bool:
         token, previous = self.next, self.tokens[self.at - 1]
         if token.kind == "number" and previous.kind in ("number", "name", "constant"):
             raise FormulaError(f"An operator is missing before {token.text}.", token.span)
@@ -156,19 +177,27 @@ class _Parser:
             raise FormulaError(f"{reason}. For a product, write * before the bracket.", previous.span)
         if token.kind == "frac" and previous.kind == "number" and self.typed(token).isnumeric():
             raise FormulaError("Write a mixed number as a decimal, or with + or *.", (previous.span[0], token.span[1]))
-        return token.kind in _OPERAND and not (token.kind == "|" and self.inside_bars)
+        if token.kind not in _OPERAND or (token.kind == "|" and self.inside_bars):
+            return False
+        ambiguities.check_juxtaposition(self.passage, factor, self.at)
+        return True
 
     def signed(self) -> Node:
         first, negative = self.next, False
         while sign := self.accept("+", "-"):
             negative ^= sign.kind == "-"
-        tree = self.atom()
+        base, tree = self.at, self.atom()
+        if self.tokens[self.at - 1].kind == "name" and self.next.kind == "open" and self.next.text in "([":
+            vectors.check_index(self.passage, self.at)
         if caret := self.accept("^"):
+            start = self.at
+            vectors.check_transpose(self.passage, tree, start - 1)
             with self.nested("Powers and functions", caret):
                 exponent = self.signed()
             # sympy and Mathematica write eˣ as E^x.
             is_euler = tree.name == "E" and "E" not in self.known and names(exponent)
             tree = _node("^", Node("constant", name="e", span=tree.span) if is_euler else tree, exponent)
+            ambiguities.check_exponent(self.passage, tree, (base, start, self.at), self.in_bare_argument)
         return _node("neg", tree, span=self.since(first)) if negative else tree
 
     def atom(self) -> Node:
@@ -179,8 +208,7 @@ class _Parser:
             case "name" | "constant":
                 return Node(token.kind, name=self.take().text, span=token.span)
             case "open" | "|":
-                (tree,) = self.bracketed(many=False)
-                return _node("abs", tree, span=self.since(token)) if token.text == "|" else tree
+                return self.bars() if token.text == "|" else self.bracketed(many=False)[0]
             case "function":
                 return self.function()
             case "frac":
@@ -191,9 +219,15 @@ class _Parser:
                     return self.cases()
         raise self.unexpected()
 
+    def bars(self) -> Node:
+        first, (inside,) = self.at, self.bracketed(many=False)
+        vectors.check_norm(self.passage, inside, first, self.at)
+        self.accept("order")
+        return _node("abs", inside, span=self.since(self.tokens[first]))
+
     def bracketed(self, many: bool) -> list[Node]:
-        opening, outer = self.take(), self.inside_bars
-        self.inside_bars = opening.kind == "|"
+        opening, outer = self.take(), (self.inside_bars, self.in_bare_argument)
+        self.inside_bars, self.in_bare_argument = opening.kind == "|", False
         with self.nested("Brackets", opening):
             items = [self.condition()]
             while many and self.accept(","):
@@ -203,21 +237,24 @@ class _Parser:
         if self.next.text != opening.text:
             raise FormulaError(f"This '{self.typed(opening)}' is not closed.", opening.span)
         self.take()
-        self.inside_bars = outer
+        self.inside_bars, self.in_bare_argument = outer
         return items
 
     def function(self) -> Node:
-        token, base = self.take(), self.accept("base")
-        name, exponent, degree = token.text, None, None
+        start, token, base = self.at, self.take(), self.accept("base")
+        name, exponent, degree, after_name = token.text, None, None, self.at
         if caret := self.accept("^"):
             with self.nested("Powers and functions", caret):
                 exponent = _node("neg", self.atom()) if self.accept("-") else self.atom()
-            if name in _INVERSES and exponent.op == "neg" and exponent.args[0].equals(1):
-                name, exponent = _INVERSES[name], None
+        is_inverse = exponent is not None and exponent.op == "neg" and exponent.args[0].equals(1)
+        if is_inverse and name in _INVERSES:
+            name, exponent = _INVERSES[name], None
         if self.typed(token) == r"\sqrt" and self.next.text == "[":
             degree = self.atom()
         first = self.at
-        args = self.arguments(token)
+        args = self.arguments(start)
+        if is_inverse:
+            ambiguities.check_inverse(self.passage, name, (start, after_name, first, self.at))
         if name == "log" and self.tokens[first].text == "[":
             # Mathematica's Log[b, x] has the base first.
             args.reverse()
@@ -234,15 +271,21 @@ class _Parser:
         except ValueError:
             raise FormulaError("The base of a logarithm must be a number.", token.span) from None
 
-    def arguments(self, function: Token) -> list[Node]:
+    def arguments(self, function: int) -> list[Node]:
         if self.next.kind == "open" and self.next.text != "|":
             return self.bracketed(many=True)
-        with self.nested("Powers and functions", function):
-            if self.typed(function) in ("√", "∛", r"\sqrt"):
+        first, spelling = self.at, self.passage.typed(function)
+        with self.nested("Powers and functions", self.tokens[function]):
+            if spelling in ("√", "∛") and first == function + 1:
+                ambiguities.check_radicand(self.passage, first)
+            if spelling in ("√", "∛", r"\sqrt"):
                 return [self.atom()]
+            outer, self.in_bare_argument = self.in_bare_argument, True
             tree = self.signed()
             while self.continues_argument(tree):
                 tree = _node("*", tree, self.signed())
+            self.in_bare_argument = outer
+            ambiguities.check_argument(self.passage, tree, (function, first, self.at))
             return [tree]
 
     def continues_argument(self, so_far: Node) -> bool:

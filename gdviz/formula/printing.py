@@ -139,7 +139,9 @@ class _Printer:
             sign = r" \cdot " if re.match(r"\d|\\frac", second) or ends_in_name or is_wordy else r"\,"
         else:
             is_coefficient = re.fullmatch(r"−?[\d.]+", first) and not re.match(r"[\de]", second)
-            sign = "" if is_coefficient or (first[-1], second[0]) == (")", "(") else "·"
+            # In 1/(a)(b) the second bracket could be part of the divisor.
+            is_between_brackets = (first[-1], second[0]) == (")", "(") and node.args[0].op != "/"
+            sign = "" if is_coefficient or is_between_brackets else "·"
         return _Part(first + sign + second, _PRODUCT)
 
     def power(self, base: _Part, exponent: _Part) -> _Part:

@@ -38,15 +38,15 @@ def natural_key(name: str) -> tuple[str, int, str]:
 
 
 @lru_cache(maxsize=64)
-def read_formula(text: str) -> Formula:
+def read_formula(text: str, known: tuple[str, ...] = ()) -> Formula:
+    """`known` are names declared elsewhere, such as a table's columns."""
     check_length(text)
     plain = undecorated(text)
-    equals = EQUALS.search(plain)
-    name, declared = _header(plain, equals.span()) if equals else ("", [])
-    typed = parse_expression(plain, declared, span=(equals.end() if equals else 0, len(text)))
+    name, declared, equals = read_header(plain)
+    typed = parse_expression(plain, [*declared, *known], span=(equals[1], len(text)))
     used = sorted(names(typed), key=natural_key)
-    if equals and (name in used or not (declared or used)):
-        raise FormulaError(NOT_A_FUNCTION, equals.span())
+    if name and (name in used or not (declared or used)):
+        raise FormulaError(NOT_A_FUNCTION, equals)
     computed = lower(typed)
     variables = [part for each in declared for part in _components(each, used)]
     variables = variables or [each for each in used if each in ("x", "y", "z")] or used
@@ -60,7 +60,21 @@ def read_formula(text: str) -> Formula:
     return Formula(text, name, tuple(dict.fromkeys(variables)), sliders, typed, computed)
 
 
-def _header(text: str, equals: Span) -> tuple[str, list[str]]:
+def read_curve_formula(text: str, features: tuple[str, ...]) -> tuple[Node, tuple[str, ...]]:
+    """A model's tree as typed, and the inputs that its header names."""
+    check_length(text)
+    columns = tuple(name for name in features if re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII))
+    equals = EQUALS.search(text)
+    declared = read_formula(text, columns).variables if equals and "(" in text[: equals.start()] else ()
+    span = (equals.end() if equals else 0, len(text))
+    return parse_expression(text, [*declared, *columns], span=span, has_components=len(features) > 1), declared
+
+
+def read_header(text: str) -> tuple[str, list[str], Span]:
+    """The function's name, its variables, and where the equals sign is. All are empty without a header."""
+    if not (sign := EQUALS.search(text)):
+        return "", [], (0, 0)
+    equals = sign.span()
     tokens = tokenize(text, strict=True, span=(0, equals[0]))
     letters = {"name": "n", "constant": "n", "open": "(", "close": ")", ",": ",", "end": ""}
     if not re.fullmatch(r"n(\(n(,n)*\))?", "".join(letters.get(token.kind, "?") for token in tokens)):
@@ -70,7 +84,7 @@ def _header(text: str, equals: Span) -> tuple[str, list[str]]:
         if token.text in declared:
             raise FormulaError(f"The header names {token.text} twice.", token.span)
         declared.append(token.text)
-    return tokens[0].text, declared
+    return tokens[0].text, declared, equals
 
 
 def _components(name: str, used: list[str]) -> list[str]:

@@ -23,6 +23,9 @@ class FormulaError(InputError):
         self.reason = reason
         self.span = span
 
+    def at(self, place: str) -> "FormulaError":
+        return FormulaError(self.reason, self.span, place)
+
 
 @dataclass(frozen=True, eq=False, repr=False, slots=True)
 class Node:

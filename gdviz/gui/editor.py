@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QCompleter, QPlainTextEdit, QTextEdit
 
 from gdviz.figures.theme import LIGHT, Theme
 from gdviz.formula.functions import FUNCTIONS, SHORTHANDS
-from gdviz.formula.lexer import Token, tokenize
+from gdviz.formula.lexer import tokenize
 from gdviz.formula.reading import MAX_LENGTH
+from gdviz.formula.tokens import Token
 from gdviz.formula.tree import FormulaError, Span
 from gdviz.gui.widgets import described, is_undo_or_redo
 from gdviz.notation import GREEK

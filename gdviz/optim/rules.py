@@ -103,7 +103,13 @@ def read_rule(text: str, name: str, result: str = "x") -> Rule:
         return _Reader(text, result).rule(name)
     except FormulaError as error:
         before = text[: error.span[0]].split("\n")
-        raise FormulaError(error.reason, error.span, f"Line {len(before)}, position {len(before[-1]) + 1}") from None
+        raise error.at(f"Line {len(before)}, position {len(before[-1]) + 1}") from None
+
+
+def right_sides(text: str, result: str = "x") -> tuple[set[str], list[Span]]:
+    """The names that a rule declares or is given, and where its expressions are."""
+    reader = _Reader(text, result)
+    return reader.known, [line.match.span("value") for line in reader.lines]
 
 
 class _Reader:

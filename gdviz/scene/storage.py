@@ -41,7 +41,7 @@ def encode(scene: Scene, folder: Path) -> bytes:
         data = msgspec.json.format(msgspec.json.encode(_File(VERSION, stored)), indent=1) + b"\n"
         if len(data) > MAX_BYTES:
             raise _would_not_open(f"its {len(data):,} bytes are past the limit of {MAX_BYTES:,}")
-        _parsed(data, "The scene")
+        _parsed(data, "The scene", folder)
     except UnicodeEncodeError:
         raise _would_not_open("a name or a label in it is not valid Unicode") from None
     except msgspec.MsgspecError as error:
@@ -55,18 +55,18 @@ def _would_not_open(cause: str) -> InputError:
     return InputError(f"Not saved, since the scene would not open again: {cause}.")
 
 
-def _parsed(text: str | bytes, name: str) -> Scene:
+def _parsed(text: str | bytes, name: str, folder: Path) -> Scene:
     version = msgspec.json.decode(text, type=_Header).gdviz
     if not 1 <= version <= VERSION:
         remedy = " Update gdviz to open it." if version > VERSION else ""
         raise InputError(f"{name} has format version {version}, and this gdviz reads 1 to {VERSION}.{remedy}")
-    current = migrated(msgspec.json.decode(text, type=_RawFile).scene, version)
+    current = migrated(msgspec.json.decode(text, type=_RawFile).scene, version, folder)
     return msgspec.convert({"gdviz": VERSION, "scene": current}, _File).scene
 
 
 def decode(text: str, name: str, folder: Path) -> Scene:
     try:
-        scene = _parsed(text, name)
+        scene = _parsed(text, name, folder)
     except (msgspec.DecodeError, RecursionError) as error:
         if _UNKNOWN.match(str(error)):
             raise InputError(

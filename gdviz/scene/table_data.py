@@ -41,9 +41,13 @@ class Embedded(Rows, frozen=True, tag="embedded"):
     text: str = ""
     workbook: bytes = b""
     credit: Name = ""
+    lenient: bool = False
+    """Read as version 1 scenes were: see `read_table`."""
 
     def table(self, progress: Progress) -> Table:
-        return parse_workbook(self.workbook, self.name) if self.workbook else parse_table(self.text, self.name)
+        if self.workbook:
+            return parse_workbook(self.workbook, self.name, self.lenient)
+        return parse_table(self.text, self.name, self.lenient)
 
 
 class Synthetic(Rows, frozen=True, tag="synthetic", omit_defaults=False):
@@ -64,6 +68,7 @@ class Linked(Rows, frozen=True, tag="file"):
     path: Name
     sha256: Name = ""
     stamp: Name = ""
+    lenient: bool = False
 
     def table(self, progress: Progress) -> Table:
         progress(0.0)
@@ -71,7 +76,7 @@ class Linked(Rows, frozen=True, tag="file"):
         checksum = _checksum(self.path, _stamp(self.path) if self.sha256 else self.stamp)
         if self.sha256 not in ("", checksum):
             raise _changed(self.path)
-        return read_table(Path(self.path), progress)
+        return read_table(Path(self.path), progress, self.lenient)
 
     def stored(self, folder: Path) -> Self:
         path = seen_from(folder, self.path)

@@ -47,7 +47,6 @@ def test_reference_formulas(sample):
         ("sin 2x cos y", math.sin(2 * X) * math.cos(Y)),
         ("sin x^2", math.sin(X**2)),
         ("sin(x)^2", math.sin(X) ** 2),
-        ("sin x/2", math.sin(X) / 2),
         ("tan^-1(x)", math.atan(X)),
         (r"\cos^{2} x", math.cos(X) ** 2),
         ("cos π(x+y) + sin 2(x+y)", math.cos(math.pi * (X + Y)) + math.sin(2 * (X + Y))),

@@ -13,8 +13,7 @@ from gdviz.formula.compiling import Function
 from gdviz.formula.derivatives import gradient
 from gdviz.formula.functions import KINKED
 from gdviz.formula.lowering import lower
-from gdviz.formula.parser import parse_expression
-from gdviz.formula.reading import EQUALS, MAX_VARIABLES, check_length, natural_key, read_formula
+from gdviz.formula.reading import MAX_VARIABLES, natural_key, read_curve_formula
 from gdviz.formula.tree import names, nodes
 from gdviz.notation import counted, listed
 from gdviz.problems.regression.losses import SquaredErrors, sample_rows
@@ -28,11 +27,8 @@ class Curve:
     """A formula's names are split into inputs, which are features, and parameters."""
 
     def __init__(self, text: str, features: tuple[str, ...]) -> None:
-        check_length(text)
-        equals = EQUALS.search(text)
-        declared = read_formula(text).variables if equals and "(" in text[: equals.start()] else ()
-        known = [*declared, *(name for name in features if re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII))]
-        tree = lower(parse_expression(text, known, span=(equals.end() if equals else 0, len(text))))
+        typed, declared = read_curve_formula(text, features)
+        tree = lower(typed)
         used = sorted(names(tree), key=natural_key)
         self.inputs = _inputs(used, declared, features)
         self.parameters = tuple(name for name in used if name not in self.inputs)

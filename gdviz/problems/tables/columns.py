@@ -13,6 +13,7 @@ from gdviz.problems.tables.spelling import (
     MISSING_TEXT,
     decimal_mark,
     holds_numbers,
+    is_garbled,
     read_numbers,
     trimmed,
     why_unread,
@@ -48,21 +49,27 @@ class _Numbers:
             self.first_unread = self.first_unread or (int(lines[row]), cells[row], mark)
             self.unread += int(unread.sum())
 
-    def finish(self, name: str, source: str) -> NumberColumn:
+    def finish(self, name: str, sheet: Sheet, index: int) -> NumberColumn:
         values = np.frombuffer(self.buffer, np.float64)
         if self.first_unread is None:
             return NumberColumn(name, values)
         line, cell, mark = self.first_unread
         others = f" The column has {self.unread:,} cells that cannot be read." if self.unread > 1 else ""
-        return NumberColumn(name, values, str(line_error(source, line, why_unread(cell, name, mark) + others)))
+        return NumberColumn(name, values, f"{sheet.place(line, index)}: {why_unread(cell, name, mark)}{others}")
 
 
-def typed_table(sheet: Sheet) -> Table:
+def typed_table(sheet: Sheet, lenient: bool) -> Table:
+    header = sheet.layout.header
+    if not lenient and (garbled := next(filter(is_garbled, header), None)):
+        raise InputError(
+            f"{sheet.name} has a column whose name reads as {quoted(garbled)}, so its text is in an encoding that "
+            "gdviz does not read. Save as UTF-8 (in Excel, CSV UTF-8), or retype the name."
+        )
     gathered, lines = _gather(sheet)
     # An empty column with no name is only the separator at the start or end of each line.
-    kept = [(name, cells) for name, cells in zip(sheet.layout.header, gathered, strict=True) if name or _used(cells)]
-    names = _distinct([name or made_up_name(index) for index, (name, _) in enumerate(kept)])
-    columns = tuple(_column(name, cells, sheet.name) for name, (_, cells) in zip(names, kept, strict=True))
+    kept = [index for index, name in enumerate(header) if name or _used(gathered[index])]
+    names = _distinct([header[index] or made_up_name(place) for place, index in enumerate(kept)])
+    columns = tuple(_column(name, gathered[index], sheet, index) for name, index in zip(names, kept, strict=True))
     table = Table(sheet.name, columns, lines, sheet.layout.has_header)
     _refuse_totals(table)
     return table
@@ -106,9 +113,9 @@ def _used(cells: _Numbers | pl.Series) -> bool:
     return isinstance(cells, _Numbers) or (cells != "").any()
 
 
-def _column(name: str, cells: _Numbers | pl.Series, source: str) -> Column:
+def _column(name: str, cells: _Numbers | pl.Series, sheet: Sheet, index: int) -> Column:
     if isinstance(cells, _Numbers):
-        return cells.finish(name, source)
+        return cells.finish(name, sheet, index)
     missing = cells.str.to_lowercase().is_in(MISSING_TEXT)
     if missing.all():
         return NumberColumn(name, np.full(cells.len(), np.nan))

@@ -16,29 +16,32 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _MAX_WORKBOOK_BYTES = 500_000_000
 
 
-def read_table(path: Path, progress: Progress | None = None) -> Table:
-    """`progress` hears the fraction done, on the calling thread, and may raise to cancel."""
+def read_table(path: Path, progress: Progress | None = None, lenient: bool = False) -> Table:
+    """`progress` hears the fraction done, on the calling thread, and may raise to cancel.
+
+    With `lenient`, a garbled name is kept, and a workbook's cell is missing unless it holds a value of its own.
+    """
     from gdviz.problems.tables.columns import typed_table
 
     report = progress or _ignore
-    table = typed_table(_open(path, None, report))
+    table = typed_table(_open(path, None, report, lenient), lenient)
     report(1.0)
     return table
 
 
-def parse_table(text: str, name: str) -> Table:
+def parse_table(text: str, name: str, lenient: bool = False) -> Table:
     from gdviz.problems.tables.columns import typed_table
     from gdviz.problems.tables.split import split_text
     from gdviz.problems.tables.text import text_blocks
 
-    return typed_table(split_text(text_blocks(text, name), name, None))
+    return typed_table(split_text(text_blocks(text, name), name, None), lenient)
 
 
-def parse_workbook(data: bytes, name: str) -> Table:
+def parse_workbook(data: bytes, name: str, lenient: bool = False) -> Table:
     from gdviz.problems.tables.columns import typed_table
     from gdviz.problems.tables.workbook import split_workbook
 
-    return typed_table(split_workbook(data, name, None))
+    return typed_table(split_workbook(data, name, None, lenient), lenient)
 
 
 def read_cells(path: Path, header: bool | None = None, progress: Progress | None = None) -> "Cells":
@@ -46,19 +49,19 @@ def read_cells(path: Path, header: bool | None = None, progress: Progress | None
     from gdviz.problems.tables.cells import Cells
 
     report = progress or _ignore
-    cells = Cells(_open(path, header, report))
+    cells = Cells(_open(path, header, report, lenient=True))
     report(1.0)
     return cells
 
 
-def _open(path: Path, header: bool | None, progress: Progress) -> "Sheet":
+def _open(path: Path, header: bool | None, progress: Progress, lenient: bool) -> "Sheet":
     from gdviz.problems.tables.split import split_text
     from gdviz.problems.tables.text import file_blocks
     from gdviz.problems.tables.workbook import split_workbook
 
     progress(0.0)
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        return split_workbook(read_bytes(path, _MAX_WORKBOOK_BYTES), path.name, header)
+        return split_workbook(read_bytes(path, _MAX_WORKBOOK_BYTES), path.name, header, lenient)
     return split_text(file_blocks(path, progress), path.name, header)
 
 

@@ -26,6 +26,9 @@ MISSING_NUMBER = (
     "—",
 )
 
+UNCOMPUTED = "#UNCOMPUTED!"
+"""Stands in for a workbook's formula that was saved without its value."""
+
 _MINUSES = "−–‐‑－"
 _GAPS = " '’\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
 _INVISIBLE = "\0\N{ZERO WIDTH SPACE}\N{BYTE ORDER MARK}\N{LEFT-TO-RIGHT MARK}\N{RIGHT-TO-LEFT MARK}"
@@ -43,6 +46,12 @@ _NUMBER = re.compile(_EITHER)
 # A number with a currency or a unit, or in an accountant's brackets.
 _QUANTITY = rf"[-(]?(?:[A-Z]?[$€£¥₹]\s?|(?:USD|EUR|GBP|CHF)\s?)?{_EITHER}\s?(?:[^\d\s.,-]{{1,5}}[23]?)?"
 
+# Western words have accents among plain letters. Other scripts come out as runs of accents and signs, or as controls.
+_HIGH = "\xa1-\xff€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ"
+_GARBAGE = re.compile(
+    rf"[\x80-\x9f\ufffd]|Ã[\xa1-\xbf]|(?=[{_HIGH}]{{0,3}}[À-Öà-öø-ÿ])[{_HIGH}]{{4}}|(?<!\S)[À-Öà-öø-ÿ]{{3}}(?!\S)|ƒ.ƒ"
+)
+
 
 def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
@@ -50,6 +59,11 @@ def is_number(cell: str) -> bool:
 
 def is_word(cell: str) -> bool:
     return cell.lower() not in MISSING_NUMBER and not is_number(cell)
+
+
+def is_garbled(name: str) -> bool:
+    """Whether a name is what Windows-1252 makes of another encoding's bytes."""
+    return _GARBAGE.search(name) is not None
 
 
 def trim(cell: str) -> str:
@@ -71,6 +85,8 @@ def _is_missing(cells: pl.Series) -> pl.Series:
 def holds_numbers(cells: pl.Series) -> bool:
     """Whether the cells were meant as numbers: a word repeated in place of one counts only once."""
     if cells.len() and cells.cast(pl.Float64, strict=False).null_count() == 0:
+        return True
+    if (cells == UNCOMPUTED).any():
         return True
     cells = trimmed(cells)
     cells = cells.filter(~_is_missing(cells))
@@ -128,6 +144,11 @@ def _read_dressed(cells: pl.Series, mark: str | None) -> Floats:
 def why_unread(cell: str, column: str, mark: str | None) -> str:
     """The cause and the fix, for a cell that `read_numbers` refused."""
     cell = trim(cell)
+    if cell == UNCOMPUTED:
+        return (
+            f"the formula in {quoted(column)} was never computed, so the file holds no value for it. "
+            "Open the workbook in a spreadsheet program, recalculate it and save it."
+        )
     subject = f"{quoted(cell)} in {quoted(column)}"
     if re.fullmatch(rf"[+-]?inf(inity)?|-?∞|{_WITH_MARK['.']}(?<=[e+]\d\d\d)", cell, re.IGNORECASE):
         return f"{subject} is not a finite number. Correct it, or empty the cell to leave the row out."

@@ -43,6 +43,17 @@ class Sheet:
     layout: Layout
     separator: str  # empty for a workbook
     blocks: Iterable[Block]
+    first_column: int | None = None  # in a workbook, from 0
+
+    def place(self, line: int, column: int) -> str:
+        """For a message. A workbook's cell goes by the name that a spreadsheet shows."""
+        if self.first_column is None:
+            return f"{self.name}, line {line}"
+        letters, rest = "", self.first_column + column + 1
+        while rest:
+            rest, letter = divmod(rest - 1, 26)
+            letters = chr(ord("A") + letter) + letters
+        return f"{self.name}, cell {letters}{line} on line {line}"
 
     def filled_blocks(self) -> Iterator[Block]:
         rows = 0
