@@ -176,7 +176,8 @@ def _start(problem: Problem, sign: int, limits: Limits, goals: Floats) -> tuple[
         ends = goals[norms((points[:, None] - goals) / (high - low)).argmin(axis=1)]
         is_apart = norms((points - ends) / (high - low)) > 0.08
         merits += 4 * (is_apart & (slopes > 0) & _leads_down(problem, sign, points, ends))
-        merits += 8 * _stays_in_view(problem, sign, points, low, high)
+        if values[usable].min() < (sign * problem.values(goals)).min():
+            merits += 8 * _stays_in_view(problem, sign, points, low, high)
     return tuple(points[np.argmax(usable * merits)].tolist())
 
 
@@ -184,7 +185,7 @@ def _leads_down(problem: Problem, sign: int, starts: Floats, ends: Floats) -> Ma
     """Whether f falls all the way, and from neither a plateau nor a cliff, where no one rate would do."""
     heights = sign * problem.values(starts + np.linspace(0, 1, 13)[:, None, None] * (ends - starts))
     drops = -np.diff(heights, axis=0)
-    return np.asarray((drops >= 0).all(axis=0) & (drops[0] > 0.2 * drops.max(axis=0)) & (drops[0] < 7 * drops[5]))
+    return np.asarray((drops >= 0).all(axis=0) & (drops[0] > 0.2 * drops.max(axis=0)) & (drops[0] < 6 * drops[5]))
 
 
 def _stays_in_view(problem: Problem, sign: int, points: Floats, low: Floats, high: Floats) -> Mask:

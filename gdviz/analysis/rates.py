@@ -33,7 +33,8 @@ class _Trial(NamedTuple):
     is_stable: bool
     has_arrived: bool
     fall: float
-    end: Floats
+    tail: Floats
+    """The last three points."""
 
 
 def choose_rate(
@@ -54,7 +55,8 @@ def choose_rate(
 
     if not method.has_natural_rate:
         # Whatever the step limit, a run has the rate of a usual one if it can.
-        rate = _best_nearby(trial, lowered(rate, _USUAL_STEPS), limits)
+        with np.errstate(all="ignore"):
+            rate = _best_nearby(trial, lowered(rate, _USUAL_STEPS), limits)
     steps = min(stopping.steps, _LONGEST_TRIAL if problem.scalar_leaves else _USUAL_STEPS)
     if steps != _USUAL_STEPS or method.has_natural_rate:
         rate = lowered(rate, steps)
@@ -73,14 +75,13 @@ def _is_no_choice(method: Method) -> bool:
 
 def _best_nearby(trial: Callable[[float], _Trial], rate: float, limits: Limits) -> float:
     """At the edge of stability a run neither settles nor is seen to swing, and from a steep wall it crawls."""
-    lower, higher = _ladder(rate)[1], _ladder(2.6 * rate)[0]
-    for each in (rate, lower, higher):
-        if trial(each).has_arrived:
-            return each
-    low, high = np.array(limits).T
-    faster = trial(higher)
-    is_in_view = ((low < faster.end) & (faster.end < high)).all()
-    return higher if faster.is_stable and is_in_view and faster.fall > 1.2 * trial(rate).fall > 0 else rate
+    if (own := trial(rate)).has_arrived:
+        return rate
+    is_zigzagging = len(own.tail) == 3 and np.diff(own.tail, axis=0).prod(axis=0).sum() < 0
+    nearby = _ladder(rate)[1] if is_zigzagging else _ladder(2.6 * rate)[0]
+    other, (low, high) = trial(nearby), np.array(limits).T
+    is_in_view = ((low < other.tail) & (other.tail < high)).all()
+    return nearby if other.has_arrived or (other.is_stable and is_in_view and other.fall > 1.2 * own.fall > 0) else rate
 
 
 def _trial(problem: Problem, method: Method, start: Sequence[float], stopping: Stopping, seed: int) -> _Trial:
@@ -92,7 +93,8 @@ def _trial(problem: Problem, method: Method, start: Sequence[float], stopping: S
     # Where f has no floor, running away is what a good rate does. Noise and kinks keep a run swinging at any rate.
     is_flung = outcome == Outcome.DIVERGED and fall <= 0
     is_swinging = outcome == Outcome.OSCILLATING and problem.smooth and stepper.estimator.exact
-    return _Trial(not (is_flung or is_swinging), outcome in _ARRIVED, fall, batches[-1].rows.points[-1])
+    tail = np.concatenate([batch.rows.points[-3:] for batch in batches[-3:]])[-3:]
+    return _Trial(not (is_flung or is_swinging), outcome in _ARRIVED, fall, tail)
 
 
 def suggest_rate(problem: Problem, method: Method, start: Sequence[float], limits: Limits, seed: int) -> float:
