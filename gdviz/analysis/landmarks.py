@@ -8,10 +8,10 @@ from gdviz.arrays import Floats, norms
 from gdviz.caching import cached_with_owner
 from gdviz.optim.critical import examine, newton_steps
 from gdviz.optim.outcomes import OUTCOMES, Outcome, kinds
+from gdviz.optim.probing import headings, level_along, on_plateau, rise
 from gdviz.problems.problem import Limits, Problem
 
 MOST_VARIABLES = 12
-PROBE_DISTANCE = 0.05
 _ITERATIONS = 16
 
 
@@ -26,35 +26,38 @@ def search(problem: Problem, starts: Floats, reach: Floats) -> list[Landmark]:
     with np.errstate(all="ignore"):
         points, moving = starts.copy(), np.arange(len(starts))
         for _ in range(_ITERATIONS):
-            steps = newton_steps(problem, points[moving])[0]
+            steps = newton_steps(problem, points[moving])
             lengths = norms(steps)
             points[moving] += steps * np.fmin(1, reach[moving] / lengths)[:, None]
             if not len(moving := moving[lengths > 1e-7 * reach[moving]]):
                 break
         if not (usable := np.isfinite(problem.values(points))).any():
             return []
-        nearby = examine(problem, points[usable])
+        nearby = examine(problem, points[usable], reach[usable])
         values, codes = problem.values(nearby.points), kinds(nearby)
         # Without a sure curvature, a zero gradient may be only a plateau that underflowed.
-        curved = nearby.rising | nearby.falling | (norms(problem.gradients(nearby.points + 1e-3)) > 1e-14)
+        curved = nearby.regular.copy()
+        if len(flat := np.flatnonzero(nearby.found & ~curved)):
+            places, lengths = nearby.points[flat], reach[usable][flat]
+            is_level = level_along(problem, places, lengths).all(axis=1)
+            curved[flat] = ~is_level & ~on_plateau(problem, places, lengths, 1)
         settled = (
             nearby.found & curved & np.isfinite(values) & (norms(nearby.points - points[usable]) < 0.05 * reach[usable])
         )
     kept: list[int] = []
     for index in sorted(np.flatnonzero(settled).tolist(), key=lambda index: values[index]):
         point = nearby.points[index]
-        apart = (1e-5 if nearby.regular[index] else 0.05) * reach.min() + 1e-9 * norms(point)
+        apart = (1e-5 if nearby.regular[index] else 0.05) * reach.min() + 1e-13 * norms(point)
         if not kept or norms(nearby.points[kept] - point).min() > apart:
             kept.append(index)
     return [Landmark(_without_dust(nearby.points[i], reach.min()), float(values[i]), OUTCOMES[codes[i]]) for i in kept]
 
 
-def rises_around(problem: Problem, point: Floats) -> tuple[Floats, Floats]:
-    """Directions, and how much higher f is a short way along each. It settles what second derivatives cannot."""
-    headings = np.random.default_rng(0).normal(size=(64, len(point)))
-    headings = np.concatenate([np.eye(len(point)), -np.eye(len(point)), headings / norms(headings)[:, None]])
+def rises_around(problem: Problem, point: Floats, distance: float) -> tuple[Floats, Floats]:
+    """Directions, and how much higher f is that far along each. It settles what second derivatives cannot."""
+    directions = headings(len(point), 32)
     with np.errstate(all="ignore"):
-        return headings, problem.values(point + PROBE_DISTANCE * headings) - problem.values(point)
+        return directions, rise(problem, point, point + distance * directions)
 
 
 def _without_dust(point: Floats, scale: float) -> Floats:

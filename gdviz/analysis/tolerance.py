@@ -23,7 +23,7 @@ def suggest_tolerance(problem: Problem, test: StopTest, starts: Floats, limits: 
         return DEFAULT_TOLERANCE[test]
     problem = problem.rehearsal()
     with np.errstate(all="ignore"):
-        ways = norms(newton_steps(problem, starts)[0])
+        ways = norms(newton_steps(problem, starts))
         # A start that is a critical point but for rounding says nothing of the scale.
         is_away = ~(ways <= 1e-13 * norms(starts))
         if test == "step":

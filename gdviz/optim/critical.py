@@ -1,4 +1,8 @@
-"""The critical point near a given point, and its kind. Works on many points at once."""
+"""The critical point near a given point, and its kind. Works on many points at once.
+
+Nothing here depends on the units of f or x. Each point comes with a length, such as the way that a run has come,
+beside which a distance counts as small. Callers silence NumPy's warnings.
+"""
 
 import math
 from typing import NamedTuple
@@ -12,12 +16,15 @@ _NEWTON_STEPS = 8
 _MANY = 100
 _CROWD = 1e-3
 _NEGLIGIBLE_EIGENVALUE = 1e-11
+_ROUNDING = 4e-15
+_SLOWEST_RATIO = 0.98
+"""Newton's steps shrink by (p − 2)/(p − 1) on |x|ᵖ, and not at all on eˣ, which has no critical point."""
 
 
 class Nearby(NamedTuple):
     points: Floats
     found: Mask
-    """Newton's method closes in on a point, rather than running off along a plateau."""
+    """Newton's method closes in on a zero of the gradient, rather than running off along a plateau."""
     rising: Mask
     """f surely curves up in some direction."""
     falling: Mask
@@ -25,13 +32,39 @@ class Nearby(NamedTuple):
     """The second-derivative test is conclusive in every direction."""
 
 
+def askew(size: int) -> Floats:
+    """A direction along no axis or diagonal, where a kink or a valley might lie."""
+    return np.asarray(np.cos(np.arange(1.0, size + 1)))
+
+
+def resolution(points: Floats, lengths: Floats) -> Floats:
+    """For each coordinate, a distance that is negligible, and yet well clear of rounding."""
+    return np.asarray(1e-13 * np.abs(points) + (1e-15 * norms(points) + 1e-11 * lengths + 1e-100)[:, None])
+
+
+def _finite(numbers: Floats) -> Floats:
+    return np.where(np.isfinite(numbers), numbers, 0.0)
+
+
 def _balanced(hessians: Floats) -> tuple[Floats, Floats]:
     """Hessians with a unit diagonal, and the scales used. This keeps the eigenvalues' signs and
     makes them independent of the variables' units."""
-    hessians = np.where(np.isfinite(hessians), hessians, 0.0)
+    hessians = _finite(hessians)
     diagonal = np.abs(np.einsum("...ii->...i", hessians))
     scales = 1 / np.sqrt(np.where(diagonal > 1e-300, diagonal, 1.0))
     return np.clip(hessians * scales[..., None] * scales[..., None, :], -1e150, 1e150), scales
+
+
+def _eigh(matrices: Floats) -> tuple[Floats, Floats]:
+    """As NumPy's, which takes several times as long over a map's many 2 × 2 matrices."""
+    if matrices.shape[-1] != 2:
+        return np.linalg.eigh(matrices)
+    a, b, d = matrices[..., 0, 0], matrices[..., 1, 0], matrices[..., 1, 1]
+    # One Jacobi rotation, by at most 45°, which keeps a small eigenvalue's digits.
+    tangent = _finite(2 * b / (d - a + np.copysign(np.hypot(d - a, 2 * b), d - a)))
+    cosine = 1 / np.sqrt(1 + tangent**2)
+    vectors = np.stack([cosine, tangent * cosine, -tangent * cosine, cosine], axis=-1).reshape(matrices.shape)
+    return np.stack([a - tangent * b, d + tangent * b], axis=-1), vectors
 
 
 def _significant(eigenvalues: Floats) -> Mask:
@@ -39,20 +72,33 @@ def _significant(eigenvalues: Floats) -> Mask:
     return np.asarray(sizes > _NEGLIGIBLE_EIGENVALUE * sizes.max(axis=-1, keepdims=True))
 
 
-def newton_steps(problem: Problem, points: Floats) -> tuple[Floats, Mask]:
-    """Newton's step from each point, and whether it accounts for the whole gradient."""
-    hessians, scales = _balanced(problem.hessians(points))
-    eigenvalues, vectors = np.linalg.eigh(hessians)
-    pull = np.einsum("mij,mi->mj", vectors, scales * problem.gradients(points))
-    curved = _significant(eigenvalues)
-    steps = -scales * np.einsum("mij,mj->mi", vectors, np.where(curved, pull / eigenvalues, 0.0))
-    return steps, np.abs(np.where(curved, 0.0, pull)).max(axis=1) <= 1e-6 * np.abs(pull).max(axis=1)
+def newton_steps(problem: Problem, points: Floats) -> Floats:
+    """Newton's step from each point, or none where the gradient is only rounding."""
+    return _newton(problem, points, None)[0]
+
+
+def _newton(problem: Problem, points: Floats, longest: Floats | None) -> tuple[Floats, Mask]:
+    """The steps, and whether there is any slope to speak of.
+
+    With `longest`, principal directions that call for a longer step are left out, so that it goes across a valley
+    and not along it.
+    """
+    hessians, gradients = _finite(problem.hessians(points)), problem.gradients(points)
+    noise = _ROUNDING * np.einsum("mij,mj->mi", np.abs(hessians), np.abs(points))
+    hessians, scales = _balanced(hessians) if longest is None else (hessians, np.ones_like(points))
+    eigenvalues, vectors = _eigh(hessians)
+    parts = np.einsum("mij,mi->mj", vectors, scales * gradients) / eigenvalues
+    slopes = ~(np.abs(gradients) <= noise).all(axis=1)
+    is_kept = _significant(eigenvalues) & slopes[:, None]
+    if longest is not None:
+        is_kept &= np.abs(parts) <= longest[:, None]
+    return -scales * np.einsum("mij,mj->mi", vectors, np.where(is_kept, parts, 0.0)), slopes
 
 
 def clustered(points: Floats, cell: float) -> tuple[Ints, Ints]:
     """Groups the points by the cells of a grid. Gives a point of each group, and each point's group."""
     # Shifted, so that a round point lies inside a cell and not on its corner.
-    cells = np.floor(points / cell + 0.3819660112501051)
+    cells = np.floor((points - np.round(points[0] / cell) * cell) / cell + 0.3819660112501051)
     keys = sum(column * math.sqrt(2.1 + index) for index, column in enumerate(cells.T))
     # Neighbours on a map mostly end together, which leaves few to sort.
     firsts = np.flatnonzero(np.diff(keys, prepend=np.nan) != 0)
@@ -60,23 +106,31 @@ def clustered(points: Floats, cell: float) -> tuple[Ints, Ints]:
     return firsts[leaders], np.repeat(groups, np.diff(firsts, append=len(points)))
 
 
-def examine(problem: Problem, points: Floats) -> Nearby:
+def examine(problem: Problem, points: Floats, lengths: Floats) -> Nearby:
     """Where many points crowd around one regular critical point, it is examined once."""
-    if len(points) < _MANY:
-        return _examined(problem, points)
-    leaders, groups = clustered(points, _CROWD)
+    cell = _CROWD * float(np.median(lengths[:: 1 + len(lengths) // _MANY])) if len(points) >= _MANY else 0.0
+    if not 0 < cell < math.inf:
+        return _examined(problem, points, lengths)
+    leaders, groups = clustered(points, cell)
     if len(leaders) > len(points) // 2:
-        return _examined(problem, points)
-    led = _examined(problem, points[leaders])
+        return _examined(problem, points, lengths)
+    led = _examined(problem, points[leaders], lengths[leaders])
     nearby = Nearby._make(part.take(groups, axis=0) for part in led)
-    if len(strays := np.flatnonzero(~_follow(problem, points, led, groups))):
-        for whole, part in zip(nearby, _examined(problem, points[strays]), strict=True):
+    if len(strays := np.flatnonzero(~_follow(problem, points, led, lengths[leaders], groups))):
+        for whole, part in zip(nearby, _examined(problem, points[strays], lengths[strays]), strict=True):
             whole[strays] = part
     return nearby
 
 
-def _follow(problem: Problem, points: Floats, led: Nearby, groups: Ints) -> Mask:
+def examine_across(problem: Problem, points: Floats, lengths: Floats) -> Nearby:
+    """The nearest point of a valley of critical points, along which Newton's method itself would slide."""
+    return _examined(problem, points, lengths, 0.02 * lengths)
+
+
+def _follow(problem: Problem, points: Floats, led: Nearby, lengths: Floats, groups: Ints) -> Mask:
     """Whether the quadratic model at its group's critical point accounts for the gradient at each point."""
+    if not (led.found & led.regular).any():
+        return np.zeros(len(points), dtype=bool)
     hessians, scales = _balanced(problem.hessians(led.points))
     sure = led.found & led.regular & (np.abs(np.linalg.det(hessians)) > 0)
     inverses = np.full_like(hessians, np.nan)
@@ -85,44 +139,57 @@ def _follow(problem: Problem, points: Floats, led: Nearby, groups: Ints) -> Mask
     offsets = points.T - led.points.T.take(groups, axis=1)
     gradients = np.ascontiguousarray(problem.gradients(points).T)
     misses = offsets - (inverses.transpose(1, 2, 0).take(groups, axis=2) * gradients).sum(axis=1)
-    return np.asarray(norms(misses.T) <= 0.05 * norms(offsets.T) + _resolution(led.points).take(groups))
+    return np.asarray(norms(misses.T) <= 0.05 * norms(offsets.T) + norms(resolution(led.points, lengths)).take(groups))
 
 
-def _resolution(points: Floats) -> Floats:
-    return 1e-9 + 1e-14 * norms(points)
-
-
-def _examined(problem: Problem, points: Floats) -> Nearby:
-    steps, found = newton_steps(problem, points)
-    first_lengths, points = norms(steps), points + steps
-    # Rounding in an ill-conditioned Hessian keeps the steps from ever reaching the resolution.
-    resolution, noise = _resolution(points), 1e-10 * norms(points)
+def _examined(problem: Problem, points: Floats, lengths: Floats, longest: Floats | None = None) -> Nearby:
+    steps, slopes = _newton(problem, points, longest)
+    points, before, first = points + steps, np.zeros_like(steps), norms(steps)
+    enough = np.maximum(1e-6 * first, 1e-12 * lengths)
+    found, moving = np.isfinite(first) & (steps.any(axis=1) | ~slopes), np.flatnonzero(first > enough)
     for _ in range(_NEWTON_STEPS - 1):
-        moving = np.flatnonzero(norms(steps) > resolution)
         if not len(moving):
             break
-        earlier, steps[moving] = norms(steps[moving]), newton_steps(problem, points[moving])[0]
+        earlier = steps[moving]
+        latest = _newton(problem, points[moving], None if longest is None else longest[moving])[0]
+        before[moving], steps[moving] = earlier, latest
+        points[moving] += latest
         # Where there is no root, the steps shrink for a while and then leap.
-        found[moving] &= norms(steps[moving]) <= np.maximum(earlier, 1e-3 * first_lengths[moving]) + noise[moving]
-        points[moving] += steps[moving]
-    found &= norms(steps) <= np.maximum(resolution + noise, 0.7 * first_lengths)
-    # Along no axis or diagonal, so that no special direction hides a kink.
-    askew = np.cos(np.arange(1, points.shape[1] + 1))
-    return _classified(problem, points, found, 3 * steps + resolution[:, None] * askew)
+        found[moving] = norms(latest) <= np.maximum(norms(earlier), 1e-3 * first[moving])
+        moving = moving[found[moving] & (norms(latest) > enough[moving])]
+    if len(moving):
+        # Towards a degenerate point the steps shrink by a steady ratio, so the rest of them can be summed.
+        ratios = steps[moving] / before[moving]
+        points[moving] += np.where((ratios > 0.1) & (ratios < _SLOWEST_RATIO), steps[moving] * ratios / (1 - ratios), 0)
+        found[moving] = norms(steps[moving]) < _SLOWEST_RATIO * norms(before[moving])
+    nearby = Nearby(points, found, *np.zeros((3, len(points)), dtype=bool))
+    if len(kept := np.flatnonzero(found)):
+        for whole, part in zip(nearby[1:], _classified(problem, points[kept], steps[kept], lengths[kept]), strict=True):
+            whole[kept] = part
+    return nearby
 
 
-def _classified(problem: Problem, points: Floats, found: Mask, offsets: Floats) -> Nearby:
-    """A curvature counts only if it is much the same at the point and on both sides of it."""
+def _classified(problem: Problem, points: Floats, steps: Floats, lengths: Floats) -> tuple[Mask, Mask, Mask, Mask]:
+    """The fields of `Nearby` after its points. A curvature counts only if it is much the same on both sides."""
     count, size = points.shape
+    offsets = 3 * steps + resolution(points, lengths) * askew(size)
     probes = np.concatenate([points - offsets, points, points + offsets])
     raw = problem.hessians(probes).reshape(3, count, size, size)
     scales = _balanced(np.abs(raw).max(axis=0))[1]
-    balanced = np.clip(np.nan_to_num(raw * scales[..., None] * scales[..., None, :]), -1e150, 1e150)
-    curvatures = np.linalg.eigvalsh(balanced)
+    balanced = np.clip(_finite(raw * scales[..., None] * scales[..., None, :]), -1e150, 1e150)
+    curvatures = np.sort(_eigh(balanced)[0]) if size == 2 else np.linalg.eigvalsh(balanced)
     centre = curvatures[1]
     sure = _significant(centre) & (np.abs(curvatures - centre) <= 0.5 * np.abs(centre)).all(axis=0)
     gradients = problem.gradients(probes).reshape(3, count, size)
-    expected = np.einsum("smij,mj->mi", np.abs(raw), np.abs(offsets))
-    has_no_kink = norms(gradients[2] - gradients[0]) <= 4 * norms(expected)
-    sure &= has_no_kink[:, None]
-    return Nearby(points, found, (sure & (centre > 0)).any(axis=1), (sure & (centre < 0)).any(axis=1), sure.all(axis=1))
+    steepest = np.abs(_finite(raw)).sum(axis=0)
+    if not problem.smooth:
+        expected = np.einsum("mij,mj->mi", steepest, np.abs(offsets))
+        sure &= (norms(gradients[2] - gradients[0]) <= 4 * norms(expected))[:, None]
+    # At a zero each partial derivative dips. On a faint slope it stays the same, and at a pole it peaks.
+    # On a crease it may dip too, but more is left than the search's own error explains.
+    errors = np.abs(steps) + _ROUNDING * (np.abs(points) + lengths[:, None])
+    explained = np.einsum("mij,mj->mi", steepest, errors)
+    beside = np.fmax(np.abs(gradients[0]), np.abs(gradients[2]))
+    is_regular = sure.all(axis=1)
+    is_zero = is_regular | (np.abs(gradients[1]) <= np.fmin(0.5 * beside, explained)).all(axis=1)
+    return is_zero, (sure & (centre > 0)).any(axis=1), (sure & (centre < 0)).any(axis=1), is_regular

@@ -99,5 +99,7 @@ def _head(rows: Rows, count: int) -> Rows:
 
 def _verdict(stepper: Stepper, stopping: Stopping, tail: Floats, status: int, slope: float) -> Outcome:
     start = stepper.problem.point(stepper.start)
-    endings = Endings(start[None], tail[-1:], np.array([status]), np.array([slope]), lambda _: tail[None])
+    endings = Endings(
+        start[None], tail[-1:], np.array([status]), np.array([slope]), lambda _: tail[None], not stepper.estimator.exact
+    )
     return OUTCOMES[int(judge(stepper.problem, stopping, stepper.method.sign, endings)[0])]

@@ -1,4 +1,8 @@
-"""The verdict on a finished run. Works on many runs at once, so a map and a single run agree."""
+"""The verdict on a finished run. Works on many runs at once, so a map and a single run agree.
+
+Distances are measured against the way that the run has come, and slopes against those that it met, so a verdict
+does not depend on the units or the origin of f or x.
+"""
 
 from collections.abc import Callable
 from enum import StrEnum
@@ -7,14 +11,22 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.arrays import Floats, Ints, Mask, norms
-from gdviz.optim.critical import Nearby, examine
+from gdviz.optim.critical import Nearby, examine, examine_across, newton_steps
+from gdviz.optim.probing import falls_forever, on_kink, on_plateau, rise
 from gdviz.optim.stopping import BROKEN, FARTHEST, MET, RUNNING, Stopping
+from gdviz.optim.tails import TAIL, Tails
 from gdviz.problems.problem import Problem
 
-TAIL = 33
-"""How many of its last points are needed to judge a run that used all its steps."""
+__all__ = ["OUTCOMES", "TAIL", "Endings", "Outcome", "falls_forever", "judge", "kinds"]
 
-_FAR = np.array([1e1, 1e2, 1e4, 1e8, 1e16, 1e24])
+_FLUNG = 1e12
+# How far from a critical point a run may end, as a share of its way, by why it ended.
+_STOPPED = (0.01, 0.05)
+"""It met its stopping test: from a tight tolerance to a loose one."""
+_STUCK = 3e-3
+_UNFINISHED = 1e-5
+_SLIGHT = 1e-3
+"""No coordinate need be closer than this share of the whole way."""
 
 
 class Outcome(StrEnum):
@@ -44,34 +56,45 @@ class Endings(NamedTuple):
     """The gradient's norm at each end."""
     tails: Callable[[Ints], Floats]
     """For runs by index, their last TAIL points (all, if fewer), as (runs, points, variables)."""
+    noisy: Mask | bool = False
+    """The steps followed a random estimate of the gradient."""
 
 
 def judge(problem: Problem, stopping: Stopping, sign: int, endings: Endings) -> Ints:
     """An index into OUTCOMES for each run. Callers silence NumPy's warnings."""
-    starts, ends, statuses, slopes, tails = endings
+    starts, ends, statuses, slopes, tails, noisy = endings
     codes = np.full(len(ends), Outcome.STEP_LIMIT.code)
     if not problem.variables:
-        # A network's weights are not at hand, but only runaway ones give such a slope.
+        # A network's weights are not at hand, but they start at unit scale, and only runaway ones give such a slope.
         cases = {
-            Outcome.DIVERGED: (statuses == BROKEN) | (slopes > 1e12),
+            Outcome.DIVERGED: (statuses == BROKEN) | (slopes > _FLUNG),
             Outcome.STATIONARY: slopes == 0,
             Outcome.STALLED: statuses == MET,
         }
         return np.select(list(cases.values()), [each.code for each in cases], codes)
+
+    def of(which: Ints) -> tuple[Floats, Floats]:
+        # Variables first, so that NumPy's inner loops run along the many runs.
+        return starts.T.take(which, axis=1).T, ends.T.take(which, axis=1).T
+
     if (broken := statuses == BROKEN).any():
         codes[broken] = _broken(problem, ends[broken])
-    at_rest = (statuses == MET) | ((statuses == RUNNING) & (slopes <= problem.small_gradient))
-    if len(running := np.flatnonzero(~broken & ~at_rest)):
-        tail = tails(running)
-        codes[running] = _unfinished(problem, starts[running], tail, sign)
-        at_rest[running] = (tail.shape[1] > 2) & (tail[:, -3:] == tail[:, -1:]).all(axis=(1, 2))
-    if len(resting := np.flatnonzero(at_rest)):
-        first, last = (points.T.take(resting, axis=1).T for points in (starts, ends))
-        codes[resting] = _at_rest(problem, first, last, slopes[resting], stopping.precision)
-    # A run can be flung so far that its steps are then lost in rounding.
-    if len(far := np.flatnonzero((norms(ends) > 1e12 * np.maximum(norms(starts), 1)) & ~broken)):
-        is_uphill = sign * problem.values(ends[far]) > sign * problem.values(starts[far])
-        codes[far[is_uphill | falls_forever(problem, ends[far], ends[far] - starts[far], sign)]] = Outcome.DIVERGED.code
+    if len(met := np.flatnonzero(statuses == MET)):
+        codes[met] = _stopped(problem, stopping, sign, *of(met))
+    is_open, noisy = statuses == RUNNING, np.broadcast_to(noisy, len(ends))
+    if len(exact := np.flatnonzero(is_open & ~noisy)):
+        # A run may be as good as there without having met its test. That needs no tail, which a map must replay.
+        level = exact[slopes[exact] <= 1e-6 * _usual_slopes(problem, *of(exact))]
+        if len(level):
+            codes[level] = _at_rest(problem, sign, *of(level), _UNFINISHED)
+            is_open[level] = codes[level] == Outcome.STALLED.code
+    if len(running := np.flatnonzero(is_open)):
+        codes[running] = _unfinished(Tails(problem, sign, starts[running], tails(running)), noisy[running])
+    is_adrift = (
+        (codes == Outcome.STALLED.code) | (codes == Outcome.STEP_LIMIT.code) | (codes == Outcome.OSCILLATING.code)
+    )
+    if is_adrift.any() and len(adrift := np.flatnonzero(is_adrift & (norms(ends) > _FLUNG * norms(starts)))):
+        codes[adrift[_were_flung(problem, sign, *of(adrift))]] = Outcome.DIVERGED.code
     return codes
 
 
@@ -90,75 +113,72 @@ def _broken(problem: Problem, ends: Floats) -> Ints:
     return np.where(fled, Outcome.DIVERGED.code, Outcome.UNDEFINED.code)
 
 
-def _at_rest(problem: Problem, starts: Floats, ends: Floats, slopes: Floats, precision: float) -> Ints:
-    """A run has arrived only if a true critical point is close, compared with the way it came."""
-    nearby = examine(problem, ends)
-    gap, travelled = norms(nearby.points - ends), norms(ends - starts)
-    # The gradient fades early around a degenerate point, so a run stops farther from it.
-    share = np.where(nearby.regular, min(0.05, 3 * precision**0.5), 0.1)
-    allowed = share * np.maximum(travelled, 1) + 1e-14 * norms(ends)
-    # On a shallow bowl the gradient fades early too, but each coordinate has come nearly all of its way.
-    allowed_each = np.maximum(0.01 * np.abs(ends - starts).T, allowed)
-    arrived = nearby.found & (allowed_each >= np.abs(nearby.points - ends).T).all(axis=0)
-    arrived &= (gap <= travelled / 4) | (slopes <= problem.small_gradient)
-    if len(level := np.flatnonzero(arrived & ~nearby.rising & ~nearby.falling & (slopes == 0))):
-        arrived[level] = ~_on_plateau(problem, ends[level])
-    return np.where(arrived, kinds(nearby), Outcome.STALLED.code)
+def _usual_slopes(problem: Problem, starts: Floats, ends: Floats) -> Floats:
+    """The steeper of the slopes at the start and halfway, since a run may set out from a plateau."""
+    return np.asarray(np.fmax(norms(problem.gradients(starts)), norms(problem.gradients((starts + ends) / 2))))
 
 
-def _on_plateau(problem: Problem, points: Floats) -> Mask:
-    """Level all around, though not everywhere: the slope underflowed, or there is lower ground."""
-    size = points.shape[1]
-    directions = np.concatenate([np.eye(size), -np.eye(size)])
-    near = problem.gradients(points[:, None] + 1e-3 * directions)
-    spread = (directions[:, None] * np.logspace(-1, 3, 9)[:, None]).reshape(-1, size)
-    far = np.concatenate([points[:, None] + spread, points[:, None] * np.linspace(0, 0.9, 10)[:, None]], axis=1)
-    rise = problem.values(far) - problem.values(points)[:, None]
-    differs = (rise < 0) | (problem.smooth & (rise > 0))
-    return np.asarray((near == 0).all(axis=(1, 2)) & differs.any(axis=1))
+def _stopped(problem: Problem, stopping: Stopping, sign: int, starts: Floats, ends: Floats) -> Ints:
+    """A loose tolerance asks for less, and may be met farther from the critical point."""
+    if stopping.test == "digits":
+        precisions = np.full(len(ends), 10.0 ** (1 - stopping.tol))
+    else:
+        precisions = stopping.tol / norms(problem.gradients(starts) if stopping.test == "gradient" else ends - starts)
+    return _at_rest(problem, sign, starts, ends, np.clip(3 * np.sqrt(precisions), *_STOPPED))
 
 
-def _unfinished(problem: Problem, starts: Floats, tails: Floats, sign: int) -> Ints:
-    codes = np.full(len(tails), Outcome.STEP_LIMIT.code)
-    half = (tails.shape[1] - 1) // 2
-    if half < 2:
-        return codes
-    tails = tails[:, -2 * half - 1 :]
-    lengths = norms(tails[:, 1:] - tails[:, :-1])
-    early, late = lengths[:, :half].sum(axis=1), lengths[:, half:].sum(axis=1)
-    returns = np.minimum(*(norms(tails[:, -1] - tails[:, first]) for first in (half, half - 1))) < 0.25 * late
-    if len(swinging := np.flatnonzero(returns & (late >= 0.9 * early))):
-        codes[swinging[_gains_nothing(sign * problem.values(tails[swinging, 1:]))]] = Outcome.OSCILLATING.code
-    growth = lengths[:, half:] / lengths[:, half - 1 : -1]
-    geometric = (growth > 1.0001).all(axis=1) & (growth[:, -1] - 1 >= 0.999 * (growth[:, 0] - 1))
-    if len(growing := np.flatnonzero(geometric)):
-        codes[growing[_never_returns(problem, starts[growing], tails[growing], sign)]] = Outcome.DIVERGED.code
+def _unfinished(tails: Tails, noisy: Mask) -> Ints:
+    """Noise makes any run go back and forth, so on its noise floor a run has simply used its steps."""
+    codes = np.where(tails.oscillate(among=~noisy), Outcome.OSCILLATING.code, Outcome.STEP_LIMIT.code)
+    codes[tails.run_away()] = Outcome.DIVERGED.code
+    is_stuck = tails.are_stuck() & (~noisy | (tails.late == 0))
+    if len(resting := np.flatnonzero(is_stuck | tails.are_within(_UNFINISHED))):
+        shares = np.where(is_stuck[resting], _STUCK, _UNFINISHED)
+        verdicts = _at_rest(tails.problem, tails.sign, tails.starts[resting], tails.points[resting, -1], shares)
+        codes[resting] = np.where(is_stuck[resting] | (verdicts != Outcome.STALLED.code), verdicts, codes[resting])
     return codes
 
 
-def _gains_nothing(values: Floats) -> Mask:
-    half = values.shape[1] // 2
-    gain = values[:, :half].mean(axis=1) - values[:, half:].mean(axis=1)
-    return np.asarray(gain <= 0.2 * np.ptp(values[:, half:], axis=1) + 1e-14 * np.abs(values[:, -1]))
+def _at_rest(problem: Problem, sign: int, starts: Floats, ends: Floats, share: Floats | float) -> Ints:
+    """A run has arrived only if a true critical point is close, compared with the way it came. Else it stalled."""
+    lengths, shares = norms(ends - starts), np.broadcast_to(share, len(ends))
+    nearby = examine(problem, ends, lengths)
+    arrived = _is_close(problem, starts, ends, nearby, shares)
+    codes = np.where(arrived, kinds(nearby), Outcome.STALLED.code)
+    if ends.shape[1] > 1 and len(rest := np.flatnonzero(~arrived & ~nearby.regular)):
+        across = examine_across(problem, ends[rest], lengths[rest])
+        in_valley = _is_close(problem, starts[rest], ends[rest], across, shares[rest]) & ~across.regular
+        codes[rest[in_valley]] = Outcome.STATIONARY.code
+    if len(flat := np.flatnonzero(codes == Outcome.STATIONARY.code)):
+        codes[flat[on_plateau(problem, ends[flat], lengths[flat], sign)]] = Outcome.STALLED.code
+    for radius in (1e-6, _SLIGHT):
+        if len(rest := np.flatnonzero((codes == Outcome.STALLED.code) & (radius <= shares))):
+            codes[rest[on_kink(problem, ends[rest], starts[rest], radius)]] = Outcome.STATIONARY.code
+    return codes
 
 
-def _never_returns(problem: Problem, starts: Floats, tails: Floats, sign: int) -> Mask:
-    """Growing steps also leave a saddle and then settle, so look at what lies ahead."""
-    ends, steps = tails[:, -1], tails[:, -1] - tails[:, -2]
-    ahead = ends[:, None] + _FAR[:, None] * steps[:, None]
-    stiffness = norms(problem.gradients(ends) - problem.gradients(tails[:, -2])) / norms(steps)
-    softens = norms(problem.gradients(ahead)) / (_FAR * norms(steps)[:, None]) < 0.9 * stiffness[:, None]
-    unstable = (sign * problem.values(ends) > sign * problem.values(starts)) & ~softens.any(axis=1)
-    return np.asarray(unstable | falls_forever(problem, ends, steps, sign))
+def _is_close(problem: Problem, starts: Floats, ends: Floats, nearby: Nearby, shares: Floats) -> Mask:
+    """Each coordinate must have come nearly all of its own way, or a faint slope would hide behind a steep one."""
+    # The gradient fades early around a degenerate point, so a run stops farther from it.
+    slack = np.where(nearby.regular, 1, 20)
+    shares, gaps, travelled = np.minimum(slack * shares, 0.2), np.abs(nearby.points - ends), norms(ends - starts)
+    # A run that had hardly any way to go is measured against the digits of its coordinates.
+    digits = np.where(travelled <= 1e-5 * norms(ends), 1e-4 * np.minimum(shares, 0.01), 0.0) * (shares >= _STOPPED[0])
+    is_placed = (np.abs(nearby.points - starts) <= digits[:, None] * np.abs(ends)).all(axis=1)
+    least = np.minimum(shares, slack * _SLIGHT) * travelled + 1e-14 * norms(ends)
+    close: Mask = nearby.found & (is_placed | (norms(gaps) <= least))
+    if len(rest := np.flatnonzero(nearby.found & ~close & (norms(gaps) <= shares * travelled))):
+        # A coordinate may end where it began, having been pulled away on the road.
+        pulls = problem.gradients(starts[rest]) / np.einsum("mii->mi", problem.hessians(ends[rest]))
+        ways = np.fmax(np.abs(ends - starts)[rest], np.where(nearby.regular[rest, None], np.abs(pulls), 0))
+        close[rest] = (gaps[rest] <= np.maximum(shares[rest, None] * ways, least[rest, None])).all(axis=1)
+    return close
 
 
-def falls_forever(problem: Problem, points: Floats, headings: Floats, sign: int) -> Mask:
-    """Whether sign·f keeps falling along each ray, with no sign of levelling off, out to 1e24."""
-    reach = np.maximum(norms(points), 1) / norms(headings)
-    ray = points[:, None] + np.array([0, 0.1, 1, *_FAR])[:, None] * (reach[:, None] * headings)[:, None]
-    values = sign * problem.values(ray)
-    drops = values[:, :-1] - values[:, 1:]
-    bottomless = np.logical_or.accumulate(values[:, 1:] == -np.inf, axis=1)
-    return np.asarray(
-        ((drops > 0) | bottomless).all(axis=1) & (bottomless[:, -1] | (drops[:, -1] > 0.5 * drops[:, -2]))
-    )
+def _were_flung(problem: Problem, sign: int, starts: Floats, ends: Floats) -> Mask:
+    """A run can be flung so far that its steps are then lost in rounding."""
+    lengths, travelled = np.fmax(norms(starts), norms(newton_steps(problem, starts))), norms(ends - starts)
+    is_steeper = norms(problem.gradients(ends)) > _FLUNG * norms(problem.gradients(starts))
+    is_lost = (sign * rise(problem, starts, ends) > 0) | falls_forever(problem, ends, ends - starts, sign)
+    is_lost |= is_steeper & (travelled > _FLUNG**2 * lengths)
+    return np.asarray(is_lost & (lengths > 0) & (travelled > _FLUNG * lengths))

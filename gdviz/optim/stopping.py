@@ -35,13 +35,6 @@ class Stopping:
     tol: float = DEFAULT_TOLERANCE["gradient"]
     """0 runs every step. For `digits`, the number of digits."""
 
-    @property
-    def precision(self) -> float:
-        """The tolerance as a small number, whatever the test."""
-        if not self.tol:
-            return DEFAULT_TOLERANCE["gradient"]
-        return 10.0 ** (1 - self.tol) if self.test == "digits" else self.tol
-
 
 class StatusTree(NamedTuple):
     x: list[str]

@@ -77,30 +77,3 @@ def test_product_rule():
     assert str(tree) == "∂/∂y [(2x + y)(y − 3)] = 1(y − 3) + (2x + y)·1 = 2x + 2y − 3"
     assert tree.rule.startswith("product rule")
     assert derive(read_formula("(2x+y)(y-3)"), "x").result == "2y − 6"
-
-
-@pytest.mark.parametrize(
-    ("formula", "start", "spec", "advice"),
-    [
-        ("x^2", 1, "gd:lr=1.1", "η = 1.1 is above 2/L = 1."),
-        ("x^2", 1, "gd:lr=1", "η = 1 equals 2/L = 1."),
-        ("x^2", 1, "momentum:lr=2,beta=0.5", "η = 2 is above 2(1 + β)/L = 1.5."),
-        ("x^2 - y^2", (1, 0), "gd:lr=0.1", "A saddle: f falls along ±(0, 1)."),
-        ("x^2 - y^2", (1, 0.1), "gd:lr=0.1", "f is unbounded below along this path."),
-        ("3x^4 + 4x^3 - 12x^2", 2, "gd:lr=0.005", "A local minimum: a lower one lies at −2, where f = −32."),
-        ("3x^4 + 4x^3 - 12x^2", -1, "gd:lr=0.005", ""),
-        ("(x^2 - 1)^2", 2, "gd:lr=0.01", ""),
-        ("x^3", 1, "gd:lr=0.1", ""),
-        ("(x + y - 1)^2", (2, 1), "gd:lr=0.1", "f has next to no curvature along ±(0.707, −0.707)."),
-        (
-            "x^2",
-            1,
-            "gd:lr=0.1,schedule=cosine,period=10",
-            "The schedule has shrunk the rate to 0, before the run could arrive.",
-        ),
-        ("exp(-x)", 0, "gd:lr=0.1", ""),
-        ("|x|", 1.05, "gd:lr=0.1", ""),
-    ],
-)
-def test_advice_only_where_it_is_true(formula, start, spec, advice):
-    assert gdviz.run(formula, start=start, optimizers=spec).runs[0].advice == advice

@@ -108,6 +108,8 @@ def check_grid(sides: tuple[int, ...], variables: int) -> None:
 def grid_of(plane: Plane | None, window: Limits, sides: tuple[int, ...]) -> Floats:
     """Points across a window on an axis plane. One variable needs no plane."""
     along = [np.linspace(low, high, side) for (low, high), side in zip(window, sides, strict=True)]
+    # A start that misses zero by rounding would have a run of its own, a 1e16th the size of its neighbours'.
+    along = [np.where(np.abs(each) < 1e-15 * np.ptp(each), 0.0, each) for each in along]
     if plane is None or plane.axes is None:
         return along[0][:, None]
     points = np.empty((sides[1], sides[0], len(plane.origin)))
@@ -137,16 +139,19 @@ def _catalogue(problem: Problem, goal: Outcome) -> list[Landmark]:
         limits = frame(problem).limits
     except InputError:
         return []
-    found = [each for each in within(problem, limits) if each.kind == goal or _is_flat(problem, each, goal)]
+    diagonal = float(norms(np.ptp(limits, axis=1)))
+    found = [each for each in within(problem, limits) if each.kind == goal or _is_flat(problem, each, goal, diagonal)]
     found = [each for each in found if each.kind == goal] or found[:_MOST_DEGENERATE]
     askew = 0.37 ** np.arange(len(limits))
     return sorted(found, key=lambda each: -float(each.point @ askew))
 
 
-def _is_flat(problem: Problem, landmark: Landmark, goal: Outcome) -> bool:
+def _is_flat(problem: Problem, landmark: Landmark, goal: Outcome, diagonal: float) -> bool:
     """A minimum that the second-derivative test cannot show, such as that of x⁴ but not of x³."""
     sign = 1 if goal == Outcome.MINIMUM else -1
-    return landmark.kind == Outcome.STATIONARY and bool((sign * rises_around(problem, landmark.point)[1] > 0).all())
+    if landmark.kind != Outcome.STATIONARY:
+        return False
+    return bool((sign * rises_around(problem, landmark.point, 0.005 * diagonal)[1] > 0).all())
 
 
 def _divided(ensemble: Ensemble, runs: Ends, diagonal: float) -> Division:
@@ -164,7 +169,7 @@ def _divided(ensemble: Ensemble, runs: Ends, diagonal: float) -> Division:
     catalogue = _catalogue(problem, goal)
     known = np.array([each.point for each in catalogue]).reshape(-1, points.shape[1])
     radius = 0.02 * max(diagonal, float(norms(np.ptp(known, axis=0))) if len(known) else 0.0)
-    places = _nearest(points, known, min(radius, 0.01))
+    places = _nearest(points, known, 0.05 * radius)
     # A run that never settles, as under noise, still shows which minimum it circles.
     missed = [index for index in range(len(known)) if index not in places]
     points, kinds = np.concatenate([points, known[missed]]), kinds + [catalogue[index].kind for index in missed]
@@ -173,23 +178,30 @@ def _divided(ensemble: Ensemble, runs: Ends, diagonal: float) -> Division:
     if len(points) <= _MOST_APPROACHED:
         labels[unsettled] = _nearest(runs.points[unsettled], points, radius)
     near = np.bincount(labels[unsettled] + 1, minlength=len(points) + 1)[1:] / len(labels)
-    return _ranked(ensemble, points, kinds, places, shares, near, labels)
+    return _ranked(ensemble, points, kinds, places, shares, near, labels, diagonal)
 
 
 def _ranked(
-    ensemble: Ensemble, points: Floats, kinds: list[Outcome], places: Ints, shares: Floats, near: Floats, labels: Ints
+    ensemble: Ensemble,
+    points: Floats,
+    kinds: list[Outcome],
+    places: Ints,
+    shares: Floats,
+    near: Floats,
+    labels: Ints,
+    diagonal: float,
 ) -> Division:
     values = ensemble.problem.values(points)
     reached = np.flatnonzero(shares + near > 0)
     if not len(reached):
         return Division([], labels)
     heights = ensemble.method.sign * values - (ensemble.method.sign * values[reached]).min()
-    heights[heights <= 1e-12 * (1 + np.abs(values))] = 0
+    heights[heights <= 1e-15 * np.abs(values) + 1e-12 * _relief(ensemble.problem, points[reached[0]], diagonal)] = 0
     order = reached[np.lexsort((-(shares + near)[reached], heights[reached]))]
     basins = [
         Basin(
             points[i], float(values[i]), kinds[i], float(shares[i]), float(near[i]), bool(heights[i] == 0),
-            int(places[i]) if places[i] != NOWHERE else _HASHED + _hashed(points[i]),
+            int(places[i]) if places[i] != NOWHERE else _HASHED + _hashed(points[i], diagonal),
         )
         for i in order
     ]  # fmt: skip
@@ -198,31 +210,36 @@ def _ranked(
     return Division(basins, ranks[labels])
 
 
-def _hashed(point: Floats) -> int:
-    return zlib.crc32(rounded_point(np.round(point, 6), 3).encode()) % _HASHED
+def _relief(problem: Problem, point: Floats, diagonal: float) -> float:
+    """How much f changes around a minimum, beside which two heights are the same or not."""
+    return float(np.nan_to_num(np.abs(rises_around(problem, point, 0.05 * diagonal)[1]), posinf=0).max())
+
+
+def _hashed(point: Floats, diagonal: float) -> int:
+    return zlib.crc32(rounded_point(np.where(np.abs(point) < 1e-7 * diagonal, 0.0, point), 3).encode()) % _HASHED
 
 
 def _regular(problem: Problem, ends: Floats, diagonal: float) -> tuple[Floats, Ints]:
     """The distinct critical points by which the runs ended, and which is each run's."""
     if not len(ends):
         return ends, np.empty(0, int)
-    cell = max(1e-3 * min(diagonal, 1), 1e-8, 1e-10 * float(np.median(np.abs(ends[:: 1 + len(ends) // 100]))))
+    cell = max(1e-4 * diagonal, 1e-12 * float(np.median(np.abs(ends[:: 1 + len(ends) // 100]))))
     leaders, groups = clustered(ends, cell)
     slabs = np.array_split(ends[leaders], 1 + len(leaders) * ends.shape[1] ** 2 // 250_000)
-    exact = np.concatenate([examine(problem, slab).points for slab in slabs])
+    exact = np.concatenate([examine(problem, slab, np.full(len(slab), diagonal)).points for slab in slabs])
     distinct, merged = clustered(exact, cell / 10)
     return np.where(np.abs(exact[distinct]) < 1e-10 * cell, 0.0, exact[distinct]), merged[groups]
 
 
 def _degenerate(problem: Problem, ends: Floats, diagonal: float, goal: Outcome) -> tuple[Floats, Floats]:
     """The flat minima by which runs ended, and the other points of zero slope."""
-    reach = max(diagonal / 4, 1.0)
+    reach = max(diagonal, float(norms(np.ptp(ends, axis=0)))) / 4
     samples = ends[clustered(ends, reach / 100)[0]]
     samples = samples[:: 1 + len(samples) // 200]
     found = search(problem, samples, np.full(len(samples), reach))
     found = found if len(found) <= _MOST_DEGENERATE else []
     points = np.array([each.point for each in found]).reshape(-1, ends.shape[1])
-    is_flat = np.array([_is_flat(problem, each, goal) for each in found], dtype=bool)
+    is_flat = np.array([_is_flat(problem, each, goal, 4 * reach) for each in found], dtype=bool)
     return points[is_flat], points[~is_flat]
 
 

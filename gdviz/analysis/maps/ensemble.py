@@ -141,7 +141,8 @@ class Ensemble:
         def verdicts() -> Ints:
             tails = partial(fleet.replayed, checkpoint, tail_begins)
             with np.errstate(all="ignore"):
-                endings = Endings(starts, points, runs[STATUS].astype(int), norms(problem.gradients(points)), tails)
+                slopes = norms(problem.gradients(points))
+                endings = Endings(starts, points, runs[STATUS].astype(int), slopes, tails, fleet.is_noisy(varied))
                 return judge(problem, self.stopping, self.method.sign, endings)
 
         with np.errstate(all="ignore"):

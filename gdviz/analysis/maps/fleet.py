@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from gdviz.arrays import Floats, Ints
+from gdviz.arrays import Floats, Ints, Mask
 from gdviz.optim.kernel import BLOCK, block_kernel, block_source, is_compiled
 from gdviz.optim.kernel_step import MOST_STATEMENTS, constants_of, split_step, whole_step
 from gdviz.optim.method import Method
@@ -71,6 +71,9 @@ class Fleet:
                 block_kernel(block_source(self._standing))
             self._kernel, self._pace = block_kernel(self._source), 0.0
 
+    def is_noisy(self, varied: Mapping[str, Floats]) -> Mask:
+        return np.asarray(np.greater(varied.get("noise", self.constants["noise"]), 0))
+
     def released(self, starts: Floats, varied: Mapping[str, Floats]) -> Floats:
         problem, size = self.problem, starts.shape[1]
         runs = np.zeros((len(self.split.own) + 2, len(starts)))
@@ -85,7 +88,7 @@ class Fleet:
             runs[row] = first
         values = problem.values(points)
         status = statuses(self.stopping, points, np.full((1, size), np.nan), gradients, values)
-        runs[STATUS] = with_a_chance(status, values, np.greater(settings["noise"], 0))
+        runs[STATUS] = with_a_chance(status, values, self.is_noisy(varied))
         return runs
 
     def _gradients(self, points: Floats) -> Floats:

@@ -172,7 +172,10 @@ def test_examining_a_crowd_is_examining_each(formula, centre):
     problem, random = FormulaProblem(formula), np.random.default_rng(0)
     points = centre + random.normal(size=(300, 2)) * 10 ** random.uniform(-9, -3.7, (300, 1))
     with np.errstate(all="ignore"):
-        crowd, each = examine(problem, points), [examine(problem, point[None]) for point in points]
+        crowd, each = (
+            examine(problem, points, np.ones(len(points))),
+            [examine(problem, point[None], np.ones(len(point[None]))) for point in points],
+        )
     assert kinds(crowd).tolist() == [kinds(one)[0] for one in each]
     assert crowd.found.tolist() == [one.found[0] for one in each]
     np.testing.assert_allclose(crowd.points, [one.points[0] for one in each], atol=1e-8)

@@ -1,0 +1,84 @@
+"""What the last points of an unfinished run show. Tails are (runs, points, variables)."""
+
+import numpy as np
+
+from gdviz.arrays import Floats, Mask, norms
+from gdviz.optim.probing import FAR, falls_forever, rise, rises
+from gdviz.optim.stopping import MAX_STEPS
+from gdviz.problems.problem import Problem
+
+TAIL = 33
+"""How many of its last points are needed to judge a run that used all its steps."""
+
+
+class Tails:
+    def __init__(self, problem: Problem, sign: int, starts: Floats, points: Floats) -> None:
+        self.problem, self.sign, self.starts = problem, sign, starts
+        self.half = (points.shape[1] - 1) // 2
+        self.points = points[:, -2 * self.half - 1 :]
+        self.lengths = norms(self.points[:, 1:] - self.points[:, :-1])
+        self.late = self.lengths[:, self.half :].sum(axis=1)
+        """The length of the path's second half."""
+        self.travelled = norms(points[:, -1] - starts)
+
+    def _none(self) -> Mask:
+        return np.zeros(len(self.points), dtype=bool)
+
+    def are_within(self, share: float) -> Mask:
+        """Whether the late steps add up to no more than this share of the way that the run has come."""
+        return np.asarray(self.late <= share * self.travelled) if self.half else self._none()
+
+    def are_stuck(self) -> Mask:
+        """Standing still, or so slow that the most steps allowed would change next to nothing."""
+        if not self.half:
+            return self._none()
+        stuck = (self.lengths[:, -2:] == 0).all(axis=1) | self.are_within(1e-8 * self.half)
+        ends, way = self.points[:, -1], self.points[:, -1] - self.points[:, self.half]
+        if len(which := np.flatnonzero(~stuck & (norms(way) > 0.9 * self.late))):
+            ends, way = ends[which], way[which]
+            here, ahead = self.problem.gradients(np.stack([ends, ends + way * (MAX_STEPS / self.half)]))
+            # On a plane the slope never changes, however fast the run.
+            change = norms(ahead - here)
+            stuck[which] = (change > 0) & (change < 0.01 * norms(here))
+            if len(slow := which[stuck[which]]):
+                steps = self.points[slow, -1] - self.points[slow, -2]
+                stuck[slow] = ~falls_forever(self.problem, self.points[slow, -1], steps, self.sign)
+        return np.asarray(stuck)
+
+    def oscillate(self, among: Mask) -> Mask:
+        """Going back and forth, no less than before, and gaining next to nothing."""
+        half, points = self.half, self.points
+        if half < 2:
+            return self._none()
+        returns = np.minimum(*(norms(points[:, -1] - points[:, first]) for first in (half, half - 1)))
+        swings: Mask = among & (returns < 0.25 * self.late) & (self.late >= 0.9 * self.lengths[:, :half].sum(axis=1))
+        if len(which := np.flatnonzero(swings)):
+            values = self.problem.values(points[which, 1:])
+            heights = self.sign * (values - values[:, -1:])
+            if (is_lost := np.abs(heights).max(axis=1) < 1e-12 * np.abs(values[:, -1])).any():
+                heights[is_lost] = np.cumsum(self.sign * rises(self.problem, points[which[is_lost]]), axis=1)
+            gain = heights[:, :half].mean(axis=1) - heights[:, half:].mean(axis=1)
+            # Between two points of one height, a swing shows only in the slope.
+            depth = norms(self.problem.gradients(points[which, -1])) * self.lengths[which, -1]
+            swings[which] = gain <= 0.2 * np.ptp(heights[:, half:], axis=1) + 1e-6 * depth
+        return swings
+
+    def run_away(self) -> Mask:
+        """Steps grow geometrically, and nothing ahead will turn them back."""
+        half = self.half
+        if half < 2:
+            return self._none()
+        growth = self.lengths[:, half:] / self.lengths[:, half - 1 : -1]
+        flees: Mask = (growth > 1.0001).all(axis=1) & (growth[:, -1] - 1 >= 0.999 * (growth[:, 0] - 1))
+        if len(which := np.flatnonzero(flees)):
+            flees[which] = self._never_return(self.starts[which], self.points[which, -2], self.points[which, -1])
+        return flees
+
+    def _never_return(self, starts: Floats, before: Floats, ends: Floats) -> Mask:
+        """Growing steps also leave a saddle and then settle, so look at what lies ahead."""
+        problem, steps = self.problem, ends - before
+        ahead = ends[:, None] + FAR[:, None] * steps[:, None]
+        stiffness = norms(problem.gradients(ends) - problem.gradients(before)) / norms(steps)
+        softens = norms(problem.gradients(ahead)) / (FAR * norms(steps)[:, None]) < 0.9 * stiffness[:, None]
+        unstable = (self.sign * rise(problem, starts, ends) > 0) & ~softens.any(axis=1)
+        return np.asarray(unstable | falls_forever(problem, ends, steps, self.sign))
