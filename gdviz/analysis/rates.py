@@ -42,7 +42,7 @@ def choose_rate(
 ) -> float:
     """The suggested rate, lowered until the whole run neither oscillates nor diverges."""
     rate = suggested = suggest_rate(problem, method, start, limits, seed)
-    if not problem.variables or _is_no_choice(method):
+    if not problem.variables or _is_part_of_the_method(method):
         return rate
     problem = problem.rehearsal()
 
@@ -53,6 +53,8 @@ def choose_rate(
     def lowered(top: float, steps: int) -> float:
         return next((each for each in _ladder(top)[:_MOST_LOWERINGS] if trial(each, steps).is_stable), top)
 
+    if method.search != "none" and not method.recipe.state:
+        return _first_trial(trial, problem, start, limits)
     if not method.has_natural_rate:
         # Whatever the step limit, a run has the rate of a usual one if it can.
         with np.errstate(all="ignore"):
@@ -66,11 +68,20 @@ def choose_rate(
     return rate
 
 
-def _is_no_choice(method: Method) -> bool:
-    """The first trial of a search that sets every rate, Newton's full step, or a schedule's own numbers."""
-    if method.search != "none":
-        return not method.recipe.state
+def _is_part_of_the_method(method: Method) -> bool:
+    """Newton's full step, or the factor of a schedule that has its own numbers."""
     return method.rule.direction == "newton" or is_factor(str(method.values["schedule"]))
+
+
+def _first_trial(trial: Callable[[float], _Trial], problem: Problem, start: Sequence[float], limits: Limits) -> float:
+    """Where a search begins: at 1, unless the slopes are so faint that it would get nowhere from there."""
+    with np.errstate(all="ignore"):
+        rate = _LONGEST_STEP * norms(np.ptp(limits, axis=1)) / norms(problem.gradients(np.array(start, dtype=float)))
+    if not (problem.scalar_leaves and 50 < rate < 1e280) or trial(1.0).has_arrived:
+        return 1.0
+    # Halving a power of two passes through 1, which is the right rate once BFGS has learnt the curvature.
+    power = 2.0 ** math.floor(math.log2(rate))
+    return power if trial(power).has_arrived else 1.0
 
 
 def _best_nearby(trial: Callable[[float], _Trial], rate: float, limits: Limits) -> float:

@@ -137,3 +137,11 @@ def test_a_chosen_rate_lasts_a_long_run(spec):
 def test_noise_is_seen_from_a_start_at_the_minimum():
     points = gdviz.run("x^2", start=0, optimizers="gd:noise=1").runs[0].points
     assert 0.01 < points.std() < 1
+
+
+@pytest.mark.parametrize("spec", ["bfgs", "cg", "gd:search=armijo"])
+@pytest.mark.parametrize("scale", [1e-14, 1e-6, 1, 1e9])
+def test_a_search_arrives_whatever_the_unit_of_f(spec, scale):
+    run = gdviz.run(f"-{scale}*exp(-(x - 3)^2 - 3y^2)", optimizers=spec).runs[0]
+    assert run.outcome == "minimum"
+    np.testing.assert_allclose(run.points[-1], [3, 0], atol=1e-3)
