@@ -96,7 +96,7 @@ def test_table_has_the_textbook_digits(cli):
 
 
 def test_the_reading_and_the_sliders_are_shown(cli):
-    output = cli("run", "e^2x + k", "--start", "pi/2", "--steps", "0")[1]
+    output = cli("run", "e^2 x + k", "--start", "pi/2", "--steps", "0")[1]
     assert all(words in output for words in ("f(x) = e²·x + k", "Sliders: k = 1", "1.57079633"))
 
 

@@ -14,6 +14,7 @@ from gdviz.formula.parser import parse_expression
 from gdviz.formula.printing import show
 from gdviz.formula.reading import MAX_LENGTH, read_formula
 from gdviz.formula.typesetting import function_latex, typeset
+from gdviz.scene import respelling
 
 _TITLE_HEIGHT = 40.0
 _ROW_HEIGHT = 18.0
@@ -82,9 +83,11 @@ def _title_pieces(title: str) -> tuple[Piece, ...]:
 
 
 def _typeset(text: str) -> str:
+    """A title is only shown, so x^T and the like are set as they stand."""
     with suppress(InputError):
         if re.match(r"\$?[^=]*\)\s*=", text):
-            return typeset(function_latex(read_formula(text)))
+            return typeset(function_latex(read_formula(respelling.formula(text))))
     with suppress(InputError):
-        return typeset(" = ".join(show(parse_expression(side), "latex") for side in text.split("=")))
+        sides = (parse_expression(respelling.formula(side)) for side in text.split("="))
+        return typeset(" = ".join(show(side, "latex") for side in sides))
     return ""

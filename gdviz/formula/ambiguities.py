@@ -7,6 +7,7 @@ from gdviz.formula.tokens import Passage
 from gdviz.formula.tree import FormulaError, Node, Span, names, nodes
 from gdviz.notation import GREEK
 
+_PASTING = ", since pasting loses superscripts"
 _FUNCTION_LETTERS = {"g", "h", "p", "q", "u", "v", "F", "G", "H", "J", "L", "phi", "psi", "Phi"}
 _INVERSES = {
     **{"cot": "atan(1/u)", "sec": "acos(1/u)", "csc": "asin(1/u)", "coth": "atanh(1/u)", "sech": "acosh(1/u)"},
@@ -62,6 +63,11 @@ def check_exponent(passage: Passage, power: Node, places: tuple[int, int, int], 
     if re.fullmatch(r"\{\((\d+|[a-z]([-+]\d+)?)\)\}", passage.spelled(start, after)) and names(base):
         typed, literal = passage.typed(first, after), passage.typed(first, start) + passage.typed(start + 1, after - 1)
         reason = f"{typed} could be an index or a power. Write an index as a subscript, and a power as {literal}."
+        raise AmbiguityError(reason, passage.span(first, after), literal)
+    is_t = passage.spelled(start, after) in ("t", "{t}") and "t" not in passage.known
+    if is_t and names(base) and passage.kind(after) == "name" and passage.tokens[after].text.isupper():
+        literal = f"{passage.typed(first, start)}(t)"
+        reason = f"This looks like a transpose. Write out the components, or for a power {literal}."
         raise AmbiguityError(reason, passage.span(first, after), literal)
     if passage.kind(start) in ("open", "frac") or (
         passage.kind(after - 1) in ("close", "|") and passage.kind(start + 1) == "open"
@@ -149,7 +155,7 @@ def check_juxtaposition(passage: Passage, first: int, at: int) -> None:
         raise AmbiguityError(reason, (before.span[1], token.span[0]), " ")
     if token.kind == "number" and token.text.isdecimal() and passage.typed(at - 1)[-1] in ")]|":
         other, literal = f"{passage.typed(first, at)}^{token.text}", _starred(passage, first, at, at + 1)
-        raise _either(passage, first, at + 1, other, literal, ", since pasting loses superscripts")
+        raise _either(passage, first, at + 1, other, literal, _PASTING)
     if token.text == "(" and passage.is_undeclared(at - 1) and before.text in _FUNCTION_LETTERS:
         end = passage.end_of_group(at)
         if end == at + 3 and passage.kind(at + 1) == "name":
@@ -163,6 +169,8 @@ def check_tokens(passage: Passage) -> None:
     for at, token in enumerate(passage.tokens):
         if token.kind == "^":
             _check_superscripts(passage, at)
+        elif token.kind == "constant" and token.text == "e":
+            _check_lost_exponent(passage, at)
         elif token.kind == "frac":
             _check_derivative(passage, at)
         elif token.kind == "function":
@@ -182,6 +190,15 @@ def _check_superscripts(passage: Passage, at: int) -> None:
         lower, upper = passage.spelled(at + 2, end - 1), passage.spelled(end + 2, last - 1)
         joined = lower + upper if upper[0] in "+-" else f"{lower}^{upper}"
         raise _either(passage, at, last, f"^({joined})", f"^({lower})^({upper})")
+
+
+def _check_lost_exponent(passage: Passage, at: int) -> None:
+    """1/(1 + e−x), but not e − x, x^e-x, or 2e-x, which is typed like 2e-3."""
+    if not passage.touches(at + 1, "-") or not passage.touches(at + 2, "name") or passage.kind(at - 1) == "^":
+        return
+    if passage.typed(at + 1) != "-" or passage.kind(at - 1) != "number":
+        other, literal = f"e^(-{passage.typed(at + 2)})", f"{passage.typed(at)} -{passage.typed(at + 2)}"
+        raise _either(passage, at, at + 3, other, literal, _PASTING)
 
 
 def _check_derivative(passage: Passage, at: int) -> None:
@@ -205,8 +222,7 @@ def _check_digits_after(passage: Passage, at: int) -> None:
     if is_trigonometric and passage.kind(at + 2) in ("name", "open") and passage.gap(at + 2):
         end = passage.end_of_group(at + 2)
         rest = passage.typed(at + 2, end)
-        cause = ", since pasting loses superscripts"
-        raise _either(passage, at, end, f"{word}^{digits} {rest}", f"{word} {digits} {rest}", cause)
+        raise _either(passage, at, end, f"{word}^{digits} {rest}", f"{word} {digits} {rest}", _PASTING)
 
 
 def _check_word(passage: Passage, at: int) -> None:
@@ -235,16 +251,21 @@ def check_lost_superscripts(passage: Passage, tree: Node, has_components: bool) 
     stems = {"x", "y", "z", *passage.known}
     has_powers = any(node.op == "^" for node in nodes(tree))
     for at, token in enumerate(passage.tokens):
-        parts = re.fullmatch(r"(\D+)([2-9])", token.text) if passage.is_undeclared(at) else None
+        parts = re.fullmatch(r"(\D+)([2-9]|2[1-9]|[1-9]2)", token.text) if passage.is_undeclared(at) else None
         typed = passage.typed(at)
-        if parts is None or not re.fullmatch(r"\\?[^\W\d_]+[2-9]", typed):
+        if parts is None or not re.fullmatch(r"\\?[^\W\d_]+[1-9]+", typed):
             continue
         stem, digit = parts.groups()
         if {f"{stem}0", f"{stem}1"} & used or (len(stem) > 1 and stem not in GREEK):
+            continue
+        if len(digit) == 2:
+            # x₁² comes out as x21 or x12, where a matrix's entries would have an x11.
+            if not (has_powers or has_components or f"{stem}11" in used):
+                other = f"{typed[:-2]}_{digit.replace('2', '', 1)}^2"
+                raise _either(passage, at, at + 1, other, f"{typed[:-2]}_{digit}", _PASTING)
             continue
         is_variable = stem in stems or not stems & used
         is_lost = is_variable and (stem in used or not (has_powers or has_components))
         if is_lost or (stem == "e" and _is_factor(passage, at + 1)):
             stem = typed[:-1]
-            cause = ", since pasting loses superscripts"
-            raise _either(passage, at, at + 1, f"{stem}^{digit}", f"{stem}_{digit}", cause)
+            raise _either(passage, at, at + 1, f"{stem}^{digit}", f"{stem}_{digit}", _PASTING)

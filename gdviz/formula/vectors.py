@@ -40,7 +40,7 @@ def check_transpose(passage: Passage, base: Node, caret: int) -> None:
     at = caret + 2 if is_braced else caret + 1
     is_t = passage.is_undeclared(at) and re.fullmatch(r"T([A-Z][A-Za-z]*|[a-z])?", passage.tokens[at].text)
     if is_t and (names(base) or base.equals(1)):
-        reason = f"{why_refused('transpose', passage.in_rule)} For a power, write ^(T)."
+        reason = f"{why_refused('transpose', passage.in_rule)} For a power, write x^(T)."
         raise FormulaError(reason, passage.span(caret, at + 2 if is_braced else at + 1))
 
 

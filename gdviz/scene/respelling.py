@@ -106,7 +106,9 @@ def _edits(passage: Passage, at: int) -> Iterator[_Edit]:
             yield start, "*"
         end = passage.end_of_group(at)
         is_transpose = passage.spelled(at - 1, end) == "^{T}"
-        is_list = token.text == "[" and passage.kind(at - 1) != "function" and not _has_comma(passage, at, end)
+        # Log[2, x] and log3[x] would change their base in round brackets.
+        is_argument = passage.kind(at - 2 if passage.kind(at - 1) == "number" else at - 1) == "function"
+        is_list = token.text == "[" and not is_argument and not _has_comma(passage, at, end)
         if is_transpose or is_list:
             yield token.span, "("
             yield passage.tokens[end - 1].span, ")"

@@ -33,6 +33,8 @@ def refusal(text):
         ("sin 2^3x", {"2^(3x)": math.sin(2 ** (3 * X)), "2^(3)x": math.sin(8 * X)}),
         ("e^-x^2/2", {"e^(-x^2/2)": math.exp(-(X**2) / 2), "e^(-x^2)/2": math.exp(-(X**2)) / 2}),
         ("e⁻ˣ²", {"^(-x^2)": math.exp(-(X**2)), "^(-x)^(2)": math.exp(X**2)}),
+        ("1/(1+e−x)", {"e^(-x)": 1 / (1 + math.exp(-X)), "e -x": 1 / (1 + math.e - X)}),
+        ("x21 + 1", {"x_1^2": X**2 + 1, "x_21": X + 1}),
         ("x^1/2", {"x^(1/2)": math.sqrt(X), "x^(1)/2": X / 2}),
         ("sin pi*x", {"sin(pi*x)": math.sin(math.pi * X), "sin(pi)*x": 0}),
         ("sin 1/x", {"sin(1/x)": math.sin(1 / X), "sin(1)/x": math.sin(1) / X}),
@@ -55,7 +57,7 @@ def test_both_readings_are_offered_and_each_can_be_typed(text, readings):
     ("words", "texts"),
     [
         ("transpose", ["1/2 x^T A x", "x^TAx", "w^{T}w", "xᵀAx", "x'*A*x", "x.T @ x", r"x^\top x", r"x^{\mathsf{T}}x"]),
-        ("transpose", ["(Ax - b)^T (Ax - b)", r"x^\mathrm{T} x", "1/2 xTAx", "x^2 − bTx"]),
+        ("transpose", ["(Ax - b)^T (Ax - b)", r"x^\mathrm{T} x", "1/2 xTAx", "x^t A x", "x^2 − bTx"]),
         ("matrix", ["A @ x", r"\begin{pmatrix} 1 \end{pmatrix} x"]),
         ("norm", ["‖Ax − b‖²", "||x||", r"\|w\|_1", r"\lVert x\rVert_2", "|x|₂", "norm(x)", "np.linalg.norm(x)"]),
         ("dot product", ["dot(w, x)", "w.dot(x)", "⟨w, x⟩"]),
@@ -82,6 +84,7 @@ def test_refusals_name_the_cause(words, texts):
     ("text", "expected"),
     [
         ("x1^2 + x2^2", X**2 + Y**2),
+        ("w11 + w12 + w21", X + Y + 2),
         ("w1 + w2", X + Y),
         ("w2^2 + w3", X**2 + Y),
         ("f(x2, y2) = x2 + y2", X + Y),

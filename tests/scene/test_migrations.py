@@ -9,6 +9,7 @@ import pytest
 
 import gdviz
 from gdviz.errors import InputError
+from gdviz.figures.page import _title_pieces
 from gdviz.scene import respelling
 from gdviz.scene.source import unwatched
 from gdviz.scene.storage import decode
@@ -71,3 +72,9 @@ def test_plain_texts_stay_as_typed():
 def test_a_damaged_file_is_still_reported(fault):
     with pytest.raises(InputError, match=r"old\.gdviz"):
         opened({"source": {"kind": "formula", "text": "x^2"}} | fault)
+
+
+@pytest.mark.parametrize("title", ["f(x) = 1/2 x^T A x", "$y = e^2x$"])
+def test_a_title_is_still_typeset(title):
+    (piece,) = _title_pieces(title)
+    assert piece.svg.startswith("<svg")

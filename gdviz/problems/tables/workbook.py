@@ -54,6 +54,13 @@ def _with_all_digits(text: pl.Series, numbers: pl.Series) -> pl.Series:
 
 def _with_texts(frame: pl.DataFrame, left: int, texts: Mapping[Place, str]) -> tuple[pl.DataFrame, int]:
     """The frame grows to hold them, so its first column may change."""
+    # A stray formula far from the table is no part of it, and would make the frame vast.
+    reach = len({column for _, column in texts})
+    texts = {
+        (row, column): text
+        for (row, column), text in texts.items()
+        if row < frame.height + len(texts) and left - reach <= column < left + frame.width + reach
+    }
     if not texts:
         return frame, left
     by_column: dict[int, dict[int, str]] = defaultdict(dict)

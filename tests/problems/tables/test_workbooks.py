@@ -97,3 +97,8 @@ def test_western_names_are_not_garbled(tmp_path, encoding):
     names = ("Größe (m²)", "«été»", "µg/m³", "€/m²", "ÁREA ÚTIL", "þýðing", "määrä", "AÇÃO", "±°C", "„Übergröße“")
     (path := tmp_path / "t.csv").write_bytes((",".join(names) + "\n1,2,3,4,5,6,7,8,9,10\n" * 2).encode(encoding))
     assert read_table(path).names == names
+
+
+def test_a_stray_formula_far_away_is_no_part_of_the_table(workbook):
+    table = workbook(lambda sheet: sheet.write_formula("ZZ900", "=1+1", None, ""))
+    assert choose_columns(table).target.tolist() == [2, 3, 5, 8]

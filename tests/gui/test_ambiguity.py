@@ -1,0 +1,21 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "underlined"),
+    [("1 + e^2x", "e^(2x) or e^2*x", "e^2x"), ("1/2 x^T A x", "no transpose", "^T"), ("||x||", "no norm", "||x||")],
+)
+def test_the_readings_show_whole_beside_the_formula(launch, text, words, underlined):
+    app = launch()
+    app.window.resize(1280, 720)
+    bar = app.window.formula
+    app.press(Qt.Key.Key_L, Qt.KeyboardModifier.ControlModifier)
+    QTest.keyClicks(bar.editor, text)
+    app.settle()
+    (underline,) = bar.editor.extraSelections()
+    assert underline.cursor.selectedText() == underlined
+    assert words in bar.fault.text()
+    assert bar.fault.isVisible()
+    assert 0 < bar.fault.heightForWidth(bar.fault.width()) <= bar.fault.height()
