@@ -1,179 +1,255 @@
-"""Reads iterates that a person worked out, keeping how many digits each was given to."""
+"""Reads the steps that a person worked out: iterates, and any values and gradients beside them."""
 
-import csv
 import re
-import unicodedata
-from decimal import Decimal
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import dropwhile, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
-
+from gdviz.analysis.labels import Meaning, index_of, may_be_checked, meanings, stem_of
+from gdviz.analysis.worksheet import Entry, Line, lines_of
+from gdviz.analysis.written import NUMBER, Written, written
 from gdviz.arrays import Floats
 from gdviz.errors import InputError
-from gdviz.notation import counted, symbol
+from gdviz.notation import counted, listed, symbol
 from gdviz.optim.stopping import MAX_STEPS
 
 MAX_BYTES = 2_000_000
 
-_NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?|\d{1,15}/0*[1-9]\d{0,14})", re.IGNORECASE | re.ASCII)
-_POWER_OF_TEN = re.compile(r"\s*(?:×|x|\*|·|\\times)\s*10\s*(?:\^\s*[({]?([+-]?\d+)[)}]?|([⁺⁻]?[⁰¹²³⁴-⁹]+))")
-_STEP_WORD = r"(?:step|iter\w*|epoch|[tkni#])"
-_LEADING_STEP = re.compile(rf"\s*(?:{_STEP_WORD}\s*[=:]?\s*(\d+)\s*[:,;]?\s|(\d+)\s*(?::|[.)]\s))", re.IGNORECASE)
-_LABEL = re.compile(r"(\\?[^\W\d][\w^{}]*(?:[\[(]\w+[\])]\}?)?|\([^\W\d]\w*(?:,\s*\w+)+\))\s*[=≈:]")
-_AFTERTHOUGHT = re.compile(r"(?<=[\d\s,;|)\]])(?:loss|cost|value|grad\w*|∇\w*|[fJLg])(?:\([^)]*\))?\s*[=≈:].*")
-_WRAPPING = re.compile(
-    r"(?:np\.)?(?:array|tensor|float\d\d)(?=\()|,?\s*(?:dtype|grad_fn|requires_grad)=[\w.<>]+|(?<=[)\]])\^?T\b"
-)
+_Key = tuple[str, int | str]
+"""A kind of quantity, and its coordinate or its label."""
 
 
 class Homework(NamedTuple):
     steps: list[int]
     """Rising from 0, and perhaps with gaps."""
-    points: Floats
-    units: Floats
-    """The place value of each number's last digit."""
+    first_number: int
+    """What the writer calls the start: 0 or 1."""
+    iterates: Written
+    values: Written
+    gradients: Written
+    unnamed: dict[str, Written]
+    """Columns that only their numbers can show to be f or a partial derivative. One with no heading is `column N`."""
+    unread: list[str]
+    """The labels of everything else."""
+
+    @property
+    def points(self) -> Floats:
+        return self.iterates.values
 
 
-class _Row(NamedTuple):
+@dataclass
+class _Row:
     line: int
     step: int | None
-    text: str
+    cells: dict[_Key, str] = field(default_factory=dict)
 
 
 @lru_cache(maxsize=4)
 def read_homework(text: str, variables: tuple[str, ...]) -> Homework:
-    """One iterate a line, the start first. Labels, brackets, step numbers and a heading may be there."""
-    lines = [(number, line) for number, line in enumerate(map(_plain, text.splitlines()), 1) if line.strip(" \t,;`")]
-    rows = _under_heading(lines, variables) or list(dropwhile(_is_title, (_row(*line, variables) for line in lines)))
+    """The start comes first. Labels and headings say which number is which, in any order."""
+    readings, faults = [], []
+    may_have_commas = re.search(r"\d,\d", text) and not re.search(r"\d\.\d", text)
+    for decimal_comma in (False, True) if may_have_commas else (False,):
+        try:
+            readings.append(_rows(lines_of(text, variables, decimal_comma), variables))
+        except InputError as fault:
+            faults.append(fault)
+    if not readings:
+        raise faults[0]
+    if len(readings) == 2 and any(kind == "unnamed" for kind, _ in readings[0][0].cells):
+        del readings[0]
+    may_be_thousands = bool(faults) and not re.search(r"(?<![\d,])(0|\d{4,}),\d|\d,(\d\d?|\d{4,})(?!\d)", text)
+    if readings[0] != readings[-1] or (may_have_commas and may_be_thousands):
+        line = next(number for number, each in enumerate(text.splitlines(), 1) if re.search(r"\d,\d", each))
+        raise InputError(f"Line {line}: a comma may be a decimal mark or a separator. Write decimals with a point.")
+    return _gathered(readings[0], len(variables))
+
+
+def _gathered(rows: list[_Row], size: int) -> Homework:
+    def columns(kind: str, *which: int | str) -> Written:
+        return written([[row.cells.get((kind, each), "") for each in which] for row in rows])
+
+    keys = dict.fromkeys(key for row in rows for key in row.cells)
+    return Homework(
+        _steps(rows),
+        rows[0].step or 0,
+        columns("point", *range(size)),
+        columns("value", 0)[:, 0],
+        columns("gradient", *range(size)),
+        {str(label): columns(kind, label)[:, 0] for kind, label in keys if kind == "unnamed"},
+        [str(label) for kind, label in keys if kind == "unread"],
+    )
+
+
+def _rows(lines: list[Line], variables: tuple[str, ...]) -> list[_Row]:
+    """A row for each step, which may be written over several lines."""
+    lines = _with_step_column(lines, len(variables))
+    found = [meanings(tuple(entry.label for entry in line.entries), variables) for line in lines]
+    # A vector has its coordinates in the order in which the work first names them.
+    named = dict.fromkeys(
+        index
+        for line, own in zip(lines, found, strict=True)
+        for entry, each in zip(line.entries, own, strict=True)
+        if each.kind == "point" and not _is_vector_as_variable(entry, each)
+        for index in each.coordinates
+    )
+    order = tuple(named if len(named) == len(variables) else range(len(variables)))
+    aliases = _aliases(lines, found, order, bool(named))
+    rows: list[_Row] = []
+    for line, own in zip(lines, found, strict=True):
+        row = _row(line, list(_settled(line.entries, own, order, aliases)), variables)
+        last = rows[-1] if rows else None
+        if (
+            last
+            and last.cells.keys().isdisjoint(row.cells)
+            and (row.step in (None, last.step) or _lacks_point(last, row))
+        ):
+            last.cells |= row.cells
+            last.step = last.step if row.step is None else row.step
+        elif row.cells or row.step is not None:
+            rows.append(row)
+    rows = _with_next([row for row in rows if row.cells])
     if not rows:
         raise InputError("There are no iterates to check. Give one a line, the start first.")
-    readings = [_fitted(rows, comma, len(variables)) for comma in (False, True)]
-    fitting = [reading for reading in readings if reading is not None]
-    if not fitting:
-        raise _fault(rows, len(variables))
-    if len(fitting) == 2 and fitting[0] != fitting[1]:
-        raise InputError(
-            f"Line {rows[0].line}: a comma may be a decimal mark or a separator. Write decimals with a point."
-        )
-    numbers = np.array([[_value_and_unit(cell) for cell in cells] for _, cells in fitting[0]])
-    if not np.isfinite(numbers).all():
-        raise InputError(
-            f"Line {rows[int(np.argmin(np.isfinite(numbers).all(axis=(1, 2))))].line}: the number is too large."
-        )
-    return Homework(_steps(rows, [step for step, _ in fitting[0]]), numbers[..., 0], numbers[..., 1])
+    for row in rows:
+        if missing := [symbol(name) for index, name in enumerate(variables) if ("point", index) not in row.cells]:
+            others = [str(label) for kind, label in row.cells if kind in ("unread", "unnamed")]
+            hint = f" The variables are {listed(map(symbol, variables))}, not {listed(others)[:60]}." if others else ""
+            raise InputError(f"Line {row.line} gives no {listed(missing)}.{hint}")
+    _steps(rows)
+    return rows
 
 
-def _plain(line: str) -> str:
-    line = _POWER_OF_TEN.sub(lambda match: f"e{match[1] or match[2]}", re.sub("[−–]", "-", line))
-    line = unicodedata.normalize("NFKC", re.sub(r"(?<![^\s])#\s.*|\\\\|\\hline|\\left|\\right|\$", "", line))
-    return _WRAPPING.sub("", line.replace("−", "-")).replace("&", ";")
+def _with_next(rows: list[_Row]) -> list[_Row]:
+    """A column of next iterates repeats the row below, and so adds only its last."""
+    for row, below in pairwise([*rows, last := _Row(rows[-1].line, None)] if rows else []):
+        for (kind, index), cell in list(row.cells.items()):
+            if kind == "next" and below.cells.setdefault(("point", index), cell) != cell:
+                row.cells["unread", f"the next iterate in line {row.line}"] = ""
+    return [*rows, last] if rows and last.cells else rows
 
 
-def _under_heading(lines: list[tuple[int, str]], variables: tuple[str, ...]) -> list[_Row]:
-    """If a line names every variable, the columns are taken by name."""
-    for place, (_, line) in enumerate(lines[:5]):
-        mark = next((mark for mark in "\t;|," if mark in line), " ")
-        heading = [cell.strip().replace("_", "") for cell in _cells(line, mark)]
-        columns = [_column(heading, name) for name in variables]
-        if None in columns:
-            continue
-        counter = next(
-            (
-                index
-                for index, cell in enumerate(heading)
-                if re.fullmatch(_STEP_WORD, cell.lower()) and index not in columns
-            ),
-            None,
-        )
-        rows = []
-        for number, below in lines[place + 1 :]:
-            if len(cells := _cells(below, mark)) != len(heading):
-                return []
-            step = cells[counter].strip() if counter is not None else ""
-            text = "; ".join(cells[index] for index in columns if index is not None)
-            rows += [_Row(number, int(step[:9]) if step.isdecimal() else None, text)] * bool(text.strip("-:; "))
-        return rows
-    return []
+def _lacks_point(last: _Row, row: _Row) -> bool:
+    return last.step is None and all(kind != "point" for kind, _ in last.cells)
 
 
-def _cells(line: str, mark: str) -> list[str]:
-    return line.split() if mark == " " else next(csv.reader([line[:100_000]], delimiter=mark, skipinitialspace=True))
-
-
-def _column(heading: list[str], name: str) -> int | None:
-    spellings = (name.replace("_", ""), unicodedata.normalize("NFKC", symbol(name)))
-    return next((index for index, cell in enumerate(heading) if cell in spellings), None)
-
-
-def _row(number: int, line: str, variables: tuple[str, ...]) -> _Row:
-    step = None
-    if (leading := _LEADING_STEP.match(line)) and line.partition("=")[0].strip() not in variables:
-        step, line = int((leading[1] or leading[2])[:9]), line[leading.end() :]
-    if not {"f", "J", "L", "g"} & set(variables):
-        line = _AFTERTHOUGHT.sub("", line)
-    labels = _LABEL.findall(line)
-    # A lone label such as θ₃ counts the steps, where x₁ = …, x₂ = … are coordinates.
-    if step is None and len(labels) == 1 and labels[0] not in variables and (index := re.search(r"\d{1,9}", labels[0])):
-        step = int(index[0])
-    if len(labels) <= 1:
-        # Working such as θ₁ = 1 − 0.2 × 2 = 0.6 ends in its result.
-        line = re.split("[=≈]", line)[-1]
-    return _Row(number, step, re.sub(r"""[][(){}"'|]""", " ", _LABEL.sub(" ", line)).strip(" \t,;"))
-
-
-def _is_title(row: _Row) -> bool:
-    """Such as `Homework 3`, but not a start with a faulty number in it."""
-    has_no_number = not any(map(_NUMBER.fullmatch, _split(row.text, False)))
-    return row.step is None and (has_no_number or bool(re.fullmatch(r"[^\W\d][^,;\t]*", row.text)))
-
-
-def _split(text: str, decimal_comma: bool) -> list[str]:
-    return re.split(r"[\s,;]+", (re.sub(r"(?<=\d),(?=\d)", ".", text) if decimal_comma else text).strip())
-
-
-def _fitted(rows: list[_Row], decimal_comma: bool, size: int) -> list[tuple[int | None, list[str]]] | None:
-    table = [_split(row.text, decimal_comma) for row in rows]
-    if (
-        not all(_NUMBER.fullmatch(cell) for cells in table for cell in cells)
-        or len({len(cells) for cells in table}) > 1
-    ):
-        return None
-    if len(table[0]) == size:
-        return [(row.step, cells) for row, cells in zip(rows, table, strict=True)]
+def _with_step_column(lines: list[Line], size: int) -> list[Line]:
+    """With no heading, rows that are too long and begin with a rising count are step, iterate, and perhaps more."""
+    table = [
+        line.entries[0].cells for line in lines if line.step is None and line.entries and not line.entries[0].label
+    ]
+    if not table or len(table) < len(lines) or len(table[0]) <= size:
+        return lines
     counts = [int(cells[0][:9]) if cells[0].isdecimal() else -1 for cells in table]
-    is_numbered = counts[0] in (0, 1) and all(a < b for a, b in pairwise(counts)) and len(table[0]) > size
-    return [(count, cells[1 : size + 1]) for count, cells in zip(counts, table, strict=True)] if is_numbered else None
+    if counts[0] not in (0, 1) or len(table) == 1 < len(table[0]) - size or any(a >= b for a, b in pairwise(counts)):
+        return lines
+    numbered = []
+    for line, count, cells in zip(lines, counts, table, strict=True):
+        more = [Entry(f"column {place} ", [cell]) for place, cell in enumerate(cells[size + 1 :], size + 2)]
+        numbered.append(Line(line.number, count, [Entry("", cells[1 : size + 1]), *more, *line.entries[1:]]))
+    return numbered
 
 
-def _steps(rows: list[_Row], given: list[int | None]) -> list[int]:
+def _is_vector_as_variable(entry: Entry, each: Meaning) -> bool:
+    """Such as θ₂ = (1, 2), where θ₂ is also a variable's name."""
+    return each.kind == "point" and len(each.coordinates) == 1 < len(entry.cells)
+
+
+def _aliases(
+    lines: list[Line], found: list[tuple[Meaning, ...]], order: tuple[int, ...], names_variables: bool
+) -> dict[str, tuple[int, ...]]:
+    """The coordinates that the work's own letters stand for, such as Θ for (x, y), or p and q."""
+    has_points = any(each.kind == "point" for own in found for each in own)
+    for line, own in zip(lines, found, strict=True):
+        counts = {
+            stem_of(entry.label): len(entry.cells)
+            for entry, each in zip(line.entries, own, strict=True)
+            if each.kind == "unknown" and all(map(NUMBER.fullmatch, entry.cells))
+        }
+        if not counts or any(each.kind == "point" for each in own):
+            continue
+        first = next(iter(counts))
+        # Unlike `Exercise: 3`, a name for the iterate comes again.
+        comes_again = any(stem_of(entry.label) == first for entry in lines[-1].entries)
+        is_usual = first.lower() in ("θ", "x", "w", "p")
+        is_iterate = (is_usual and (len(order) > 1 or not names_variables)) or (comes_again and not has_points)
+        if counts[first] == len(order) and is_iterate:
+            return {first: order}
+        if list(counts.values()) == [1] * len(order) and comes_again and not has_points:
+            return {stem: (index,) for index, stem in enumerate(counts)}
+    return {}
+
+
+def _settled(
+    entries: list[Entry], found: tuple[Meaning, ...], order: tuple[int, ...], aliases: dict[str, tuple[int, ...]]
+) -> Iterator[tuple[Entry, Meaning]]:
+    """With the meanings that only the whole work shows."""
+    for entry, each in zip(entries, found, strict=True):
+        if len(entry.cells) == len(order) and _is_vector_as_variable(entry, each):
+            each = Meaning("point", order, index_of(entry.label))
+        elif each.kind == "unknown" and stem_of(entry.label) in aliases:
+            each = Meaning("point", aliases[stem_of(entry.label)], each.step)
+        elif each.kind in ("point", "next", "gradient") and not each.coordinates:
+            each = each._replace(coordinates=order)
+        yield entry, each
+
+
+def _row(line: Line, entries: list[tuple[Entry, Meaning]], variables: tuple[str, ...]) -> _Row:
+    row = _Row(line.number, line.step)
+    for (label, cells), each in entries:
+        keys: list[_Key] = [(each.kind, index) for index in each.coordinates or (0,)]
+        if each.kind == "setting":
+            continue
+        if each.kind == "unknown":
+            is_candidate = label.startswith("column ") or may_be_checked(label, variables)
+            if not (is_candidate and len(cells) == 1 and NUMBER.fullmatch(cells[0])):
+                if any(map(NUMBER.fullmatch, cells)):
+                    row.cells["unread", label.strip()] = ""
+                continue
+            keys = [("unnamed", label.strip())]
+        if each.kind == "step" and not (len(cells) == 1 and re.fullmatch(r"\d{1,9}(\.0*)?", cells[0])):
+            if any(map(NUMBER.fullmatch, cells)):
+                row.cells["unread", label] = ""
+            continue
+        if each.kind == "gradient" and len(cells) == 1 < len(keys):
+            # Perhaps its norm.
+            row.cells["unread", label] = ""
+            continue
+        _check_numbers(line.number, label, cells, len(keys))
+        if each.kind == "step":
+            row.step = int(float(cells[0]))
+        elif not row.cells.keys().isdisjoint(keys):
+            raise InputError(f"Line {line.number} gives {label or 'an iterate'} twice. Give one iterate a line.")
+        else:
+            row.cells |= zip(keys, cells, strict=True)
+    indices = {each.step for _, each in entries if each.kind == "point"}
+    if row.step is None and len(indices) == 1:
+        row.step = indices.pop()
+    return row
+
+
+def _check_numbers(line: int, label: str, cells: list[str], count: int) -> None:
+    for cell in cells:
+        if not NUMBER.fullmatch(cell):
+            raise InputError(f"Line {line}: '{cell[:40]}' is not a number.")
+        if "/" not in cell and abs(float(cell)) == float("inf"):
+            raise InputError(f"Line {line}: the number is too large.")
+    if len(cells) != count:
+        hint = " Name the columns in a heading." if len(cells) > count and not label else ""
+        raise InputError(
+            f"Line {line} has {counted(len(cells), 'number')}, but {label or 'an iterate'} has {count}.{hint}"
+        )
+
+
+def _steps(rows: list[_Row]) -> list[int]:
     """The start may be numbered 0 or 1. A line without a number follows on from the one before."""
-    if (given[0] or 0) > 1:
-        raise InputError(f"Line {rows[0].line} is step {given[0]}, but the first line must be the start.")
+    if (first := rows[0].step or 0) > 1:
+        raise InputError(f"Line {rows[0].line} is step {first}, but the first line must be the start.")
     steps = [0]
-    for row, number in zip(rows[1:], given[1:], strict=True):
-        steps.append(steps[-1] + 1 if number is None else number - (given[0] or 0))
+    for row in rows[1:]:
+        steps.append(steps[-1] + 1 if row.step is None else row.step - first)
         if not steps[-2] < steps[-1] <= MAX_STEPS:
             raise InputError(f"Line {row.line}: the step numbers must rise, to at most {MAX_STEPS:,}.")
     return steps
-
-
-def _fault(rows: list[_Row], size: int) -> InputError:
-    for row in rows:
-        if (stray := next((cell for cell in _split(row.text, False) if not _NUMBER.fullmatch(cell)), None)) is not None:
-            return InputError(f"Line {row.line}: '{stray[:40]}' is not a number.")
-    counts = [len(_split(row.text, False)) for row in rows]
-    odd = next(
-        (index for index, count in enumerate(counts) if count != (size + 1 if counts[0] == size + 1 else size)), 0
-    )
-    return InputError(f"Line {rows[odd].line} has {counted(counts[odd], 'number')}, but an iterate has {size}.")
-
-
-def _value_and_unit(cell: str) -> tuple[float, float]:
-    if "/" in cell:
-        top, bottom = map(int, cell.split("/"))
-        return top / bottom, 1e-15 * abs(top / bottom) + 1e-300
-    unit = 10.0 ** max(-300, min(300, int(Decimal(cell).as_tuple().exponent)))
-    # Whoever writes 1 does not mean 0.6.
-    return float(cell), 0.1 if unit == 1 and abs(float(cell)) < 10 else unit

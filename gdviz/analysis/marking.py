@@ -1,21 +1,21 @@
-"""Compares a person's iterates with a run, and looks for the slip behind the first wrong one."""
+"""Compares a person's work with a run, and looks for the slip behind the first wrong number."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from gdviz.analysis.explanation import explain
-from gdviz.analysis.homework import read_homework
+from gdviz.analysis.homework import Homework, read_homework
 from gdviz.analysis.narration import as_text
+from gdviz.analysis.replays import Stop, carried, exactly, slips
+from gdviz.analysis.written import Written
 from gdviz.arrays import Floats, Mask
 from gdviz.errors import InputError
 from gdviz.notation import counted, listed, rounded, rounded_point, symbol
 from gdviz.optim.stepper import Stepper
-from gdviz.problems.problem import State
 
-_ROUNDING = 1e-11
+_SWALLOWED = "each step is lost in rounding, so keep more digits"
 
 
 class Marking(NamedTuple):
@@ -28,104 +28,135 @@ class Marking(NamedTuple):
         return "\n".join(filter(None, (self.summary, self.slip, self.arithmetic))).rstrip() + "\n"
 
 
-class _Answer(NamedTuple):
-    step: int
-    point: Floats
-    units: Floats
+class _Quantity(NamedTuple):
+    """f, or a partial derivative."""
 
-    def fits(self, truth: Floats, scale: Floats | float = 0.0) -> Mask:
-        """For each coordinate. `scale` is the size of the numbers that the truth was worked out from."""
-        noise = _ROUNDING * np.abs(truth) + 1e-15 * np.abs(scale)
-        is_rounded = np.abs(self.point - truth) <= self.units / 2 + noise
-        dropped = np.sign(truth) * (truth - self.point)
-        is_cut_short = (np.abs(self.point) >= 100 * self.units) & (dropped >= 0) & (dropped < self.units - noise)
-        return np.asarray(is_rounded | is_cut_short)
+    name: str
+    truths: Floats
+    """(ways, rows): on the exact path first, then wherever honest rounding may have led."""
+
+    def lagged(self) -> "_Quantity":
+        """For work that gives, beside an iterate, the numbers that led to it."""
+        return self._replace(truths=np.pad(self.truths[:, :-1], ((0, 0), (1, 0)), constant_values=np.nan))
+
+    def fits(self, column: Written) -> Mask:
+        scale = 10 * np.nan_to_num(self.truths[0, :2], posinf=0, neginf=0)
+        return np.asarray(column.fits(self.truths, np.abs(scale).max()).any(axis=0))
 
 
 def mark_text(stepper: Stepper, text: str, label: str) -> Marking:
-    """An iterate is right if it fits the exact path, or follows from the rounded iterates before it."""
-    problem = stepper.problem
-    if not problem.variables:
+    """A number is right if it fits the exact path, or follows from the rounded numbers before it."""
+    if not stepper.problem.variables:
         raise InputError("This problem has too many parameters to check by hand.")
-    answers = list(map(_Answer, *read_homework(text, problem.variables)))
+    work = read_homework(text, stepper.problem.variables)
     with np.errstate(all="ignore"):
-        exact = theirs = stepper.first()
-        if not answers[0].fits(problem.point(exact[1])).all():
-            given, start = rounded_point(answers[0].point, 10), rounded_point(problem.point(exact[1]), 10)
-            return Marking(0, f"The first line must be the start (step 0), {start}, but it is {given}.")
-        for earlier, answer in pairwise(answers):
-            before = stepper.reach(exact, answer.step - 1)
-            exact, theirs = stepper.reach(before, answer.step), stepper.reach(theirs, answer.step)
-            right = np.any([answer.fits(problem.point(each[1]), earlier.point) for each in (exact, theirs)], axis=0)
-            if not right.all():
-                return _wrong(stepper, answer, before, right, label)
-            theirs = _moved(stepper, theirs, answer.point)
-    return Marking(None, f"All right: {counted(len(answers) - 1, 'step')} of {label}, to the digits given.")
+        stops, wrong = _mark_iterates(stepper, work, label)
+        faults, unread = _mark_columns(stepper, work, stops) if stops else ([], [])
+    if faults := faults or ([wrong] if wrong else []):
+        return min(faults, key=lambda fault: fault.first_wrong or 0)
+    summary = f"All right: {counted(len(work.steps) - 1, 'step')} of {label}, to the digits given."
+    return Marking(None, f"{summary} Not checked: {listed(unread)}." if unread else summary)
 
 
-def _moved(stepper: Stepper, state: State, point: Floats) -> State:
-    x = stepper.problem.leaves(point)
-    g, memory = stepper.estimator.estimate(state[0], x, state[4])
-    return state[0], x, g, state[3], memory
+def _mark_iterates(stepper: Stepper, work: Homework, label: str) -> tuple[list[tuple[Stop, ...]], Marking | None]:
+    """The replays' stops as far as the iterates are right, and what is wrong with the next."""
+    replays = [exactly(stepper, work.steps), carried(stepper, work, False, False), carried(stepper, work, True, True)]
+    if work.steps[-1] >= len(work.steps):
+        replays.append(carried(stepper, work, True, False))
+    passed: list[tuple[Stop, ...]] = []
+    for row, stops in enumerate(zip(*replays, strict=True)):
+        answer, truth, earlier = work.iterates[row], stops[0].point, work.points[max(0, row - 1)]
+        fits = answer.fits(np.array([stop.point for stop in stops]), earlier)
+        is_exact, right = fits[0], np.asarray(fits.any(axis=0))
+        if not row and not right.all():
+            given, start = rounded_point(answer.values, 10), rounded_point(truth, 10)
+            return [], Marking(0, f"The first line must be the start (step 0), {start}, but it is {given}.")
+        # Carried rounding can bring work to a halt near its end, but does not excuse never getting there.
+        is_left_behind = np.abs(answer.values - truth).max() > np.abs(answer.values - work.points[0]).max() / 2
+        if right.all() and not is_exact.all() and is_left_behind and (answer.values == earlier).all():
+            return passed, _wrong_iterate(stepper, work, row, stops[0], ~is_exact, label, _SWALLOWED)
+        if not right.all():
+            return passed, _wrong_iterate(stepper, work, row, stops[0], ~right, label)
+        passed.append(stops)
+    return passed, None
 
 
-def _wrong(stepper: Stepper, answer: _Answer, before: State, right: Mask, label: str) -> Marking:
-    explanation, given = explain(stepper, before), answer.point
-    truth, names = explanation.point + explanation.move, list(map(symbol, stepper.problem.variables))
-    digits = int(np.clip(np.log10(np.abs(given) / answer.units + 1).max() + 2, 6, 17))
+def _place(work: Homework, row: int) -> str:
+    step = work.steps[row]
+    return f"step {step} (your number {step + 1})" if work.first_number else f"step {step}"
+
+
+def _wrong_iterate(
+    stepper: Stepper, work: Homework, row: int, stop: Stop, wrong: Mask, label: str, slip: str = ""
+) -> Marking:
+    answer, names = work.iterates[row], list(map(symbol, stepper.problem.variables))
+    given, truth, digits = answer.values, stop.point, answer.digits
     faults = [
         f"{names[i]} should be {rounded(truth[i], digits)}, not {rounded(given[i], digits)}"
-        for i in np.flatnonzero(~right)
+        for i in np.flatnonzero(wrong)
     ]
-    likely = next(
-        (slip for slip, guess in _slips(stepper, answer, before, truth, ~right) if answer.fits(guess).all()), ""
+    guesses = slips(stepper, stop.before, given, truth, wrong)
+    slip = slip or next((name for name, guess in guesses if answer.fits(guess).all()), "")
+    return Marking(
+        work.steps[row],
+        f"The first wrong iterate is {_place(work, row)}: {listed(faults)}.",
+        slip and f"Likely slip: {slip}.",
+        as_text(explain(stepper, stop.before), label, digits),
     )
-    summary = f"The first wrong iterate is step {answer.step}: {listed(faults)}."
-    return Marking(answer.step, summary, likely and f"Likely slip: {likely}.", as_text(explanation, label, digits))
 
 
-def _slips(
-    stepper: Stepper, answer: _Answer, before: State, truth: Floats, wrong: Mask
-) -> Iterator[tuple[str, Floats]]:
-    """Common mistakes, each with the iterate that it would give."""
-    problem, method, (done, x, g, slots, memory) = stepper.problem, stepper.method, before
-    point, given = problem.point(x), answer.point
-    move = truth - point
+def _quantities(stepper: Stepper, work: Homework, stops: list[tuple[Stop, ...]]) -> list[_Quantity]:
+    problem, ways = stepper.problem, list(zip(*stops, strict=True))
+    points = np.array([*([stop.point for stop in way] for way in ways), work.points[: len(stops)]])
+    gradients = np.concatenate([[[stop.estimate for stop in way] for way in ways], problem.gradients(points)])
+    name, mark = symbol(problem.name), "d" if len(problem.variables) == 1 else "∂"
+    return [
+        _Quantity(name, problem.values(points)),
+        *(_Quantity(f"{mark}{name}/{mark}{symbol(x)}", gradients[..., i]) for i, x in enumerate(problem.variables)),
+    ]
 
-    def after(state: State) -> Floats:
-        return problem.point(stepper.advance(state, 1)[0][1])
 
-    yield (
-        "the sign of the step is reversed, so it goes the wrong way along the gradient",
-        np.where(wrong, point - move, given),
-    )
-    yield "a minus sign is lost or added", np.where(wrong, -truth, given)
-    if any(target.endswith("_hat") for target, _, _ in method.recipe.equations):
-        # Every correction 1 − βᵗ is 1 once t is huge.
-        yield "the bias correction is missing", after((10**9, x, g, slots, memory))
-        for shift in (-1, 1):
-            yield (
-                f"the bias correction uses t = {done + 1 + shift}, not {done + 1}",
-                after((done + shift, x, g, slots, memory)),
+def _mark_columns(stepper: Stepper, work: Homework, stops: list[tuple[Stop, ...]]) -> tuple[list[Marking], list[str]]:
+    """The first fault of each column of values or gradients, and the labels of what could not be checked."""
+    named = [work.values, *(work.gradients[:, index] for index in range(work.points.shape[1]))]
+    if not work.unnamed and all(np.isnan(column.values).all() for column in named):
+        return [], work.unread
+    quantities, rows = _quantities(stepper, work, stops), slice(len(stops))
+    columns = [(column[rows], _best(column[rows], [each])) for column, each in zip(named, quantities, strict=True)]
+    unread = list(work.unread)
+    for label, column in work.unnamed.items():
+        quantity = _best(column := column[rows], quantities)
+        fits = quantity.fits(column)[~np.isnan(column.values)]
+        if fits[:1].all() or fits.mean() > 0.5:
+            columns.append((column, quantity))
+        elif label.startswith("column "):
+            raise InputError(
+                f"The numbers in {label} are neither {quantities[0].name} nor a partial derivative. "
+                "Name the columns in a heading."
             )
-    for power in (1, -1, 2, -2, 3, -3):
-        size = f"{10 ** abs(power)} times too {'large' if power > 0 else 'small'}"
-        yield f"a misplaced decimal point makes it {size}", np.where(wrong, truth * 10.0**power, given)
-    yield "the coordinates are in the wrong order", truth[::-1]
-    yield "a step is skipped: this is the next iterate", after(stepper.advance(before, 1)[0])
-    yield "the previous iterate is repeated", point
-    if len(point) == 2:
-        halfway = _moved(stepper, before, np.array([truth[0], point[1]]))
-        yield "the second coordinate uses the already updated first one", np.array([truth[0], after(halfway)[1]])
-    if method.recipe.state and done:
-        yield "the rule's memory of earlier steps is left out", after((done, x, g, stepper.first()[3], memory))
-    if (np.abs(given - truth) <= 1e-5 * np.abs(truth)).all():
-        yield "it agrees to five digits or more, so rounding along the way or float32 may explain it", given
-    ratio = float((given - point) @ move / (move @ move))
-    # With one number to match, a rate of many digits would explain anything.
-    for digits in range(1, 2 + min(len(point), 2)):
-        if (rate := float(f"{method.rate * ratio:.{digits}g}")) > 0 and rate != method.rate and method.search == "none":
-            yield (
-                f"the learning rate used is {rounded(rate)}, not {rounded(method.rate)}",
-                point + move * rate / method.rate,
-            )
+        else:
+            unread.append(label)
+    return [fault for column, quantity in columns for fault in _first_fault(work, column, quantity)], unread
+
+
+def _best(column: Written, quantities: list[_Quantity]) -> _Quantity:
+    if np.isnan(column.values[0]):
+        quantities = [*quantities, *(each.lagged() for each in quantities)]
+    return max(quantities, key=lambda each: int(each.fits(column).sum()))
+
+
+def _first_fault(work: Homework, column: Written, quantity: _Quantity) -> Iterator[Marking]:
+    for row in np.flatnonzero(~quantity.fits(column) & ~np.isnan(column.values))[:1].tolist():
+        answer, truth = column[row], quantity.truths[0, row]
+        guesses = {
+            "a minus sign is lost or added": -truth,
+            "a factor of 2 is lost": truth / 2,
+            "there is a factor of 2 too many": truth * 2,
+            "it is worked out at the iterate before": quantity.lagged().truths[0, row],
+        }
+        right, given = rounded(truth, answer.digits), rounded(float(answer.values), answer.digits)
+        yield Marking(
+            work.steps[row],
+            f"The first wrong number is at {_place(work, row)}: {quantity.name} should be {right}, not {given}.",
+            next((f"Likely slip: {name}." for name, guess in guesses.items() if answer.fits(guess)), ""),
+        )
