@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from decimal import Decimal
 
 from gdviz.errors import InputError
 
@@ -59,6 +60,29 @@ def rounded_point(point: Iterable[float], digits: int = 6, most: int = 4) -> str
     if len(parts) == 1:
         return parts[0]
     return f"({', '.join(parts if len(parts) <= most else [*parts[: most - 1], '…'])})"
+
+
+def as_shown(value: float, digits: int) -> Decimal:
+    """Exactly what `rounded` shows."""
+    return Decimal(f"{value:.{digits}g}")
+
+
+def agrees(worked: Decimal, value: float, digits: int) -> bool:
+    """Whether `worked` rounds to what is shown of the value."""
+    if not (math.isfinite(value) and value and worked.is_finite() and worked):
+        return value == 0 == worked
+    shown = as_shown(value, digits)
+    # Just below a power of ten, the digits are finer.
+    return abs(worked - shown) <= Decimal(5).scaleb(min(shown.adjusted(), worked.adjusted()) - digits)
+
+
+def equals_sign(work: Callable[..., Decimal], digits: int, *vectors: Iterable[float]) -> str:
+    """= if `work` on the shown numbers of the first vectors gives those of the last, and otherwise ≈."""
+    for *operands, result in zip(*vectors, strict=True):
+        shown = [as_shown(each, digits) for each in operands]
+        if not (all(map(math.isfinite, operands)) and agrees(work(*shown), result, digits)):
+            return "≈"
+    return "="
 
 
 def read_number(text: str, what: str) -> float:

@@ -1,9 +1,11 @@
 """How a partial derivative is found, as the tree of rules that a teacher would write."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
+from gdviz.analysis.arithmetic import is_rounded, is_true, without_noise
 from gdviz.errors import InputError
 from gdviz.formula.compiling import Function
 from gdviz.formula.derivatives import gradient, slope
@@ -12,7 +14,7 @@ from gdviz.formula.printing import show
 from gdviz.formula.reading import Formula
 from gdviz.formula.symbolic import tidy
 from gdviz.formula.tree import Node, call, named, names, number, size
-from gdviz.notation import symbol
+from gdviz.notation import rounded, symbol
 
 MOST_NODES = 200
 
@@ -28,9 +30,20 @@ class Derivation:
     parts: tuple["Derivation", ...]
     inputs: tuple[str, ...]
     function: Function
+    tree: Node
+    """Of the result."""
+    is_rounded: bool
 
     def __str__(self) -> str:
-        return " = ".join(dict.fromkeys(filter(None, (self.subject, self.working, self.result))))
+        return (" ≈ " if self.is_rounded else " = ").join(
+            dict.fromkeys(filter(None, (self.subject, self.working, self.result)))
+        )
+
+    def shown_value(self, at: Mapping[str, float], digits: int) -> str:
+        """After ≈, unless the result gives it at the point as rounded."""
+        value = self.value(at)
+        is_near = math.isfinite(value) and not is_true(self.tree, at, value, digits)
+        return f"≈ {rounded(value, digits)}" if is_near else rounded(value, digits)
 
     def value(self, at: Mapping[str, float]) -> float:
         return float(self.function.for_floats()([at[name] for name in self.inputs]))
@@ -76,13 +89,17 @@ class _Teacher:
             return result
 
         rule, working = self.apply(tree, d)
-        result = tidy(gradient(tree, [self.variable])[0])
+        result = without_noise(tidy(gradient(tree, [self.variable])[0]), tree)
         text = show(tree, "text")
         subject = f"{self.operator} [{text}]" if tree.op in ("+", "-", "neg", "*", "/") else f"{self.operator} {text}"
         inputs = tuple(names(tree))
         function = Function([inputs], gradient(lower(tree), [self.variable])[0])
+        working = working and without_noise(working, tree)
         shown = show(working, "text") if working else ""
-        return Derivation(subject, rule, shown, show(result, "text"), tuple(parts), inputs, function), result
+        is_near = any(is_rounded(each, tree) for each in (working, result) if each)
+        return Derivation(
+            subject, rule, shown, show(result, "text"), tuple(parts), inputs, function, result, is_near
+        ), result
 
     def varies(self, tree: Node) -> bool:
         return self.variable in names(tree)
@@ -117,5 +134,8 @@ class _Teacher:
             return "chain rule, once for each argument"
         inner = next((name for name in "uvw" if name not in names(tree)), "inner")
         outer = tree.with_args(named(inner) if index in moving else arg for index, arg in enumerate(tree.args))
-        outer_slope, inside = show(slope(outer, moving[0]), "text"), show(tree.args[moving[0]], "text")
+        outer_slope, inside = (
+            show(without_noise(slope(outer, moving[0]), tree), "text"),
+            show(tree.args[moving[0]], "text"),
+        )
         return f"chain rule: {inner} = {inside}, and {show(outer, 'text')} has the slope {outer_slope}"

@@ -1,16 +1,20 @@
 """A step's arithmetic as lines that a person reads: each equation, with its numbers, then its result."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from gdviz.analysis.arithmetic import digits_and_sign, is_rounded, without_noise
 from gdviz.analysis.explanation import Explanation, Working
 from gdviz.arrays import Floats
 from gdviz.formula.printing import Style, latex_text, show, show_name, show_number
-from gdviz.formula.tree import names, size
+from gdviz.formula.reading import Formula
+from gdviz.formula.tree import Node, names, size
 from gdviz.formula.typesetting import readable_partial
 from gdviz.notation import rounded, rounded_point, symbol
+from gdviz.optim.searches import Trial
 from gdviz.problems.formula import FormulaProblem
 
 _LONGEST_PARTIAL = 28
@@ -24,9 +28,23 @@ class Line(NamedTuple):
     result: str
     formula: str = ""
     """What a derivative comes to, before its numbers."""
+    formula_sign: str = "="
+    result_sign: str = "="
+    """≈ where the numbers as shown do not give the result to its last digit."""
+
+    @property
+    def working(self) -> list[str]:
+        """What stands between the equation and the result, each part after its sign."""
+        signs = {self.numbers: "=", self.formula: self.formula_sign}
+        shown = dict.fromkeys(part for part in (self.formula, self.numbers) if part not in ("", self.result))
+        return [f"{signs[part]} {part}" for part in shown]
+
+    @property
+    def last_sign(self) -> str:
+        return self.formula_sign if self.formula == self.result else self.result_sign
 
     def __str__(self) -> str:
-        return " = ".join(dict.fromkeys(filter(None, (self.equation, self.formula, self.numbers, self.result))))
+        return " ".join([self.equation, *self.working, self.last_sign, self.result])
 
 
 class Narration(NamedTuple):
@@ -116,7 +134,14 @@ class _Narrator:
             sign = arrow if working.target in working.inputs else "="
             equation = f"{show_name(rename(working.target), self.style)} {sign} {equation}"
         values = {name: float(working.inputs[name][index]) for name in names(working.tree)}
-        return Line(equation, show(working.tree, self.style, values, self.digits), self.number(working.results[index]))
+        return self.worked(equation, working.tree, values, float(working.results[index]))
+
+    def worked(self, equation: str, tree: Node, values: Mapping[str, float], result: float) -> Line:
+        shown, sign = digits_and_sign(tree, values, result, self.digits)
+        return Line(equation, show(tree, self.style, values, shown), self.number(result), result_sign=self.sign(sign))
+
+    def sign(self, sign: str) -> str:
+        return r"\approx" if self.latex and sign == "≈" else sign
 
     def gradient(self, index: int) -> Line:
         stepper, result = self.explanation.stepper, self.number(self.explanation.gradient[index])
@@ -127,16 +152,30 @@ class _Narrator:
         equation = rf"g = \partial {top}/\partial {bottom}" if self.latex else f"g = ∂{top}/∂{bottom}"
         if (
             not isinstance(problem, FormulaProblem)
-            or size(tree := readable_partial(problem.formula, self.variables[index])) > _LONGEST_PARTIAL
+            or size(readable_partial(problem.formula, self.variables[index])) > _LONGEST_PARTIAL
         ):
             return Line(equation, "", result)
         values = dict(zip(problem.variables, self.explanation.point.tolist(), strict=True)) | problem.sliders
-        return Line(equation, show(tree, self.style, values, self.digits), result, show(tree, self.style))
+        tree, sign = _partial(problem.formula, self.variables[index])
+        line = self.worked(
+            equation, tree, {name: values[name] for name in names(tree)}, float(self.explanation.gradient[index])
+        )
+        return line._replace(formula=show(tree, self.style), formula_sign=self.sign(sign))
+
+
+@lru_cache(maxsize=256)
+def _partial(formula: Formula, variable: str) -> tuple[Node, str]:
+    """As shown, and the sign that goes before it."""
+    tree = without_noise(readable_partial(formula, variable), formula.typed)
+    return tree, "≈" if is_rounded(tree, formula.typed) else "="
 
 
 def _remarks(explanation: Explanation, digits: int) -> Iterator[str]:
     stepper, choice = explanation.stepper, explanation.choice
     yield from stepper.estimator.describe(explanation.before, digits)
+    if choice.direction and stepper.method.sign < 0:
+        name = stepper.problem.name
+        yield f"To climb {name}, the direction descends −{name}: in its working, g and H are those of −{name}."
     for formula, value in choice.direction.workings if choice.direction else ():
         yield formula if value is None else f"{formula} = {_quantity(np.asarray(value), digits)}"
     search, sign = stepper.method.search, stepper.method.sign
@@ -145,17 +184,28 @@ def _remarks(explanation: Explanation, digits: int) -> Iterator[str]:
     if len(choice.trials) > _MOST_TRIALS:
         yield f"{len(choice.trials) - _MOST_TRIALS} earlier trials were rejected."
     for trial in choice.trials[-_MOST_TRIALS:]:
-        tried = (
-            f"Trial η = {rounded(trial.rate, digits)}: {stepper.problem.name} = {rounded(sign * trial.value, digits)}"
-        )
+        tried, verdict = f"Trial η = {rounded(trial.rate, digits)}", "accepted" if trial.accepted else "rejected"
         if search == "armijo":
-            tried += f" {('≤>' if sign > 0 else '≥<')[not trial.accepted]} {rounded(sign * trial.bound, digits)}"
-        why = (": the slope is not zero", ": the best along the line")[trial.accepted] * (search == "exact")
-        yield f"{tried}, {'accepted' if trial.accepted else 'rejected'}{why}."
+            yield f"{tried}: {stepper.problem.name} = {_against_bound(trial, sign, digits)}, {verdict}."
+        else:
+            why = "the best along the line" if trial.accepted else "the slope is not zero"
+            yield f"{tried}: {stepper.problem.name} = {rounded(sign * trial.value, digits)}, {verdict}: {why}."
+
+
+def _against_bound(trial: Trial, sign: int, digits: int) -> str:
+    value, bound = sign * trial.value, sign * trial.bound
+    if not np.isfinite([value, bound]).all():
+        return rounded(value, digits)
+    if trial.accepted != (trial.value <= trial.bound):
+        return f"{rounded(value, digits)} ≈ {rounded(bound, digits)}, so near that the slope decides"
+    if trial.accepted:
+        return f"{rounded(value, digits)} {'≤' if sign > 0 else '≥'} {rounded(bound, digits)}"
+    digits = next(more for more in range(digits, 18) if rounded(value, more) != rounded(bound, more))
+    return f"{rounded(value, digits)} {'>' if sign > 0 else '<'} {rounded(bound, digits)}"
 
 
 def _quantity(value: Floats, digits: int) -> str:
     if value.ndim < 2:
         return rounded_point(np.atleast_1d(value), digits)
     rows = [rounded_point(row, digits) for row in value[:4]]
-    return f"[{'; '.join(rows)}{'; …' * (len(value) > 4)}]"
+    return f"[{'; '.join(rows)}{'; …' if len(value) > 4 else ''}]"

@@ -15,7 +15,7 @@ from gdviz.figures.probe import FOLLOW, heading_of, probe_of, step_taken
 from gdviz.figures.terrain import moved_on, plane_of, window_of
 from gdviz.figures.theme import faded
 from gdviz.figures.view import Frame, Gesture, View
-from gdviz.notation import rounded, symbol
+from gdviz.notation import agrees, as_shown, rounded, symbol
 from gdviz.scene.scene import Scene, with_display
 
 
@@ -97,8 +97,10 @@ def _dial(frame: Frame, gradient: Floats, heading: Floats) -> Figure:
             label(up, f"∇{name}", theme.gradient, theme, up),
             Dots(abs(cosine) * heading[None], theme.step, 7.0),
         ]
-        angle = np.degrees(np.arccos(cosine))
-        note = f"‖∇{name}‖ cos θ = {rounded(size, 3)} cos {angle:.0f}° = {rounded(size * cosine, 3)}"
+        angle = np.round(np.degrees(np.arccos(cosine)))
+        shown = as_shown(size, 3) * as_shown(round(np.cos(np.radians(angle)), 15), 15)
+        sign = "=" if agrees(shown, size * cosine, 3) else "≈"
+        note = f"‖∇{name}‖ cos θ = {rounded(size, 3)} cos {angle:.0f}° {sign} {rounded(size * cosine, 3)}"
     marks += [
         Arrows(origin, heading[None], theme.step, 2.4),
         label(0.6 * heading, "d", theme.step, theme, heading[::-1] * (1, -1)),

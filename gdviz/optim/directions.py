@@ -23,10 +23,11 @@ def _steepest(g: Floats, reason: str) -> list[tuple[str, Floats | float | None]]
 
 
 def newton(x: Floats, g: Floats, hessian: Hessian, memory: None, downhill: bool) -> Direction:
-    matrix = hessian()
+    matrix, formula = hessian(), "d = −H⁻¹·g"
     try:
         d: Floats = -np.linalg.solve(matrix, g).astype(float)
     except np.linalg.LinAlgError:
+        formula = "H has no inverse, so with its pseudoinverse d = −H⁺·g"
         d = -np.linalg.lstsq(np.nan_to_num(matrix), np.nan_to_num(g))[0].astype(float)
     if not np.isfinite(d).all() or not d.any():
         return Direction(-g, None, [("H", matrix), *_steepest(g, "H is singular, so the step follows the gradient.")])
@@ -34,7 +35,7 @@ def newton(x: Floats, g: Floats, hessian: Hessian, memory: None, downhill: bool)
         return Direction(
             -g, None, [("H", matrix), *_steepest(g, "−H⁻¹g leads the wrong way, which no search can use.")]
         )
-    return Direction(d, None, [("H", matrix), ("d = −H⁻¹·g", d)])
+    return Direction(d, None, [("H", matrix), (formula, d)])
 
 
 def cg(x: Floats, g: Floats, hessian: Hessian, memory: tuple[Floats, Floats] | None, downhill: bool) -> Direction:
@@ -46,7 +47,7 @@ def cg(x: Floats, g: Floats, hessian: Hessian, memory: tuple[Floats, Floats] | N
     workings: list[tuple[str, Floats | float | None]] = [
         ("g′", last_g),
         ("d′", last_d),
-        ("β = g·(g − g′) / g′·g′", beta),
+        ("β = g·(g − g′) / (g′·g′)", beta),
     ]
     if not (beta > 0 and d @ g < 0):
         return Direction(

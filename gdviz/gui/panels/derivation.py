@@ -11,7 +11,7 @@ from gdviz.gui.document import Document
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.store import WorkerStore
 from gdviz.gui.widgets import Combo, Elided, Sheet, column, label, row
-from gdviz.notation import rounded, rounded_point, symbol
+from gdviz.notation import rounded_point, symbol
 from gdviz.problems.formula import FormulaProblem
 
 
@@ -56,7 +56,7 @@ def _rows(tree: Derivation, values: dict[str, float], digits: int, depth: int = 
     yield (
         f"<tr><td style='padding-left:{2 + 18 * depth}px'>{escape(str(tree))} "
         f"<br><i class=muted>{escape(tree.rule)}</i></td>"
-        f"<td align=right><nobr><b>{rounded(tree.value(values), digits)}</b></nobr></td></tr>"
+        f"<td align=right><nobr><b>{tree.shown_value(values, digits)}</b></nobr></td></tr>"
     )
     for part in tree.parts:
         yield from _rows(part, values, digits, depth + 1)

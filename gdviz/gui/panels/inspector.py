@@ -175,10 +175,5 @@ class Inspector(Panel):
             name, image = self._images[key]
             size = image.deviceIndependentSize()
             equation = f"<img src='{name}' width={size.width():.0f} height={size.height():.0f}>"
-        numbers = "".join(
-            f"= {escape(part)} "
-            for part in dict.fromkeys((line.formula, line.numbers))
-            if part not in ("", line.result)
-        )
-        numbers += f"<nobr>= <b>{line.result}</b></nobr>"
+        numbers = " ".join([*map(escape, line.working), f"<nobr>{line.last_sign} <b>{line.result}</b></nobr>"])
         return f"<tr><td valign=middle>{equation}&nbsp;</td><td valign=middle>{numbers}</td></tr>"

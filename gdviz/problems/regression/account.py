@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 
 import numpy as np
 
 from gdviz.arrays import Floats, Ints
-from gdviz.notation import counted, listed, rounded, rounded_point
+from gdviz.notation import counted, equals_sign, listed, rounded, rounded_point
 from gdviz.problems.problem import State
 from gdviz.problems.regression.batches import Memory
 from gdviz.problems.regression.losses import Loss
@@ -37,7 +38,7 @@ class _Teller:
         yield f"{why}g is the mean gradient of all {count:,} rows."
         if count <= _MOST_WORKED:
             yield from self._worked(np.arange(count))
-        yield self._mean_of(count)
+        yield self._mean_of(np.arange(count) if count <= _MOST_WORKED else None, count)
 
     def of_batch(self, memory: Memory, step: int) -> Iterator[str]:
         rows = memory.batches.rows(step)
@@ -45,19 +46,29 @@ class _Teller:
         yield f"The batch is {len(rows):,} of the {memory.batches.count:,} rows: line{'s' * (len(rows) > 1)} {lines}."
         yield from self._worked(rows)
         if memory.anchor is None:
-            yield self._mean_of(len(rows))
+            yield self._mean_of(rows, len(rows))
             return
         (place, known), mean = memory.anchor, self.loss.batch_gradient(self.point, rows)
         is_svrg = memory.batches.estimator == "svrg"
         where, what = ("the snapshot", "full gradient") if is_svrg else ("the last iterate", "estimate")
-        yield f"Their sum is {self._spelled(mean * len(rows))}."
+        yield f"{self._sum(mean * len(rows), rows)}."
         yield f"g is their mean, less their mean at {where} {self._spelled(place)}, plus the {what} there:"
         parts = mean, self.loss.batch_gradient(place, rows), known, self.estimate
-        yield "g = {} − {} + {} = {}.".format(*map(self._spelled, parts))
+        sign = equals_sign(lambda now, then, base: now - then + base, self.digits, *parts)
+        yield "g = {} − {} + {} {sign} {}.".format(*map(self._spelled, parts), sign=sign)
 
-    def _mean_of(self, count: int) -> str:
-        total = self._spelled(self.estimate * count)
-        return f"Their sum is {total}, so g = sum / {count:,} = {self._spelled(self.estimate)}."
+    def _mean_of(self, rows: Ints | None, count: int) -> str:
+        total = self.estimate * count
+        sign = equals_sign(lambda each: each / count, self.digits, total, self.estimate)
+        return f"{self._sum(total, rows)}, so g = sum / {count:,} {sign} {self._spelled(self.estimate)}."
+
+    def _sum(self, total: Floats, rows: Ints | None) -> str:
+        """A reader can add the rows up only where all of them are shown."""
+        if rows is not None and len(rows) <= _MOST_WORKED:
+            terms = self.loss.row_gradients(self.point, rows)
+            if equals_sign(lambda *each: sum(each, Decimal()), self.digits, *terms, total) == "≈":
+                return f"Their sum is ≈ {self._spelled(total)}"
+        return f"Their sum is {self._spelled(total)}"
 
     def _worked(self, rows: Ints) -> Iterator[str]:
         loss, data, shown = self.loss, self.data, rows[:_MOST_WORKED]
