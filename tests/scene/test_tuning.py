@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 
@@ -45,8 +47,11 @@ def test_more_starts_find_the_deeper_well():
         (TABLE, ["--optimizer", "momentum:batch=4"]),
     ],
 )
-def test_the_printed_run_gives_the_printed_value_and_beats_a_plain_grid(cli_json, source, options):
-    for run in cli_json("tune", source, "--steps", 40, *options)["runs"]:
+def test_the_printed_run_gives_the_printed_value_and_beats_a_plain_grid(cli, cli_json, source, options):
+    # A slow machine reports progress on standard error.
+    status, output, _ = cli("tune", source, "--steps", 40, *options, "--format", "json")
+    assert status == 0
+    for run in json.loads(output)["runs"]:
         start = ",".join(map(repr, run["start"]))
         again = cli_json("run", source, "--steps", 40, "--optimizer", run["optimizer"], "--start", start)["runs"][0]
         assert again["values"][-1] == run["value"]
