@@ -3,7 +3,7 @@
 import numpy as np
 
 from gdviz.analysis.landmarks import rises_around, within
-from gdviz.analysis.remedies import Change, Trials, bolder, calmer
+from gdviz.analysis.remedies import Change, Trials, calming, going_farther
 from gdviz.arrays import Floats, norms
 from gdviz.notation import counted, rounded, rounded_point
 from gdviz.optim.critical import examine, examine_across
@@ -66,7 +66,7 @@ def _general_advice(trace: Trace, limits: Limits) -> str:
             case Outcome.STALLED:
                 return _why_stalled(trace, limits)
             case Outcome.UNDEFINED:
-                return Trials(trace).best(calmer(trace, limits))
+                return calming(trace, limits)
             case Outcome.STEP_LIMIT:
                 return _unbounded(trace) or _held_back(trace) or _why_unfinished(trace, limits)
         return _unbounded(trace) or _held_back(trace) or _overshooting(trace, limits)
@@ -166,7 +166,7 @@ def _why_stalled(trace: Trace, limits: Limits) -> str:
         cause = f"The slope, {slope}, is within the tolerance but not zero."
     else:
         cause = f"The steps became small, but the slope is still {slope}."
-    return _joined(cause, Trials(trace).best(bolder(trace, limits)) or _better_start(trace, limits))
+    return _joined(cause, going_farther(trace, limits) or _better_start(trace, limits))
 
 
 def _better_start(trace: Trace, limits: Limits) -> str:
@@ -205,17 +205,15 @@ def _why_unfinished(trace: Trace, limits: Limits) -> str:
         spread = np.append(third, fourth).std()
         # A steady fall has a gain of 1.7 such spreads. Noise alone has next to none.
         if abs(third.mean() - fourth.mean()) < 1.2 * spread:
-            return _joined(
-                f"{problem.name} has levelled off on its noise floor.", Trials(trace).best(calmer(trace, limits))
-            )
+            return _joined(f"{problem.name} has levelled off on its noise floor.", calming(trace, limits))
     if (optimum := problem.optimum()) is not None and method.sign > 0:
         left, whole = norms(trace.points[[-1, 0]] - optimum)
         if 0.5 * whole < left < whole:
-            remedy = Trials(trace).best(bolder(trace, limits)) or "Raise the steps."
+            remedy = going_farther(trace, limits) or "Raise the steps."
             return f"It has come only {1 - left / whole:.1%} of the way to the optimum. {remedy}"
     way = norms(trace.points[-1] - trace.points[0])
     if way < 0.01 * norms(np.ptp(limits, axis=1)) and trace.slopes[-1] > 0.5 * trace.slopes[0]:
-        remedy = Trials(trace).best(bolder(trace, limits))
+        remedy = going_farther(trace, limits) or _better_start(trace, limits)
         return remedy and f"It has hardly moved. {remedy}"
     return ""
 
@@ -244,7 +242,7 @@ def _overshooting(trace: Trace, limits: Limits) -> str:
     if not cause and trace.outcome == Outcome.OSCILLATING:
         cause = "Each step overshoots, and a later one comes back."
     edge = stable_limit(trace.stepper.problem, trace.stepper.method, trace.points[0])
-    return _joined(cause, Trials(trace).best(calmer(trace, limits, edge[1] if edge else np.inf)))
+    return _joined(cause, calming(trace, limits, edge[1] if edge else np.inf))
 
 
 def _unstable(trace: Trace) -> str:

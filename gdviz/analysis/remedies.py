@@ -60,8 +60,11 @@ class Trials:
         is_whole = self.problem is self.trace.stepper.problem and self.trace.steps <= self.steps
         return self._height(self.trace if is_whole else self._run(Change("")))
 
-    def best(self, changes: Iterable[Change]) -> str:
-        """As a sentence, the first change with which the run arrives, or else the one that gets farthest."""
+    def best(self, changes: Iterable[Change], farther: float = 0.0) -> str:
+        """As a sentence, the first change with which the run arrives, or else the one that gets lowest.
+
+        Short of arriving, it must end at least `farther` from where the run did.
+        """
         goal = Outcome.MAXIMUM if self.method.maximize else Outcome.MINIMUM
         words, least = "", self._height_to_beat - 1e-6 * abs(self._height_to_beat)
         for change in changes:
@@ -75,6 +78,9 @@ class Trials:
             is_as_bad = trial.outcome == Outcome.STALLED or (
                 trial.outcome == Outcome.OSCILLATING and self.trace.outcome != Outcome.OSCILLATING
             )
+            # A slower run towards a cliff only breaks later.
+            is_as_bad |= self.trace.outcome in _BROKE and not trial.slopes[-1] < trial.slopes[0]
+            is_as_bad |= bool(norms(trial.points[-1] - self.trace.points[-1]) < farther)
             if height < least and not is_as_bad:
                 words, least = change.words, height
             elif words and height > least:
@@ -101,8 +107,12 @@ def _rate_to_cross(trace: Trace, limits: Limits, step: int) -> float:
     return float(norms(np.ptp(limits, axis=1)) / unit)
 
 
-def calmer(trace: Trace, limits: Limits, stable: float = math.inf) -> Iterator[Change]:
+def calming(trace: Trace, limits: Limits, stable: float = math.inf) -> str:
     """For a run that overshoots. `stable` is the highest rate that theory allows."""
+    return Trials(trace).best(_calmer(trace, limits, stable))
+
+
+def _calmer(trace: Trace, limits: Limits, stable: float) -> Iterator[Change]:
     method = trace.stepper.method
     if method.rule.direction and method.search == "none":
         yield Change("add search=armijo", {"search": "armijo"})
@@ -110,8 +120,12 @@ def calmer(trace: Trace, limits: Limits, stable: float = math.inf) -> Iterator[C
     yield from _rates(trace, "lower", top * np.array([1, 0.4, 0.1, 0.02, 2e-3, 1e-4]))
 
 
-def bolder(trace: Trace, limits: Limits) -> Iterator[Change]:
-    """For a run that stops short."""
+def going_farther(trace: Trace, limits: Limits) -> str:
+    """For a run that stops short. A change that gains less than can be seen is no help."""
+    return Trials(trace).best(_bolder(trace, limits), 0.01 * float(norms(np.ptp(limits, axis=1))))
+
+
+def _bolder(trace: Trace, limits: Limits) -> Iterator[Change]:
     stopping, rate = trace.stopping, trace.stepper.method.rate
     tighter = []
     if trace.steps < stopping.steps and stopping.test == "digits":

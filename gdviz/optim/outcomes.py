@@ -160,18 +160,20 @@ def _at_rest(problem: Problem, sign: int, starts: Floats, ends: Floats, share: F
 def _is_close(problem: Problem, starts: Floats, ends: Floats, nearby: Nearby, shares: Floats) -> Mask:
     """Each coordinate must have come nearly all of its own way, or a faint slope would hide behind a steep one."""
     # The gradient fades early around a degenerate point, so a run stops farther from it.
+    has_stopped = shares >= _STOPPED[0]
     slack = np.where(nearby.regular, 1, 20)
     shares, gaps, travelled = np.minimum(slack * shares, 0.2), np.abs(nearby.points - ends), norms(ends - starts)
-    # A run that had hardly any way to go is measured against the digits of its coordinates.
-    digits = np.where(travelled <= 1e-5 * norms(ends), 1e-4 * np.minimum(shares, 0.01), 0.0) * (shares >= _STOPPED[0])
-    is_placed = (np.abs(nearby.points - starts) <= digits[:, None] * np.abs(ends)).all(axis=1)
     least = np.minimum(shares, slack * _SLIGHT) * travelled + 1e-14 * norms(ends)
-    close: Mask = nearby.found & (is_placed | (norms(gaps) <= least))
-    if len(rest := np.flatnonzero(nearby.found & ~close & (norms(gaps) <= shares * travelled))):
+    close: Mask = nearby.found & (norms(gaps) <= least)
+    if len(rest := np.flatnonzero(nearby.found & ~close)):
         # A coordinate may end where it began, having been pulled away on the road.
         pulls = problem.gradients(starts[rest]) / np.einsum("mii->mi", problem.hessians(ends[rest]))
         ways = np.fmax(np.abs(ends - starts)[rest], np.where(nearby.regular[rest, None], np.abs(pulls), 0))
-        close[rest] = (gaps[rest] <= np.maximum(shares[rest, None] * ways, least[rest, None])).all(axis=1)
+        allowed = np.maximum(shares[rest, None] * ways, least[rest, None])
+        has_come = (gaps[rest] <= allowed).all(axis=1) & (norms(gaps[rest]) <= shares[rest] * travelled[rest])
+        # A run that had hardly any way to go is measured against the digits of its coordinates.
+        began_there = (np.abs(nearby.points - starts)[rest] <= 1e-6 * np.abs(ends[rest])).all(axis=1)
+        close[rest] = has_come | (began_there & has_stopped[rest])
     return close
 
 

@@ -12,12 +12,12 @@ _UNDERFLOW = 1e-290
 _HULL_STEPS = 40
 
 
-def rises(problem: Problem, paths: Floats) -> Floats:
+def rises(problem: Problem, paths: Floats, values: Floats | None = None) -> Floats:
     """The change of f from each point of a path to the next. Paths are (..., points, variables).
 
     Where a large constant in f rounds the change away, it comes from the gradient.
     """
-    values = problem.values(paths)
+    values = problem.values(paths) if values is None else values
     changes, rounding = np.diff(values), 4 * _EPSILON * np.abs(values[..., 1:])
     is_lost = np.abs(changes) < 100 * rounding
     if is_lost.any():
@@ -48,12 +48,14 @@ def falls_forever(problem: Problem, points: Floats, steps: Floats, sign: int) ->
     # From very near the origin, all of those might still lie on the flank of a saddle.
     distances[:, -1] = np.maximum(distances[:, -1], FAR[-1])
     ray = points[:, None] + distances[..., None] * (steps / near)[:, None]
-    values, drops = sign * problem.values(ray), -sign * rises(problem, ray)
+    values = problem.values(ray)
+    values, drops = sign * values, -sign * rises(problem, ray, values)
     is_lost = np.isnan(values)
     if is_lost.any():
         is_lost[is_lost] = problem.overflows(ray[is_lost])
     bottomless = np.logical_or.accumulate((values == -np.inf) | is_lost, axis=1)[:, 1:]
-    is_same = (ray[:, 1:] == ray[:, :-1]).all(axis=2)
+    # Far from the origin the nearest probes may round to one point.
+    is_same = distances[:, 1:] < _EPSILON * far
     keeps_falling = ((drops > 0) | bottomless | is_same).all(axis=1)
     return np.asarray(keeps_falling & (bottomless[:, -1] | (drops[:, -1] > 0.5 * drops[:, -2])))
 
@@ -118,23 +120,23 @@ def on_kink(problem: Problem, points: Floats, starts: Floats, share: float) -> M
 
 
 def _is_cornered(problem: Problem, points: Floats, starts: Floats, radii: Floats) -> Mask:
-    size, lengths = points.shape[1], norms(points - starts)
-    offsets = radii[:, None, None] * headings(size, 6 + 2 * size)
-    gradients = np.nan_to_num(problem.gradients(points[:, None] + offsets))
-    spread = np.ptp(gradients, axis=1)
-    kinked = ((gradients.min(axis=1) <= 0) & (gradients.max(axis=1) >= 0)).all(axis=1) & (spread > 0).any(axis=1)
-    if not len(which := np.flatnonzero(kinked)):
-        return np.asarray(kinked)
-    points, offsets, gradients = points[which, None], offsets[which], gradients[which]
+    size = points.shape[1]
+    # Headings first, so that NumPy's inner loops run along the many points.
+    offsets = radii[:, None] * headings(size, 4 + 2 * size)[:, None]
+    gradients = problem.gradients(points + offsets)
+    gradients[np.isnan(gradients)] = 0
+    least, most = gradients.min(axis=0), gradients.max(axis=0)
+    which = np.flatnonzero(((least <= 0) & (most >= 0)).all(axis=1))
     # On smooth ground the gradient's spread grows with the distance. Across a kink it is there at once.
-    wider = np.ptp(problem.gradients(points + 16 * offsets), axis=1)
-    jumps = spread[which].max(axis=1) > 0.2 * wider.max(axis=1)
+    wider = np.ptp(problem.gradients(points[which] + 16 * offsets[:, which]), axis=0)
+    which = which[(most - least)[which].max(axis=1) > 0.2 * wider.max(axis=1)]
+    which = which[_surround_zero(gradients[:, which].transpose(1, 0, 2))]
     # A pole turns the gradient round too, but f does not stay put beside it.
-    is_continuous = np.abs(rise(problem, points, points + offsets)).max(axis=1) <= np.where(
-        lengths[which] > 0, 0.25 * np.abs(rise(problem, starts[which], points[:, 0])), np.inf
-    )
-    kinked[which] = jumps & is_continuous & _surround_zero(gradients)
-    return np.asarray(kinked)
+    beside = np.abs(rise(problem, points[which], points[which] + offsets[: 2 * size, which])).max(axis=0)
+    fall = np.abs(rise(problem, starts[which], points[which]))
+    cornered = np.zeros(len(points), dtype=bool)
+    cornered[which] = (beside <= 0.25 * fall) | (starts[which] == points[which]).all(axis=1)
+    return cornered
 
 
 def _surround_zero(vectors: Floats) -> Mask:
@@ -143,10 +145,14 @@ def _surround_zero(vectors: Floats) -> Mask:
     # Whitened, so that a faint slope along a steep crease weighs as much as the crease.
     vectors, sizes, _ = np.linalg.svd(vectors, full_matrices=False)
     vectors = vectors * (sizes > 1e-9 * sizes[:, :1])[:, None]
-    nearest, is_apart = vectors.mean(axis=1), np.zeros(len(vectors), dtype=bool)
+    nearest, surround, undecided = vectors.mean(axis=1), np.ones(len(vectors), dtype=bool), np.arange(len(vectors))
     for _ in range(_HULL_STEPS):
-        along = np.einsum("mki,mi->mk", vectors, nearest)
-        is_apart |= along.min(axis=1) > 1e-12
-        way = vectors[np.arange(len(vectors)), along.argmin(axis=1)] - nearest
+        along = (vectors @ nearest[..., None])[..., 0]
+        is_apart = along.min(axis=1) > 1e-12
+        surround[undecided[is_apart]] = False
+        if not (is_open := ~is_apart & (norms(nearest) > 1e-6)).any():
+            break
+        undecided, vectors, nearest = undecided[is_open], vectors[is_open], nearest[is_open]
+        way = vectors[np.arange(len(vectors)), along[is_open].argmin(axis=1)] - nearest
         nearest += np.clip(np.nan_to_num(-(nearest * way).sum(axis=1) / norms(way) ** 2), 0, 1)[:, None] * way
-    return ~is_apart
+    return surround

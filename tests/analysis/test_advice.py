@@ -31,6 +31,7 @@ SHAPES = ["u^2 + 4v^2", "cosh(u) + v^2", "u^2 + u v + v^2 + u^4", "sqrt(1 + u^2 
             "The schedule has shrunk the rate to 0, before the run could arrive.",
         ),
         ("exp(-x)", 0, "gd:lr=0.1", ""),
+        ("sqrt(x)", 1, "gd:lr=0.5", ""),
         ("x^3", 1, "newton", "f is lower along −1."),
         ("x^2 - y^4", (1, 0), "gd:lr=0.1", "f is lower along (0, 1)."),
         ("1/x", -1, "gd:search=exact", "f plunges here, as it does at a pole."),

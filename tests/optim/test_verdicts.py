@@ -44,6 +44,7 @@ def test_without_a_critical_point_no_run_arrives(formula, spec):
     ("formula", "start", "spec"),
     [
         ("|x - 3|", 1.1, "gd:search=armijo"),
+        ("sqrt(|x|)", 2.1, "cg"),
         ("|x| + |y|", (1, 0.3), "bfgs"),
         ("|x| + y^2", (1, 0.3), "bfgs"),
         ("sqrt(x^2 + y^2)", (1, 0.3), "gd:search=armijo"),
