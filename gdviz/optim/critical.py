@@ -185,11 +185,11 @@ def _classified(problem: Problem, points: Floats, steps: Floats, lengths: Floats
     if not problem.smooth:
         expected = np.einsum("mij,mj->mi", steepest, np.abs(offsets))
         sure &= (norms(gradients[2] - gradients[0]) <= 4 * norms(expected))[:, None]
-    # At a zero each partial derivative dips. On a faint slope it stays the same, and at a pole it peaks.
-    # On a crease it may dip too, but more is left than the search's own error explains.
+    # What is left of the gradient must be the search's own error, and not a faint slope or a crease.
     errors = np.abs(steps) + _ROUNDING * (np.abs(points) + lengths[:, None])
-    explained = np.einsum("mij,mj->mi", steepest, errors)
-    beside = np.fmax(np.abs(gradients[0]), np.abs(gradients[2]))
+    is_explained = (np.abs(gradients[1]) <= np.einsum("mij,mj->mi", steepest, errors)).all(axis=1)
+    # At a pole the curvature explains any gradient, but there it peaks.
+    sizes = np.abs(_finite(raw)).max(axis=(2, 3))
     is_regular = sure.all(axis=1)
-    is_zero = is_regular | (np.abs(gradients[1]) <= np.fmin(0.5 * beside, explained)).all(axis=1)
+    is_zero = is_regular | (is_explained & (sizes[1] <= 2 * np.maximum(sizes[0], sizes[2])))
     return is_zero, (sure & (centre > 0)).any(axis=1), (sure & (centre < 0)).any(axis=1), is_regular

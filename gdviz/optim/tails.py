@@ -3,7 +3,7 @@
 import numpy as np
 
 from gdviz.arrays import Floats, Mask, norms
-from gdviz.optim.probing import FAR, falls_forever, rise, rises
+from gdviz.optim.probing import FAR, falls_forever, rise
 from gdviz.optim.stopping import MAX_STEPS
 from gdviz.problems.problem import Problem
 
@@ -37,9 +37,9 @@ class Tails:
         if len(which := np.flatnonzero(~stuck & (norms(way) > 0.9 * self.late))):
             ends, way = ends[which], way[which]
             here, ahead = self.problem.gradients(np.stack([ends, ends + way * (MAX_STEPS / self.half)]))
-            # On a plane the slope never changes, however fast the run.
-            change = norms(ahead - here)
-            stuck[which] = (change > 0) & (change < 0.01 * norms(here))
+            # Down a straight incline the slope never changes, however fast the run, so f must curve along the way.
+            change, along = norms(ahead - here), np.abs(((ahead - here) * way).sum(axis=1)) / norms(way)
+            stuck[which] = (along > 1e-4 * change) & (change < 0.01 * norms(here))
             if len(slow := which[stuck[which]]):
                 steps = self.points[slow, -1] - self.points[slow, -2]
                 stuck[slow] = ~falls_forever(self.problem, self.points[slow, -1], steps, self.sign)
@@ -56,7 +56,8 @@ class Tails:
             values = self.problem.values(points[which, 1:])
             heights = self.sign * (values - values[:, -1:])
             if (is_lost := np.abs(heights).max(axis=1) < 1e-12 * np.abs(values[:, -1])).any():
-                heights[is_lost] = np.cumsum(self.sign * rises(self.problem, points[which[is_lost]]), axis=1)
+                lost = points[which[is_lost]]
+                heights[is_lost] = self.sign * rise(self.problem, lost[:, -1:], lost[:, 1:])
             gain = heights[:, :half].mean(axis=1) - heights[:, half:].mean(axis=1)
             # Between two points of one height, a swing shows only in the slope.
             depth = norms(self.problem.gradients(points[which, -1])) * self.lengths[which, -1]

@@ -70,6 +70,7 @@ CASES = [
     ("sqrt(1 + u^2) + v^2/10", (1, 1), 3, 1e-6, "oscillating"),
     ("|u| + |v|", (1.03, 0.52), 0.1, 1e-6, "oscillating"),
     ("u^2 v^2", (-1, 0.5), 0.1, 1e-6, "stationary"),
+    ("(u v - 1)^2", (-1.128, -0.886), 0.1, 1e-9, "stationary"),
     ("u^4 + v^2", (1, 1), 0.2, 1e-3, "stationary"),
     ("exp(u) + v^2", (-20, 1), 0.1, 1e-6, "stalled"),
     ("-exp(-u^2 - v^2)", (7, 1), 0.1, 1e-6, "stalled"),
@@ -105,6 +106,11 @@ def test_the_suggested_tolerance_gives_five_digits_at_any_scale(unit, width, sto
     assert run.outcome == "minimum"
     assert len(run.points) < 150
     assert np.abs(run.points[-1]).max() < 1e-4 * width
+
+
+@pytest.mark.parametrize("rate", [0.013, 0.047, 0.166])
+def test_a_run_down_an_endless_gutter_has_not_stalled(rate):
+    assert outcome("x + y^2", (1, 1), f"momentum:lr={rate}") == "step-limit"
 
 
 def test_a_given_tolerance_is_absolute():
