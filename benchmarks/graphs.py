@@ -69,7 +69,7 @@ def _torch_seconds(problem, sparse_features):
     val = torch.tensor(problem.graph.split.val)
 
     def train(steps):
-        weights = [torch.tensor(each, dtype=torch.float32, requires_grad=True) for each in problem.first_leaves((), 0)]
+        weights = [torch.tensor(each, dtype=torch.float32, requires_grad=True) for each in problem.start((), 0)]
         groups = [{"params": weights[:1], "weight_decay": problem.model.weight_decay}, {"params": weights[1:]}]
         optimizer = torch.optim.Adam(groups, lr=0.01)
         for _ in range(steps):
@@ -89,11 +89,11 @@ def _torch_gradient_gap(problem):
     import torch
 
     forward, loss, _ = torch_model(problem, dtype=torch.float64)
-    leaves = problem.first_leaves((), 1)
+    leaves = problem.start((), 1)
     weights = [torch.tensor(each, requires_grad=True) for each in leaves]
     (loss(forward(weights, False)) + problem.model.weight_decay / 2 * (weights[0] ** 2).sum()).backward()
     theirs = np.concatenate([each.grad.numpy().ravel() for each in weights])
-    return np.linalg.norm(problem.point(problem.gradient(leaves)) - theirs) / np.linalg.norm(theirs)
+    return np.linalg.norm(problem.layout.join(problem.gradient(leaves)) - theirs) / np.linalg.norm(theirs)
 
 
 def _accuracy(cora):
@@ -119,7 +119,7 @@ def _growth():
     for nodes in (10_000, 100_000):
         source = GraphSource("communities", nodes=nodes, graph_seed=7)
         problem = source.problem(unwatched)
-        start, defaults = problem.first_leaves((), 0), {each.name: each.default for each in problem.settings}
+        start, defaults = problem.start((), 0), {each.name: each.default for each in problem.settings}
         for sampler in KINDS:
             estimate = problem.estimator(defaults | {"sampler": sampler}, 0).estimate
             steps = iter(range(100))

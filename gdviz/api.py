@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Unpack
 
-from gdviz.analysis import explanation, narration
+from gdviz.analysis import narration
 from gdviz.analysis.maps.basins import Basins
 from gdviz.analysis.maps.swarm import Swarm
 from gdviz.analysis.maps.sweeps import Sweep
@@ -104,14 +104,14 @@ def explain(run: RunResult, step: int, digits: int = 6, latex: bool = False) -> 
         )
     if not 1 <= digits <= 17:
         raise InputError(f"digits must be from 1 to 17, not {digits}.")
-    worked = explanation.explain(run.trace.stepper, run.trace.state_at(step - 1))
+    worked = run.replay.explain(step)
     return (narration.as_latex if latex else narration.as_text)(worked, run.label, digits)
 
 
 @checked
 def check(run: RunResult, iterates: str) -> Marking:
     """Compares iterates, one a line and the start first, with a run. See `.first_wrong`, or print it."""
-    return mark_text(run.trace.stepper, iterates, run.label)
+    return mark_text(run.replay.solver, iterates, run.label)
 
 
 @checked

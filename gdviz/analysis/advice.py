@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from gdviz.analysis.landmarks import rises_around, within
-from gdviz.analysis.remedies import Change, Trials, calming, going_farther
+from gdviz.analysis.critical_points import rises_around, within
+from gdviz.analysis.remedies import Change, FinishedRun, Trials, calming, going_farther
 from gdviz.arrays import Floats, norms
 from gdviz.notation import counted, rounded, rounded_point
 from gdviz.optim.critical import examine, examine_across
 from gdviz.optim.method import Method
 from gdviz.optim.outcomes import Outcome
 from gdviz.optim.probing import falls_forever, rise
+from gdviz.optim.solvers.newton import newton
 from gdviz.optim.trace import Trace
-from gdviz.problems.problem import Limits, Problem
+from gdviz.problems.problem import HasHessian, Limits
 
 _EDGES = {"gd": "2/L", "momentum": "2(1 + β)/L", "nesterov": "2(1 + β)/((1 + 2β)L)"}
 _WORDS = {
@@ -32,7 +33,7 @@ def verdict(trace: Trace) -> str:
     if trace.outcome is None:
         return "is running"
     at = f" at {rounded_point(_at_a_glance(trace), 4)}" if trace.points.shape[1] else ""
-    steps, name = counted(trace.steps, "step"), trace.stepper.problem.name
+    steps, name = counted(trace.steps, "step"), trace.problem.name
     return _WORDS[trace.outcome].format(at=at, steps=steps, last=trace.steps, f=name)
 
 
@@ -44,35 +45,35 @@ def _at_a_glance(trace: Trace) -> Floats:
 
 
 def advice(trace: Trace, limits: Limits) -> str:
-    remark = trace.stepper.problem.remark(trace.outcome) if trace.outcome else ""
-    return _joined(_general_advice(trace, limits), remark)
+    if trace.outcome is None:
+        return ""
+    run = FinishedRun.of(trace)
+    return _joined(_general_advice(run, limits) if run else "", trace.problem.report.remark(trace.outcome))
 
 
 def _joined(*sentences: str) -> str:
     return " ".join(filter(None, sentences))
 
 
-def _general_advice(trace: Trace, limits: Limits) -> str:
-    if trace.outcome is None or not trace.points.shape[1]:
-        return ""
+def _general_advice(run: FinishedRun, limits: Limits) -> str:
     with np.errstate(all="ignore"):
-        match trace.outcome:
+        match run.outcome:
             case Outcome.MINIMUM | Outcome.MAXIMUM:
-                return _better_elsewhere(trace, limits)
+                return _better_elsewhere(run, limits)
             case Outcome.SADDLE:
-                return _way_out(trace)
+                return _way_out(run)
             case Outcome.STATIONARY:
-                return _surroundings(trace, limits)
+                return _surroundings(run, limits)
             case Outcome.STALLED:
-                return _why_stalled(trace, limits)
+                return _why_stalled(run, limits)
             case Outcome.UNDEFINED:
-                return calming(trace, limits)
+                return calming(run, limits)
             case Outcome.STEP_LIMIT:
-                return _unbounded(trace) or _held_back(trace) or _why_unfinished(trace, limits)
-        return _unbounded(trace) or _held_back(trace) or _overshooting(trace, limits)
+                return _unbounded(run) or _held_back(run) or _why_unfinished(run, limits)
+        return _unbounded(run) or _held_back(run) or _overshooting(run, limits)
 
 
-def curvatures(problem: Problem, point: Floats) -> tuple[Floats, Floats] | None:
+def curvatures(problem: HasHessian, point: Floats) -> tuple[Floats, Floats] | None:
     """The Hessian's eigenvalues, rising, and its eigenvectors as rows."""
     with np.errstate(all="ignore"):
         hessian = problem.hessians(point[None])[0]
@@ -83,53 +84,53 @@ def curvatures(problem: Problem, point: Floats) -> tuple[Floats, Floats] | None:
     return eigenvalues, np.where(np.abs(vectors) < 1e-12, 0, vectors * np.sign(largest)).T
 
 
-def stable_limit(problem: Problem, method: Method, point: Floats) -> tuple[str, float] | None:
+def stable_limit(problem: HasHessian, method: Method, point: Floats) -> tuple[str, float] | None:
     """The rate above which the method is unstable near the point, as a formula and a number."""
-    is_plain = method.is_elementwise and method.values["schedule"] == "constant" and method.rule.is_built_in
-    if not is_plain or method.rule.name not in _EDGES or not (found := curvatures(problem, point)):
+    is_plain = method.is_elementwise and not method.schedule and method.optimizer.is_built_in
+    if not is_plain or method.optimizer.name not in _EDGES or not (found := curvatures(problem, point)):
         return None
     steepest = -found[0][0] if method.maximize else found[0][-1]
     if steepest <= 0:
         return None
     beta = float(method.values.get("beta", 0))
-    look_ahead = 1 + 2 * beta if method.rule.name == "nesterov" else 1
-    return _EDGES[method.rule.name], float(2 * (1 + beta) / (look_ahead * steepest))
+    look_ahead = 1 + 2 * beta if method.optimizer.name == "nesterov" else 1
+    return _EDGES[method.optimizer.name], float(2 * (1 + beta) / (look_ahead * steepest))
 
 
-def _better_elsewhere(trace: Trace, limits: Limits) -> str:
-    sign, end = trace.stepper.method.sign, trace.points[-1]
-    if (trace.outcome == Outcome.MINIMUM) != (sign > 0):
-        if trace.steps and trace.stepper.method.rule.direction == "newton" and trace.stepper.method.search == "none":
+def _better_elsewhere(run: FinishedRun, limits: Limits) -> str:
+    sign, end = run.method.sign, run.points[-1]
+    if (run.outcome == Outcome.MINIMUM) != (sign > 0):
+        if run.steps and run.method.direction is newton and run.method.search == "none":
             return "Newton's method heads for any point of zero slope. Add search=armijo to keep it on course."
-        return f"The gradient is zero on a {trace.outcome}, so the run stops there. Shift the start a little."
-    peers = [each for each in within(trace.stepper.problem, limits) if each.kind == trace.outcome]
+        return f"The gradient is zero on a {run.outcome}, so the run stops there. Shift the start a little."
+    peers = [each for each in within(run.problem, limits) if each.kind == run.outcome]
     if not peers:
         return ""
     own, best = (
         min(peers, key=lambda each: float(norms(each.point - end))),
         min(peers, key=lambda each: sign * each.value),
     )
-    margin = 1e-14 * abs(best.value) + 1e-6 * abs(trace.values[0] - best.value)
+    margin = 1e-14 * abs(best.value) + 1e-6 * abs(run.values[0] - best.value)
     is_elsewhere = own is not best or norms(own.point - end) > 0.1 * norms(np.ptp(limits, axis=1))
-    if not is_elsewhere or sign * (trace.values[-1] - best.value) <= margin:
+    if not is_elsewhere or sign * (run.values[-1] - best.value) <= margin:
         return ""
     if own is not best and abs(own.value - best.value) <= margin:
         return ""
-    place = f"{rounded_point(best.point, 4)}, where {trace.stepper.problem.name} = {rounded(best.value, 4)}"
-    return f"A local {trace.outcome}: a {'lower' if sign > 0 else 'higher'} one lies at {place}."
+    place = f"{rounded_point(best.point, 4)}, where {run.problem.name} = {rounded(best.value, 4)}"
+    return f"A local {run.outcome}: a {'lower' if sign > 0 else 'higher'} one lies at {place}."
 
 
-def _way_out(trace: Trace) -> str:
-    if not (found := curvatures(trace.stepper.problem, trace.points[-1])):
+def _way_out(run: FinishedRun) -> str:
+    if not (found := curvatures(run.problem, run.points[-1])):
         return ""
-    direction, verb = (found[1][0], "falls") if trace.stepper.method.sign > 0 else (found[1][-1], "rises")
-    return f"A saddle: {trace.stepper.problem.name} {verb} along ±{rounded_point(direction, 3)}."
+    direction, verb = (found[1][0], "falls") if run.method.sign > 0 else (found[1][-1], "rises")
+    return f"A saddle: {run.problem.name} {verb} along ±{rounded_point(direction, 3)}."
 
 
-def _surroundings(trace: Trace, limits: Limits) -> str:
+def _surroundings(run: FinishedRun, limits: Limits) -> str:
     """Looks around the critical point itself. From where the run stopped, f is always lower towards that."""
-    problem, sign, end = trace.stepper.problem, trace.stepper.method.sign, trace.points[-1]
-    distance, way = 0.01 * float(np.ptp(limits, axis=1).min()), norms(trace.points[-1:] - trace.points[0])
+    problem, sign, end = run.problem, run.method.sign, run.points[-1]
+    distance, way = 0.01 * float(np.ptp(limits, axis=1).min()), norms(run.points[-1:] - run.points[0])
     nearby = (each(problem, end[None], np.fmax(way, distance)) for each in (examine, examine_across))
     centre = next((each.points[0] for each in nearby if each.found[0] and norms(each.points - end) <= way / 4), end)
     distance = max(distance, 3 * float(norms(centre - end)))
@@ -152,102 +153,102 @@ def _surroundings(trace: Trace, limits: Limits) -> str:
     return ""
 
 
-def _why_stalled(trace: Trace, limits: Limits) -> str:
-    problem, method, slope = trace.stepper.problem, trace.stepper.method, rounded(trace.slopes[-1], 3)
-    start, end = trace.points[0], trace.points[-1]
+def _why_stalled(run: FinishedRun, limits: Limits) -> str:
+    problem, method, slope = run.problem, run.method, rounded(run.gradient_norms[-1], 3)
+    start, end = run.points[0], run.points[-1]
     plunge, fall = -method.sign * rise(problem, np.array([end + 1e-6 * (start - end), start]), end)
-    if plunge > 0.25 * fall > 0 and trace.slopes[-1] > 1e6 * trace.slopes[0]:
+    if plunge > 0.25 * fall > 0 and run.gradient_norms[-1] > 1e6 * run.gradient_norms[0]:
         return f"{problem.name} {'plunges' if method.sign > 0 else 'soars'} here, as it does at a pole."
-    if cause := _held_back(trace):
+    if cause := _held_back(run):
         return cause
-    if trace.slopes[-1] == 0:
+    if run.gradient_norms[-1] == 0:
         cause = "The ground is level here, to the last digit."
-    elif trace.stopping.test == "gradient" and trace.slopes[-1] <= trace.stopping.tol:
+    elif run.stopping.test == "gradient" and run.gradient_norms[-1] <= run.stopping.tol:
         cause = f"The slope, {slope}, is within the tolerance but not zero."
     else:
         cause = f"The steps became small, but the slope is still {slope}."
-    return _joined(cause, going_farther(trace, limits) or _better_start(trace, limits))
+    return _joined(cause, going_farther(run, limits) or _better_start(run, limits))
 
 
-def _better_start(trace: Trace, limits: Limits) -> str:
-    problem, sign = trace.stepper.problem, trace.stepper.method.sign
+def _better_start(run: FinishedRun, limits: Limits) -> str:
+    problem, sign = run.problem, run.method.sign
     goal = Outcome.MINIMUM if sign > 0 else Outcome.MAXIMUM
     points = [each.point for each in within(problem, limits) if each.kind == goal]
     if not points:
         return ""
-    nearest = min(points, key=lambda point: float(norms(point - trace.points[-1])))
+    nearest = min(points, key=lambda point: float(norms(point - run.points[-1])))
     return f"Start nearer the {goal} at {rounded_point(nearest, 4)}."
 
 
-def _held_back(trace: Trace) -> str:
+def _held_back(run: FinishedRun) -> str:
     """Why a run rests on a slope, if its own settings are the cause."""
-    method, moves = trace.stepper.method, norms(np.diff(trace.points[-2:], axis=0))
-    if not trace.steps or moves[0] > 1e-4 * norms(trace.points[-1] - trace.points[0]):
+    method, moves = run.method, norms(np.diff(run.points[-2:], axis=0))
+    if not run.steps or moves[0] > 1e-4 * norms(run.points[-1] - run.points[0]):
         return ""
-    if method.values["schedule"] != "constant" and trace.rates[-1] < 1e-3 * method.rate:
+    if method.schedule and run.rates[-1] < 1e-3 * method.rate:
         # A schedule is meant to end so. It is at fault only if much of the slope is left.
-        if trace.outcome == Outcome.STALLED or trace.slopes[-1] > 1e-3 * np.nanmax(trace.slopes):
-            return f"The schedule has shrunk the rate to {rounded(trace.rates[-1], 3)}, before the run could arrive."
+        if run.outcome == Outcome.STALLED or run.gradient_norms[-1] > 1e-3 * np.nanmax(run.gradient_norms):
+            return f"The schedule has shrunk the rate to {rounded(run.rates[-1], 3)}, before the run could arrive."
         return ""
-    if method.rule.is_built_in and method.values.get("weight_decay"):
-        remedy = Trials(trace).best([Change("set weight_decay=0", {"weight_decay": 0.0})])
+    if method.optimizer.is_built_in and method.values.get("weight_decay"):
+        remedy = Trials(run).best([Change("set weight_decay=0", {"weight_decay": 0.0})])
         return remedy and f"Weight decay pulls towards the origin, so the run settles short. {remedy}"
     return ""
 
 
-def _why_unfinished(trace: Trace, limits: Limits) -> str:
-    problem, method = trace.stepper.problem, trace.stepper.method
-    values = method.sign * trace.values[np.isfinite(trace.values)]
+def _why_unfinished(run: FinishedRun, limits: Limits) -> str:
+    problem, method = run.problem, run.method
+    values = method.sign * run.values[np.isfinite(run.values)]
     if len(values) < 20:
         return ""
     _, _, third, fourth = np.array_split(values, 4)
-    if not trace.stepper.estimator.exact and method.values["schedule"] == "constant":
+    if not run.is_exact and not method.schedule:
         spread = np.append(third, fourth).std()
         # A steady fall has a gain of 1.7 such spreads. Noise alone has next to none.
         if abs(third.mean() - fourth.mean()) < 1.2 * spread:
-            return _joined(f"{problem.name} has levelled off on its noise floor.", calming(trace, limits))
-    if (optimum := problem.optimum()) is not None and method.sign > 0:
-        left, whole = norms(trace.points[[-1, 0]] - optimum)
+            return _joined(f"{problem.name} has levelled off on its noise floor.", calming(run, limits))
+    if (optimum := problem.optimum) is not None and method.sign > 0:
+        left, whole = norms(run.points[[-1, 0]] - optimum)
         if 0.5 * whole < left < whole:
-            remedy = going_farther(trace, limits) or "Raise the steps."
+            remedy = going_farther(run, limits) or "Raise the steps."
             return f"It has come only {1 - left / whole:.1%} of the way to the optimum. {remedy}"
-    way = norms(trace.points[-1] - trace.points[0])
-    if way < 0.01 * norms(np.ptp(limits, axis=1)) and trace.slopes[-1] > 0.5 * trace.slopes[0]:
-        remedy = going_farther(trace, limits) or _better_start(trace, limits)
+    way = norms(run.points[-1] - run.points[0])
+    if way < 0.01 * norms(np.ptp(limits, axis=1)) and run.gradient_norms[-1] > 0.5 * run.gradient_norms[0]:
+        remedy = going_farther(run, limits) or _better_start(run, limits)
         return remedy and f"It has hardly moved. {remedy}"
     return ""
 
 
-def _last_finite(trace: Trace) -> int:
-    return int(np.flatnonzero(np.isfinite(trace.values))[-1])
+def _last_finite(run: FinishedRun) -> int:
+    return int(np.flatnonzero(np.isfinite(run.values))[-1])
 
 
-def _unbounded(trace: Trace) -> str:
-    last, sign, problem = _last_finite(trace), trace.stepper.method.sign, trace.stepper.problem
-    if last == 0 or not sign * rise(problem, trace.points[0], trace.points[last]) < 0:
+def _unbounded(run: FinishedRun) -> str:
+    last, sign, problem = _last_finite(run), run.method.sign, run.problem
+    if last == 0 or not sign * rise(problem, run.points[0], run.points[last]) < 0:
         return ""
     # On x³ the ground falls for ever beyond 0, but a path whose slope is fading will not get there.
-    if trace.outcome != Outcome.DIVERGED and not trace.slopes[last] >= 0.999 * trace.slopes[last - 1]:
+    if run.outcome != Outcome.DIVERGED and not run.gradient_norms[last] >= 0.999 * run.gradient_norms[last - 1]:
         return ""
-    point = trace.points[last : last + 1]
+    point = run.points[last : last + 1]
     # Far out, steps are lost in rounding.
-    heading = point - trace.points[last - 1 if (point != trace.points[last - 1]).any() else 0]
+    heading = point - run.points[last - 1 if (point != run.points[last - 1]).any() else 0]
     if not falls_forever(problem, point, heading, sign)[0]:
         return ""
     return f"{problem.name} is unbounded {'below' if sign > 0 else 'above'} along this path."
 
 
-def _overshooting(trace: Trace, limits: Limits) -> str:
-    cause = _unstable(trace)
-    if not cause and trace.outcome == Outcome.OSCILLATING:
+def _overshooting(run: FinishedRun, limits: Limits) -> str:
+    cause = _unstable(run)
+    if not cause and run.outcome == Outcome.OSCILLATING:
         cause = "Each step overshoots, and a later one comes back."
-    edge = stable_limit(trace.stepper.problem, trace.stepper.method, trace.points[0])
-    return _joined(cause, calming(trace, limits, edge[1] if edge else np.inf))
+    edge = stable_limit(run.problem, run.method, run.points[0])
+    return _joined(cause, calming(run, limits, edge[1] if edge else np.inf))
 
 
-def _unstable(trace: Trace) -> str:
-    problem, method = trace.stepper.problem, trace.stepper.method
-    first, last = (stable_limit(problem, method, trace.points[step]) for step in (0, _last_finite(trace)))
+def _unstable(run: FinishedRun) -> str:
+    problem, method = run.problem, run.method
+    first, last = (stable_limit(problem, method, run.points[step]) for step in (0, _last_finite(run)))
     if not last or method.rate < last[1] * (1 - 1e-12):
         return ""
     is_quadratic = first is not None and abs(first[1] - last[1]) <= 1e-9 * last[1]

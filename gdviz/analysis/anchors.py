@@ -4,24 +4,18 @@ No sampling finds a narrow well far off, since f underflows all around it, and a
 """
 
 from collections.abc import Mapping
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import NamedTuple
 
 import numpy as np
 
-from gdviz.analysis.landmarks import MOST_VARIABLES
+from gdviz.analysis.critical_points import MOST_VARIABLES
 from gdviz.arrays import Floats, norms
-from gdviz.formula.reading import Formula
 from gdviz.formula.tree import Node, fold
-from gdviz.problems.problem import Problem
+from gdviz.problems.formula import Symbolic
+from gdviz.problems.problem import HasVariables
 
 _MOST_PLACES = 16
 _MOST_EQUATIONS = 48
-
-
-@runtime_checkable
-class _Symbolic(Protocol):
-    formula: Formula
-    sliders: Mapping[str, float]
 
 
 class Anchors(NamedTuple):
@@ -41,9 +35,9 @@ class _Part(NamedTuple):
     """Rows r, with r·z = 0 where the polynomials inside it vanish or turn."""
 
 
-def anchors_of(problem: Problem) -> Anchors:
-    size = len(problem.variables)
-    if not isinstance(problem, _Symbolic) or size > MOST_VARIABLES:
+def anchors_of(problem: HasVariables) -> Anchors:
+    size = problem.layout.size
+    if not isinstance(problem, Symbolic) or size > MOST_VARIABLES:
         return Anchors(np.zeros((1, size)), np.ones(size), np.ones(size))
     reader = _Reader(problem.variables, problem.sliders)
     whole = reader.place(reader.equations(fold(problem.formula.computed, reader.visit)))

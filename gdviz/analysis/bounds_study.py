@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gdviz.analysis.bounds import Theory, regression_of, theory_of, variance_at
+from gdviz.analysis.bounds import Theory, batches_of, theory_of, variance_at
 from gdviz.arrays import Floats, norms
-from gdviz.optim.stepper import Stepper
-from gdviz.problems.problem import State
+from gdviz.optim.solver import Solver
+from gdviz.problems.state import States
 
 SEEDS = 8
 MOST_STEPS = 10_000
@@ -32,52 +32,52 @@ class Study:
     theory: Theory
 
 
-def horizon(stepper: Stepper, steps: int) -> int:
-    problem, batches = regression_of(stepper)
+def horizon(solver: Solver, steps: int) -> int:
+    problem, batches = batches_of(solver)
     rows = problem.rows if not problem.loss.is_cheap else 1 if batches.is_exact else batches.size
-    affordable = int(_MOST_WORK / (rows * len(problem.variables) * (1 if batches.is_exact else SEEDS)))
+    affordable = int(_MOST_WORK / (rows * problem.layout.size * (1 if batches.is_exact else SEEDS)))
     return max(2, min(steps, MOST_STEPS, max(_FEWEST_STEPS, affordable)))
 
 
-def study(stepper: Stepper, steps: int) -> Iterator[Study | None]:
+def study(solver: Solver, steps: int) -> Iterator[Study | None]:
     """Every step is taken, whatever the stopping test. Yields None now and then, so that a caller can stop."""
-    problem, batches = regression_of(stepper)
-    total, seeds = horizon(stepper, steps), 1 if batches.is_exact else SEEDS
+    problem, batches = batches_of(solver)
+    total, seeds = horizon(solver, steps), 1 if batches.is_exact else SEEDS
     counts = np.unique(np.geomspace(1, total, _POINTS).round().astype(int))
     means, variances, sums = [], [], np.zeros(2)
-    for seed in range(stepper.seed, stepper.seed + seeds):
+    for seed in range(solver.seed, solver.seed + seeds):
         squares, spreads = [], []
-        for states in _stretches(Stepper(problem, stepper.method, stepper.start[0], seed), total):
+        for states in _stretches(solver.method.solver(problem, solver.start[0], seed), total):
             with np.errstate(all="ignore"):
-                gradients = problem.gradients(np.array([state[1][0] for state in states]))
-                estimates = np.array([state[2][0] for state in states])
+                gradients = problem.gradients(np.array(states.column("x"))[:, 0])
+                estimates = np.array(states.column("gradient"))[:, 0]
                 squares.append(norms(gradients) ** 2)
                 sums += np.array([((estimates - gradients) ** 2).sum(), (estimates**2).sum()]) / seeds
-                spreads.append(0.0 if batches.is_exact else _variance(stepper, states))
+                spreads.append(0.0 if batches.is_exact else _variance(solver, states))
             yield None
         with np.errstate(all="ignore"):
             means.append(np.cumsum(np.concatenate(squares))[counts - 1] / counts)
         variances.append(spreads)
     with np.errstate(all="ignore"):
-        theory = theory_of(stepper, float(np.nan_to_num(np.mean(variances, axis=0), nan=np.inf, posinf=np.inf).max()))
+        theory = theory_of(solver, float(np.nan_to_num(np.mean(variances, axis=0), nan=np.inf, posinf=np.inf).max()))
     yield Study(counts.astype(float), np.array(means), float(sums[0]), float(sums[1]), theory)
 
 
-def _stretches(stepper: Stepper, total: int) -> Iterator[list[State]]:
+def _stretches(solver: Solver, total: int) -> Iterator[States]:
     """The first `total` states, in stretches that are short at first, where the variance changes quickly."""
     with np.errstate(all="ignore"):
-        states = [stepper.first()]
+        states = States([solver.first()])
     while states:
         yield states
-        done = states[-1][0] + 1
+        done = states[-1].step + 1
         with np.errstate(all="ignore"):
-            states = stepper.advance(states[-1], min(1 + done // 2, _LONGEST_STRETCH, total - done))
+            states = solver.advance(states[-1], min(1 + done // 2, _LONGEST_STRETCH, total - done))
 
 
-def _variance(stepper: Stepper, states: list[State]) -> float:
+def _variance(solver: Solver, states: States) -> float:
     """At the stretch's last state that drew a batch."""
-    problem, batches = regression_of(stepper)
-    for step, x, _, _, memory in reversed(states):
-        if not batches.uses_all(step):
-            return variance_at(problem, batches, x[0], memory.anchor and memory.anchor[0])
+    problem, batches = batches_of(solver)
+    for state in reversed(states):
+        if not batches.uses_all(state.step) and state.memory:
+            return variance_at(problem, batches, state.x[0], state.memory.anchor and state.memory.anchor[0])
     return 0.0

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from gdviz.analysis.anchors import Anchors, anchors_of
-from gdviz.analysis.landmarks import MOST_VARIABLES, search
+from gdviz.analysis.critical_points import MOST_VARIABLES, search
 from gdviz.analysis.wells import Wells, find_wells, scattered_around
 from gdviz.arrays import Floats, Mask, norms
 from gdviz.caching import cached_with_owner
 from gdviz.errors import InputError
 from gdviz.optim.outcomes import Outcome
-from gdviz.problems.problem import Framing, Limits, Problem
+from gdviz.problems.problem import Framing, HasVariables, Limits
 
 _LENGTHS_SHOWN = 3.0
 """Typed lengths on each side of the centre, where f has no width of its own."""
@@ -23,13 +23,13 @@ _SQUARED = 5
 _ROUND_HALVES = np.array([1, 1.5, 2, 3, 4, 5, 6, 8, 10])
 
 
-def frame(problem: Problem, maximize: bool = False) -> Framing:
+def frame(problem: HasVariables, maximize: bool = False) -> Framing:
     return _frame(problem, -1 if maximize else 1)
 
 
 @cached_with_owner(2)
-def _frame(problem: Problem, sign: int) -> Framing:
-    if own := problem.framing():
+def _frame(problem: HasVariables, sign: int) -> Framing:
+    if own := problem.defaults.framing:
         return own
     with np.errstate(all="ignore"):
         anchors = anchors_of(problem)
@@ -50,7 +50,7 @@ def as_limits(low: Floats, high: Floats) -> Limits:
     return tuple(zip(low.tolist(), high.tolist(), strict=True))
 
 
-def random_start(problem: Problem, limits: Limits, seed: int) -> tuple[float, ...]:
+def random_start(problem: HasVariables, limits: Limits, seed: int) -> tuple[float, ...]:
     low, high = np.array(limits).T
     points = snapped(low + np.random.default_rng(seed).uniform(0.05, 0.95, (500, len(low))) * (high - low), high - low)
     with np.errstate(all="ignore"):
@@ -66,7 +66,7 @@ def snapped(points: Floats, spans: Floats, fineness: float = 300) -> Floats:
     return np.asarray(np.where(decimals > 0, np.round(points * 10**decimals) / 10**decimals, np.round(points)) + 0.0)
 
 
-def _subject(problem: Problem, sign: int, anchors: Anchors) -> tuple[Floats, Floats, Floats]:
+def _subject(problem: HasVariables, sign: int, anchors: Anchors) -> tuple[Floats, Floats, Floats]:
     """The centre and the half-widths of what is worth seeing, and the wells there that a run can reach."""
     centre, half, no_goals = anchors.places[-1], _LENGTHS_SHOWN * anchors.longest, anchors.places[:0]
     if len(centre) > MOST_VARIABLES:
@@ -81,7 +81,7 @@ def _subject(problem: Problem, sign: int, anchors: Anchors) -> tuple[Floats, Flo
     return min(saddles, key=lambda point: float(norms(point - centre)), default=centre), half, no_goals
 
 
-def _around(problem: Problem, wells: Wells, anchors: Anchors) -> tuple[Floats, Floats]:
+def _around(problem: HasVariables, wells: Wells, anchors: Anchors) -> tuple[Floats, Floats]:
     # Of the wells nearest to each anchor, the deepest. The deepest of all may be the last of endless ripples.
     nearest = norms((anchors.places[:, None] - wells.points) / anchors.longest).argmin(axis=1)
     depths = wells.values[nearest]
@@ -98,7 +98,7 @@ def _around(problem: Problem, wells: Wells, anchors: Anchors) -> tuple[Floats, F
     return points.min(axis=0) + spread, np.maximum(half, 1.2 * spread + 0.4 * half)
 
 
-def _half_widths(problem: Problem, point: Floats, widths: Floats, anchors: Anchors) -> Floats:
+def _half_widths(problem: HasVariables, point: Floats, widths: Floats, anchors: Anchors) -> Floats:
     typed, is_known = _LENGTHS_SHOWN * anchors.longest, np.isfinite(widths)
     if not is_known.any():
         return typed
@@ -135,7 +135,7 @@ def _rounded(points: Floats, steps: Floats) -> Floats:
     return np.asarray(np.where(decimals > 0, np.round(points * power) / power, np.round(points / power) * power) + 0.0)
 
 
-def _trimmed_to_domain(problem: Problem, limits: Limits, anchors: Anchors) -> Limits:
+def _trimmed_to_domain(problem: HasVariables, limits: Limits, anchors: Anchors) -> Limits:
     low, high = np.array(limits).T
     points = low + np.random.default_rng(0).random((3000, len(low))) * (high - low)
     defined = np.isfinite(problem.values(points))
@@ -158,7 +158,7 @@ def _trimmed_to_domain(problem: Problem, limits: Limits, anchors: Anchors) -> Li
     return as_limits(_rounded(low, span / 10), _rounded(high, span / 10))
 
 
-def _start(problem: Problem, sign: int, limits: Limits, goals: Floats) -> tuple[float, ...]:
+def _start(problem: HasVariables, sign: int, limits: Limits, goals: Floats) -> tuple[float, ...]:
     """A round point, well out from the middle, on ground that slopes to a well if there is one."""
     low, high = np.array(limits).T
     favourite = np.resize([-0.7, 0.6] if len(low) > 1 else [0.7], len(low))
@@ -181,14 +181,14 @@ def _start(problem: Problem, sign: int, limits: Limits, goals: Floats) -> tuple[
     return tuple(points[np.argmax(usable * merits)].tolist())
 
 
-def _leads_down(problem: Problem, sign: int, starts: Floats, ends: Floats) -> Mask:
+def _leads_down(problem: HasVariables, sign: int, starts: Floats, ends: Floats) -> Mask:
     """Whether f falls all the way, and from neither a plateau nor a cliff, where no one rate would do."""
     heights = sign * problem.values(starts + np.linspace(0, 1, 13)[:, None, None] * (ends - starts))
     drops = -np.diff(heights, axis=0)
     return np.asarray((drops >= 0).all(axis=0) & (drops[0] > 0.2 * drops.max(axis=0)) & (drops[0] < 6 * drops[5]))
 
 
-def _stays_in_view(problem: Problem, sign: int, points: Floats, low: Floats, high: Floats) -> Mask:
+def _stays_in_view(problem: HasVariables, sign: int, points: Floats, low: Floats, high: Floats) -> Mask:
     """Whether the way of steepest descent does, which it may not even where a straight one leads down to a well."""
     for _ in range(40):
         gradients = sign * problem.gradients(points)

@@ -1,15 +1,19 @@
 """A problem sampled over a window, with contour levels that show its valleys."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from gdviz.analysis.planes import Plane
 from gdviz.arrays import Floats
-from gdviz.problems.problem import Limits, Problem
+from gdviz.problems.plane import Plane
+from gdviz.problems.problem import Limits, Problem, is_cheap
 
 BANDS = 15
+_COARSE = (9, 17, 33)
+"""Each holds every point of the one before."""
+_PIECE = 2e7
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,11 +81,25 @@ def defined(values: Floats) -> Floats:
     return np.where(np.abs(values) <= 1e300, values, np.nan)
 
 
-def sample(problem: Problem, plane: Plane, window: Limits, side: int, maximize: bool = False) -> Grid:
-    xs, ys = (np.linspace(low, high, side) for low, high in window)
-    places = np.stack(np.meshgrid(xs, ys), axis=-1)
-    with np.errstate(all="ignore"):
-        # In strips, so that a hundred variables do not need a hundred full grids at once.
-        strips = np.array_split(places, 1 + len(problem.variables) // 8)
-        values = np.concatenate([problem.values(plane.lift(strip)) for strip in strips])
-    return Grid(xs, ys, defined(values), maximize)
+def grid_over(window: Limits, side: int) -> Floats:
+    return np.stack(np.meshgrid(*(np.linspace(low, high, side) for low, high in window)), axis=-1)
+
+
+def refine_grid(problem: Problem, plane: Plane, window: Limits, side: int, maximize: bool) -> Iterator[Grid | None]:
+    """Ever finer grids, up to `side` or the finest that the problem affords, with None between pieces of work."""
+    on_plane, known = problem.on_plane(plane), np.empty((0, 0))
+    finest = min(side, on_plane.finest)
+    for count in [each for each in _COARSE if each < finest and not is_cheap(problem)] + [finest]:
+        places, values = grid_over(window, count), np.empty((count, count))
+        is_new = np.ones(values.shape, dtype=bool)
+        if count == 2 * len(known) - 1:
+            values[::2, ::2], is_new[::2, ::2] = known, False
+        wanted, found = places[is_new], []
+        # In pieces, so that a hundred variables do not need a hundred full grids at once, and the work can be dropped.
+        pieces = 1 + problem.layout.size // 8 if is_cheap(problem) else 1 + int(len(wanted) * problem.cost / _PIECE)
+        for piece in np.array_split(wanted, min(pieces, count)):
+            with np.errstate(all="ignore"):
+                found.append(on_plane.values(piece))
+            yield None
+        values[is_new], known = np.concatenate(found), values
+        yield Grid(places[0, :, 0], places[:, 0, 1], defined(values), maximize)

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdviz.analysis.explanation import explain
+from gdviz.analysis.by_hand import Stop, carried, exactly, slips
 from gdviz.analysis.homework import Homework, read_homework
-from gdviz.analysis.narration import as_text
-from gdviz.analysis.replays import Stop, carried, exactly, slips
+from gdviz.analysis.narration import as_text, coordinate_names
 from gdviz.analysis.written import Written
 from gdviz.arrays import Floats, Mask
 from gdviz.errors import InputError
 from gdviz.notation import counted, listed, rounded, rounded_point, symbol
-from gdviz.optim.stepper import Stepper
+from gdviz.optim.solver import Solver
+from gdviz.problems.problem import HasVariables
 
 _SWALLOWED = "each step is lost in rounding, so keep more digits"
 
@@ -44,25 +44,25 @@ class _Quantity(NamedTuple):
         return np.asarray(column.fits(self.truths, np.abs(scale).max()).any(axis=0))
 
 
-def mark_text(stepper: Stepper, text: str, label: str) -> Marking:
+def mark_text(solver: Solver, text: str, label: str) -> Marking:
     """A number is right if it fits the exact path, or follows from the rounded numbers before it."""
-    if not stepper.problem.variables:
+    if not isinstance(solver.problem, HasVariables):
         raise InputError("This problem has too many parameters to check by hand.")
-    work = read_homework(text, stepper.problem.variables)
+    work = read_homework(text, solver.problem.variables)
     with np.errstate(all="ignore"):
-        stops, wrong = _mark_iterates(stepper, work, label)
-        faults, unread = _mark_columns(stepper, work, stops) if stops else ([], [])
+        stops, wrong = _mark_iterates(solver, work, label)
+        faults, unread = _mark_columns(solver, work, stops) if stops else ([], [])
     if faults := faults or ([wrong] if wrong else []):
         return min(faults, key=lambda fault: fault.first_wrong or 0)
     summary = f"All right: {counted(len(work.steps) - 1, 'step')} of {label}, to the digits given."
     return Marking(None, f"{summary} Not checked: {listed(unread)}." if unread else summary)
 
 
-def _mark_iterates(stepper: Stepper, work: Homework, label: str) -> tuple[list[tuple[Stop, ...]], Marking | None]:
+def _mark_iterates(solver: Solver, work: Homework, label: str) -> tuple[list[tuple[Stop, ...]], Marking | None]:
     """The replays' stops as far as the iterates are right, and what is wrong with the next."""
-    replays = [exactly(stepper, work.steps), carried(stepper, work, False, False), carried(stepper, work, True, True)]
+    replays = [exactly(solver, work.steps), carried(solver, work, False, False), carried(solver, work, True, True)]
     if work.steps[-1] >= len(work.steps):
-        replays.append(carried(stepper, work, True, False))
+        replays.append(carried(solver, work, True, False))
     passed: list[tuple[Stop, ...]] = []
     for row, stops in enumerate(zip(*replays, strict=True)):
         answer, truth, earlier = work.iterates[row], stops[0].point, work.points[max(0, row - 1)]
@@ -74,9 +74,9 @@ def _mark_iterates(stepper: Stepper, work: Homework, label: str) -> tuple[list[t
         # Carried rounding can bring work to a halt near its end, but does not excuse never getting there.
         is_left_behind = np.abs(answer.values - truth).max() > np.abs(answer.values - work.points[0]).max() / 2
         if right.all() and not is_exact.all() and is_left_behind and (answer.values == earlier).all():
-            return passed, _wrong_iterate(stepper, work, row, stops[0], ~is_exact, label, _SWALLOWED)
+            return passed, _wrong_iterate(solver, work, row, stops[0], ~is_exact, label, _SWALLOWED)
         if not right.all():
-            return passed, _wrong_iterate(stepper, work, row, stops[0], ~right, label)
+            return passed, _wrong_iterate(solver, work, row, stops[0], ~right, label)
         passed.append(stops)
     return passed, None
 
@@ -87,41 +87,44 @@ def _place(work: Homework, row: int) -> str:
 
 
 def _wrong_iterate(
-    stepper: Stepper, work: Homework, row: int, stop: Stop, wrong: Mask, label: str, slip: str = ""
+    solver: Solver, work: Homework, row: int, stop: Stop, wrong: Mask, label: str, slip: str = ""
 ) -> Marking:
-    answer, names = work.iterates[row], list(map(symbol, stepper.problem.variables))
+    answer, names = work.iterates[row], list(map(symbol, coordinate_names(solver.problem)))
     given, truth, digits = answer.values, stop.point, answer.digits
     faults = [
         f"{names[i]} should be {rounded(truth[i], digits)}, not {rounded(given[i], digits)}"
         for i in np.flatnonzero(wrong)
     ]
-    guesses = slips(stepper, stop.before, given, truth, wrong)
+    guesses = slips(solver, stop.before, given, truth, wrong)
     slip = slip or next((name for name, guess in guesses if answer.fits(guess).all()), "")
     return Marking(
         work.steps[row],
         f"The first wrong iterate is {_place(work, row)}: {listed(faults)}.",
         slip and f"Likely slip: {slip}.",
-        as_text(explain(stepper, stop.before), label, digits),
+        as_text(solver.explain(stop.before), label, digits),
     )
 
 
-def _quantities(stepper: Stepper, work: Homework, stops: list[tuple[Stop, ...]]) -> list[_Quantity]:
-    problem, ways = stepper.problem, list(zip(*stops, strict=True))
+def _quantities(solver: Solver, work: Homework, stops: list[tuple[Stop, ...]]) -> list[_Quantity]:
+    problem, ways = solver.problem, list(zip(*stops, strict=True))
     points = np.array([*([stop.point for stop in way] for way in ways), work.points[: len(stops)]])
     gradients = np.concatenate([[[stop.estimate for stop in way] for way in ways], problem.gradients(points)])
-    name, mark = symbol(problem.name), "d" if len(problem.variables) == 1 else "∂"
+    name, mark = symbol(problem.name), "d" if problem.layout.size == 1 else "∂"
     return [
         _Quantity(name, problem.values(points)),
-        *(_Quantity(f"{mark}{name}/{mark}{symbol(x)}", gradients[..., i]) for i, x in enumerate(problem.variables)),
+        *(
+            _Quantity(f"{mark}{name}/{mark}{symbol(x)}", gradients[..., i])
+            for i, x in enumerate(coordinate_names(problem))
+        ),
     ]
 
 
-def _mark_columns(stepper: Stepper, work: Homework, stops: list[tuple[Stop, ...]]) -> tuple[list[Marking], list[str]]:
+def _mark_columns(solver: Solver, work: Homework, stops: list[tuple[Stop, ...]]) -> tuple[list[Marking], list[str]]:
     """The first fault of each column of values or gradients, and the labels of what could not be checked."""
     named = [work.values, *(work.gradients[:, index] for index in range(work.points.shape[1]))]
     if not work.unnamed and all(np.isnan(column.values).all() for column in named):
         return [], work.unread
-    quantities, rows = _quantities(stepper, work, stops), slice(len(stops))
+    quantities, rows = _quantities(solver, work, stops), slice(len(stops))
     columns = [(column[rows], _best(column[rows], [each])) for column, each in zip(named, quantities, strict=True)]
     unread = list(work.unread)
     for label, column in work.unnamed.items():

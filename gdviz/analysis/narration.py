@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.analysis.arithmetic import digits_and_sign, is_rounded, without_noise
-from gdviz.analysis.explanation import Explanation, Working
 from gdviz.arrays import Floats
 from gdviz.formula.printing import Style, latex_text, show, show_name, show_number
 from gdviz.formula.reading import Formula
@@ -15,7 +14,9 @@ from gdviz.formula.tree import Node, names, size
 from gdviz.formula.typesetting import readable_partial
 from gdviz.notation import rounded, rounded_point, symbol
 from gdviz.optim.searches import Trial
-from gdviz.problems.formula import FormulaProblem
+from gdviz.optim.solver import Explanation, Working
+from gdviz.problems.formula import Symbolic
+from gdviz.problems.problem import HasVariables, Problem
 
 _LONGEST_PARTIAL = 28
 _MOST_TRIALS = 12
@@ -54,15 +55,15 @@ class Narration(NamedTuple):
     coordinates: dict[str, list[Line]]
 
 
-def coordinate_names(explanation: Explanation) -> Sequence[str]:
-    return explanation.stepper.problem.variables or [f"w{index}" for index in range(len(explanation.point))]
+def coordinate_names(problem: Problem) -> Sequence[str]:
+    return problem.variables if isinstance(problem, HasVariables) else [f"w{i}" for i in range(problem.layout.size)]
 
 
 def narrate(explanation: Explanation, style: Style, digits: int, coordinates: Sequence[int] | None = None) -> Narration:
-    variables = coordinate_names(explanation)
+    variables = coordinate_names(problem := explanation.solver.problem)
     if coordinates is None:
         largest = np.argsort(-np.abs(explanation.move))[:_NETWORK_COORDINATES].tolist()
-        coordinates = range(len(variables)) if explanation.stepper.problem.variables else largest
+        coordinates = range(len(variables)) if isinstance(problem, HasVariables) else largest
     narrator = _Narrator(explanation, style, digits, variables)
     shared = [narrator.line(working, 0) for working in explanation.workings if working.shared]
     return Narration(
@@ -109,8 +110,12 @@ class _Narrator:
         return show_number(float(value), self.style, self.digits)
 
     def lines(self, index: int) -> Iterator[Line]:
-        yield self.gradient(index)
-        rates = self.explanation.rates
+        explanation, rates = self.explanation, self.explanation.rates
+        if explanation.gradient is not None:
+            yield self.gradient(index, float(explanation.gradient[index]))
+        if not explanation.workings:
+            name, point = show_name(self.variables[index], self.style), explanation.point + explanation.move
+            yield Line(name, "", self.number(point[index]))
         for working in self.explanation.workings:
             if working.target == "x" and rates is not None:
                 yield Line(
@@ -143,23 +148,21 @@ class _Narrator:
     def sign(self, sign: str) -> str:
         return r"\approx" if self.latex and sign == "≈" else sign
 
-    def gradient(self, index: int) -> Line:
-        stepper, result = self.explanation.stepper, self.number(self.explanation.gradient[index])
-        problem = stepper.problem
-        if not stepper.estimator.exact:
+    def gradient(self, index: int, value: float) -> Line:
+        solver, result = self.explanation.solver, self.number(value)
+        problem = solver.problem
+        if not solver.estimator.exact:
             return Line("g", "", result)
         top, bottom = show_name(problem.name, self.style), show_name(self.variables[index], self.style)
         equation = rf"g = \partial {top}/\partial {bottom}" if self.latex else f"g = ∂{top}/∂{bottom}"
         if (
-            not isinstance(problem, FormulaProblem)
+            not isinstance(problem, Symbolic)
             or size(readable_partial(problem.formula, self.variables[index])) > _LONGEST_PARTIAL
         ):
             return Line(equation, "", result)
         values = dict(zip(problem.variables, self.explanation.point.tolist(), strict=True)) | problem.sliders
         tree, sign = _partial(problem.formula, self.variables[index])
-        line = self.worked(
-            equation, tree, {name: values[name] for name in names(tree)}, float(self.explanation.gradient[index])
-        )
+        line = self.worked(equation, tree, {name: values[name] for name in names(tree)}, value)
         return line._replace(formula=show(tree, self.style), formula_sign=self.sign(sign))
 
 
@@ -171,25 +174,26 @@ def _partial(formula: Formula, variable: str) -> tuple[Node, str]:
 
 
 def _remarks(explanation: Explanation, digits: int) -> Iterator[str]:
-    stepper, choice = explanation.stepper, explanation.choice
-    yield from stepper.estimator.describe(explanation.before, digits)
-    if choice.direction and stepper.method.sign < 0:
-        name = stepper.problem.name
+    solver, trials = explanation.solver, explanation.trials
+    if explanation.before.gradient:
+        yield from solver.estimator.describe(explanation.before, digits)
+    if explanation.notes and solver.method.sign < 0:
+        name = solver.problem.name
         yield f"To climb {name}, the direction descends −{name}: in its working, g and H are those of −{name}."
-    for formula, value in choice.direction.workings if choice.direction else ():
+    for formula, value in explanation.notes:
         yield formula if value is None else f"{formula} = {_quantity(np.asarray(value), digits)}"
-    search, sign = stepper.method.search, stepper.method.sign
-    if search != "none" and not choice.trials:
+    search, sign = solver.method.search, solver.method.sign
+    if search != "none" and not trials:
         yield "This direction does not lead downhill, so the line search keeps the rate as it is."
-    if len(choice.trials) > _MOST_TRIALS:
-        yield f"{len(choice.trials) - _MOST_TRIALS} earlier trials were rejected."
-    for trial in choice.trials[-_MOST_TRIALS:]:
+    if len(trials) > _MOST_TRIALS:
+        yield f"{len(trials) - _MOST_TRIALS} earlier trials were rejected."
+    for trial in trials[-_MOST_TRIALS:]:
         tried, verdict = f"Trial η = {rounded(trial.rate, digits)}", "accepted" if trial.accepted else "rejected"
         if search == "armijo":
-            yield f"{tried}: {stepper.problem.name} = {_against_bound(trial, sign, digits)}, {verdict}."
+            yield f"{tried}: {solver.problem.name} = {_against_bound(trial, sign, digits)}, {verdict}."
         else:
             why = "the best along the line" if trial.accepted else "the slope is not zero"
-            yield f"{tried}: {stepper.problem.name} = {rounded(sign * trial.value, digits)}, {verdict}: {why}."
+            yield f"{tried}: {solver.problem.name} = {rounded(sign * trial.value, digits)}, {verdict}: {why}."
 
 
 def _against_bound(trial: Trial, sign: int, digits: int) -> str:

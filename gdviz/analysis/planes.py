@@ -1,41 +1,14 @@
 """The plane on which a problem of two or more variables is drawn."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from gdviz.arrays import Floats
 from gdviz.notation import rounded, symbol
+from gdviz.problems.plane import Plane
 
 _MOST_SAMPLES = 400
-
-
-@dataclass(frozen=True, eq=False)
-class Plane:
-    origin: Floats
-    basis: Floats
-    """Two orthonormal rows."""
-    labels: tuple[str, str]
-    note: str = ""
-    axes: tuple[int, int] | None = None
-    """The variables along the plane, if it is spanned by two of them."""
-
-    @property
-    def _key(self) -> bytes:
-        return self.origin.tobytes() + self.basis.tobytes()
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Plane) and self._key == other._key
-
-    def __hash__(self) -> int:
-        return hash(self._key)
-
-    def project(self, points: Floats) -> Floats:
-        return points[..., list(self.axes)] if self.axes else (points - self.origin) @ self.basis.T
-
-    def lift(self, places: Floats) -> Floats:
-        return np.asarray(self.origin + places @ self.basis)
 
 
 def axis_plane(variables: Sequence[str], axes: tuple[int, int], through: Floats) -> Plane:

@@ -1,4 +1,4 @@
-"""A learning rate that suits a problem, found by short rehearsals."""
+"""A learning rate that suits a problem, found by short trial runs."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -9,15 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.arrays import Floats, norms
-from gdviz.optim.driver import drive
 from gdviz.optim.method import Method
 from gdviz.optim.outcomes import Outcome
 from gdviz.optim.schedules import is_factor
-from gdviz.optim.stepper import Stepper
+from gdviz.optim.solvers.newton import newton
 from gdviz.optim.stopping import Stopping
-from gdviz.problems.problem import Limits, Problem
+from gdviz.optim.trace import Trace
+from gdviz.problems.problem import HasVariables, Limits, Problem, is_cheap
 
-_REHEARSAL_STEPS = 80
+_TRIAL_STEPS = 80
 _RUNGS = 90
 _MOST_LOWERINGS = 36
 _USUAL_STEPS = 500
@@ -42,9 +42,9 @@ def choose_rate(
 ) -> float:
     """The suggested rate, lowered until the whole run neither oscillates nor diverges."""
     rate = suggested = suggest_rate(problem, method, start, limits, seed)
-    if not problem.variables or _is_part_of_the_method(method):
+    if not isinstance(problem, HasVariables) or _is_part_of_the_method(method):
         return rate
-    problem = problem.rehearsal()
+    problem = problem.subsampled()
 
     @cache
     def trial(rate: float, steps: int = _USUAL_STEPS) -> _Trial:
@@ -59,7 +59,7 @@ def choose_rate(
         # Whatever the step limit, a run has the rate of a usual one if it can.
         with np.errstate(all="ignore"):
             rate = _best_nearby(trial, lowered(rate, _USUAL_STEPS), limits)
-    steps = min(stopping.steps, _LONGEST_TRIAL if problem.scalar_leaves else _USUAL_STEPS)
+    steps = min(stopping.steps, _LONGEST_TRIAL if is_cheap(problem) else _USUAL_STEPS)
     if steps != _USUAL_STEPS or method.has_natural_rate:
         rate = lowered(rate, steps)
     if steps < stopping.steps and rate < suggested / 4 and not trial(rate, steps).has_arrived:
@@ -70,14 +70,14 @@ def choose_rate(
 
 def _is_part_of_the_method(method: Method) -> bool:
     """Newton's full step, or the factor of a schedule that has its own numbers."""
-    return method.rule.direction == "newton" or is_factor(str(method.values["schedule"]))
+    return method.direction is newton or is_factor(str(method.values.get("schedule", "constant")))
 
 
 def _first_trial(trial: Callable[[float], _Trial], problem: Problem, start: Sequence[float], limits: Limits) -> float:
     """Where a search begins: at 1, unless the slopes are so faint that it would get nowhere from there."""
     with np.errstate(all="ignore"):
         rate = _LONGEST_STEP * norms(np.ptp(limits, axis=1)) / norms(problem.gradients(np.array(start, dtype=float)))
-    if not (problem.scalar_leaves and 50 < rate < 1e280) or trial(1.0).has_arrived:
+    if not (is_cheap(problem) and 50 < rate < 1e280) or trial(1.0).has_arrived:
         return 1.0
     # Halving a power of two passes through 1, which is the right rate once BFGS has learnt the curvature.
     power = 2.0 ** math.floor(math.log2(rate))
@@ -95,38 +95,37 @@ def _best_nearby(trial: Callable[[float], _Trial], rate: float, limits: Limits) 
     return nearby if other.has_arrived or (other.is_stable and is_in_view and other.fall > 1.2 * own.fall > 0) else rate
 
 
-def _trial(problem: Problem, method: Method, start: Sequence[float], stopping: Stopping, seed: int) -> _Trial:
-    stepper = Stepper(problem, method, start, seed)
-    batches = list(drive(stepper, stopping))
-    outcome, values = batches[-1].outcome, method.sign * np.concatenate([batch.rows.values for batch in batches])
+def _trial(problem: HasVariables, method: Method, start: Sequence[float], stopping: Stopping, seed: int) -> _Trial:
+    trace = Trace.of(solver := method.solver(problem, start, seed), stopping)
+    outcome, values = trace.outcome, method.sign * trace.values
     values = values[~np.isnan(values)]
     fall = float(values[0] - values[-1]) if len(values) else 0.0
     # Where f has no floor, running away is what a good rate does. Noise and kinks keep a run swinging at any rate.
     is_flung = outcome == Outcome.DIVERGED and fall <= 0
-    is_swinging = outcome == Outcome.OSCILLATING and problem.smooth and stepper.estimator.exact
-    tail = np.concatenate([batch.rows.points[-3:] for batch in batches[-3:]])[-3:]
+    is_swinging = outcome == Outcome.OSCILLATING and problem.smooth and solver.estimator.exact
+    tail = trace.points[-3:]
     return _Trial(not (is_flung or is_swinging), outcome in _ARRIVED, fall, tail)
 
 
 def suggest_rate(problem: Problem, method: Method, start: Sequence[float], limits: Limits, seed: int) -> float:
-    """The round rate that does best in a short rehearsal, with steps short enough to watch."""
+    """The round rate that does best in a short trial run, with steps short enough to watch."""
     if method.has_natural_rate:
         return 1.0
-    if not problem.variables:
-        return problem.usual_rates.get(method.rule.name, method.rate)
-    problem = problem.rehearsal()
+    if not isinstance(problem, HasVariables):
+        return problem.defaults.rates.get(method.optimizer.name, method.rate)
+    problem = problem.subsampled()
     low, high = np.array(limits).T
     longest = _LONGEST_STEP * float(norms(high - low))
     sign = method.sign
 
-    def rehearse(rate: float, steps: int) -> Floats:
-        stepper = Stepper(problem, method.with_values(lr=rate), start, seed)
-        first = stepper.first()
-        return np.array([problem.point(state[1]) for state in (first, *stepper.advance(first, steps))])
+    def trial_run(rate: float, steps: int) -> Floats:
+        solver = method.with_values(lr=rate).solver(problem, start, seed)
+        states = solver.advance(first := solver.first(), steps).after(first)
+        return np.array(states.column("x")).reshape(steps + 1, -1)
 
     with np.errstate(all="ignore"):
         # On a faint slope, a step at a rate of 1 is lost in the rounding of x.
-        lengths = (float(norms(np.diff(rehearse(probe, 1), axis=0))[0]) / probe for probe in (1.0, 1e12, 1e24, 1e36))
+        lengths = (float(norms(np.diff(trial_run(probe, 1), axis=0))[0]) / probe for probe in (1.0, 1e12, 1e24, 1e36))
         unit_step = next(filter(None, lengths), 0.0)
         if not 0 < unit_step < math.inf:
             return method.rate
@@ -135,13 +134,13 @@ def suggest_rate(problem: Problem, method: Method, start: Sequence[float], limit
         best: tuple[float, float] | None = None
         height = sign * float(problem.values(np.array(start, dtype=float)))
         for rate in ladder:
-            path = rehearse(rate, _REHEARSAL_STEPS)
+            path = trial_run(rate, _TRIAL_STEPS)
             values = sign * problem.values(path)
             strides = norms(np.diff(path, axis=0))
             is_watchable = strides.max() <= 2 * longest and strides[0] <= _FIRST_SHARE * norms(path - path[0]).max()
             if not (is_watchable and np.isfinite(values).all()):
                 continue
-            score = float(values[-_REHEARSAL_STEPS // 4 :].mean())
+            score = float(values[-_TRIAL_STEPS // 4 :].mean())
             if best and score > best[0] - 1e-4 * abs(height - best[0]):
                 if best[0] < height:
                     break

@@ -7,7 +7,7 @@ import numpy as np
 from gdviz.arrays import Floats, norms
 from gdviz.optim.critical import newton_steps
 from gdviz.optim.stopping import DEFAULT_TOLERANCE, StopTest
-from gdviz.problems.problem import Limits, Problem
+from gdviz.problems.problem import HasVariables, Limits, Problem
 
 _PRECISION = 1e-6
 _SAMPLES = 512
@@ -19,9 +19,9 @@ _SCALES = (1e-144, 1e150)
 
 def suggest_tolerance(problem: Problem, test: StopTest, starts: Floats, limits: Limits, sign: int) -> float:
     """A millionth of the slopes, or of the distances, that runs from these starts will meet."""
-    if test == "digits" or not problem.variables:
+    if test == "digits" or not isinstance(problem, HasVariables):
         return DEFAULT_TOLERANCE[test]
-    problem = problem.rehearsal()
+    problem = problem.subsampled()
     with np.errstate(all="ignore"):
         ways = norms(newton_steps(problem, starts))
         # A start that is a critical point but for rounding says nothing of the scale.
@@ -36,7 +36,7 @@ def suggest_tolerance(problem: Problem, test: StopTest, starts: Floats, limits: 
     return float(f"1e{math.floor(math.log10(_PRECISION * np.clip(scales.min(), *_SCALES)))}")
 
 
-def _low_slopes(problem: Problem, limits: Limits, sign: int) -> Floats:
+def _low_slopes(problem: HasVariables, limits: Limits, sign: int) -> Floats:
     """Typical slopes along each variable on the low ground in view, where runs end. Walls can be any steepness."""
     low, high = np.array(limits).T
     points = low + np.random.default_rng(0).random((_SAMPLES, len(low))) * (high - low)

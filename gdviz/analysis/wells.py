@@ -6,7 +6,7 @@ import numpy as np
 
 from gdviz.analysis.anchors import Anchors
 from gdviz.arrays import Floats, Mask, norms
-from gdviz.problems.problem import Problem
+from gdviz.problems.problem import HasVariables
 
 _SEEDS = 96
 _ITERATIONS = 24
@@ -40,7 +40,7 @@ def scattered_around(anchors: Anchors, tries: int) -> Floats:
     return np.asarray((anchors.places[:, None, None] + offsets).reshape(-1, tries, size))
 
 
-def find_wells(problem: Problem, sign: int, anchors: Anchors) -> Wells:
+def find_wells(problem: HasVariables, sign: int, anchors: Anchors) -> Wells:
     """Distinct local minima of sign·f, those nearest to an anchor first."""
     cloud = scattered_around(anchors, 16)
     seeds = cloud[np.arange(len(cloud)), np.isfinite(problem.values(cloud)).argmax(axis=1)]
@@ -55,7 +55,7 @@ def find_wells(problem: Problem, sign: int, anchors: Anchors) -> Wells:
     return Wells._make(part[is_well] for part in wells)
 
 
-def _descended(problem: Problem, sign: int, points: Floats, anchors: Anchors) -> tuple[Floats, Floats]:
+def _descended(problem: HasVariables, sign: int, points: Floats, anchors: Anchors) -> tuple[Floats, Floats]:
     """Where descents come to rest, and sign·f there. Each step is the best of many lengths, so none has a scale."""
     values = sign * problem.values(points)
     strides, farthest = np.full(len(points), anchors.shortest.min()), 1e9 * norms(anchors.longest + anchors.places[-1])
@@ -94,7 +94,7 @@ def _downhill_newton(hessians: Floats, gradients: Floats) -> Floats:
     return np.asarray(-scales * np.einsum("mij,mj->mi", vectors, pull))
 
 
-def _examined(problem: Problem, sign: int, points: Floats, anchors: Anchors) -> tuple[Wells, Mask]:
+def _examined(problem: HasVariables, sign: int, points: Floats, anchors: Anchors) -> tuple[Wells, Mask]:
     """Follows f away from each point, both ways along each axis. Arrays are (points, ways, axes, distances)."""
     size, values = points.shape[1], sign * problem.values(points)
     ways = np.array([np.eye(size), -np.eye(size)])[:, :, None]

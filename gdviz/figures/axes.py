@@ -129,7 +129,7 @@ def _power_text(value: float) -> str:
         return rounded(value, 3)
     digit, power = f"{value:.0e}".split("e")
     return (
-        "−" * (value < 0) + "10" + str(int(power)).translate(SUPERSCRIPTS)
+        ("−10" if value < 0 else "10") + str(int(power)).translate(SUPERSCRIPTS)
         if abs(int(digit)) == 1
         else rounded(value, 3)
     )

@@ -1,7 +1,7 @@
 """A grid as bands, outlines and a colour bar."""
 
 from functools import lru_cache
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from gdviz.arrays import Floats, Ints
 from gdviz.figures.marks import ColourBar, Image, Lines, Mark, Polygon
 from gdviz.figures.theme import Theme, as_hex, blend, faded
 from gdviz.notation import rounded
+from gdviz.problems.problem import Limits
 
 _MOST_POINTS = 50_000
 
@@ -28,27 +29,27 @@ def _parted(points: Floats | None, offsets: Ints | None) -> Floats:
     )
 
 
-@lru_cache(maxsize=6)
-def contours(grid: Grid) -> Contours:
+def _traced(window: Limits, values: Floats, levels: Floats, filled: bool) -> list[Floats]:
     from contourpy import contour_generator
 
     # In shares of the window, since the tracer's own arithmetic fails on a window far from the origin.
-    shares = np.linspace(0, 1, len(grid.xs)), np.linspace(0, 1, len(grid.ys))
-    tracer = contour_generator(*shares, grid.values, line_type="ChunkCombinedOffset", fill_type="ChunkCombinedOffset")
-    low, high = np.array(grid.window).T
+    ys, xs = (np.linspace(0, 1, side) for side in values.shape)
+    tracer = contour_generator(xs, ys, values, line_type="ChunkCombinedOffset", fill_type="ChunkCombinedOffset")
+    low, high = np.array(window).T
+    found: Any = tracer.multi_filled(levels) if filled else tracer.multi_lines(levels) if len(levels) else []
+    return [low + _parted(points[0], offsets[0]) * (high - low) for points, offsets in found]
 
-    def placed(traced: object) -> Floats:
-        points, offsets = cast(tuple[list[Floats | None], list[Ints | None]], traced)
-        return np.asarray(low + _parted(points[0], offsets[0]) * (high - low))
 
-    outlines = (
-        np.concatenate([np.empty((0, 2)), *map(placed, tracer.multi_lines(grid.levels))])
-        if len(grid.levels)
-        else np.empty((0, 2))
-    )
-    if len(outlines) > _MOST_POINTS:
+def level_lines(window: Limits, values: Floats, levels: Floats) -> Floats:
+    """Of values on an even grid across the window, with NaN between the lines."""
+    return np.concatenate([np.empty((0, 2)), *_traced(window, values, levels, filled=False)])
+
+
+@lru_cache(maxsize=6)
+def contours(grid: Grid) -> Contours:
+    if len(outlines := level_lines(grid.window, grid.values, grid.levels)) > _MOST_POINTS:
         return Contours([], np.empty((0, 2)))
-    return Contours([placed(band) for band in tracer.multi_filled([-np.inf, *grid.levels, np.inf])], outlines)
+    return Contours(_traced(grid.window, grid.values, np.r_[-np.inf, grid.levels, np.inf], filled=True), outlines)
 
 
 def band_colours(grid: Grid, theme: Theme) -> Floats:

@@ -8,7 +8,6 @@ import numpy as np
 from gdviz.analysis.advice import curvatures
 from gdviz.analysis.framing import snapped
 from gdviz.analysis.grids import defined, robust_range
-from gdviz.analysis.planes import Plane
 from gdviz.arrays import Floats
 from gdviz.figures import overlays
 from gdviz.figures.axes import linear_axes, padded, plot_area
@@ -23,7 +22,8 @@ from gdviz.figures.terrain import clicked_start, starts_of, with_start_at, with_
 from gdviz.figures.theme import Theme, faded
 from gdviz.figures.view import Action, Frame, Gesture, Toggle, View
 from gdviz.notation import rounded, symbol
-from gdviz.problems.problem import Limits, Problem
+from gdviz.problems.plane import Plane
+from gdviz.problems.problem import HasVariables, Limits
 from gdviz.scene.results import Result
 from gdviz.scene.scene import Scene, with_display
 
@@ -46,10 +46,10 @@ def broken_at_jumps(xs: Floats, values: Floats) -> Floats:
     return np.insert(np.column_stack([xs, values]), np.flatnonzero((is_pole | is_jump) & is_large) + 1, np.nan, axis=0)
 
 
-def _sample(problem: Problem, span: tuple[float, float], theme: Theme) -> _Sampled:
+def _sample(problem: HasVariables, span: tuple[float, float], theme: Theme) -> _Sampled:
     xs = np.linspace(*span, _SAMPLES)
     with np.errstate(all="ignore"):
-        values = defined(problem.rehearsal().values(xs[:, None]))
+        values = defined(problem.subsampled().values(xs[:, None]))
         low, high = padded(*robust_range(values), 0.1)
         under = np.column_stack([xs, np.clip(np.nan_to_num(values, nan=low), low, high)])
         shade = Polygon(np.concatenate([[(xs[0], low)], under, [(xs[-1], low)]]), faded(theme.ramp[-1], 0.22))
@@ -57,7 +57,7 @@ def _sample(problem: Problem, span: tuple[float, float], theme: Theme) -> _Sampl
 
 
 def on_curve(frame: Frame, points: Floats) -> Floats:
-    return np.column_stack([points[:, 0], frame.sketch.values(points)])
+    return np.column_stack([points[:, 0], frame.subsampled.values(points)])
 
 
 def line_text(slope: float, intercept: float, variable: str, digits: int) -> str:
@@ -74,10 +74,10 @@ def through(place: Floats, slope: float, span: tuple[float, float]) -> Floats:
 
 def _tangent(frame: Frame, window: Limits) -> Layer:
     probe, digits = probe_of(frame), frame.scene.display.digits
-    place, slope = on_curve(frame, probe[None])[0], float(frame.sketch.gradients(probe)[0])
+    place, slope = on_curve(frame, probe[None])[0], float(frame.subsampled.gradients(probe)[0])
     if not np.isfinite(slope + place[1]):
         return Layer()
-    name = symbol(frame.problem.variables[0])
+    name = symbol(frame.variables[0])
     line = line_text(slope, place[1] - slope * place[0], name, digits)
     note = f"Tangent at {name} = {rounded(place[0], digits)}:  {line}"
     return Layer((Lines(through(place, slope, window[0]), frame.theme.gradient, 1.5, (5, 3)),), notes=(note,))
@@ -101,7 +101,7 @@ def _secant(frame: Frame, window: Limits) -> Layer:
         Lines(np.array([place, (ends[0, 0], place[1]), ends[0]]), theme.scaled, 1.0, (3, 3)),
         label(
             np.array([place[0] + gaps[0] / 2, place[1]]),
-            f"Δ{symbol(frame.problem.variables[0])} = {rounded(gaps[0], 4)}",
+            f"Δ{symbol(frame.variables[0])} = {rounded(gaps[0], 4)}",
             theme.scaled,
             theme,
             np.array([0, 1.0]),
@@ -111,7 +111,7 @@ def _secant(frame: Frame, window: Limits) -> Layer:
     ]
     halving, exact = (
         ", ".join(rounded(slope, 4) for slope in slopes),
-        rounded(frame.sketch.gradients(probe)[0], 4),
+        rounded(frame.subsampled.gradients(probe)[0], 4),
     )
     return Layer(
         tuple(marks),
@@ -125,13 +125,17 @@ def _overlays(frame: Frame, stage: Stage) -> Layer:
     drawn += [each.draw(frame, stage) for each in swarm.OVERLAYS if each.toggle and frame.shows(each.toggle)]
     if frame.shows(LENS):
         drawn.append(_secant(frame, stage.window))
-    if frame.shows(overlays.CRITICAL) and (found := overlays.landmarks_in_view(frame, stage)):
+    if frame.shows(overlays.CRITICAL) and (found := overlays.critical_points_in_view(frame, stage)):
         drawn.append(
             Layer(
-                tuple(overlays.landmark_marks(found, np.array([(each.point[0], each.value) for each in found]), theme))
+                tuple(
+                    overlays.critical_point_marks(
+                        found, np.array([(each.point[0], each.value) for each in found]), theme
+                    )
+                )
             )
         )
-    if frame.shows(overlays.HESSIAN) and (curved := curvatures(frame.sketch, probe_of(frame))):
+    if frame.shows(overlays.HESSIAN) and (curved := curvatures(frame.subsampled, probe_of(frame))):
         drawn.append(Layer(notes=(overlays.curvature_note(curved[0]),)))
     if (homework := overlays.homework_points(frame)) is not None:
         drawn.append(Layer(overlays.homework_marks(on_curve(frame, homework), theme)))
@@ -141,7 +145,12 @@ def _overlays(frame: Frame, stage: Stage) -> Layer:
 
 
 def curve_figure(frame: Frame) -> Figure:
-    problem, theme, span, area = frame.problem, frame.theme, frame.result.limits[0], plot_area(frame.box)
+    problem, theme, span, area = (
+        frame.problem_as(HasVariables),
+        frame.theme,
+        frame.result.limits[0],
+        plot_area(frame.box),
+    )
     heights, ground = frame.once("curve", (problem, span, theme), lambda: _sample(problem, span, theme))
     window = span, heights
     units = units_of(window, area)
@@ -185,7 +194,7 @@ def respond(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
 def _readout(frame: Frame, figure: Figure, at: Pair) -> str:
     with np.errstate(all="ignore"):
         x, value = on_curve(frame, figure.to_data(at)[None, :1])[0]
-    return f"{symbol(frame.problem.variables[0])} = {rounded(x)}   {symbol(frame.problem.name)} = {rounded(value)}"
+    return f"{symbol(frame.variables[0])} = {rounded(x)}   {symbol(frame.problem.name)} = {rounded(value)}"
 
 
 def _controls(result: Result) -> Sequence[Toggle | Action]:
@@ -203,7 +212,7 @@ def _controls(result: Result) -> Sequence[Toggle | Action]:
 VIEW = View(
     "landscape",
     "Curve",
-    lambda problem: len(problem.variables) == 1,
+    lambda problem: isinstance(problem, HasVariables) and problem.layout.size == 1,
     lambda frame: [curve_figure(frame)],
     controls=_controls,
     respond=respond,

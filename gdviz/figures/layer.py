@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdviz.analysis.planes import Plane
 from gdviz.arrays import Floats
 from gdviz.figures.marks import Arrows, Mark, Pair, Text
 from gdviz.figures.theme import Theme, faded
 from gdviz.figures.view import Frame, Toggle
+from gdviz.problems.plane import Plane
 from gdviz.problems.problem import Limits, Problem
 
 ARROW_LENGTH = 64.0

@@ -14,8 +14,9 @@ from gdviz.figures.marks import Arrows, Box, Dots, Entry, Figure, Lines, Mark, P
 from gdviz.figures.probe import FOLLOW, heading_of, probe_of, step_taken
 from gdviz.figures.terrain import moved_on, plane_of, window_of
 from gdviz.figures.theme import faded
-from gdviz.figures.view import Frame, Gesture, View
+from gdviz.figures.view import Frame, Gesture, View, has
 from gdviz.notation import agrees, as_shown, rounded, symbol
+from gdviz.problems.problem import HasVariables, is_cheap
 from gdviz.scene.scene import Scene, with_display
 
 
@@ -28,8 +29,8 @@ def _profile(
     colour: str,
 ) -> tuple[Figure, float]:
     """f along a line through the probe, with its tangent. `at` is the probe's place on the axis."""
-    probe, problem, area = probe_of(frame), frame.sketch, plot_area(frame.box)
-    xs = np.linspace(*span, 241 if problem.scalar_leaves else 41)
+    probe, problem, area = probe_of(frame), frame.subsampled, plot_area(frame.box)
+    xs = np.linspace(*span, 241 if is_cheap(problem) else 41)
     values = defined(problem.values(probe + (xs - at)[:, None] * direction))
     place, slope = np.array([at, float(problem.values(probe))]), float(problem.gradients(probe) @ direction)
     window = span, padded(*robust_range(values), 0.15)
@@ -116,7 +117,7 @@ def _along(frame: Frame, heading: Floats, reach: float) -> Figure:
     figure, _ = _profile(frame, heading, (-0.4 * reach, reach), 0.0, ("λ", f"{name}(x + λd)"), theme.muted)
     if not taken:
         return figure
-    place = np.array([taken, float(frame.sketch.values(probe_of(frame) + taken * heading))])
+    place = np.array([taken, float(frame.subsampled.values(probe_of(frame) + taken * heading))])
     step = (
         Dots(place[None], theme.step, 9.0),
         label(place, "the step", theme.step, theme, np.array([1.0, 1.0])),
@@ -128,7 +129,7 @@ def _directions(frame: Frame) -> list[Figure]:
     plane, (first, second) = plane_of(frame.result), _halves(frame.box, 0.47)
     reach = float(np.ptp(window_of(frame.result, plane), axis=1).min()) / 4
     with np.errstate(all="ignore"):
-        heading, gradient = heading_of(frame, plane), frame.sketch.gradients(probe_of(frame))
+        heading, gradient = heading_of(frame, plane), frame.subsampled.gradients(probe_of(frame))
         on_plane = plane.basis @ heading
         dial = _dial(frame.within(first), plane.basis @ gradient, on_plane / (norms(on_plane) or 1))
         return [dial, _along(frame.within(second), heading, reach)]
@@ -156,7 +157,7 @@ def _lens_view(
     return View(
         name,
         title,
-        lambda problem: len(problem.variables) > 1,
+        has(HasVariables, 2),
         build,
         needs,
         _key(key),

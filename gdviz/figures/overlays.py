@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from gdviz.analysis.advice import curvatures
+from gdviz.analysis.critical_points import MOST_VARIABLES, CriticalPoint, within
 from gdviz.analysis.homework import read_homework
-from gdviz.analysis.landmarks import MOST_VARIABLES, Landmark, within
 from gdviz.arrays import Floats, norms
 from gdviz.errors import InputError
 from gdviz.figures.geometry import segments
@@ -20,6 +20,7 @@ from gdviz.figures.theme import Theme, faded
 from gdviz.figures.view import Action, Frame, Toggle
 from gdviz.notation import rounded, rounded_point, symbol
 from gdviz.optim.outcomes import Outcome
+from gdviz.problems.problem import HasVariables
 from gdviz.scene.results import Result
 
 FIELD = Toggle("field", "Gradient field")
@@ -28,7 +29,7 @@ HESSIAN = Toggle("hessian", "Curvature (Hessian)")
 
 _FIELD_SPACING = 34.0
 _MOST_NAMED = 12
-_LANDMARK_SHAPES: dict[Outcome, Shape] = {
+_CRITICAL_SHAPES: dict[Outcome, Shape] = {
     Outcome.MINIMUM: "down",
     Outcome.MAXIMUM: "triangle",
     Outcome.SADDLE: "cross",
@@ -36,7 +37,7 @@ _LANDMARK_SHAPES: dict[Outcome, Shape] = {
 
 
 def _field(frame: Frame, stage: Stage) -> Layer:
-    problem, theme = frame.problem, frame.theme
+    problem, theme = frame.subsampled, frame.theme
 
     def arrows() -> Mark:
         counts = np.clip(np.ptp(stage.window, axis=1) * stage.units / _FIELD_SPACING, 3, 40).astype(int)
@@ -45,7 +46,7 @@ def _field(frame: Frame, stage: Stage) -> Layer:
         ]
         places = np.stack(np.meshgrid(*sides), axis=-1).reshape(-1, 2)
         with np.errstate(all="ignore"):
-            slopes = problem.rehearsal().gradients(stage.plane.lift(places)) @ stage.plane.basis.T
+            slopes = problem.gradients(stage.plane.lift(places)) @ stage.plane.basis.T
             sizes = norms(slopes * stage.units)
             # Length shows rank, since slopes span many powers of ten.
             lengths = _FIELD_SPACING * (0.3 + 0.5 * np.argsort(np.argsort(sizes)) / len(sizes))
@@ -55,32 +56,32 @@ def _field(frame: Frame, stage: Stage) -> Layer:
     return Layer(ground=(frame.once(f"field on {stage.name}", (problem, stage.plane, stage[2:], theme), arrows),))
 
 
-def landmarks_in_view(frame: Frame, stage: Stage) -> list[Landmark]:
-    problem, shown = frame.problem, dict(zip(stage.plane.axes or (), stage.window, strict=False))
+def critical_points_in_view(frame: Frame, stage: Stage) -> list[CriticalPoint]:
+    problem, shown = frame.problem_as(HasVariables), dict(zip(stage.plane.axes or (), stage.window, strict=False))
     limits = tuple(shown.get(index, limit) for index, limit in enumerate(frame.result.limits))
-    return frame.once(f"landmarks on {stage.name}", (problem, limits), lambda: within(problem, limits))
+    return frame.once(f"critical_points on {stage.name}", (problem, limits), lambda: within(problem, limits))
 
 
-def landmark_marks(landmarks: list[Landmark], places: Floats, theme: Theme) -> Iterator[Mark]:
-    kinds = np.array([each.kind for each in landmarks])
-    for kind in dict.fromkeys(each.kind for each in landmarks):
+def critical_point_marks(critical_points: list[CriticalPoint], places: Floats, theme: Theme) -> Iterator[Mark]:
+    kinds = np.array([each.kind for each in critical_points])
+    for kind in dict.fromkeys(each.kind for each in critical_points):
         yield Dots(
             places[kinds == kind],
             theme.ink,
-            9.0 if len(landmarks) <= _MOST_NAMED else 6.0,
-            _LANDMARK_SHAPES.get(kind, "square"),
+            9.0 if len(critical_points) <= _MOST_NAMED else 6.0,
+            _CRITICAL_SHAPES.get(kind, "square"),
         )
-    for landmark, place in zip(landmarks, places, strict=True) if len(landmarks) <= _MOST_NAMED else ():
-        yield label(place, landmark.kind, theme.ink, theme, np.array([0, -1.0]))
+    for critical, place in zip(critical_points, places, strict=True) if len(critical_points) <= _MOST_NAMED else ():
+        yield label(place, critical.kind, theme.ink, theme, np.array([0, -1.0]))
 
 
 def _critical(frame: Frame, stage: Stage) -> Layer:
-    landmarks = landmarks_in_view(frame, stage)
-    if not landmarks:
+    critical_points = critical_points_in_view(frame, stage)
+    if not critical_points:
         return Layer(notes=("No critical point was found in view.",))
-    places = stage.plane.project(np.array([each.point for each in landmarks]))
-    key = ("▼ minimum   ▲ maximum   × saddle",) if len(landmarks) > _MOST_NAMED else ()
-    return Layer(tuple(landmark_marks(landmarks, places, frame.theme)), notes=key)
+    places = stage.plane.project(np.array([each.point for each in critical_points]))
+    key = ("▼ minimum   ▲ maximum   × saddle",) if len(critical_points) > _MOST_NAMED else ()
+    return Layer(tuple(critical_point_marks(critical_points, places, frame.theme)), notes=key)
 
 
 def curvature_note(eigenvalues: Floats) -> str:
@@ -98,7 +99,7 @@ def curvature_note(eigenvalues: Floats) -> str:
 
 def _hessian(frame: Frame, stage: Stage) -> Layer:
     probe, theme = probe_of(frame), frame.theme
-    if not (found := curvatures(frame.sketch, probe)):
+    if not (found := curvatures(frame.subsampled, probe)):
         return Layer(notes=("The Hessian is not defined here.",))
     centre, marks = stage.plane.project(probe), list[Mark]()
     for index in (0, -1):
@@ -117,7 +118,7 @@ def _lens(frame: Frame, stage: Stage) -> Layer:
     if not probe_is_shown(frame):
         return Layer()
     probe, theme = probe_of(frame), frame.theme
-    centre, gradient = stage.plane.project(probe), frame.sketch.gradients(probe)
+    centre, gradient = stage.plane.project(probe), frame.subsampled.gradients(probe)
     (x0, x1), (y0, y1) = stage.window
     marks = [
         Lines(segments(np.array([(x0, centre[1])]), np.array([(x1, centre[1])])), theme.carried, 1.4, (4, 3)),
@@ -141,7 +142,7 @@ def _lens(frame: Frame, stage: Stage) -> Layer:
         Dots(centre[None], theme.paper, 10.0, "diamond", theme.ink),
     ]
     name = symbol(frame.problem.name)
-    value = rounded(float(frame.sketch.values(probe)), 4)
+    value = rounded(float(frame.subsampled.values(probe)), 4)
     return Layer(
         tuple(marks),
         notes=(f"At {rounded_point(probe, 4)}: {name} = {value}, ∇{name} = {rounded_point(gradient, 4)}",),
@@ -150,7 +151,7 @@ def _lens(frame: Frame, stage: Stage) -> Layer:
 
 def homework_points(frame: Frame) -> Floats | None:
     try:
-        return read_homework(frame.scene.work, frame.problem.variables).points if frame.scene.work.strip() else None
+        return read_homework(frame.scene.work, frame.variables).points if frame.scene.work.strip() else None
     except InputError:
         # The panel that holds the text names the fault.
         return None
@@ -166,7 +167,7 @@ def _homework(frame: Frame, stage: Stage) -> Layer:
 
 
 def _optimum(frame: Frame, stage: Stage) -> Layer:
-    if (optimum := frame.problem.optimum()) is None:
+    if (optimum := frame.problem_as(HasVariables).optimum) is None:
         return Layer()
     place, theme = stage.plane.project(optimum), frame.theme
     return Layer(
@@ -179,7 +180,7 @@ def _optimum(frame: Frame, stage: Stage) -> Layer:
 
 OVERLAYS = [
     Overlay(_field, FIELD),
-    Overlay(_critical, CRITICAL, lambda problem: len(problem.variables) <= MOST_VARIABLES),
+    Overlay(_critical, CRITICAL, lambda problem: problem.layout.size <= MOST_VARIABLES),
     *table_overlays.OVERLAYS,
     *swarm.OVERLAYS,
     Overlay(_optimum),

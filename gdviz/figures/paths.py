@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdviz.analysis.planes import Plane
+from gdviz.analysis.projection import Path
 from gdviz.arrays import Floats, Ints
 from gdviz.caching import cached_with_owner
 from gdviz.figures.marks import Dots, Lines, Mark, Pair
 from gdviz.figures.theme import Pen, Theme
 from gdviz.figures.view import Frame
 from gdviz.optim.trace import Trace
+from gdviz.problems.plane import Plane
 from gdviz.problems.problem import Limits
 from gdviz.scene.results import RunResult
 
@@ -24,17 +25,33 @@ _DOT_SPACING = 7.0
 _MOST_DOTS = 60
 
 
+class TrueLoss(NamedTuple):
+    """Along a path that is only projected on the plane."""
+
+    name: str
+    path: Path
+    is_measured: bool
+    """At the head, which on a large problem is often between two measurements."""
+
+
 class Track(NamedTuple):
     """A run's path up to the playhead, on the plane of the picture."""
 
     pen: Pen
     points: Floats
     is_focus: bool = False
+    true: TrueLoss | None = None
 
 
 def settled_count(trace: Trace) -> int:
     """The number of rows. While a long run streams in it grows in leaps, so that summaries of it are seldom redone."""
     return trace.count if trace.outcome or trace.count < _IN_FULL else int(1.2 ** int(math.log(trace.count, 1.2)))
+
+
+def settled_steps(run: RunResult) -> int:
+    """All of a finished run. While it trains, a count that rarely changes, so that work built on it can end."""
+    steps = run.trace.steps
+    return steps if run.outcome or not steps else 1 << (steps.bit_length() - 1)
 
 
 def drawn_steps(frame: Frame, run: RunResult, plane: Plane | None, window: Limits) -> Ints:
@@ -57,6 +74,16 @@ def tracks_on(frame: Frame, plane: Plane | None, window: Limits) -> list[Track]:
         )
         for run in frame.result.shown
     ]
+
+
+def projected_track(frame: Frame, run: RunResult, path: Path) -> Track:
+    """A sampled path up to the playhead, which may lie between two samples."""
+    now = min(frame.step_of(run), int(path.steps[-1]))
+    before, head = path.steps < now, [np.interp(now, path.steps, column) for column in path.places.T]
+    is_measured = not np.isnan(run.values[now])
+    losses = np.append(path.losses[before], run.values[now] if is_measured else np.interp(now, path.steps, path.losses))
+    so_far = Path(np.append(path.steps[before], now), np.vstack([path.places[before], head]), losses)
+    return Track(frame.pen(run), so_far.places, run is frame.result.focus, TrueLoss(run.name, so_far, is_measured))
 
 
 def _placed(trace: Trace, steps: Ints, plane: Plane | None) -> Floats:
@@ -94,7 +121,7 @@ def track_marks(tracks: list[Track], units: Pair, theme: Theme) -> list[Mark]:
     """The run in focus goes on top, and all heads above all lines."""
     ordered = sorted(tracks, key=lambda track: track.is_focus)
     marks: list[Mark] = []
-    for (colour, dash, shape), points, _ in ordered:
+    for (colour, dash, shape), points, *_ in ordered:
         marks += [
             Lines(points, colour, PATH_WIDTH, dash),
             Dots(iterate_dots(points, units), colour, 5.0, shape),

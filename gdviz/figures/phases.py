@@ -1,17 +1,18 @@
 """A step, phase by phase: the gradient, the momentum carried over, the scaling, and the step."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from gdviz.analysis.explanation import Explanation, explain
 from gdviz.arrays import Floats
 from gdviz.figures.layer import ARROW_LENGTH, Layer, Stage, arrow
 from gdviz.figures.marks import Lines, Mark
 from gdviz.figures.view import Frame, Toggle
 from gdviz.notation import rounded, rounded_point
-from gdviz.optim.trace import Trace
+from gdviz.optim.replay import Replay
+from gdviz.optim.solver import Explanation
 from gdviz.scene.results import Result
 
 ARROWS = Toggle("arrows", "Arrows of each step")
@@ -27,28 +28,23 @@ class Phase(NamedTuple):
     """Its length is a distance, to be drawn to the same scale as the other moves."""
 
 
-@lru_cache(maxsize=2)
-def explanation_of(trace: Trace, step: int) -> Explanation:
-    return explain(trace.stepper, trace.state_at(step - 1))
+explanation_of: Callable[[Replay, int], Explanation] = lru_cache(maxsize=2)(Replay.explain)
 
 
 def phases_of(result: Result, step: int) -> list[Phase]:
     """Of the step that leads the run in focus to iterate `step`."""
     run = result.focus
-    if run is None or not 1 <= step <= run.trace.steps or not result.problem.variables:
+    if run is None or not 1 <= step <= run.trace.steps or not (run.points.size and run.trace.replay):
         return []
-    explanation, way = explanation_of(run.trace, step), "descent goes against it"
+    explanation, way = explanation_of(run.replay, step), "descent goes against it"
     gradient, rates, sign = explanation.gradient, explanation.rates, -1
     if result.scene.maximize:
         way, sign = "ascent goes with it", 1
-    phases = [
-        Phase(
-            "gradient",
-            gradient,
-            f"The gradient g = {rounded_point(gradient, 4)} points uphill; {way}.",
-            False,
+    phases = []
+    if gradient is not None:
+        phases.append(
+            Phase("gradient", gradient, f"The gradient g = {rounded_point(gradient, 4)} points uphill; {way}.", False)
         )
-    ]
     if (carried := explanation.carried) is not None:
         moved = (
             f"carry over a move of {rounded_point(carried, 4)}"
@@ -56,7 +52,7 @@ def phases_of(result: Result, step: int) -> list[Phase]:
             else "have left no momentum to carry over"
         )
         phases.append(Phase("carried", carried, f"Earlier gradients {moved}.", True))
-    if rates is not None:
+    if rates is not None and gradient is not None:
         with np.errstate(all="ignore"):
             scaled = sign * rates * gradient
         phases.append(

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gdviz.analysis.planes import Plane
 from gdviz.arrays import Floats, norms
 from gdviz.figures.view import Action, Frame, Toggle
+from gdviz.problems.plane import Plane
 from gdviz.scene.results import Result
 from gdviz.scene.scene import with_display
 
@@ -27,7 +27,9 @@ def point_in_focus(result: Result, step: int) -> Floats:
         return np.array(probe or result.scene.start)
     step = min(step, run.trace.steps)
     # The last iterate of a broken run has no slope to look at.
-    is_broken = step == run.trace.steps > 0 and not np.isfinite([run.values[step], run.trace.slopes[step]]).all()
+    is_broken = (
+        step == run.trace.steps > 0 and not np.isfinite([run.values[step], run.trace.gradient_norms[step]]).all()
+    )
     return np.asarray(run.points[step - is_broken])
 
 
@@ -45,5 +47,5 @@ def heading_of(frame: Frame, plane: Plane) -> Floats:
     if (angle := frame.scene.display.angle) is not None:
         return np.asarray(np.array([np.cos(np.radians(angle)), np.sin(np.radians(angle))]) @ plane.basis)
     move = step_taken(frame)
-    heading = -frame.sketch.gradients(probe_of(frame)) if move is None else move
+    heading = -frame.subsampled.gradients(probe_of(frame)) if move is None else move
     return np.asarray(heading / size if 0 < (size := norms(heading)) < np.inf else plane.basis[0])

@@ -13,10 +13,11 @@ from gdviz.figures.marks import Dots, Entry, Figure, Lines, Mark, Pair
 from gdviz.figures.paths import settled_count
 from gdviz.figures.terrain import is_sound
 from gdviz.figures.theme import Pen, faded
-from gdviz.figures.view import Choice, Frame, Gesture, View
+from gdviz.figures.view import Choice, Frame, Gesture, View, has
 from gdviz.notation import rounded, symbol
 from gdviz.optim.outcomes import Outcome
 from gdviz.optim.trace import Trace
+from gdviz.problems.problem import HasVariables
 from gdviz.scene.results import Result, RunResult
 
 SCALE = Choice("scale", "Scale", {"auto": "Automatic", "linear": "Linear", "log": "Logarithmic"})
@@ -27,7 +28,7 @@ _MOST_NAMED = 8
 class Series(NamedTuple):
     run: RunResult
     quantity: str | int
-    """`values`, `slopes`, `rates`, the name of an extra, or the index of a coordinate."""
+    """The name of a column, or the index of a coordinate."""
     pen: Pen
     width: float = 2.0
 
@@ -35,8 +36,7 @@ class Series(NamedTuple):
 def _column(trace: Trace, quantity: str | int) -> Floats:
     if isinstance(quantity, int):
         return trace.points[:, quantity]
-    column: Floats = getattr(trace, quantity) if quantity in ("values", "slopes", "rates") else trace.extras[quantity]
-    return column
+    return trace.columns[quantity]
 
 
 @cached_with_owner(110)
@@ -67,8 +67,10 @@ def _scale(choice: str, values: Floats) -> Scale:
     return Scale.logarithmic(values) if choice == "log" and len(values) else Scale()
 
 
-def series_figure(frame: Frame, series: Sequence[Series], label: str, scale: str = "linear", clock: str = "") -> Figure:
-    """`clock` names an extra to use in place of the step. A run that diverges leaves the top of the
+def series_figure(
+    frame: Frame, series: Sequence[Series], label: str, scale: str = "linear", x_axis: str = ""
+) -> Figure:
+    """`x_axis` names an extra to use in place of the step. A run that diverges leaves the top of the
     plot, rather than flattening the others."""
     area = plot_area(frame.box)
     outlines = [_outline(each.run.trace, each.quantity, settled_count(each.run.trace)) for each in series]
@@ -93,7 +95,7 @@ def series_figure(frame: Frame, series: Sequence[Series], label: str, scale: str
         )
 
     def times(run: RunResult, steps: Ints) -> Floats:
-        return run.trace.extras[clock][steps] if clock else steps.astype(float)
+        return run.trace.extras[x_axis][steps] if x_axis else steps.astype(float)
 
     def placed(run: RunResult, quantity: str | int, steps: Ints) -> Floats:
         return np.column_stack(
@@ -111,15 +113,14 @@ def series_figure(frame: Frame, series: Sequence[Series], label: str, scale: str
         steps = outline[outline < now]
         steps = np.append(steps, now) if np.isfinite(_column(run.trace, quantity)[now]) else steps
         points = placed(run, quantity, steps)
-        lines += [
-            Lines(points, pen.colour, width, pen.dash),
-            *[Dots(points, pen.colour, 5.0, pen.shape)] * (run.trace.steps <= end <= 40 and width > 1),
-        ]
-        heads += [Dots(points[-1:], pen.colour, 8.0, pen.shape, frame.theme.paper)] * (width > 1)
-    if not clock:
+        lines.append(Lines(points, pen.colour, width, pen.dash))
+        if width > 1:
+            lines += [Dots(points, pen.colour, 5.0, pen.shape)] if run.trace.steps <= end <= 40 else []
+            heads.append(Dots(points[-1:], pen.colour, 8.0, pen.shape, frame.theme.paper))
+    if not x_axis:
         lines.insert(0, Lines(np.column_stack([[frame.step] * 2, heights]), faded(frame.theme.muted, 0.5)))
     window = (-0.015 * end, 1.015 * end), heights
-    across = linear_axis(frame.problem.clocks.get(clock, "step"), window[0], area.width, whole=not clock)
+    across = linear_axis(frame.problem.report.x_axes.get(x_axis, "step"), window[0], area.width, whole=not x_axis)
     return Figure(
         area,
         window,
@@ -127,7 +128,7 @@ def series_figure(frame: Frame, series: Sequence[Series], label: str, scale: str
         (),
         (across, transform.axis(label, heights, 1.4 * area.height)),
         True,
-        subject=clock,
+        subject=x_axis,
     )
 
 
@@ -138,23 +139,24 @@ def _quantities(result: Result) -> Choice:
         "slopes": f"gradient norm ‖∇{name}‖",
         "rates": "learning rate η",
     }
-    return Choice("quantity", "Show", options | dict(result.problem.series))
+    return Choice("quantity", "Show", options | dict(result.problem.report.series))
 
 
-def _clocks(result: Result) -> Choice:
-    return Choice("against", "Against", {"step": "step", **result.problem.clocks})
+def _x_axes(result: Result) -> Choice:
+    return Choice("against", "Against", {"step": "step", **result.problem.report.x_axes})
 
 
 def _loss(frame: Frame) -> list[Figure]:
     quantities = _quantities(frame.result)
-    quantity, clock = frame.choice(quantities), frame.choice(_clocks(frame.result))
-    series = [Series(run, quantity, frame.pen(run)) for run in frame.result.shown]
+    quantity, x_axis = frame.choice(quantities), frame.choice(_x_axes(frame.result))
+    column = "gradient_norms" if quantity == "slopes" else quantity
+    series = [Series(run, column, frame.pen(run)) for run in frame.result.shown if column in run.trace.columns]
     label = symbol(frame.problem.name) if quantity == "values" else quantities.options[quantity]
-    return [series_figure(frame, series, label, frame.choice(SCALE), "" if clock == "step" else clock)]
+    return [series_figure(frame, series, label, frame.choice(SCALE), "" if x_axis == "step" else x_axis)]
 
 
 def _coordinate_pens(frame: Frame) -> list[Pen]:
-    return [frame.theme.pen(index % _MOST_NAMED) for index in range(len(frame.problem.variables))]
+    return [frame.theme.pen(index % _MOST_NAMED) for index in range(frame.problem.layout.size)]
 
 
 def _coordinates(frame: Frame) -> list[Figure]:
@@ -168,8 +170,8 @@ def _coordinates(frame: Frame) -> list[Figure]:
 
 
 def _coordinate_legend(frame: Frame) -> list[Entry]:
-    pairs = list(zip(frame.problem.variables, _coordinate_pens(frame), strict=True))
-    return [Entry(symbol(name), pen.colour, pen.shape, pen.dash) for name, pen in pairs] * (len(pairs) <= _MOST_NAMED)
+    pairs = list(zip(frame.variables, _coordinate_pens(frame), strict=True))
+    return [Entry(symbol(name), pen.colour, pen.shape, pen.dash) for name, pen in pairs if len(pairs) <= _MOST_NAMED]
 
 
 def seek(frame: Frame, figure: Figure, gesture: Gesture) -> int | None:
@@ -190,14 +192,14 @@ LOSS = View(
     "Loss",
     lambda problem: True,
     _loss,
-    controls=lambda result: [_quantities(result), SCALE, *[_clocks(result)] * bool(result.problem.clocks)],
+    controls=lambda result: [_quantities(result), SCALE, *([_x_axes(result)] if result.problem.report.x_axes else [])],
     respond=seek,
     readout=_readout,
 )
 COORDINATES = View(
     "coordinates",
     "Coordinates",
-    lambda problem: bool(problem.variables),
+    has(HasVariables),
     _coordinates,
     "named variables",
     _coordinate_legend,

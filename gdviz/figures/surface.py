@@ -7,31 +7,30 @@ from functools import lru_cache
 import numpy as np
 
 from gdviz.analysis.grids import Grid
-from gdviz.analysis.planes import Plane
+from gdviz.arrays import Floats
 from gdviz.figures import overlays
-from gdviz.figures.contours import contours
-from gdviz.figures.geometry import inside
+from gdviz.figures.geometry import inside, segments
 from gdviz.figures.landscape import value_at
 from gdviz.figures.layer import Stage
 from gdviz.figures.marks import Arrows, Box, Dots, Figure, Lines, Mark, Pair, Polygon, Text
-from gdviz.figures.paths import start_marks, track_marks
+from gdviz.figures.paths import Track, start_marks, track_marks
 from gdviz.figures.probe import probe_is_shown, probe_of
 from gdviz.figures.scenery import scenery
 from gdviz.figures.space import HEIGHT, Space, log_knee
 from gdviz.figures.terrain import (
-    Terrain,
     clicked_start,
     moved_on,
     plane_choices,
     plane_of,
     terrain_of,
-    window_of,
+    true_loss_notes,
     with_start_at,
 )
 from gdviz.figures.theme import Theme, faded
-from gdviz.figures.view import Action, Choice, Frame, Gesture, Toggle, View
+from gdviz.figures.view import Action, Choice, Frame, Gesture, Toggle, View, has
 from gdviz.notation import symbol
-from gdviz.problems.problem import Limits
+from gdviz.problems.plane import Plane
+from gdviz.problems.problem import HasVariables, Limits, Problem
 from gdviz.scene.results import Result
 from gdviz.scene.scene import Camera, Scene, with_display
 
@@ -85,19 +84,6 @@ def lifted(marks: Iterable[Mark], space: Space) -> Iterator[Mark]:
                 yield replace(mark, at=(x, y))
 
 
-def surface_figure(frame: Frame, terrain: Terrain) -> Figure:
-    space = _space(terrain.grid, frame.scene.display.camera, frame.choice(HEIGHTS))
-    window, unit = _window(space, frame.box)
-    short = ("u", "v") if max(map(len, terrain.labels)) > 16 else terrain.labels
-    ground = _scenery(space, frame.theme, (*short, symbol(frame.problem.name)), unit)
-    with np.errstate(all="ignore"):
-        flat = [
-            *start_marks(terrain.starts, frame.theme),
-            *track_marks(terrain.tracks, _units(space, 0.7 * unit), frame.theme),
-        ]
-        return Figure(frame.box, window, tuple(lifted(flat, space)), ground, subject=space)
-
-
 def _units(space: Space, unit: float) -> Pair:
     across, up = 2 * unit * space.half / space.spans
     return float(across), float(up)
@@ -109,7 +95,7 @@ def _tangent_plane(frame: Frame, plane: Plane, space: Space, theme: Theme) -> li
     if not inside(centre, space.grid.window):
         return []
     point = plane.lift(centre)
-    value, slope = frame.sketch.values(point), plane.basis @ frame.sketch.gradients(point)
+    value, slope = frame.subsampled.values(point), plane.basis @ frame.subsampled.gradients(point)
     # On a log axis the plane is drawn tangent to the surface as shown.
     nudge = 1e-6 * space.rise
     stretch = (space.height_of(value + nudge) - space.height_of(value)) / nudge
@@ -124,22 +110,41 @@ def _tangent_plane(frame: Frame, plane: Plane, space: Space, theme: Theme) -> li
     )
 
 
+def _at_true_height(space: Space, track: Track, theme: Theme) -> list[Mark]:
+    if not track.true:
+        return []
+    places, pen = track.points, track.pen
+    points = space.project(space.floor(places), space.height_of(track.true.path.losses))[:, :2]
+    points[~inside(places, space.grid.window)] = np.nan
+    return [
+        Lines(segments(points[-1:], space.on_surface(places[-1:])[0]), faded(pen.colour, 0.6)),
+        Lines(points, pen.colour, 1.4, (3, 2)),
+        Dots(points[-1:], theme.paper, 6.0, pen.shape, pen.colour),
+    ]
+
+
 def _build(frame: Frame) -> list[Figure]:
-    plane = plane_of(frame.result)
-    window = window_of(frame.result, plane)
-    terrain = terrain_of(frame, plane, window, "surface", _SIDE, contours)
-    figure = surface_figure(frame, terrain)
-    space = figure.subject
-    assert isinstance(space, Space)
-    # A fixed size for the stage keeps overlays from being recomputed as the camera turns.
-    layer = overlays.layers(frame, Stage("surface", plane, window, _units(space, 170)))
+    terrain, theme = terrain_of(frame, "surface", _SIDE), frame.theme
+    plane, space = terrain.plane, _space(terrain.grid, frame.scene.display.camera, frame.choice(HEIGHTS))
+    window, unit = _window(space, frame.box)
+    short = ("u", "v") if max(map(len, plane.labels)) > 16 else plane.labels
+    ground = _scenery(space, theme, (*short, symbol(frame.problem.name)), unit)
     with np.errstate(all="ignore"):
-        tangent = _tangent_plane(frame, plane, space, frame.theme) if probe_is_shown(frame) else []
-        marks = (*lifted(layer.ground, space), *tangent, *figure.marks, *lifted(layer.marks, space))
-    return [replace(figure, marks=marks, notes=("A slice, with the paths projected on it.",) * bool(terrain.heading))]
+        flat = [*start_marks(terrain.starts, theme), *track_marks(terrain.tracks, _units(space, 0.7 * unit), theme)]
+        marks = list(lifted(flat, space))
+        if isinstance(frame.problem, HasVariables):
+            # A fixed size for the stage keeps overlays from being recomputed as the camera turns.
+            layer = overlays.layers(frame, Stage("surface", plane, terrain.window, _units(space, 170)))
+            tangent = _tangent_plane(frame, plane, space, theme) if probe_is_shown(frame) else []
+            marks = [*lifted(layer.ground, space), *tangent, *marks, *lifted(layer.marks, space)]
+            notes: tuple[str, ...] = ("A slice, with the paths projected on it.",) if plane.note else ()
+        else:
+            marks += [mark for track in terrain.tracks for mark in _at_true_height(space, track, theme)]
+            notes = f"{plane.note}.", *true_loss_notes(terrain, "Dashed: the true loss along each path.")
+    return [Figure(frame.box, window, tuple(marks), ground, notes=notes, subject=space)]
 
 
-def orbit(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
+def _orbit(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
     camera = frame.scene.display.camera
     across, down = np.subtract(gesture.at, gesture.pressed_at) * _DEGREES_PER_UNIT
     moved = Camera(
@@ -150,10 +155,15 @@ def orbit(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
     return with_display(frame.scene, camera=moved) if gesture.kind != "click" else None
 
 
+def _picked(frame: Frame, figure: Figure, at: Pair) -> Floats | None:
+    assert isinstance(figure.subject, Space)
+    return figure.subject.pick(figure.to_data(at)) if isinstance(frame.problem, HasVariables) else None
+
+
 def _respond(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
     assert isinstance(figure.subject, Space)
-    if gesture.kind != "click" or (place := figure.subject.pick(figure.to_data(gesture.at))) is None:
-        return orbit(frame, figure, gesture)
+    if gesture.kind != "click" or (place := _picked(frame, figure, gesture.at)) is None:
+        return _orbit(frame, figure, gesture)
     plane, window, start = plane_of(frame.result), figure.subject.grid.window, clicked_start(frame.scene)
     if probe_is_shown(frame):
         return with_display(frame.scene, probe=tuple(moved_on(plane, probe_of(frame), place, window).tolist()))
@@ -162,18 +172,20 @@ def _respond(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
 
 def _readout(frame: Frame, figure: Figure, at: Pair) -> str:
     assert isinstance(figure.subject, Space)
-    place = figure.subject.pick(figure.to_data(at))
+    place = _picked(frame, figure, at)
     return "" if place is None else value_at(frame, plane_of(frame.result), place, figure.subject.grid.window)
 
 
 def _controls(result: Result) -> Sequence[Choice | Toggle | Action]:
+    if not isinstance(result.problem, HasVariables):
+        return [RESET, HEIGHTS]
     return [RESET, *overlays.controls(result), HEIGHTS, *plane_choices(result)]
 
 
 VIEW = View(
     "surface",
     "3D surface",
-    lambda problem: len(problem.variables) > 1,
+    has(Problem, 2),
     _build,
     "a function of two or more variables",
     controls=_controls,

@@ -4,36 +4,45 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from gdviz.analysis.framing import as_limits, check_limits, snapped
-from gdviz.analysis.grids import Grid, sample
-from gdviz.analysis.planes import Plane, axis_plane, principal_plane
+from gdviz.analysis.grids import Grid, refine_grid
+from gdviz.analysis.planes import axis_plane, principal_plane
+from gdviz.analysis.projection import Path, project_paths
 from gdviz.arrays import Floats, norms
 from gdviz.errors import InputError
-from gdviz.figures.paths import Track, tracks_on
-from gdviz.figures.view import Choice, Frame, chosen
-from gdviz.notation import symbol
+from gdviz.figures.contours import contours
+from gdviz.figures.paths import Track, projected_track, settled_steps, tracks_on
+from gdviz.figures.view import Choice, Frame, NotReady, chosen
+from gdviz.notation import counted, symbol
 from gdviz.optim.outcomes import Outcome
+from gdviz.optim.replay import Replay
 from gdviz.optim.trace import Trace
-from gdviz.problems.problem import Limits
+from gdviz.problems.plane import Plane
+from gdviz.problems.problem import HasVariables, Limits, is_cheap
 from gdviz.scene.edits import with_start
 from gdviz.scene.results import Result, RunResult
 from gdviz.scene.scene import Scene, with_display
 
+T = TypeVar("T")
+_PATIENCE = 0.02
 PLANE = Choice("plane", "Plane", {"axes": "Two variables", "principal": "Principal plane of the paths"})
 
 
 @dataclass(frozen=True, eq=False)
 class Terrain:
+    plane: Plane
+    window: Limits
+    """The grid's may lag behind it."""
     grid: Grid
-    labels: tuple[str, str]
     tracks: list[Track]
     starts: Floats
     notes: tuple[str, ...] = ()
-    heading: str = ""
+    is_behind: bool = False
+    """The paths were projected before the runs had reached the playhead."""
 
 
 class Start(NamedTuple):
@@ -43,7 +52,7 @@ class Start(NamedTuple):
 
 
 def axis_choices(result: Result) -> list[Choice]:
-    names = result.problem.variables
+    names = result.variables
     across = Choice("across", "Horizontal variable", {name: symbol(name) for name in names})
     taken = chosen(result.scene, across)
     return [
@@ -53,7 +62,7 @@ def axis_choices(result: Result) -> list[Choice]:
 
 
 def plane_choices(result: Result) -> list[Choice]:
-    if len(result.problem.variables) < 3:
+    if len(result.variables) < 3:
         return []
     return [PLANE, *(axis_choices(result) if chosen(result.scene, PLANE) == "axes" else [])]
 
@@ -64,7 +73,7 @@ def is_sound(run: RunResult) -> bool:
 
 def plane_of(result: Result) -> Plane:
     """A slice passes through the end of the run in focus, once that is known."""
-    variables, focus = result.problem.variables, result.focus
+    variables, focus = result.variables, result.focus
     through = focus.points[-1] if focus and is_sound(focus) else np.array(result.scene.start)
     if len(variables) > 2 and chosen(result.scene, PLANE) == "principal":
         return _principal(tuple(run.trace for run in result.shown if is_sound(run)), tuple(through))
@@ -126,7 +135,7 @@ def reframed(frame: Frame) -> Scene:
 def starts_of(scene: Scene) -> list[Start]:
     own = [Start(np.array(run.start), index) for index, run in enumerate(scene.runs) if run.start and run.visible]
     is_used = not own or any(run.visible and not run.start for run in scene.runs)
-    return own + [Start(np.array(scene.start), None)] * is_used
+    return [*own, Start(np.array(scene.start), None)] if is_used else own
 
 
 def clicked_start(scene: Scene) -> Start:
@@ -147,27 +156,72 @@ def moved_on(plane: Plane, point: Floats, place: Floats, window: Limits) -> Floa
 
 def with_start_at(frame: Frame, start: Start, point: Floats) -> Scene | None:
     with np.errstate(all="ignore"):
-        is_defined = np.isfinite(frame.sketch.values(point))
+        is_defined = np.isfinite(frame.subsampled.values(point))
     return with_start(frame.scene, point.tolist(), start.run) if is_defined else None
 
 
-def terrain_of(
-    frame: Frame, plane: Plane, window: Limits, name: str, side: int, warm: Callable[[Grid], object]
-) -> Terrain:
-    """`warm` runs in the worker, so that what the view makes of the grid is cached before it is painted."""
+def grid_of(frame: Frame, plane: Plane, window: Limits, name: str, side: int) -> Grid:
     problem, maximize = frame.problem, frame.scene.maximize
 
-    def grids() -> Iterator[Grid]:
-        # A costly problem shows a coarse picture first, and a very costly one stops there.
-        for count in (side,) if problem.scalar_leaves else (17, 49, side):
-            began = time.perf_counter()
-            warm(grid := sample(problem.rehearsal(), plane, window, count, maximize))
-            elapsed = time.perf_counter() - began
-            if elapsed > 0.002 or count == side:
-                yield grid
-            if elapsed > 1.0:
-                return
+    def grids() -> Iterator[Grid | None]:
+        began, shown, best = time.perf_counter(), None, None
+        for grid in refine_grid(problem, plane, window, side, maximize):
+            best = grid or best
+            # Quick work gives only its result, and traces its contours before it is painted.
+            if time.perf_counter() - began > _PATIENCE and best:
+                contours(shown := best)
+                yield shown
+        if best and best is not shown:
+            contours(best)
+            yield best
 
-    grid = frame.store.need(name, (problem, plane, window, maximize), grids, slow=not problem.scalar_leaves)
+    return _ready(frame.store.need(name, (problem, plane, window, maximize), grids, slow=not is_cheap(problem)))
+
+
+def _ready(value: T | None) -> T:
+    if value is None:
+        raise NotReady
+    return value
+
+
+def terrain_of(
+    frame: Frame, name: str, side: int, shown: Callable[[Limits], Limits] = lambda window: window
+) -> Terrain:
+    """`shown` widens a window to the shape of the picture."""
+    if not isinstance(frame.problem, HasVariables):
+        return _projected_terrain(frame, name, side, shown)
+    window = shown(window_of(frame.result, plane := plane_of(frame.result)))
     starts = plane.project(np.array([start.point for start in starts_of(frame.scene)]))
-    return Terrain(grid, plane.labels, tracks_on(frame, plane, window), starts, heading=plane.note)
+    return Terrain(plane, window, grid_of(frame, plane, window, name, side), tracks_on(frame, plane, window), starts)
+
+
+def _projected_terrain(frame: Frame, name: str, side: int, shown: Callable[[Limits], Limits]) -> Terrain:
+    if not (runs := frame.result.shown):
+        raise InputError("The plane is that of the paths, so it needs a visible run.")
+    extents = tuple((run.replay, None if run.outcome == Outcome.DIVERGED else settled_steps(run)) for run in runs)
+
+    def project() -> Iterator[tuple[Plane, dict[Replay, Path | None]] | None]:
+        for found in project_paths(extents):
+            yield found and (
+                found.plane,
+                {replay: path for (replay, _), path in zip(extents, found.paths, strict=True)},
+            )
+
+    plane, paths = _ready(frame.store.need(f"{name} paths", extents, project, slow=True))
+    drawn = [path for path in paths.values() if path]
+    window = shown(frame.scene.display.plane_limits or around(np.concatenate([path.places for path in drawn])))
+    pairs = [(run, path) for run in runs if (path := paths.get(run.replay))]
+    diverged = sum(paths.get(run.replay, True) is None for run in runs)
+    return Terrain(
+        plane,
+        window,
+        grid_of(frame, plane, window, name, side),
+        [projected_track(frame, run, path) for run, path in pairs],
+        drawn[0].places[:1],
+        (f"Left out: {counted(diverged, 'run')} that diverged.",) if diverged else (),
+        any(path.steps[-1] < frame.step_of(run) for run, path in pairs if run.outcome != Outcome.DIVERGED),
+    )
+
+
+def true_loss_notes(terrain: Terrain, how: str) -> tuple[str, ...]:
+    return "Catching up with the training…" if terrain.is_behind else how, *terrain.notes

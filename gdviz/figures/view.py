@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple, Protocol, TypeVar
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar, cast
 
 from gdviz.figures.marks import Box, Entry, Figure, Pair
 from gdviz.figures.theme import Pen, Theme
-from gdviz.problems.problem import Problem
+from gdviz.problems.problem import HasVariables, Problem
 from gdviz.scene.results import Result, RunResult
 from gdviz.scene.scene import Scene
 
 T = TypeVar("T")
+Capability = TypeVar("Capability", bound=Problem)
 
 
 class NotReady(Exception):
@@ -75,10 +76,18 @@ class Frame:
     def problem(self) -> Problem:
         return self.result.problem
 
+    def problem_as(self, capability: Callable[..., Capability]) -> Capability:
+        """For a view that applies only where the problem has the capability."""
+        return cast(Capability, self.result.problem)
+
     @property
-    def sketch(self) -> Problem:
+    def variables(self) -> tuple[str, ...]:
+        return self.problem_as(HasVariables).variables
+
+    @property
+    def subsampled(self) -> HasVariables:
         """The problem, or for a large table a sample of it that is quick enough for every frame."""
-        return self.result.problem.rehearsal()
+        return self.problem_as(HasVariables).subsampled()
 
     def within(self, box: Box) -> "Frame":
         return replace(self, box=box)
@@ -98,6 +107,11 @@ class Frame:
     def step_of(self, run: RunResult) -> int:
         """Where the run stands. While a step is walked through, it has not yet been taken."""
         return min(max(0, self.step - (self.scene.display.phase is not None)), run.trace.steps)
+
+
+def has(capability: type, least_size: int = 1) -> Callable[[Problem], bool]:
+    """For what a view or an overlay applies to."""
+    return lambda problem: isinstance(problem, capability) and problem.layout.size >= least_size
 
 
 def chosen(scene: Scene, choice: Choice) -> str:
@@ -123,7 +137,7 @@ class Action(NamedTuple):
 def run_legend(frame: Frame) -> list[Entry]:
     def entry(run: RunResult) -> Entry:
         colour, dash, shape = frame.pen(run)
-        return Entry(f"{run.title}  {run.method.summary()}", colour, shape, dash)
+        return Entry(f"{run.title}  {run.summary}", colour, shape, dash)
 
     return [entry(run) for run in frame.result.shown]
 

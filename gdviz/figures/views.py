@@ -1,11 +1,11 @@
 """Every view, by name."""
 
 from gdviz.errors import InputError, unknown
-from gdviz.figures import curve, landscape, lens, series, surface
-from gdviz.figures.graphs import views as graph_views
-from gdviz.figures.maps import views as map_views
+from gdviz.figures import curve, landscape, lens, series, surface, training
+from gdviz.figures.graphs import nodes
+from gdviz.figures.maps import basins, sweep
 from gdviz.figures.marks import Figure
-from gdviz.figures.tables import views as table_views
+from gdviz.figures.tables import bounds, fit
 from gdviz.figures.view import Frame, View
 from gdviz.problems.problem import Problem
 from gdviz.scene.results import Result
@@ -22,16 +22,21 @@ def _overview(frame: Frame) -> list[Figure]:
 
 OVERVIEW = View("overview", "Overview", lambda problem: True, _overview)
 VIEWS = (
+    nodes.GRAPH,
+    nodes.EMBEDDING,
     landscape.VIEW,
     curve.VIEW,
     surface.VIEW,
-    *table_views.VIEWS,
-    *graph_views.VIEWS,
+    fit.VIEW,
+    bounds.VIEW,
+    training.TRAINING,
+    training.SAMPLING,
     series.LOSS,
     series.COORDINATES,
     lens.PARTIALS,
     lens.DIRECTIONS,
-    *map_views.VIEWS,
+    basins.VIEW,
+    sweep.VIEW,
     OVERVIEW,
 )
 

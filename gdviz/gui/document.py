@@ -16,7 +16,7 @@ from gdviz.gui.playhead import Playhead
 from gdviz.gui.worker import Job, Worker
 from gdviz.scene.results import Result
 from gdviz.scene.scene import Scene, computation_key, with_display
-from gdviz.scene.solving import batches, prepare
+from gdviz.scene.solving import chunks, prepare
 from gdviz.scene.source import Progress
 
 _STREAM_MILLISECONDS = 80
@@ -207,7 +207,7 @@ class Document(QObject):
 
         def produce(progress: Progress) -> Iterator[Any]:
             result = prepare(scene, earlier, progress)
-            steps = batches(result)
+            steps = chunks(result)
             # A result comes with every run begun, so that no path blinks out.
             yield (
                 result,
@@ -223,8 +223,8 @@ class Document(QObject):
 
     def _deliver(self, items: list[Any]) -> None:
         for _, steps in items:
-            for trace, batch in steps:
-                trace.append(batch)
+            for trace, chunk in steps:
+                trace.append(chunk)
         if arrived := items[0][0]:
             self._arrive(arrived)
         if arrived or (self.result and self.result.finished):

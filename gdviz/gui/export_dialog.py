@@ -19,7 +19,7 @@ from gdviz.gui.filing import ask_save_path
 from gdviz.gui.form import Form
 from gdviz.gui.widgets import Button, Combo, Field, column, described, fitted, label, row, show_text
 from gdviz.gui.worker import Job
-from gdviz.problems.formula import FormulaProblem
+from gdviz.problems.formula import Symbolic
 from gdviz.problems.settings import Setting, Value
 from gdviz.render.animation import MAX_FRAMES, Motion
 from gdviz.render.exporting import check_target, exporting, is_animation, is_sequence
@@ -154,7 +154,7 @@ class ExportDialog(QDialog):
         self._refresh()
 
     def _title_from_formula(self) -> None:
-        if self.document.result and isinstance(problem := self.document.result.problem, FormulaProblem):
+        if self.document.result and isinstance(problem := self.document.result.problem, Symbolic):
             header = f"f({', '.join(problem.variables)}) = " * ("=" not in problem.title)
             self._change("title", f"${header}{problem.title.strip('$ ')}$")
 

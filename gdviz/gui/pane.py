@@ -131,7 +131,7 @@ class Pane(QWidget):
         if frame is None or scene.source != frame.scene.source or len(scene.runs) != len(frame.scene.runs):
             return None
         starts = [scene.start or (), *(run.start for run in scene.runs if run.start)]
-        is_filled_in = all(len(each) == len(frame.problem.variables) for each in (*starts, scene.display.limits or ()))
+        is_filled_in = all(len(each) == len(frame.result.variables) for each in (*starts, scene.display.limits or ()))
         return (
             dataclasses.replace(frame, result=dataclasses.replace(frame.result, scene=scene)) if is_filled_in else None
         )

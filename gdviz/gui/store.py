@@ -49,7 +49,7 @@ class WorkerStore:
 
     def need(self, name: str, key: Hashable, produce: Callable[[], Iterable[T]], slow: bool = False) -> T:
         problem = self._document.result.problem if self._document.result else None
-        if (family := problem and (problem.title, problem.variables)) != self._family:
+        if (family := problem and (problem.title, problem.layout)) != self._family:
             self._family = family
             self.clear()
         self._asked.add(name)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdviz.arrays import Floats, Ints, Mask, norms
-from gdviz.problems.problem import Problem
+from gdviz.arrays import Floats, Ints, Mask, norms, unit_diagonal
+from gdviz.problems.problem import HasVariables
 
 _NEWTON_STEPS = 8
 _MANY = 100
@@ -46,15 +46,6 @@ def _finite(numbers: Floats) -> Floats:
     return np.where(np.isfinite(numbers), numbers, 0.0)
 
 
-def _balanced(hessians: Floats) -> tuple[Floats, Floats]:
-    """Hessians with a unit diagonal, and the scales used. This keeps the eigenvalues' signs and
-    makes them independent of the variables' units."""
-    hessians = _finite(hessians)
-    diagonal = np.abs(np.einsum("...ii->...i", hessians))
-    scales = 1 / np.sqrt(np.where(diagonal > 1e-300, diagonal, 1.0))
-    return np.clip(hessians * scales[..., None] * scales[..., None, :], -1e150, 1e150), scales
-
-
 def _eigh(matrices: Floats) -> tuple[Floats, Floats]:
     """As NumPy's, which takes several times as long over a map's many 2 × 2 matrices."""
     if matrices.shape[-1] != 2:
@@ -72,12 +63,12 @@ def _significant(eigenvalues: Floats) -> Mask:
     return np.asarray(sizes > _NEGLIGIBLE_EIGENVALUE * sizes.max(axis=-1, keepdims=True))
 
 
-def newton_steps(problem: Problem, points: Floats) -> Floats:
+def newton_steps(problem: HasVariables, points: Floats) -> Floats:
     """Newton's step from each point, or none where the gradient is only rounding."""
     return _newton(problem, points, None)[0]
 
 
-def _newton(problem: Problem, points: Floats, longest: Floats | None) -> tuple[Floats, Mask]:
+def _newton(problem: HasVariables, points: Floats, longest: Floats | None) -> tuple[Floats, Mask]:
     """The steps, and whether there is any slope to speak of.
 
     With `longest`, principal directions that call for a longer step are left out, so that it goes across a valley
@@ -85,7 +76,7 @@ def _newton(problem: Problem, points: Floats, longest: Floats | None) -> tuple[F
     """
     hessians, gradients = _finite(problem.hessians(points)), problem.gradients(points)
     noise = _ROUNDING * np.einsum("mij,mj->mi", np.abs(hessians), np.abs(points))
-    hessians, scales = _balanced(hessians) if longest is None else (hessians, np.ones_like(points))
+    hessians, scales = unit_diagonal(hessians) if longest is None else (hessians, np.ones_like(points))
     eigenvalues, vectors = _eigh(hessians)
     parts = np.einsum("mij,mi->mj", vectors, scales * gradients) / eigenvalues
     slopes = ~(np.abs(gradients) <= noise).all(axis=1)
@@ -106,7 +97,7 @@ def clustered(points: Floats, cell: float) -> tuple[Ints, Ints]:
     return firsts[leaders], np.repeat(groups, np.diff(firsts, append=len(points)))
 
 
-def examine(problem: Problem, points: Floats, lengths: Floats) -> Nearby:
+def examine(problem: HasVariables, points: Floats, lengths: Floats) -> Nearby:
     """Where many points crowd around one regular critical point, it is examined once."""
     cell = _CROWD * float(np.median(lengths[:: 1 + len(lengths) // _MANY])) if len(points) >= _MANY else 0.0
     if not 0 < cell < math.inf:
@@ -122,16 +113,16 @@ def examine(problem: Problem, points: Floats, lengths: Floats) -> Nearby:
     return nearby
 
 
-def examine_across(problem: Problem, points: Floats, lengths: Floats) -> Nearby:
+def examine_across(problem: HasVariables, points: Floats, lengths: Floats) -> Nearby:
     """The nearest point of a valley of critical points, along which Newton's method itself would slide."""
     return _examined(problem, points, lengths, 0.02 * lengths)
 
 
-def _follow(problem: Problem, points: Floats, led: Nearby, lengths: Floats, groups: Ints) -> Mask:
+def _follow(problem: HasVariables, points: Floats, led: Nearby, lengths: Floats, groups: Ints) -> Mask:
     """Whether the quadratic model at its group's critical point accounts for the gradient at each point."""
     if not (led.found & led.regular).any():
         return np.zeros(len(points), dtype=bool)
-    hessians, scales = _balanced(problem.hessians(led.points))
+    hessians, scales = unit_diagonal(problem.hessians(led.points))
     sure = led.found & led.regular & (np.abs(np.linalg.det(hessians)) > 0)
     inverses = np.full_like(hessians, np.nan)
     inverses[sure] = np.linalg.inv(hessians[sure]) * scales[sure, :, None] * scales[sure, None, :]
@@ -142,7 +133,7 @@ def _follow(problem: Problem, points: Floats, led: Nearby, lengths: Floats, grou
     return np.asarray(norms(misses.T) <= 0.05 * norms(offsets.T) + norms(resolution(led.points, lengths)).take(groups))
 
 
-def _examined(problem: Problem, points: Floats, lengths: Floats, longest: Floats | None = None) -> Nearby:
+def _examined(problem: HasVariables, points: Floats, lengths: Floats, longest: Floats | None = None) -> Nearby:
     steps, slopes = _newton(problem, points, longest)
     points, before, first = points + steps, np.zeros_like(steps), norms(steps)
     enough = np.maximum(1e-6 * first, 1e-12 * lengths)
@@ -169,13 +160,13 @@ def _examined(problem: Problem, points: Floats, lengths: Floats, longest: Floats
     return nearby
 
 
-def _classified(problem: Problem, points: Floats, steps: Floats, lengths: Floats) -> tuple[Mask, Mask, Mask, Mask]:
+def _classified(problem: HasVariables, points: Floats, steps: Floats, lengths: Floats) -> tuple[Mask, Mask, Mask, Mask]:
     """The fields of `Nearby` after its points. A curvature counts only if it is much the same on both sides."""
     count, size = points.shape
     offsets = 3 * steps + resolution(points, lengths) * askew(size)
     probes = np.concatenate([points - offsets, points, points + offsets])
     raw = problem.hessians(probes).reshape(3, count, size, size)
-    scales = _balanced(np.abs(raw).max(axis=0))[1]
+    scales = unit_diagonal(np.abs(raw).max(axis=0))[1]
     balanced = np.clip(_finite(raw * scales[..., None] * scales[..., None, :]), -1e150, 1e150)
     curvatures = np.sort(_eigh(balanced)[0]) if size == 2 else np.linalg.eigvalsh(balanced)
     centre = curvatures[1]

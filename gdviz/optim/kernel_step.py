@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from gdviz.formula.calculus import Calculus
 from gdviz.formula.compiling import Function, Program, Statement
 from gdviz.formula.tree import CONDITIONS, ZERO, Node, call, fold, named, substitute
 from gdviz.optim.method import Method
 from gdviz.optim.recipe import Recipe, unroll
 from gdviz.optim.stopping import Stopping, StopTest, status_tree
-from gdviz.problems.formula import Calculus, FormulaProblem
+from gdviz.problems.formula import Symbolic
 
 MOST_STATEMENTS = 600
 """Compiling cannot be interrupted, and a longer step would take many seconds."""
@@ -42,7 +43,7 @@ class Step:
     status: Node
 
 
-def constants_of(problem: FormulaProblem, method: Method, stopping: Stopping) -> dict[str, float]:
+def constants_of(problem: Symbolic, method: Method, stopping: Stopping) -> dict[str, float]:
     own = dict(zip(method.recipe.parameters, method.constants, strict=True))
     sliders = {f"#slider {name}": value for name, value in problem.sliders.items()}
     return own | sliders | {"noise": float(method.values["noise"]), "#tol": float(stopping.tol)}
@@ -55,13 +56,13 @@ def whole_step(calculus: Calculus, recipe: Recipe, test: StopTest, noisy: bool) 
     sliders = {name: named(f"#slider {name}") for name in formula.sliders}
     there = sliders | dict(zip(formula.variables, rule.next_x, strict=True))
     value, *gradient = substitute(call("all", formula.computed, *calculus.partials), there).args
-    draws = [f"#draw {index}" for index in range(len(gradient) * noisy)]
+    draws = [f"#draw {index}" for index in range(len(gradient) if noisy else 0)]
     noisy_gradient = [
         call("+", partial, call("*", named("noise"), named(draw)))
         for partial, draw in zip(gradient, draws, strict=False)
     ]
     tested = dict(zip([*stop.x, *stop.before, *stop.g], [*rule.next_x, *map(named, rule.x), *gradient], strict=True))
-    tested |= {"f": value, "tol": named("#tol"), "rate": rule.next_slots[-1], "doubt": named("noise")}
+    tested |= {"f": value, "tol": named("#tol"), "rate": rule.next_slots[-1], "is_stochastic": named("noise")}
     return Step(
         [*rule.x, *rule.g, *rule.slots],
         draws,

@@ -1,33 +1,63 @@
-"""A method is a rule with every setting checked and filled in. It is written `adam:lr=0.05,beta1=0.8`."""
+"""A method is an optimizer with every setting checked and filled in. It is written `adam:lr=0.05,beta1=0.8`."""
 
+import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from gdviz.errors import InputError, suggestion
 from gdviz.notation import rounded, symbol
-from gdviz.optim.recipe import Recipe, recipe_of
-from gdviz.optim.rules import Rule, find_rule
+from gdviz.optim.catalogue import find_optimizer
+from gdviz.optim.directions import Direction
+from gdviz.optim.optimizer import Optimizer
+from gdviz.optim.recipe import NO_RECIPE, Recipe, recipe_of
+from gdviz.optim.rules import Rule
 from gdviz.optim.schedules import SCHEDULE, check_rates, find_schedule, is_factor
-from gdviz.problems.problem import Problem
+from gdviz.optim.solver import Solver
+from gdviz.optim.solvers.equations import RuleSolver
+from gdviz.problems.problem import HasVariables, Problem
 from gdviz.problems.settings import Setting, Value, Values, spell
 
 _SEARCH = Setting("search", "none", "Line search for each step's rate", ("none", "armijo", "exact"), numeric=False)
-_DEFAULT_SEARCH = {"cg": "exact", "bfgs": "armijo"}
 
 
 @dataclass(frozen=True, eq=False)
 class Method:
-    rule: Rule
-    recipe: Recipe
+    optimizer: Optimizer
+    schedule: Rule | None
     table: tuple[Setting, ...]
     """Every setting that this run could have."""
     values: Values
     maximize: bool
 
+    @cached_property
+    def _key(self) -> tuple[object, ...]:
+        return self.optimizer, self.schedule, tuple(self.values.items()), self.maximize
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Method) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def solver(self, problem: Problem, start: Sequence[float], seed: int) -> Solver:
+        return (self.optimizer.solver or RuleSolver)(problem, self, start, seed)
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        """Without equations, unless the optimizer is a rule."""
+        return (
+            recipe_of(self.optimizer, self.schedule, self.maximize) if isinstance(self.optimizer, Rule) else NO_RECIPE
+        )
+
+    @property
+    def direction(self) -> Direction | None:
+        return self.optimizer.direction if isinstance(self.optimizer, Rule) else None
+
     @property
     def rate(self) -> float:
-        return float(self.values["lr"])
+        return float(self.values.get("lr", math.nan))
 
     @property
     def sign(self) -> int:
@@ -41,12 +71,12 @@ class Method:
     @property
     def is_elementwise(self) -> bool:
         """The recipe's equations are the whole step."""
-        return not self.rule.direction and self.search == "none"
+        return isinstance(self.optimizer, Rule) and not self.direction and self.search == "none"
 
     @property
     def has_natural_rate(self) -> bool:
         """A rate of 1 is right whatever the problem."""
-        return not self.is_elementwise or is_factor(str(self.values["schedule"]))
+        return bool(self.direction) or self.search != "none" or is_factor(str(self.values.get("schedule", "constant")))
 
     @property
     def constants(self) -> list[float]:
@@ -61,12 +91,12 @@ class Method:
         shown = [
             each
             for each in self.table
-            if (self.rule.uses_rate if each.name == "lr" else self.values[each.name] != each.default)
+            if (self.optimizer.uses_rate if each.name == "lr" else self.values[each.name] != each.default)
         ]
         return {each.name: self.values[each.name] for each in shown if each.applies(self.values)}
 
     def spec(self) -> str:
-        return f"{self.rule.name}:" + ",".join(f"{name}={spell(value)}" for name, value in self.unusual().items())
+        return f"{self.optimizer.name}:" + ",".join(f"{name}={spell(value)}" for name, value in self.unusual().items())
 
     def summary(self) -> str:
         """The settings for a legend: `η = 0.05, β₁ = 0.8`."""
@@ -97,10 +127,12 @@ def parse_spec(text: str) -> tuple[str, dict[str, Value]]:
     return name.strip(), pairs
 
 
-def settings_table(rule: Rule, schedule: Rule | None, problem: Problem, steps: int) -> tuple[Setting, ...]:
+def settings_table(rule: Optimizer, schedule: Rule | None, problem: Problem, steps: int) -> tuple[Setting, ...]:
+    if not isinstance(rule, Rule):
+        return *rule.settings, *problem.settings
     own = [each for each in (schedule.settings if schedule else ()) if each.name != "lr"]
     own = [replace(each, default=float(max(steps, 1))) if each.name == "period" else each for each in own]
-    search = [replace(_SEARCH, default=_DEFAULT_SEARCH.get(rule.direction, "none"))] if problem.variables else []
+    search = [replace(_SEARCH, default=rule.search)] if isinstance(problem, HasVariables) else []
     table = (*rule.settings, SCHEDULE, *own, *search, *problem.settings)
     names = [each.name for each in table]
     if twice := next((name for name in names if names.count(name) > 1), None):
@@ -116,8 +148,8 @@ def make_method(
     maximize: bool = False,
     own_rules: Mapping[str, str] = {},
 ) -> Method:
-    rule = find_rule(name, own_rules)
-    if rule.direction and not problem.variables:
+    rule = find_optimizer(name, own_rules)
+    if not isinstance(problem, rule.needs):
         raise InputError(f"{rule.name} needs the parameters as one small vector, and this problem has too many.")
     schedule = find_schedule(str(SCHEDULE.check(given.get("schedule", "constant"))))
     table = settings_table(rule, schedule, problem, steps)
@@ -133,4 +165,4 @@ def make_method(
             raise InputError(f"{each.name} needs {each.only_with[0]}={' or '.join(each.only_with[1])}.")
     if schedule and values["schedule"] not in SCHEDULE.words:
         check_rates(schedule, float(values["lr"]), steps)
-    return Method(rule, recipe_of(rule, schedule, maximize), table, values, maximize)
+    return Method(rule, schedule, table, values, maximize)

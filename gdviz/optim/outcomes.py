@@ -15,7 +15,7 @@ from gdviz.optim.critical import Nearby, examine, examine_across, newton_steps
 from gdviz.optim.probing import falls_forever, on_kink, on_plateau, rise
 from gdviz.optim.stopping import BROKEN, FARTHEST, MET, RUNNING, Stopping
 from gdviz.optim.tails import TAIL, Tails
-from gdviz.problems.problem import Problem
+from gdviz.problems.problem import HasVariables, Problem
 
 __all__ = ["OUTCOMES", "TAIL", "Endings", "Outcome", "falls_forever", "judge", "kinds"]
 
@@ -52,8 +52,8 @@ class Endings(NamedTuple):
     starts: Floats
     ends: Floats
     statuses: Ints
-    slopes: Floats
-    """The gradient's norm at each end."""
+    gradient_norms: Floats
+    """At each end."""
     tails: Callable[[Ints], Floats]
     """For runs by index, their last TAIL points (all, if fewer), as (runs, points, variables)."""
     noisy: Mask | bool = False
@@ -62,13 +62,13 @@ class Endings(NamedTuple):
 
 def judge(problem: Problem, stopping: Stopping, sign: int, endings: Endings) -> Ints:
     """An index into OUTCOMES for each run. Callers silence NumPy's warnings."""
-    starts, ends, statuses, slopes, tails, noisy = endings
+    starts, ends, statuses, gradient_norms, tails, noisy = endings
     codes = np.full(len(ends), Outcome.STEP_LIMIT.code)
-    if not problem.variables:
+    if not isinstance(problem, HasVariables):
         # A network's weights are not at hand, but they start at unit scale, and only runaway ones give such a slope.
         cases = {
-            Outcome.DIVERGED: (statuses == BROKEN) | (slopes > _FLUNG),
-            Outcome.STATIONARY: slopes == 0,
+            Outcome.DIVERGED: (statuses == BROKEN) | (gradient_norms > _FLUNG),
+            Outcome.STATIONARY: gradient_norms == 0,
             Outcome.STALLED: statuses == MET,
         }
         return np.select(list(cases.values()), [each.code for each in cases], codes)
@@ -84,7 +84,7 @@ def judge(problem: Problem, stopping: Stopping, sign: int, endings: Endings) -> 
     is_open, noisy = statuses == RUNNING, np.broadcast_to(noisy, len(ends))
     if len(exact := np.flatnonzero(is_open & ~noisy)):
         # A run may be as good as there without having met its test. That needs no tail, which a map must replay.
-        level = exact[slopes[exact] <= 1e-6 * _usual_slopes(problem, *of(exact))]
+        level = exact[gradient_norms[exact] <= 1e-6 * _usual_slopes(problem, *of(exact))]
         if len(level):
             codes[level] = _at_rest(problem, sign, *of(level), _UNFINISHED)
             is_open[level] = codes[level] == Outcome.STALLED.code
@@ -106,19 +106,19 @@ def kinds(nearby: Nearby) -> Ints:
     )
 
 
-def _broken(problem: Problem, ends: Floats) -> Ints:
+def _broken(problem: HasVariables, ends: Floats) -> Ints:
     fled = norms(ends) >= FARTHEST
     if not fled.all():
         fled |= np.isinf(ends).any(axis=1) | problem.overflows(ends)
     return np.where(fled, Outcome.DIVERGED.code, Outcome.UNDEFINED.code)
 
 
-def _usual_slopes(problem: Problem, starts: Floats, ends: Floats) -> Floats:
+def _usual_slopes(problem: HasVariables, starts: Floats, ends: Floats) -> Floats:
     """The steeper of the slopes at the start and halfway, since a run may set out from a plateau."""
     return np.asarray(np.fmax(norms(problem.gradients(starts)), norms(problem.gradients((starts + ends) / 2))))
 
 
-def _stopped(problem: Problem, stopping: Stopping, sign: int, starts: Floats, ends: Floats) -> Ints:
+def _stopped(problem: HasVariables, stopping: Stopping, sign: int, starts: Floats, ends: Floats) -> Ints:
     """A loose tolerance asks for less, and may be met farther from the critical point."""
     if stopping.test == "digits":
         precisions = np.full(len(ends), 10.0 ** (1 - stopping.tol))
@@ -139,7 +139,7 @@ def _unfinished(tails: Tails, noisy: Mask) -> Ints:
     return codes
 
 
-def _at_rest(problem: Problem, sign: int, starts: Floats, ends: Floats, share: Floats | float) -> Ints:
+def _at_rest(problem: HasVariables, sign: int, starts: Floats, ends: Floats, share: Floats | float) -> Ints:
     """A run has arrived only if a true critical point is close, compared with the way it came. Else it stalled."""
     lengths, shares = norms(ends - starts), np.broadcast_to(share, len(ends))
     nearby = examine(problem, ends, lengths)
@@ -157,7 +157,7 @@ def _at_rest(problem: Problem, sign: int, starts: Floats, ends: Floats, share: F
     return codes
 
 
-def _is_close(problem: Problem, starts: Floats, ends: Floats, nearby: Nearby, shares: Floats) -> Mask:
+def _is_close(problem: HasVariables, starts: Floats, ends: Floats, nearby: Nearby, shares: Floats) -> Mask:
     """Each coordinate must have come nearly all of its own way, or a faint slope would hide behind a steep one."""
     # The gradient fades early around a degenerate point, so a run stops farther from it.
     has_stopped = shares >= _STOPPED[0]
@@ -177,7 +177,7 @@ def _is_close(problem: Problem, starts: Floats, ends: Floats, nearby: Nearby, sh
     return close
 
 
-def _were_flung(problem: Problem, sign: int, starts: Floats, ends: Floats) -> Mask:
+def _were_flung(problem: HasVariables, sign: int, starts: Floats, ends: Floats) -> Mask:
     """A run can be flung so far that its steps are then lost in rounding."""
     lengths, travelled = np.fmax(norms(starts), norms(newton_steps(problem, starts))), norms(ends - starts)
     is_steeper = norms(problem.gradients(ends)) > _FLUNG * norms(problem.gradients(starts))

@@ -4,7 +4,7 @@ import numpy as np
 
 from gdviz.arrays import Floats, Mask, norms
 from gdviz.optim.critical import askew, resolution
-from gdviz.problems.problem import Problem
+from gdviz.problems.problem import HasVariables
 
 FAR = np.array([1e1, 1e2, 1e4, 1e8, 1e16, 1e24])
 _EPSILON = float(np.finfo(float).eps)
@@ -12,7 +12,7 @@ _UNDERFLOW = 1e-290
 _HULL_STEPS = 40
 
 
-def rises(problem: Problem, paths: Floats, values: Floats | None = None) -> Floats:
+def rises(problem: HasVariables, paths: Floats, values: Floats | None = None) -> Floats:
     """The change of f from each point of a path to the next. Paths are (..., points, variables).
 
     Where a large constant in f rounds the change away, it comes from the gradient.
@@ -28,7 +28,7 @@ def rises(problem: Problem, paths: Floats, values: Floats | None = None) -> Floa
     return changes
 
 
-def rise(problem: Problem, first: Floats, last: Floats) -> Floats:
+def rise(problem: HasVariables, first: Floats, last: Floats) -> Floats:
     """f at `last` less f at `first`."""
     return rises(problem, np.stack(np.broadcast_arrays(first, last), axis=-2))[..., 0]
 
@@ -40,7 +40,7 @@ def headings(size: int, count: int) -> Floats:
     return np.concatenate([np.eye(size), -np.eye(size), others, -others])
 
 
-def falls_forever(problem: Problem, points: Floats, steps: Floats, sign: int) -> Mask:
+def falls_forever(problem: HasVariables, points: Floats, steps: Floats, sign: int) -> Mask:
     """Whether sign·f keeps falling along each ray, with no sign of levelling off, out to 1e24 and beyond."""
     near = norms(steps)[:, None]
     far = 1.3 * np.maximum(norms(points)[:, None], near)
@@ -66,14 +66,14 @@ def _spans(points: Floats, lengths: Floats) -> Floats:
     return np.where(spans > 0, spans, 1.0)
 
 
-def level_along(problem: Problem, points: Floats, lengths: Floats) -> Mask:
+def level_along(problem: HasVariables, points: Floats, lengths: Floats) -> Mask:
     """For each point and variable, whether that partial derivative is zero all around."""
     offsets = np.array([1e-3, -1e-3, 1e-7, -1e-11])[:, None] * askew(points.shape[1])
     around = problem.gradients(points + _spans(points, lengths)[:, None] * offsets[:, None])
     return np.asarray((np.abs(around) < _UNDERFLOW).all(axis=0))
 
 
-def on_plateau(problem: Problem, points: Floats, lengths: Floats, sign: int) -> Mask:
+def on_plateau(problem: HasVariables, points: Floats, lengths: Floats, sign: int) -> Mask:
     """Level along some variable, but only because the slope underflowed, or as a terrace above better ground."""
     is_level = level_along(problem, points, lengths)
     plateau = np.zeros(len(points), dtype=bool)
@@ -93,7 +93,7 @@ def on_plateau(problem: Problem, points: Floats, lengths: Floats, sign: int) -> 
     return plateau
 
 
-def _leaves_range(problem: Problem, points: Floats) -> bool:
+def _leaves_range(problem: HasVariables, points: Floats) -> bool:
     """Whether working out the gradient takes a number too small or too large for a float."""
     try:
         with np.errstate(under="raise", over="raise"):
@@ -103,7 +103,7 @@ def _leaves_range(problem: Problem, points: Floats) -> bool:
     return False
 
 
-def on_kink(problem: Problem, points: Floats, starts: Floats, share: float) -> Mask:
+def on_kink(problem: HasVariables, points: Floats, starts: Floats, share: float) -> Mask:
     """Whether a kink with no way down lies within that share of the way that each run has come.
 
     This is Clarke's test: zero is a mix of the gradients around the point.
@@ -119,7 +119,7 @@ def on_kink(problem: Problem, points: Floats, starts: Floats, share: float) -> M
     return kinked
 
 
-def _is_cornered(problem: Problem, points: Floats, starts: Floats, radii: Floats) -> Mask:
+def _is_cornered(problem: HasVariables, points: Floats, starts: Floats, radii: Floats) -> Mask:
     size = points.shape[1]
     # Headings first, so that NumPy's inner loops run along the many points.
     offsets = radii[:, None] * headings(size, 4 + 2 * size)[:, None]

@@ -35,6 +35,9 @@ class Recipe:
     rate: str
 
 
+NO_RECIPE = Recipe((), ("lr",), {}, "g", "lr")
+
+
 @lru_cache(maxsize=128)
 def recipe_of(rule: Rule, schedule: Rule | None, maximize: bool) -> Recipe:
     equations, settings = list(rule.equations), rule.settings

@@ -1,27 +1,22 @@
-"""An update rule is a text of equations. This reads one, and finds the built-in ones."""
+"""An update rule is a text of equations. This reads one."""
 
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, lru_cache
-from importlib.resources import files
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from gdviz.errors import InputError, suggestion, unknown
+from gdviz.errors import InputError, suggestion
 from gdviz.formula.lexer import tokenize
 from gdviz.formula.lowering import lower
 from gdviz.formula.parser import parse_expression
 from gdviz.formula.reading import check_length
 from gdviz.formula.tree import ZERO, FormulaError, Node, Span, names, nodes
 from gdviz.notation import read_number
-from gdviz.optim.directions import DIRECTIONS
+from gdviz.optim.directions import Direction
+from gdviz.optim.optimizer import RATE, Optimizer
+from gdviz.problems.problem import HasHessian
 from gdviz.problems.settings import Setting
-
-BUILT_IN = (
-    *("gd", "momentum", "nesterov", "adagrad", "rmsprop", "adadelta", "adam", "adamw", "amsgrad"),
-    *("adamax", "nadam", "radam", "lion", "qhm", "qhadam", "newton", "cg", "bfgs"),
-)
-RATE = Setting("lr", 0.01, "Learning rate", low=0, brackets="()")
 
 _RESERVED = ("schedule", "search", "noise", "batch", "estimator", "sampler", "lr_t")
 # A rule may use these without declaring them.
@@ -47,19 +42,16 @@ class Equation(NamedTuple):
     computed: Node
 
 
-@dataclass(frozen=True, eq=False)
-class Rule:
-    name: str
-    title: str
-    about: str
-    text: str
-    settings: tuple[Setting, ...]
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Rule(Optimizer):
     state: Mapping[str, Node]
     """What carries over between steps, with its first value: a number or a tree over x."""
     equations: tuple[Equation, ...]
-    direction: str = ""
+    direction_name: str = ""
+    direction: Direction | None = None
     """The method that supplies `d`, if the rule is not elementwise."""
-    is_built_in: bool = False
+    search: str = "none"
+    """The line search that it has unless told otherwise."""
 
     @cached_property
     def uses_rate(self) -> bool:
@@ -78,21 +70,16 @@ class _Line(NamedTuple):
     comment: str
 
 
-def find_rule(name: str, own: Mapping[str, str]) -> Rule:
-    """`own` holds the texts of the user's rules, by name."""
-    if name in own:
-        return read_rule(own[name], name)
-    key = {"sgd": "gd"}.get(name.lower(), name.lower())
-    if key not in BUILT_IN:
-        raise unknown("optimizer", name, [*BUILT_IN, *own])
-    return _built_in(key)
-
-
-@cache
-def _built_in(name: str) -> Rule:
-    rule = read_rule((files("gdviz.resources") / "rules" / f"{name}.rule").read_text(encoding="utf-8"), name)
-    title, _, about = rule.about.partition(": ")
+def built_in_rule(text: str, name: str) -> Rule:
+    """Its first line is `# Title: what it is.`"""
+    title, _, about = (rule := read_rule(text, name)).about.partition(": ")
     return replace(rule, title=title, about=about[0].upper() + about[1:], is_built_in=True)
+
+
+def direction_rule(direction: Direction, about: str, search: str = "none", rank: int = 0) -> Rule:
+    """A step of the rate's length along a direction, named after its function."""
+    rule = built_in_rule(f"# {about}\ndirection {direction.__name__}\nlr = 1\n\nx = x + lr*d\n", direction.__name__)
+    return replace(rule, direction=direction, search=search, needs=HasHessian, rank=rank)
 
 
 @lru_cache(maxsize=64)
@@ -128,8 +115,6 @@ class _Reader:
     def _lines(self) -> Iterator[_Line]:
         for line in re.finditer(r"(?m)^([^#\n]*)#?(.*)$", self.text):
             if words := re.fullmatch(r"\s*direction\s+(\w+)\s*", line[1]):
-                if words[1] not in DIRECTIONS:
-                    raise FormulaError(str(unknown("direction", words[1], DIRECTIONS)), line.span(1))
                 self.direction = words[1]
             elif line[1].strip():
                 match = _LINE.fullmatch(self.text, *line.span(1))
@@ -153,16 +138,16 @@ class _Reader:
         if self.result not in (equation.target for equation in self.equations):
             raise FormulaError("No equation sets x. End with one such as x = x - lr*g.", (0, len(self.text)))
         about = re.match(r"\s*#(.*)", self.text)
-        settings, equations = tuple(self.settings.values()), tuple(self.equations)
         return Rule(
-            name,
-            name,
-            about[1].strip() if about else "",
-            self.text,
-            settings,
-            self.state,
-            equations,
-            self.direction,
+            name=name,
+            title=name,
+            about=about[1].strip() if about else "",
+            text=self.text,
+            settings=tuple(self.settings.values()),
+            state=self.state,
+            equations=tuple(self.equations),
+            direction_name=self.direction,
+            is_built_in=False,
         )
 
     def _read(self, line: _Line) -> None:

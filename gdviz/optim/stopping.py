@@ -41,7 +41,7 @@ class StatusTree(NamedTuple):
     before: list[str]
     g: list[str]
     tree: Node
-    """RUNNING, MET or BROKEN, over the names above, `f`, `tol`, the step's `rate`, and `doubt`, which is
+    """RUNNING, MET or BROKEN, over the names above, `f`, `tol`, the step's `rate`, and `is_stochastic`, which is
     positive where the step followed an estimate of the gradient."""
 
 
@@ -66,7 +66,7 @@ def status_tree(test: StopTest, variables: int, estimated: bool = False) -> Stat
     if estimated and test != "gradient":
         # A short step may be one lucky batch, so a step along the true gradient must be short too.
         along = summed(term.replace("before", "(x + rate*g)"))
-        both = builtin("if(doubt > 0, max(total, along), total)", "doubt total along")
+        both = builtin("if(is_stochastic > 0, max(total, along), total)", "is_stochastic total along")
         parts["total"] = substitute(both, {"total": parts["total"], "along": along})
     return StatusTree(x, before, g, substitute(builtin(_STATUS, "f tol faults size total most"), parts))
 
@@ -74,7 +74,7 @@ def status_tree(test: StopTest, variables: int, estimated: bool = False) -> Stat
 @lru_cache(maxsize=32)
 def _compiled(test: StopTest, variables: int, estimated: bool) -> Function:
     x, before, g, tree = status_tree(test, variables, estimated)
-    return Function([x, before, g, "f", "rate"], tree, ["tol", "doubt"])
+    return Function([x, before, g, "f", "rate"], tree, ["tol", "is_stochastic"])
 
 
 def statuses(
@@ -85,6 +85,6 @@ def statuses(
     return np.asarray(status(points.T, before.T, gradients.T, values, rates))
 
 
-def with_a_chance(status: Floats, values: Floats, estimated: Mask | bool) -> Floats:
+def keep_noisy_runs(status: Floats, values: Floats, estimated: Mask | bool) -> Floats:
     """For statuses at the start, where noise gets its chance to shake a run off a saddle."""
     return np.where(estimated & np.isfinite(values), RUNNING, status)

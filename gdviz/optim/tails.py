@@ -5,14 +5,14 @@ import numpy as np
 from gdviz.arrays import Floats, Mask, norms
 from gdviz.optim.probing import FAR, falls_forever, rise
 from gdviz.optim.stopping import MAX_STEPS
-from gdviz.problems.problem import Problem
+from gdviz.problems.problem import HasVariables
 
 TAIL = 33
 """How many of its last points are needed to judge a run that used all its steps."""
 
 
 class Tails:
-    def __init__(self, problem: Problem, sign: int, starts: Floats, points: Floats) -> None:
+    def __init__(self, problem: HasVariables, sign: int, starts: Floats, points: Floats) -> None:
         self.problem, self.sign, self.starts = problem, sign, starts
         self.half = (points.shape[1] - 1) // 2
         self.points = points[:, -2 * self.half - 1 :]

@@ -1,35 +1,67 @@
-"""The record of one run. Only the thread that appends to it may read it before it is finished."""
+"""The record of one run: named columns with a row for each iterate, the start first, and an outcome."""
 
-from bisect import bisect_right
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gdviz.arrays import Floats
-from gdviz.optim.driver import Batch, drive
-from gdviz.optim.kernel_sprint import sprinter_for
+from gdviz.errors import InputError
+from gdviz.optim.driver import StepChunk, drive
 from gdviz.optim.outcomes import Outcome
-from gdviz.optim.stepper import Stepper
+from gdviz.optim.replay import Replay
+from gdviz.optim.solver import Solver
 from gdviz.optim.stopping import Stopping
-from gdviz.problems.problem import State
+from gdviz.problems.problem import Problem
+from gdviz.problems.state import State
 
-_CHECKPOINT_BYTES = 24_000_000
-_SHORT_REPLAY = 256
-_COLUMNS = ("points", "values", "gradients", "slopes")
+_MAIN = ("points", "values", "gradients", "gradient_norms", "rates")
+
+
+class _Record(NamedTuple):
+    columns: Mapping[str, Floats]
+    outcome: Outcome | None
+    findings: Mapping[str, Any]
 
 
 class Trace:
-    """Row 0 is the start. The rule's state is not recorded: `state_at` replays it from a checkpoint."""
+    """One thread appends. It replaces the record whole and never moves a row, so any other may read."""
 
-    def __init__(self, stepper: Stepper, stopping: Stopping) -> None:
-        self.stepper, self.stopping = stepper, stopping
-        self.outcome: Outcome | None = None
-        self.count = 0
-        self._columns: dict[str, Floats] = {}
-        self._checkpoints: list[State] = []
-        self._spacing = 1
-        self._replayed: State | None = None
+    def __init__(
+        self,
+        problem: Problem,
+        columns: Mapping[str, Floats] = {},
+        outcome: Outcome | None = None,
+        replay: Replay | None = None,
+    ) -> None:
+        self.problem, self.replay = problem, replay
+        self._record = _Record(columns, outcome, {})
+        self._buffers: dict[str, Floats] = {}
+
+    @staticmethod
+    def of(solver: Solver, stopping: Stopping) -> "Trace":
+        """The whole run, in one go."""
+        trace = Trace(solver.problem, replay=Replay(solver, stopping))
+        for chunk in drive(solver, stopping):
+            trace.append(chunk)
+        return trace
+
+    @property
+    def columns(self) -> Mapping[str, Floats]:
+        """All of one length, however many rows are appended later."""
+        return self._record.columns
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return self._record.outcome
+
+    @property
+    def findings(self) -> Mapping[str, Any]:
+        return self._record.findings
+
+    @property
+    def count(self) -> int:
+        return len(self.columns.get("values", ()))
 
     @property
     def steps(self) -> int:
@@ -37,77 +69,50 @@ class Trace:
 
     @property
     def points(self) -> Floats:
-        return self._columns["points"][: self.count]
+        return self.columns["points"]
 
     @property
     def values(self) -> Floats:
-        return self._columns["values"][: self.count]
+        return self.columns["values"]
 
     @property
     def gradients(self) -> Floats:
-        return self._columns["gradients"][: self.count]
+        return self.columns["gradients"]
 
     @property
-    def slopes(self) -> Floats:
-        return self._columns["slopes"][: self.count]
+    def gradient_norms(self) -> Floats:
+        return self.columns["gradient_norms"]
 
     @property
     def rates(self) -> Floats:
-        return self._columns["rates"][: self.count]
+        return self.columns["rates"]
 
     @property
     def extras(self) -> Mapping[str, Floats]:
-        return {
-            name: column[: self.count] for name, column in self._columns.items() if name not in (*_COLUMNS, "rates")
-        }
+        return {name: column for name, column in self.columns.items() if name not in _MAIN}
 
     @property
-    def findings(self) -> Mapping[str, Any]:
-        return self.stepper.problem.findings(self._checkpoints[-1], self.extras) if self.outcome else {}
+    def oracle_calls(self) -> Floats:
+        """The values, gradients and Hessians asked for, up to each iterate. Unless recorded, one a step."""
+        return np.cumsum(self.columns.get("calls", np.ones(self.count)))
 
-    def finish(self) -> "Trace":
-        for batch in drive(self.stepper, self.stopping):
-            self.append(batch)
-        return self
-
-    def append(self, batch: Batch) -> None:
-        fresh = {name: getattr(batch.rows, name) for name in _COLUMNS} | {
-            "rates": batch.rates,
-            **batch.rows.extras,
-        }
-        end = self.count + len(batch.rates)
-        for name, rows in fresh.items():
-            if name not in self._columns:
-                # Untouched pages cost nothing, and the rows never move while another thread reads them.
-                self._columns[name] = np.empty((end if batch.outcome else self.stopping.steps + 1, *rows.shape[1:]))
-            self._columns[name][self.count : end] = rows
-        self._keep(batch.last)
-        self.count, self.outcome = end, batch.outcome
-
-    def _keep(self, state: State) -> None:
-        kept = self._checkpoints
-        if len(kept) > 1 and kept[-1][0] - kept[-2][0] < self._spacing:
-            kept = kept[:-1]
-        kept = [*kept, state]
-        each = 400 + sum(getattr(leaf, "nbytes", 32) for leaf in (*state[1], *state[2], *state[3]))
-        if len(kept) > max(4, _CHECKPOINT_BYTES // each):
-            kept = kept[::-2][::-1]
-            self._spacing = max(1, state[0] // len(kept))
-        self._checkpoints = kept
+    def repeatable(self) -> Replay:
+        if self.replay is None:
+            raise InputError("This path was recorded elsewhere, so its steps cannot be repeated.")
+        return self.replay
 
     def state_at(self, step: int) -> State:
-        """Any thread may call this, for a step that is already recorded."""
-        checkpoints, replayed = self._checkpoints, self._replayed
-        before = bisect_right(checkpoints, step, key=lambda state: state[0])
-        with np.errstate(all="ignore"):
-            state = checkpoints[before - 1] if before else self.stepper.first()
-            if replayed and state[0] < replayed[0] <= step:
-                state = replayed
-            # A kernel's checkpoints lie far apart, and it goes between them much faster than Python.
-            sprinter = sprinter_for(self.stepper, self.stopping) if step - state[0] > _SHORT_REPLAY else None
-            if sprinter and sprinter.is_compiled:
-                while state[0] < step and (stretch := sprinter.sprint(state, step)):
-                    state = stretch.last
-            state = self.stepper.reach(state, step)
-        self._replayed = state
-        return state
+        return self.repeatable().state_at(step)
+
+    def append(self, chunk: StepChunk) -> None:
+        replay, rows, first = self.repeatable(), chunk.rows, self.count
+        end = first + len(chunk.rates)
+        for name, part in (dict(zip(_MAIN, (*rows[:4], chunk.rates), strict=True)) | dict(rows.extras)).items():
+            if name not in self._buffers:
+                # Untouched pages cost nothing.
+                self._buffers[name] = np.empty((end if chunk.outcome else replay.stopping.steps + 1, *part.shape[1:]))
+            self._buffers[name][first:end] = part
+        replay.keep(chunk.last)
+        self._record = _Record(
+            {name: each[:end] for name, each in self._buffers.items()}, chunk.outcome, chunk.findings
+        )

@@ -1,23 +1,25 @@
-"""What the driver, the analyses and the figures need from anything that can be minimised."""
+"""Anything that can be minimised, and the capabilities that a view or a solver may ask of it."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gdviz.arrays import Floats, Mask
+from gdviz.arrays import Floats, Mask, norms
+from gdviz.problems.layout import Layout, Leaves
+from gdviz.problems.plane import Plane, Slice
 from gdviz.problems.settings import Setting, Values
-
-Leaves = tuple[Any, ...]
-"""The parameters, split up so that rules act on each piece elementwise: floats or arrays."""
-
-State = tuple[int, Leaves, Leaves, tuple[Any, ...], Any]
-"""All that a run needs to go on: step, x, the gradient estimate at x, the rule's slots and the
-estimator's memory. Never changed in place, so that any state is a checkpoint."""
+from gdviz.problems.state import Measurements, State, States
 
 Limits = tuple[tuple[float, float], ...]
+
+NUMPY_CALL = 20_000
+"""What a value costs at the least, in arithmetic operations, if it takes a few calls into NumPy."""
+_GRID_COST = 5e10
 
 
 class Estimator(NamedTuple):
@@ -28,22 +30,8 @@ class Estimator(NamedTuple):
     """The estimate is the true gradient."""
     describe: Callable[[State, int], Sequence[str]] = lambda state, digits: ()
     """Lines for the step inspector, on where the state's estimate came from, to so many digits."""
-
-
-@dataclass(frozen=True)
-class Rows:
-    """What is recorded of consecutive steps, a row each."""
-
-    points: Floats
-    values: Floats
-    gradients: Floats
-    """True gradients, whatever the estimator."""
-    slopes: Floats
-    """Their norms."""
-    measured: Mask | None = None
-    """Where values and gradients are worked out only at a stride, which rows have them."""
-    extras: Mapping[str, Floats] = field(default_factory=dict)
-    """More series, a number a step."""
+    costs: Callable[[States], Mapping[str, Floats]] = lambda states: {}
+    """Series to record of what the estimates took."""
 
 
 class Framing(NamedTuple):
@@ -51,13 +39,56 @@ class Framing(NamedTuple):
     limits: Limits
 
 
-class Plan(NamedTuple):
-    steps: int
-    tol: float
-    rule: str = ""
+class Defaults(NamedTuple):
+    """What to use where the user has not chosen, as far as the problem knows better than a search."""
+
+    framing: Framing | None = None
+    steps: int | None = None
+    tol: float | None = None
+    optimizer: str = ""
     """For the first run, where plain descent would take too long."""
     search: str = ""
-    """The line search that goes with `rule`."""
+    """The line search that goes with it."""
+    rates: Mapping[str, float] = {}
+    """By optimizer, where trial runs to find a rate would cost too much."""
+
+
+class Report(NamedTuple):
+    facts: Mapping[str, Any] = {}
+    """Entries for the top of a report."""
+    terms: Sequence[str] = ()
+    """What each of a run's reported coefficients multiplies."""
+    series: Mapping[str, str] = {}
+    """Labels of the recorded extras that can be plotted in place of the loss."""
+    x_axes: Mapping[str, str] = {}
+    """Labels of those that can stand in place of the step number."""
+    remark: Callable[[str], str] = lambda outcome: ""
+    """Advice that only this kind of problem can give, on a run that ended so."""
+
+
+class Monitor:
+    """Measures a run. Its work is not the solver's, and is not counted."""
+
+    def __init__(self, problem: "Problem", estimator: Estimator) -> None:
+        self.problem, self.estimator = problem, estimator
+
+    def measure(self, states: States, is_last: bool) -> Measurements:
+        """With `is_last`, the final row must be measured."""
+        problem, points = self.problem, self.stacked(states, "x")
+        is_known = self.estimator.exact and states[0].gradient and states[-1].gradient
+        gradients = self.stacked(states, "gradient") if is_known else problem.gradients(points)
+        kept = slice(None if isinstance(problem, HasVariables) else 0)
+        return Measurements(points[:, kept], problem.values(points), gradients[:, kept], norms(gradients))
+
+    def stacked(self, states: States, field: str) -> Floats:
+        layout, rows = self.problem.layout, states.column(field)
+        if layout.is_scalar:
+            return np.fromiter(chain.from_iterable(rows), float, len(rows) * layout.size).reshape(len(rows), -1)
+        return np.array(rows if len(layout.shapes) == 1 else list(map(layout.join, rows))).reshape(len(rows), -1)
+
+    def findings(self, last: State, measured: Measurements) -> Mapping[str, Any]:
+        """Entries for a finished run's part of a report: numbers, or lists or mappings of them."""
+        return {}
 
 
 class Problem(ABC):
@@ -66,85 +97,92 @@ class Problem(ABC):
     name: str = "f"
     """The symbol of the objective."""
     title: str
-    variables: tuple[str, ...]
-    """Empty where there are too many parameters to record, as in a network."""
+    layout: Layout
+    cost: float = NUMPY_CALL
+    """Of one value, in arithmetic operations."""
     settings: tuple[Setting, ...] = ()
-    """What a run may say about its gradient estimator."""
-    series: Mapping[str, str] = {}
-    """Labels of the recorded extras that can be plotted in place of the loss."""
-    clocks: Mapping[str, str] = {}
-    """Labels of the recorded extras that can stand in place of the step number."""
-    usual_rates: Mapping[str, float] = {}
-    """By rule, where rehearsing to find a rate would cost too much."""
-    terms: Sequence[str] = ()
-    """What each of a run's reported coefficients multiplies."""
-    scalar_leaves: bool = False
-    smooth: bool = True
-    small_gradient: float = 1e-6
-    """A slope at which the ground counts as level."""
+    """What a run may say about its estimator."""
+    defaults = Defaults()
+    report = Report()
 
     @abstractmethod
+    def start(self, given: Sequence[float], seed: int) -> Leaves: ...
+
+    @abstractmethod
+    def value(self, leaves: Leaves) -> float: ...
+
+    @abstractmethod
+    def gradient(self, leaves: Leaves) -> Leaves: ...
+
     def values(self, points: Floats) -> Floats:
         """Shape (..., n) to (...)."""
+        return np.apply_along_axis(lambda point: self.value(self.layout.split(point)), -1, points)
 
-    @abstractmethod
     def gradients(self, points: Floats) -> Floats:
         """Shape (..., n) to (..., n)."""
+        return np.apply_along_axis(lambda point: self.layout.join(self.gradient(self.layout.split(point))), -1, points)
 
-    @abstractmethod
+    def estimator(self, settings: Values, seed: int) -> Estimator:
+        return Estimator(lambda step, x, memory: (self.gradient(x), None), exact=True)
+
+    def monitor(self, estimator: Estimator) -> Monitor:
+        return Monitor(self, estimator)
+
+    def on_plane(self, plane: Plane) -> Slice:
+        return Slice(lambda places: self.values(plane.lift(places)), max(33, int(math.sqrt(_GRID_COST / self.cost))))
+
+    def facts(self) -> Mapping[str, Any]:
+        return self.report.facts
+
+
+def is_cheap(problem: Problem) -> bool:
+    """A few hundred values or steps take less than a frame."""
+    return problem.cost < NUMPY_CALL
+
+
+class HasHessian(Problem):
+    """It has so few parameters that a matrix of them is affordable."""
+
+    smooth: bool = True
+
     def hessians(self, points: Floats) -> Floats:
-        """Shape (m, n) to (m, n, n)."""
+        """Shape (m, n) to (m, n, n). By central differences, unless the problem knows better."""
+        gaps = 6e-6 * np.where(points != 0, np.abs(points), 1.0)[..., None]
+        nudges = gaps * np.eye(points.shape[1])
+        rows = (self.gradients(points[:, None] + nudges) - self.gradients(points[:, None] - nudges)) / (2 * gaps)
+        return np.asarray(rows + rows.transpose(0, 2, 1)) / 2
+
+
+class HasVariables(HasHessian):
+    """Its parameters have names. A user places the start, and every iterate is recorded."""
+
+    variables: tuple[str, ...]
+    optimum: Floats | None = None
+    """The exact minimiser, where it is known."""
+
+    @cached_property
+    def layout(self) -> Layout:  # type: ignore[override]
+        return Layout(((len(self.variables),),))
 
     @abstractmethod
-    def estimator(self, settings: Values, seed: int) -> Estimator: ...
+    def values(self, points: Floats) -> Floats: ...
 
     @abstractmethod
-    def record(self, states: Sequence[State], exact: bool, last: bool) -> Rows:
-        """With `exact`, the states hold true gradients. With `last`, the final row must be measured."""
+    def gradients(self, points: Floats) -> Floats: ...
 
-    def leaves(self, point: Floats) -> Leaves:
-        return (point,)
-
-    def point(self, leaves: Leaves) -> Floats:
-        return np.concatenate([np.ravel(leaf) for leaf in leaves])
-
-    def first_leaves(self, start: Sequence[float], seed: int) -> Leaves:
-        return self.leaves(np.array(start, dtype=float))
+    def start(self, given: Sequence[float], seed: int) -> Leaves:
+        return self.layout.split(np.array(given, dtype=float))
 
     def value(self, leaves: Leaves) -> float:
-        return float(self.values(self.point(leaves)))
+        return float(self.values(self.layout.join(leaves)))
 
     def gradient(self, leaves: Leaves) -> Leaves:
-        return self.leaves(self.gradients(self.point(leaves)))
+        return self.layout.split(self.gradients(self.layout.join(leaves)))
 
     def overflows(self, points: Floats) -> Mask:
         """At points with no finite value: whether that is from overflow, rather than from leaving the domain."""
         return np.ones(len(points), dtype=bool)
 
-    def framing(self) -> Framing | None:
-        """A start and view limits, where the problem knows better than a search."""
-        return None
-
-    def plan(self) -> Plan | None:
-        """When to stop, where the problem's scale and conditioning say better than the defaults."""
-        return None
-
-    def remark(self, outcome: str) -> str:
-        """Advice that only this kind of problem can give, on a run that ended so."""
-        return ""
-
-    def optimum(self) -> Floats | None:
-        """The exact minimiser, where it is known."""
-        return None
-
-    def rehearsal(self) -> "Problem":
+    def subsampled(self) -> "HasVariables":
         """A like problem that is cheap enough for a few thousand trial steps."""
         return self
-
-    def facts(self) -> Mapping[str, Any]:
-        """Entries for the top of a JSON report."""
-        return {}
-
-    def findings(self, last: State, extras: Mapping[str, Floats]) -> Mapping[str, Any]:
-        """Entries for a finished run's part of a report: numbers, or lists or mappings of them."""
-        return {}

@@ -11,11 +11,11 @@ from gdviz.analysis.homework import read_homework
 from gdviz.errors import InputError
 from gdviz.formula.printing import show
 from gdviz.formula.reading import read_formula
+from gdviz.optim.catalogue import built_in, find_optimizer, own_rule
 from gdviz.optim.method import parse_spec
-from gdviz.optim.rules import BUILT_IN, find_rule, read_rule
 from gdviz.optim.schedules import SCHEDULE, find_schedule
 from gdviz.optim.stopping import DEFAULT_TOLERANCE, StopTest
-from gdviz.problems.problem import Problem
+from gdviz.problems.problem import HasVariables, Problem
 from gdviz.problems.settings import Value
 from gdviz.scene.scene import MAX_RUNS, AnySource, Run, Scene, with_display
 from gdviz.scene.source import FormulaSource, unwatched
@@ -74,16 +74,16 @@ def applicable_settings(problem: Problem, run: Run) -> dict[str, Value]:
 def with_rule(scene: Scene, index: int, name: str) -> Scene:
     """Another rule for a run. Its schedule and estimator stay; its rate is suggested anew."""
     run = scene.runs[index]
-    old = {setting.name for setting in find_rule(run.rule, scene.rules).settings}
+    old = {setting.name for setting in find_optimizer(run.rule, scene.rules).settings}
     return with_run(scene, index, rule=name, settings=_without(run.settings, old))
 
 
 def with_rule_text(scene: Scene, name: str, text: str) -> Scene:
     """Adds or rewrites one of the user's rules. Runs forget the parameters that the text changed."""
-    new = read_rule(text, name).settings
-    old = read_rule(scene.rules[name], name).settings if name in scene.rules else ()
+    new = own_rule(text, name).settings
+    old = own_rule(scene.rules[name], name).settings if name in scene.rules else ()
     changed = {setting.name for setting in old if setting not in new}
-    uses_rate = read_rule(text, name).uses_rate
+    uses_rate = own_rule(text, name).uses_rate
     scene = replace(scene, rules=scene.rules | {name: text})
     for index, run in enumerate(scene.runs):
         if run.rule == name:
@@ -98,9 +98,9 @@ def with_own_copy_of_rule(scene: Scene, index: int) -> Scene:
     """A new run like this one, with an editable copy of its rule."""
     run = scene.runs[index]
     stem = f"my-{run.rule.removeprefix('my-')}"
-    name = next(name for n in count(1) if (name := stem + f"-{n}" * (n > 1)) not in (*scene.rules, *BUILT_IN))
+    name = next(name for n in count(1) if (name := stem + f"-{n}" * (n > 1)) not in (*scene.rules, *built_in()))
     scene = with_new_run(
-        with_rule_text(scene, name, find_rule(run.rule, scene.rules).text), replace(run, rule=name, name="")
+        with_rule_text(scene, name, find_optimizer(run.rule, scene.rules).text), replace(run, rule=name, name="")
     )
     return with_display(scene, focus=len(scene.runs) - 1)
 
@@ -139,8 +139,9 @@ def with_work(scene: Scene, text: str, adopt_start: bool) -> Scene:
     scene = replace(scene, work=text)
     if not (adopt_start and text.strip() and (scene.start is None or scene.start_is_suggested)):
         return scene
-    variables = scene.source.problem(unwatched).variables
-    return with_start_in_view(scene, read_homework(text, variables).points[0].tolist()) if variables else scene
+    if not isinstance(problem := scene.source.problem(unwatched), HasVariables):
+        return scene
+    return with_start_in_view(scene, read_homework(text, problem.variables).points[0].tolist())
 
 
 def with_choice(scene: Scene, name: str, value: str) -> Scene:

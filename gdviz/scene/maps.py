@@ -12,6 +12,7 @@ from gdviz.analysis.maps.work import Work
 from gdviz.analysis.planes import axis_plane
 from gdviz.arrays import Floats
 from gdviz.errors import InputError
+from gdviz.problems.problem import HasVariables
 from gdviz.scene.edits import focus_of
 from gdviz.scene.results import Result, RunResult
 
@@ -23,8 +24,7 @@ Swept = str | Sequence[str] | Mapping[str, Iterable[float] | None]
 
 
 def ensemble_of(run: RunResult) -> Ensemble:
-    stepper = run.trace.stepper
-    return Ensemble(stepper.problem, stepper.method, run.trace.stopping, stepper.seed)
+    return Ensemble.of(run.replay)
 
 
 def start_of(result: Result, run: RunResult) -> Floats:
@@ -38,16 +38,16 @@ def chosen_run(result: Result) -> RunResult:
 
 
 def _check_variables(result: Result, what: str) -> None:
-    if not result.problem.variables:
+    if not isinstance(result.problem, HasVariables):
         raise InputError(f"{what} needs named variables, and this problem starts from seeded random weights.")
 
 
 def basins_of(result: Result, grid: int | None) -> Work[Basins]:
     """Across the first two variables. Any others keep the start's values."""
     _check_variables(result, "A basin map")
-    run, variables = chosen_run(result), result.problem.variables
+    run, variables = chosen_run(result), result.variables
     ensemble, window = ensemble_of(run), result.limits[:2]
-    side = (256 if ensemble.fleet() else 32) if grid is None else grid
+    side = (256 if ensemble.batched() else 32) if grid is None else grid
     plane = axis_plane(variables, (0, 1), start_of(result, run)) if len(variables) > 1 else None
     return map_basins(ensemble, plane, window, (side,) * len(window), lazily=True)
 
@@ -58,7 +58,7 @@ def sweep_of(result: Result, over: Swept, grid: int | None) -> Work[Sweep]:
     given = dict(over) if isinstance(over, Mapping) else dict.fromkeys([over] if isinstance(over, str) else over)
     if len(given) not in (1, 2):
         raise InputError("A sweep is over one setting or two.")
-    usual = 128 if ensemble.fleet() else 32 // len(given)
+    usual = 128 if ensemble.batched() else 32 // len(given)
     side = usual if grid is None else grid
     check_grid((side,), 0)
 
@@ -75,7 +75,7 @@ def sweep_of(result: Result, over: Swept, grid: int | None) -> Work[Sweep]:
 
 
 def swarm_size(ensemble: Ensemble) -> int:
-    return USUAL_COUNT // (1 + len(ensemble.problem.variables) // 12) if ensemble.fleet() else COUNT_BY_DRIVER
+    return USUAL_COUNT // (1 + ensemble.problem.layout.size // 12) if ensemble.batched() else COUNT_BY_DRIVER
 
 
 def swarm_of(result: Result, count: int | None) -> Work[Swarm]:

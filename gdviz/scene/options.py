@@ -19,6 +19,7 @@ from gdviz.formula.reading import MAX_LENGTH
 from gdviz.formula.tree import FormulaError
 from gdviz.notation import read_number
 from gdviz.optim.stopping import DEFAULT_TOLERANCE
+from gdviz.problems.problem import HasVariables
 from gdviz.scene.edits import (
     with_choice,
     with_fresh_tolerance,
@@ -154,7 +155,7 @@ def _ranges(given: str | Sequence[Any]) -> Ranges:
 def _with_start(scene: Scene, start: Any, keep_limits: bool) -> Scene:
     if isinstance(start, str) and start.strip().lower() == "random":
         problem = scene.source.problem(unwatched)
-        if not problem.variables:
+        if not isinstance(problem, HasVariables):
             # A network always starts from seeded random weights.
             return scene
         limits = (

@@ -23,9 +23,9 @@ _NUMBERS_A_PIECE = 16_384
 def columns(result: Result, run: RunResult) -> dict[str, Floats]:
     """The run's numbers by heading."""
     problem, name = result.problem, result.problem.name
-    points = dict(zip(problem.variables, run.points.T, strict=True))
-    gradients = {f"d{name}/d{each}": column for each, column in zip(problem.variables, run.gradients.T, strict=True)}
-    extras = {} if problem.variables else {label: run.trace.extras[key] for key, label in problem.series.items()}
+    points = dict(zip(result.variables, run.points.T, strict=True))
+    gradients = {f"d{name}/d{each}": column for each, column in zip(result.variables, run.gradients.T, strict=True)}
+    extras = {label: run.trace.extras[key] for key, label in problem.report.series.items()}
     return points | {name if name not in points else f"{name}()": run.values} | gradients | extras
 
 
@@ -67,7 +67,7 @@ def _described(entries: Mapping[str, Any], digits: int) -> list[str]:
 
 def findings_lines(run: RunResult, digits: int) -> list[str]:
     findings = dict(run.findings)
-    if terms := run.trace.stepper.problem.terms if findings else ():
+    if terms := run.trace.problem.report.terms if findings else ():
         findings["coefficients"] = dict(zip(map(symbol, terms), findings["coefficients"], strict=True))
         return _described(findings, digits)
     return _described(findings, min(digits, 4))

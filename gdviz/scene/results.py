@@ -11,8 +11,9 @@ from gdviz.arrays import Floats
 from gdviz.notation import rounded, rounded_point, symbol
 from gdviz.optim.method import Method
 from gdviz.optim.outcomes import Outcome
+from gdviz.optim.replay import Replay
 from gdviz.optim.trace import Trace
-from gdviz.problems.problem import Limits, Problem
+from gdviz.problems.problem import HasVariables, Limits, Problem
 from gdviz.problems.settings import spell
 from gdviz.scene.edits import focus_of
 from gdviz.scene.scene import Run, Scene
@@ -36,20 +37,28 @@ class RunResult:
     limits: Limits
 
     @property
+    def replay(self) -> Replay:
+        return self.trace.repeatable()
+
+    @property
     def method(self) -> Method:
-        return self.trace.stepper.method
+        return self.replay.solver.method
 
     @property
     def title(self) -> str:
-        return self.run.name or self.method.rule.title
+        return self.run.name or self.method.optimizer.title
 
     @property
     def name(self) -> str:
-        return self.run.name or usual_name(self.run, self.method.rule.title)
+        return self.run.name or usual_name(self.run, self.title)
+
+    @property
+    def summary(self) -> str:
+        return self.method.summary() if self.trace.replay else ""
 
     @property
     def label(self) -> str:
-        return self.title if self.run.name or not (summary := self.method.summary()) else f"{self.title} ({summary})"
+        return self.title if self.run.name or not self.summary else f"{self.title} ({self.summary})"
 
     @property
     def points(self) -> Floats:
@@ -81,8 +90,8 @@ class RunResult:
 
     def progress_at(self, step: int) -> str:
         place = f" at {rounded_point(self.points[step])}" if self.points.shape[1] else ""
-        value = f", {symbol(self.trace.stepper.problem.name)} = {rounded(self.values[step])}"
-        return f"{self.name}{place}{value * (not math.isnan(self.values[step]))}"
+        value = f", {symbol(self.trace.problem.name)} = {rounded(self.values[step])}"
+        return f"{self.name}{place}{'' if math.isnan(self.values[step]) else value}"
 
     @property
     def advice(self) -> str:
@@ -101,7 +110,7 @@ class Result:
 
     @property
     def variables(self) -> list[str]:
-        return list(self.problem.variables)
+        return list(self.problem.variables) if isinstance(self.problem, HasVariables) else []
 
     @property
     def limits(self) -> Limits:

@@ -7,22 +7,26 @@ import numpy as np
 from msgspec.structs import replace
 
 from gdviz.analysis.framing import check_limits, frame, including
+from gdviz.analysis.maps.ensemble import Ensemble
 from gdviz.analysis.rates import choose_rate
 from gdviz.analysis.tolerance import suggest_tolerance
 from gdviz.errors import InputError
 from gdviz.notation import counted, listed, rounded_point, symbol
-from gdviz.optim.driver import Batch, drive
+from gdviz.optim.driver import StepChunk, drive
 from gdviz.optim.method import Method, make_method
-from gdviz.optim.stepper import Stepper
+from gdviz.optim.replay import Replay
+from gdviz.optim.solver import Solver
 from gdviz.optim.stopping import FARTHEST, MAX_STEPS, Stopping
 from gdviz.optim.trace import Trace
-from gdviz.problems.problem import Limits, Problem
+from gdviz.problems.formula import Symbolic
+from gdviz.problems.problem import HasVariables, Limits, Problem
 from gdviz.scene.edits import with_rule, with_setting
 from gdviz.scene.results import Result
 from gdviz.scene.scene import MAX_RUNS, Point, Run, Scene, with_display
-from gdviz.scene.source import FormulaSource, Progress, unwatched
+from gdviz.scene.source import Progress, unwatched
 
 MAX_RECORDED_BYTES = 2 * 1024**3
+_NO_START = "This problem starts from seeded random weights, so it takes no start and no range."
 
 
 def solve(scene: Scene, progress: Progress = unwatched) -> Result:
@@ -33,19 +37,19 @@ def solve(scene: Scene, progress: Progress = unwatched) -> Result:
 def solving(scene: Scene, progress: Progress = unwatched, earlier: Result | None = None) -> Iterator[Result]:
     """The same result over and over as it fills, so that a caller can stop."""
     yield (result := prepare(scene, earlier, progress))
-    for trace, batch in batches(result):
-        trace.append(batch)
+    for trace, chunk in chunks(result):
+        trace.append(chunk)
         yield result
 
 
-def batches(result: Result) -> Iterator[tuple[Trace, Batch]]:
-    """Every step of the unfinished runs, taking turns. The caller appends each batch to its trace."""
-    waiting = [(trace, drive(trace.stepper, trace.stopping)) for trace in result.traces if not trace.outcome]
+def chunks(result: Result) -> Iterator[tuple[Trace, StepChunk]]:
+    """Every step of the unfinished runs, taking turns. The caller appends each chunk to its trace."""
+    waiting = [(run.trace, drive(run.replay.solver, run.replay.stopping)) for run in result.runs if not run.outcome]
     while waiting:
         trace, steps = waiting.pop(0)
-        batch = next(steps)
-        yield trace, batch
-        if not batch.outcome:
+        chunk = next(steps)
+        yield trace, chunk
+        if not chunk.outcome:
             waiting.append((trace, steps))
 
 
@@ -54,61 +58,51 @@ def prepare(scene: Scene, earlier: Result | None = None, progress: Progress = un
     # Checked before a large file is read.
     _check_stopping(scene)
     problem = scene.source.problem(progress)
-    scene = _planned(scene, problem)
+    scene = _with_defaults(scene, problem)
     _check_size(scene, problem)
     scene = _with_tolerance(_framed(scene, problem), problem)
-    finished = {_identity(trace): trace for trace in (earlier.traces if earlier else ()) if trace.outcome}
+    finished = {
+        _identity(each.replay): each for each in (earlier.traces if earlier else ()) if each.outcome and each.replay
+    }
     runs, traces = [], []
     for run in scene.runs:
         start = checked_start(problem, run.start) if run.start is not None else scene.start or ()
         run, method = _with_rate(scene, problem, run, start)
-        stepper = Stepper(problem, method, start, scene.seed)
-        trace = Trace(stepper, _stopping_of(scene, stepper))
+        solver = method.solver(problem, start, scene.seed)
+        replay = Replay(solver, _stopping_of(scene, solver))
         runs.append(run)
-        traces.append(finished.pop(_identity(trace), trace) if finished else trace)
+        trace = Trace(problem, replay=replay)
+        traces.append(finished.pop(_identity(replay), trace) if finished else trace)
     return Result(replace(scene, runs=tuple(runs)), problem, tuple(traces))
 
 
-def _planned(scene: Scene, problem: Problem) -> Scene:
-    if scene.unchosen and (plan := problem.plan()):
-        if "steps" in scene.unchosen:
-            scene = replace(scene, steps=plan.steps)
-        if plan.rule and "runs" in scene.unchosen and scene.runs:
-            scene = with_rule(scene, 0, plan.rule)
-            scene = with_setting(scene, 0, "search", plan.search) if plan.search else scene
+def _with_defaults(scene: Scene, problem: Problem) -> Scene:
+    if "steps" in scene.unchosen and (steps := problem.defaults.steps):
+        scene = replace(scene, steps=steps)
+    if "runs" in scene.unchosen and scene.runs and (defaults := problem.defaults).optimizer:
+        scene = with_rule(scene, 0, defaults.optimizer)
+        scene = with_setting(scene, 0, "search", defaults.search) if defaults.search else scene
     return scene
 
 
 def _with_tolerance(scene: Scene, problem: Problem) -> Scene:
     if "tol" not in scene.unchosen:
         return replace(scene, unchosen=())
-    if scene.stop == "gradient" and (plan := problem.plan()):
-        tol = plan.tol
-    else:
+    if scene.stop != "gradient" or (tol := problem.defaults.tol) is None:
         own = [checked_start(problem, run.start) for run in scene.runs if run.start is not None]
         starts, limits = np.array([scene.start or (), *own], dtype=float), scene.display.limits or ()
         tol = suggest_tolerance(problem, scene.stop, starts, limits, -1 if scene.maximize else 1)
     return replace(scene, tol=float(tol), tol_is_suggested=True, unchosen=())
 
 
-def _stopping_of(scene: Scene, stepper: Stepper) -> Stopping:
+def _stopping_of(scene: Scene, solver: Solver) -> Stopping:
     """Added noise never dies down, so such a run would meet a small tolerance only by luck."""
-    is_noisy = isinstance(scene.source, FormulaSource) and not stepper.estimator.exact
+    is_noisy = isinstance(solver.problem, Symbolic) and not solver.estimator.exact
     return Stopping(scene.steps, scene.stop, 0.0 if is_noisy and scene.tol_is_suggested else scene.tol)
 
 
-def _identity(trace: Trace) -> tuple[object, ...]:
-    stepper = trace.stepper
-    start = stepper.problem.point(stepper.start).tobytes()
-    return (
-        stepper.problem,
-        stepper.method.recipe,
-        tuple(stepper.method.values.items()),
-        stepper.method.maximize,
-        start,
-        stepper.seed,
-        trace.stopping,
-    )
+def _identity(replay: Replay) -> tuple[Ensemble, bytes]:
+    return Ensemble.of(replay), replay.solver.problem.layout.join(replay.solver.start).tobytes()
 
 
 def _check_stopping(scene: Scene) -> None:
@@ -126,22 +120,23 @@ def _check_stopping(scene: Scene) -> None:
 def _check_size(scene: Scene, problem: Problem) -> None:
     if len(scene.runs) > MAX_RUNS:
         raise InputError(f"{len(scene.runs)} runs is past the limit of {MAX_RUNS}.")
-    if not problem.variables and scene.stop != "gradient":
+    size = problem.layout.size if isinstance(problem, HasVariables) else 0
+    if not size and scene.stop != "gradient":
         raise InputError("This problem has too many parameters to compare steps. Stop on the gradient.")
-    needed = 8 * len(scene.runs) * scene.steps * (2 * len(problem.variables) + 3)
+    needed = 8 * len(scene.runs) * scene.steps * (2 * size + 3)
     if needed > MAX_RECORDED_BYTES:
         raise InputError(
             f"Recording {counted(len(scene.runs), 'run')} of {scene.steps:,} steps "
-            f"in {len(problem.variables)} variables needs {needed / 1024**3:.1f} GB, past the limit of 2 GB. "
+            f"in {size} variables needs {needed / 1024**3:.1f} GB, past the limit of 2 GB. "
             "Use fewer steps or runs."
         )
 
 
 def _framed(scene: Scene, problem: Problem) -> Scene:
-    size, display = len(problem.variables), scene.display
-    if not size:
+    size, display = problem.layout.size, scene.display
+    if not isinstance(problem, HasVariables):
         if scene.start or display.limits:
-            raise InputError("This problem starts from seeded random weights, so it takes no start and no range.")
+            raise InputError(_NO_START)
         return with_display(scene, limits=())
     if scene.start is None:
         scene = replace(scene, start=frame(problem, scene.maximize).start, start_is_suggested=True)
@@ -155,7 +150,7 @@ def _framed(scene: Scene, problem: Problem) -> Scene:
     return with_display(scene, limits=limits, probe=display.probe if len(display.probe or ()) == size else None)
 
 
-def _suggested_limits(problem: Problem, start: Point, maximize: bool) -> Limits:
+def _suggested_limits(problem: HasVariables, start: Point, maximize: bool) -> Limits:
     try:
         return including(frame(problem, maximize).limits, np.array([start]))
     except InputError:
@@ -163,21 +158,23 @@ def _suggested_limits(problem: Problem, start: Point, maximize: bool) -> Limits:
         return tuple((value - 1 - abs(value) / 10, value + 1 + abs(value) / 10) for value in start)
 
 
-def _has(problem: Problem) -> str:
-    size = len(problem.variables)
+def _has(problem: HasVariables) -> str:
+    size = problem.layout.size
     return f"{'is' if size == 1 else 'are'} {counted(size, 'variable')}, {listed(map(symbol, problem.variables))}"
 
 
 def checked_start(problem: Problem, start: Point) -> Point:
-    if len(start) != len(problem.variables):
+    if not isinstance(problem, HasVariables):
+        raise InputError(_NO_START)
+    if len(start) != problem.layout.size:
         raise InputError(f"There {_has(problem)}, but the start has {counted(len(start), 'number')}.")
     if not math.hypot(*start) < FARTHEST / 10:
         raise InputError("The start must be finite, and within 1e99 of the origin.")
-    leaves = problem.leaves(np.array(start, dtype=float))
+    leaves = problem.layout.split(np.array(start, dtype=float))
     with np.errstate(all="ignore"):
         if not math.isfinite(problem.value(leaves)):
             raise InputError(f"{problem.name} is not defined at the start, {rounded_point(start)}.")
-        if not np.isfinite(problem.point(problem.gradient(leaves))).all():
+        if not np.isfinite(problem.layout.join(problem.gradient(leaves))).all():
             raise InputError(f"The gradient of {problem.name} is not defined at the start, {rounded_point(start)}.")
     return start
 
@@ -189,16 +186,16 @@ def method_of(scene: Scene, problem: Problem, run: Run) -> Method:
 def _with_rate(scene: Scene, problem: Problem, run: Run, start: Point) -> tuple[Run, Method]:
     method = method_of(scene, problem, run)
     settings = {name: method.values[name] for name in run.settings}
-    if "lr" in settings and not method.rule.uses_rate:
-        raise InputError(f"No equation of the rule {method.rule.name} uses lr, so it has no learning rate to set.")
-    if "lr" in settings or not method.rule.uses_rate:
-        return replace(run, rule=method.rule.name, settings=settings), method
+    if "lr" in settings and not method.optimizer.uses_rate:
+        raise InputError(f"No equation of the rule {method.optimizer.name} uses lr, so it has no learning rate to set.")
+    if "lr" in settings or not method.optimizer.uses_rate:
+        return replace(run, rule=method.optimizer.name, settings=settings), method
     stopping = Stopping(scene.steps, scene.stop, scene.tol)
     rate = (
         method.rate
-        if method.rule.sets_own_rate
+        if method.optimizer.sets_own_rate
         else choose_rate(problem, method, start, scene.display.limits or (), stopping, scene.seed)
     )
     return replace(
-        run, rule=method.rule.name, settings={"lr": rate} | settings, rate_is_suggested=True
+        run, rule=method.optimizer.name, settings={"lr": rate} | settings, rate_is_suggested=True
     ), method.with_values(lr=rate)

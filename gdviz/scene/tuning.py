@@ -14,6 +14,7 @@ from gdviz.analysis.maps.work import Work, part
 from gdviz.arrays import Floats
 from gdviz.errors import InputError
 from gdviz.notation import counted, exact, rounded, symbol
+from gdviz.problems.problem import HasVariables
 from gdviz.scene.edits import with_run, with_setting
 from gdviz.scene.maps import ensemble_of, start_of
 from gdviz.scene.results import Result, RunResult
@@ -103,7 +104,9 @@ class Tuned:
             if run.has_failed
         ]
         lines += [
-            f"{run.name} has no learning rate to tune." for run in self.before.runs if not run.method.rule.uses_rate
+            f"{run.name} has no learning rate to tune."
+            for run in self.before.runs
+            if not run.method.optimizer.uses_rate
         ]
         return "\n".join(lines) + "\n"
 
@@ -115,11 +118,11 @@ def tuning(result: Result, starts: int = 1) -> Work[Tuned]:
     """With several `starts`, each run is also tried from the same scattered points of the range."""
     if not 1 <= starts <= MAX_STARTS:
         raise InputError(f"The number of starts is from 1 to the limit of {MAX_STARTS:,}, not {starts:,}.")
-    if starts > 1 and not result.problem.variables:
+    if starts > 1 and not isinstance(result.problem, HasVariables):
         raise InputError("This problem starts from seeded random weights, so there are no starts to try.")
-    tunable = [run for run in result.runs if run.method.rule.uses_rate]
+    tunable = [run for run in result.runs if run.method.optimizer.uses_rate]
     if result.runs and not tunable:
-        name = result.runs[0].method.rule.name
+        name = result.runs[0].method.optimizer.name
         raise InputError(f"No equation of the rule {name} uses lr, so it has no learning rate to tune.")
     runs = []
     for done, run in enumerate(tunable):

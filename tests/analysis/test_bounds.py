@@ -7,7 +7,7 @@ import gdviz
 from gdviz.analysis.bounds import theory_of, variance_at
 from gdviz.analysis.bounds_study import SEEDS, study
 from gdviz.figures.tables.bounds import with_theory_rate
-from gdviz.problems.regression.batches import Batches
+from gdviz.problems.sums.batches import Batches
 from tests.tables import classes, correlated, write_table
 
 X, Y = correlated(9, 2, 0.5)
@@ -21,11 +21,13 @@ def solve(tmp_path):
 
 
 def studied(result):
-    return list(study(result.traces[0].stepper, result.scene.steps))[-1]
+    return list(study(result.traces[0].replay.solver, result.scene.steps))[-1]
 
 
 def test_constants(solve):
-    plain, biased = (theory_of(solve(f"gd:batch=3,estimator={name}").traces[0].stepper) for name in ("plain", "sarah"))
+    plain, biased = (
+        theory_of(solve(f"gd:batch=3,estimator={name}").traces[0].replay.solver) for name in ("plain", "sarah")
+    )
     assert plain.smoothness == pytest.approx(np.linalg.norm(DESIGN, 2) ** 2 / 9)
     assert biased.smoothness == pytest.approx((DESIGN**2).sum(axis=1).max())
     assert plain.gap == pytest.approx((Y @ Y - np.linalg.lstsq(DESIGN, Y)[1][0]) / 18)
@@ -60,7 +62,7 @@ def test_at_the_theorys_rate_curves_lie_under_their_bounds(tmp_path, model, spec
 
 def test_the_best_bounds_fall_as_the_theory_says(solve):
     counts = np.array([1e6, 1e8])
-    noisy, exact = (theory_of(solve(spec).traces[0].stepper).best_bound(counts) for spec in ("gd:batch=1", "gd"))
+    noisy, exact = (theory_of(solve(spec).traces[0].replay.solver).best_bound(counts) for spec in ("gd:batch=1", "gd"))
     assert (noisy[0] / noisy[1], exact[0] / exact[1]) == pytest.approx((10, 100))
 
 

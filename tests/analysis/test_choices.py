@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gdviz
-from gdviz.optim.rules import BUILT_IN
+from gdviz.optim.catalogue import built_in
 from tests.support import reference
 
 # Each has its one minimum where u = v = w = 0, and a width of about 1.
@@ -115,9 +115,9 @@ def test_the_choices_are_round(formula):
     assert f"{result.runs[0].method.rate:e}"[:8] in ("1.000000", "2.000000", "5.000000")
 
 
-@pytest.mark.parametrize("rule", [rule for rule in BUILT_IN if rule != "newton"])
+@pytest.mark.parametrize("rule", [rule for rule in built_in() if rule != "newton"])
 def test_a_chosen_rate_neither_oscillates_nor_diverges(rule):
-    random = np.random.default_rng(BUILT_IN.index(rule))
+    random = np.random.default_rng(built_in().index(rule))
     cases = [("beale", {"start": (0.7, 1.4), "steps": 500})]
     for steps in (40, 500, 500, 3000):
         formula, _, _, maximize = drawn(str(random.choice(SHAPES)), steps)

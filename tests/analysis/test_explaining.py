@@ -3,16 +3,15 @@ import pytest
 
 import gdviz
 from gdviz.analysis.derivation import derive
-from gdviz.analysis.explanation import explain
 from gdviz.analysis.narration import narrate
 from gdviz.formula.reading import read_formula
-from gdviz.optim.rules import BUILT_IN
+from gdviz.optim.catalogue import built_in
 from gdviz.problems.formula import FormulaProblem
 
 
 def explained(spec, step=7, **options):
     run = gdviz.run("x^2 + 3y^2 + xy", start=(-2, 1), optimizers=spec, steps=step, tol=0, **options).runs[0]
-    return run, explain(run.trace.stepper, run.trace.state_at(step - 1))
+    return run, run.replay.explain(step)
 
 
 def test_the_textbook_line(cli):
@@ -33,7 +32,7 @@ def test_adam_shows_all_its_state():
         assert expected in text
 
 
-@pytest.mark.parametrize("rule", BUILT_IN)
+@pytest.mark.parametrize("rule", built_in())
 @pytest.mark.parametrize("maximize", [False, True])
 def test_each_line_is_true_and_ends_on_the_recorded_point(rule, maximize):
     run, explanation = explained(f"{rule}:lr=0.02,search=none,schedule=cosine,period=20", maximize=maximize)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import gdviz
-from gdviz.analysis.grids import sample
-from gdviz.analysis.landmarks import within
+from gdviz.analysis.critical_points import within
+from gdviz.analysis.grids import refine_grid
 from gdviz.analysis.planes import axis_plane, principal_plane
 from gdviz.problems.formula import FormulaProblem
 
@@ -20,6 +20,10 @@ def test_himmelblau_has_nine_critical_points():
 
 def test_a_plateau_has_no_critical_points():
     assert [each.point.tolist() for each in within(FormulaProblem("-exp(-x^2)"), ((-40, 40),))] == [[0]]
+
+
+def sample(problem, plane, window, side):
+    return list(refine_grid(problem, plane, window, side, False))[-1]
 
 
 @pytest.mark.parametrize(

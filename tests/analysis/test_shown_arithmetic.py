@@ -14,7 +14,7 @@ from gdviz.analysis.derivation import derive
 from gdviz.formula.compiling import evaluate
 from gdviz.formula.functions import FUNCTIONS
 from gdviz.formula.reading import read_formula
-from gdviz.optim.rules import BUILT_IN
+from gdviz.optim.catalogue import built_in
 
 MP = mpmath.mp.clone()
 MP.dps = 80
@@ -66,7 +66,7 @@ def check_lines(lines, digits):
     return signs
 
 
-@pytest.mark.parametrize("rule", BUILT_IN)
+@pytest.mark.parametrize("rule", built_in())
 def test_a_line_says_equals_just_where_it_is_true(rule):
     draw, signs = random.Random(rule), []
     for formula in FORMULAS:

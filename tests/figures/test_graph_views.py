@@ -3,8 +3,9 @@ import pytest
 
 import gdviz
 from gdviz.analysis.graphs.layout import layouts
-from gdviz.analysis.graphs.plane import filling, surveying
 from gdviz.analysis.graphs.snapshot import snapshot
+from gdviz.analysis.grids import refine_grid
+from gdviz.analysis.projection import project_paths
 from gdviz.figures.graphs.nodes import class_pen
 from gdviz.figures.marks import Box, Lines, Text
 from gdviz.figures.theme import LIGHT
@@ -26,25 +27,25 @@ def club():
 
 
 @pytest.fixture(scope="module")
-def survey(club):
-    return list(surveying(tuple((trace, 30) for trace in club.traces)))[-1]
+def projection(club):
+    return list(project_paths(tuple((trace.replay, 30) for trace in club.traces)))[-1]
 
 
-def test_the_plane_is_the_principal_one(club, survey):
-    points = np.array([club.problem.point(each.state_at(step)[1]) for each in club.traces for step in range(31)])
+def test_the_plane_is_the_principal_one(club, projection):
+    points = np.array([club.problem.layout.join(each.state_at(step)[1]) for each in club.traces for step in range(31)])
     _, spreads, directions = np.linalg.svd(points - points.mean(axis=0))
-    plane = survey.slice.plane
+    plane = projection.plane
     assert np.abs(plane.basis @ directions[:2].T) == pytest.approx(np.eye(2), abs=1e-8)
     assert f"{(spreads[:2] ** 2).sum() / (spreads**2).sum():.1%}" in plane.note
-    for trace in club.traces:
-        assert survey.paths[trace].losses == pytest.approx(trace.values)
+    for trace, path in zip(club.traces, projection.paths, strict=True):
+        assert path.losses == pytest.approx(trace.values)
 
 
-def test_the_grids_refine_and_hold_the_true_loss(club, survey):
-    grids = [grid for grid in filling(survey.slice, ((-3, 2), (-1, 4)), False) if grid]
-    assert [len(grid.xs) for grid in grids] == [5, 9, 17, 33, 65]
+def test_the_grids_refine_and_hold_the_true_loss(club, projection):
+    grids = [grid for grid in refine_grid(club.problem, projection.plane, ((-3, 2), (-1, 4)), 181, False) if grid]
+    assert [len(grid.xs) for grid in grids] == [9, 17, 33, 65]
     for row, column in [(0, 0), (16, 48), (7, 62), (64, 1)]:
-        point = survey.slice.plane.lift(np.array([grids[-1].xs[column], grids[-1].ys[row]]))
+        point = projection.plane.lift(np.array([grids[-1].xs[column], grids[-1].ys[row]]))
         assert grids[-1].values[row, column] == pytest.approx(club.problem.values(point))
 
 
@@ -58,13 +59,13 @@ def test_crosses_mark_the_mistakes_that_the_accuracies_count(club, step):
     extras, split = club.runs[0].trace.extras, club.problem.graph.split._asdict()
     wrong = sum((1 - extras[f"{name}_accuracy"][step]) * len(nodes) for name, nodes in split.items())
     marks = figures(club, "graph", step)[0].marks
-    assert sum(isinstance(mark, Text) and mark.text == "✕" for mark in marks) == round(wrong)
+    assert sum(isinstance(mark, Text) and mark.text == "✗" for mark in marks) == round(wrong)
 
 
 def test_the_highlight_is_the_subgraph_of_the_step_just_taken(club):
     trace = club.traces[1]
     for step in range(1, 12):
-        sample = snapshot(trace, step).sample
+        sample = snapshot(club.problem, trace.state_at(step)).sample
         assert sample.touched.sum() == trace.extras["nodes"][step - 1]
         assert np.unique(sample.edges).tolist() == np.flatnonzero(sample.touched).tolist()
         assert club.problem.graph.adjacency[sample.edges[:, 0], sample.edges[:, 1]].all()
@@ -82,7 +83,8 @@ def test_a_view_survives_other_graphs_being_drawn(club):
     for step in (0, 1):
         assert view.build(Frame(club, step, Box(0, 0, 800, 600), LIGHT, store))[0].subject.snapshot.step == step
         for nodes in (40, 41, 42):
-            snapshot(gdviz.run("communities", sliders={"nodes": nodes}, steps=0).traces[0], 0)
+            other = gdviz.run("communities", sliders={"nodes": nodes}, steps=0)
+            snapshot(other.problem, other.traces[0].state_at(0))
 
 
 def test_a_large_graph_is_drawn_as_a_stated_subset():

@@ -19,8 +19,8 @@ def figures(result, view, step, overlays=()):
 
 
 def rows_of(result, step):
-    stepper = result.traces[0].stepper
-    return result.problem.batches(stepper.method.values, stepper.seed).rows(step)
+    solver = result.traces[0].replay.solver
+    return result.problem.batches(solver.method.values, solver.seed).rows(step)
 
 
 def test_the_line_the_residuals_and_the_batch(tmp_path):

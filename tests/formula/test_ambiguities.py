@@ -15,7 +15,7 @@ X, Y = 1.3, 0.7
 
 def value(text):
     problem = FormulaProblem(text)
-    return float(problem.values(np.array([X, Y, 2.0][: len(problem.variables)])))
+    return float(problem.values(np.array([X, Y, 2.0][: problem.layout.size])))
 
 
 def refusal(text):

@@ -24,10 +24,10 @@ X, Y = 1.3, -0.7
 def evaluated(text, *point):
     """By both back ends, which must agree."""
     problem = FormulaProblem(text)
-    point = np.array(point[: len(problem.variables)], dtype=float)
+    point = np.array(point[: problem.layout.size], dtype=float)
     with np.errstate(all="ignore"):
         value, gradient = float(problem.values(point)), problem.gradients(point)
-    leaves = problem.leaves(point)
+    leaves = problem.layout.split(point)
     np.testing.assert_allclose(
         [problem.value(leaves), *problem.gradient(leaves)], [value, *gradient], rtol=1e-10, atol=1e-13
     )
@@ -183,7 +183,7 @@ def test_refusals_point_at_the_fault(text, words, underlined):
 )
 def test_limits_from_both_sides(build, limit, message):
     problem = FormulaProblem(build(limit))
-    assert np.isfinite(problem.hessians(np.ones((1, len(problem.variables))))).all()
+    assert np.isfinite(problem.hessians(np.ones((1, problem.layout.size)))).all()
     assert typeset(function_latex(problem.formula)) != typeset(gradient_latex(problem.formula))
     with pytest.raises(FormulaError, match=message):
         read_formula(build(limit + 1))
@@ -231,6 +231,6 @@ def test_printing_round_trips(formula):
 def test_any_text_is_read_or_refused(text):
     with suppress(FormulaError):
         problem = FormulaProblem(text)
-        assert len(problem.gradient((0.3,) * len(problem.variables))) == len(problem.variables)
+        assert len(problem.gradient((0.3,) * problem.layout.size)) == problem.layout.size
         assert typeset(function_latex(problem.formula)).startswith("<svg")
         assert typeset(gradient_latex(problem.formula)).startswith("<svg")

@@ -240,7 +240,7 @@ def test_the_inspector_copies_and_takes_digits(launch):
     inspector = app.press(K.Key_2, CONTROL).window.details.panels["step"]
     QTest.keyClick(inspector.digits, K.Key_Down)
     pick(app, inspector.copy.menu(), "Copy as text")
-    assert "x ← x − η·g = 1 − 0.12346 × 2 = 0.75309" in QApplication.clipboard().text()
+    assert "x ← x − η·g = 1 − 0.12346 × 2 ≈ 0.75309" in QApplication.clipboard().text()
     pick(app, inspector.copy.menu(), "Copy as LaTeX")
     assert r"\leftarrow" in QApplication.clipboard().text()
 

@@ -3,7 +3,8 @@ import pytest
 
 import gdviz
 from gdviz.formula.tree import FormulaError
-from gdviz.optim.rules import BUILT_IN, read_rule
+from gdviz.optim.catalogue import built_in
+from gdviz.optim.rules import read_rule
 from tests.support import reference
 
 ROSENBROCK = "(1-x)^2 + 100(y-x^2)^2"
@@ -35,13 +36,13 @@ def test_quasi_hyperbolic_special_cases(special, known):
     np.testing.assert_allclose(path(special), path(known), rtol=1e-9)
 
 
-@pytest.mark.parametrize("rule", BUILT_IN)
+@pytest.mark.parametrize("rule", built_in())
 def test_ascent_is_descent_on_the_negative(rule):
     climbed = path(f"{rule}:lr=0.0005", 12, f"-({ROSENBROCK})", maximize=True)
     np.testing.assert_allclose(climbed, path(f"{rule}:lr=0.0005", 12), rtol=1e-9)
 
 
-@pytest.mark.parametrize("rule", BUILT_IN)
+@pytest.mark.parametrize("rule", built_in())
 @pytest.mark.parametrize("formula", ["x^2 + 5y^2", "1e4(x - 30)^2 + 2e4y^2", "x^4 + y^2/100"])
 def test_a_suggested_rate_makes_progress(rule, formula):
     values = gdviz.run(formula, optimizers=rule).runs[0].values

@@ -10,7 +10,7 @@ import pytest
 
 import gdviz
 from gdviz.analysis.graphs.snapshot import projection, snapshot
-from gdviz.optim.rules import BUILT_IN
+from gdviz.optim.catalogue import built_in
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def test_an_empty_part_of_the_split_has_no_accuracy(cli_json, folder, tmp_path):
     gdviz.export(gdviz.run(folder, steps=3), tmp_path / "curves.png", "training", size=(400, 300))
 
 
-@pytest.mark.parametrize("rule", BUILT_IN[:15])
+@pytest.mark.parametrize("rule", built_in()[:15])
 def test_every_rule_trains_at_its_suggested_rate(rule):
     run = gdviz.run("karate-club", optimizers=rule, steps=80).runs[0]
     assert run.values[-1] < run.values[0] / 2
@@ -115,7 +115,7 @@ def test_the_graph_modules_load_no_heavy_library():
 def test_the_lesson_on_embeddings():
     result = gdviz.run("graph-embeddings")
     graph, trace = result.problem.graph, result.runs[0].trace
-    first, last = snapshot(trace, 0), snapshot(trace, trace.steps)
+    first, last = (snapshot(result.problem, trace.state_at(step)) for step in (0, trace.steps))
     assert [graph.ids[node] for node in graph.split.train] == [1, 34]
     assert [graph.ids[node] for node in np.flatnonzero(last.predicted != graph.labels)] == [9]
 
@@ -124,7 +124,8 @@ def test_the_lesson_on_embeddings():
 
     assert gap(last) > 5 * gap(first)
     narrow = gdviz.run("graph-embeddings", sliders={"hidden": 2}).runs[0]
-    assert "100.0%" in projection(narrow.trace, narrow.trace.steps).plane.note
+    ends = (snapshot(narrow.trace.problem, narrow.trace.state_at(step)) for step in (0, narrow.trace.steps))
+    assert "100.0%" in projection(*ends).plane.note
     assert narrow.findings["accuracy"]["test"] > 0.9
 
 

@@ -15,7 +15,7 @@ def turns(points):
 
 
 def floor(run):
-    return np.sqrt(np.mean(run.trace.slopes[-300:] ** 2))
+    return np.sqrt(np.mean(run.trace.gradient_norms[-300:] ** 2))
 
 
 def test_batch_stochastic_and_mini_batch():
@@ -38,14 +38,14 @@ def test_why_scale_features():
     assert scaled.runs[0].outcome == "minimum"
     assert scaled.runs[0].trace.steps <= 30
     np.testing.assert_allclose(scaled.problem.hessians(np.zeros((1, 2)))[0], np.eye(2), atol=1e-12)
-    assert scaled.runs[0].findings["coefficients"] == pytest.approx(result.problem.optimum(), rel=1e-6)
+    assert scaled.runs[0].findings["coefficients"] == pytest.approx(result.problem.optimum, rel=1e-6)
 
 
 def test_noise_floor():
     fast, slow, decaying = gdviz.run("noise-floor").runs
     assert floor(fast) > 2 * floor(slow) > 2 * floor(decaying)
-    assert floor(fast) == pytest.approx(np.sqrt(np.mean(fast.trace.slopes[100:400] ** 2)), rel=0.3)
-    assert max(fast.trace.slopes[20], decaying.trace.slopes[20]) < slow.trace.slopes[20] / 2
+    assert floor(fast) == pytest.approx(np.sqrt(np.mean(fast.trace.gradient_norms[100:400] ** 2)), rel=0.3)
+    assert max(fast.trace.gradient_norms[20], decaying.trace.gradient_norms[20]) < slow.trace.gradient_norms[20] / 2
     assert floor(gdviz.run("noise-floor", optimizers="gd:lr=0.2,batch=16").runs[0]) < floor(fast) / 2
 
 
@@ -53,9 +53,9 @@ def test_variance_reduction():
     plain, svrg, sarah = gdviz.run("variance-reduction").runs
     assert floor(plain) > 0.1
     assert (svrg.outcome, sarah.outcome) == ("minimum", "minimum")
-    *_, found = study(sarah.trace.stepper, 1500)
+    *_, found = study(sarah.replay.solver, 1500)
     assert found.theory.is_biased
     assert not found.theory.failure
     assert (found.means <= found.theory.bound(found.counts)).all()
     longer = gdviz.run("variance-reduction", optimizers="gd:lr=0.15,batch=8,estimator=sarah,inner=9")
-    assert "inner loop" in theory_of(longer.traces[0].stepper).failure
+    assert "inner loop" in theory_of(longer.traces[0].replay.solver).failure

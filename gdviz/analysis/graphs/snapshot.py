@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.analysis.graphs.layout import MOST_EDGES, Drawing, drawing_of
-from gdviz.analysis.planes import Plane, principal_plane
+from gdviz.analysis.planes import principal_plane
 from gdviz.arrays import Floats, Ints, Mask
-from gdviz.optim.trace import Trace
-from gdviz.problems.graphs import gcn
+from gdviz.problems.graphs.classifier import ClassifiesNodes
 from gdviz.problems.graphs.graph import Graph, places_in
-from gdviz.problems.graphs.problem import GcnProblem
-from gdviz.problems.graphs.subgraphs import Subgraph, neighbourhood
+from gdviz.problems.graphs.subgraphs import Subgraph
+from gdviz.problems.plane import Plane
+from gdviz.problems.state import State
 
 _FARTHEST = 1e100
 
@@ -58,17 +58,6 @@ class Projection(NamedTuple):
     """Where the nodes are at the two ends of the run."""
 
 
-def network_of(trace: Trace) -> GcnProblem:
-    problem = trace.stepper.problem
-    assert isinstance(problem, GcnProblem)
-    return problem
-
-
-@lru_cache(maxsize=2)
-def _field(graph: Graph, layers: int) -> Subgraph:
-    return neighbourhood(graph, drawing_of(graph).nodes, layers)
-
-
 @lru_cache(maxsize=4)
 def _sample(subgraph: Subgraph, drawing: Drawing) -> Sample:
     ends, drawn = places_in(drawing.nodes, subgraph.edges())
@@ -84,24 +73,19 @@ def _sample(subgraph: Subgraph, drawing: Drawing) -> Sample:
     )
 
 
-def snapshot(trace: Trace, step: int) -> Snapshot:
-    """The subgraph is that of the step that led here, as in the inspector. At the start it is the first step's."""
-    problem = network_of(trace)
-    graph, (_, weights, _, _, drawn) = problem.graph, trace.state_at(step)
-    drawing, field = drawing_of(graph), _field(graph, problem.model.layers)
+def snapshot(problem: ClassifiesNodes, state: State) -> Snapshot:
+    graph, drawing = problem.graph, drawing_of(problem.graph)
     with np.errstate(all="ignore"):
-        done = gcn.forward(weights, field)
-        chances, embedding = np.exp(gcn.log_softmax(done.logits)), gcn.embedding(field, done)
+        chances, embedding = problem.classify(state.x, drawing.nodes)
     is_finite = bool(np.isfinite(chances).all() and np.abs(embedding).max() < _FARTHEST)
     if not is_finite:
         chances, embedding = np.full_like(chances, 1 / len(graph.classes)), np.zeros_like(embedding)
-    sample = _sample(problem.subgraph(drawn.plan, drawn.seed, max(0, step - 1)), drawing)
-    return Snapshot(graph, drawing, step, chances, embedding, sample, is_finite, drawn.plan == problem.whole_plan)
+    subgraph, is_whole = problem.subgraph_before(state)
+    return Snapshot(graph, drawing, state.step, chances, embedding, _sample(subgraph, drawing), is_finite, is_whole)
 
 
-def projection(trace: Trace, last: int) -> Projection:
+def projection(first: Snapshot, final: Snapshot) -> Projection:
     """One plane for the whole run, so that only learning moves the nodes: the principal one of the last embedding."""
-    first, final = snapshot(trace, 0), snapshot(trace, last)
     first_points, final_points = first.centred, (final if final.is_finite else first).centred
     # Interleaved pieces, since a long path would be thinned.
     plane = principal_plane([final_points[each::8] for each in range(8)], final_points.mean(axis=0))

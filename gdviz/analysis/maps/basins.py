@@ -8,18 +8,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gdviz.analysis.critical_points import CriticalPoint, rises_around, search, within
 from gdviz.analysis.framing import frame
-from gdviz.analysis.landmarks import Landmark, rises_around, search, within
 from gdviz.analysis.maps.ensemble import ARRIVED, Ends, Ensemble
 from gdviz.analysis.maps.work import Work
-from gdviz.analysis.planes import Plane
 from gdviz.arrays import Floats, Ints, norms
 from gdviz.caching import cached_with_owner
 from gdviz.errors import InputError
 from gdviz.notation import rounded_point
 from gdviz.optim.critical import clustered, examine
 from gdviz.optim.outcomes import Outcome
-from gdviz.problems.problem import Limits, Problem
+from gdviz.problems.plane import Plane
+from gdviz.problems.problem import HasVariables, Limits
 
 MAX_SIDE = 2048
 MAX_BYTES = 2 * 1024**3
@@ -126,14 +126,14 @@ def map_basins(
     may_compile: bool = True,
     lazily: bool = False,
 ) -> Work[Basins]:
-    check_grid(sides, len(ensemble.problem.variables))
+    check_grid(sides, ensemble.problem.layout.size)
     starts = grid_of(plane, window, sides)
     runs = yield from ensemble.ends(starts.reshape(-1, starts.shape[-1]), {}, may_compile, lazily)
     return Basins(ensemble, window, starts, runs)
 
 
 @cached_with_owner(2)
-def _catalogue(problem: Problem, goal: Outcome) -> list[Landmark]:
+def _catalogue(problem: HasVariables, goal: Outcome) -> list[CriticalPoint]:
     """The minima around the problem's own range, in an order that a slider seldom changes."""
     try:
         limits = frame(problem).limits
@@ -146,15 +146,16 @@ def _catalogue(problem: Problem, goal: Outcome) -> list[Landmark]:
     return sorted(found, key=lambda each: -float(each.point @ askew))
 
 
-def _is_flat(problem: Problem, landmark: Landmark, goal: Outcome, diagonal: float) -> bool:
+def _is_flat(problem: HasVariables, critical: CriticalPoint, goal: Outcome, diagonal: float) -> bool:
     """A minimum that the second-derivative test cannot show, such as that of x⁴ but not of x³."""
     sign = 1 if goal == Outcome.MINIMUM else -1
-    if landmark.kind != Outcome.STATIONARY:
+    if critical.kind != Outcome.STATIONARY:
         return False
-    return bool((sign * rises_around(problem, landmark.point, 0.005 * diagonal)[1] > 0).all())
+    return bool((sign * rises_around(problem, critical.point, 0.005 * diagonal)[1] > 0).all())
 
 
 def _divided(ensemble: Ensemble, runs: Ends, diagonal: float) -> Division:
+    assert isinstance(ensemble.problem, HasVariables)
     problem, goal = ensemble.problem, Outcome.MAXIMUM if ensemble.method.maximize else Outcome.MINIMUM
     labels = np.full(len(runs.codes), NOWHERE)
     arrived = np.flatnonzero(runs.are(goal))
@@ -191,6 +192,7 @@ def _ranked(
     labels: Ints,
     diagonal: float,
 ) -> Division:
+    assert isinstance(ensemble.problem, HasVariables)
     values = ensemble.problem.values(points)
     reached = np.flatnonzero(shares + near > 0)
     if not len(reached):
@@ -210,7 +212,7 @@ def _ranked(
     return Division(basins, ranks[labels])
 
 
-def _relief(problem: Problem, point: Floats, diagonal: float) -> float:
+def _relief(problem: HasVariables, point: Floats, diagonal: float) -> float:
     """How much f changes around a minimum, beside which two heights are the same or not."""
     return float(np.nan_to_num(np.abs(rises_around(problem, point, 0.05 * diagonal)[1]), posinf=0).max())
 
@@ -219,7 +221,7 @@ def _hashed(point: Floats, diagonal: float) -> int:
     return zlib.crc32(rounded_point(np.where(np.abs(point) < 1e-7 * diagonal, 0.0, point), 3).encode()) % _HASHED
 
 
-def _regular(problem: Problem, ends: Floats, diagonal: float) -> tuple[Floats, Ints]:
+def _regular(problem: HasVariables, ends: Floats, diagonal: float) -> tuple[Floats, Ints]:
     """The distinct critical points by which the runs ended, and which is each run's."""
     if not len(ends):
         return ends, np.empty(0, int)
@@ -231,7 +233,7 @@ def _regular(problem: Problem, ends: Floats, diagonal: float) -> tuple[Floats, I
     return np.where(np.abs(exact[distinct]) < 1e-10 * cell, 0.0, exact[distinct]), merged[groups]
 
 
-def _degenerate(problem: Problem, ends: Floats, diagonal: float, goal: Outcome) -> tuple[Floats, Floats]:
+def _degenerate(problem: HasVariables, ends: Floats, diagonal: float, goal: Outcome) -> tuple[Floats, Floats]:
     """The flat minima by which runs ended, and the other points of zero slope."""
     reach = max(diagonal, float(norms(np.ptp(ends, axis=0)))) / 4
     samples = ends[clustered(ends, reach / 100)[0]]

@@ -2,22 +2,22 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gdviz.analysis.maps.fleet import STATUS, STEPS, Fleet
+from gdviz.analysis.maps.batched_runs import STATUS, STEPS, BatchedRuns
 from gdviz.analysis.maps.work import Work, side_by_side
 from gdviz.arrays import Floats, Ints, Mask, norms
-from gdviz.optim.driver import Batch, drive
+from gdviz.optim.driver import StepChunk, drive
 from gdviz.optim.method import Method
 from gdviz.optim.outcomes import OUTCOMES, TAIL, Endings, Outcome, judge
-from gdviz.optim.stepper import Stepper
+from gdviz.optim.replay import Replay
 from gdviz.optim.stopping import Stopping
-from gdviz.problems.formula import FormulaProblem
+from gdviz.problems.formula import Symbolic
 from gdviz.problems.problem import Problem
 
 _SLAB_NUMBERS = 32_768
@@ -76,25 +76,23 @@ class Ensemble:
     """What the runs have in common. Equal ensembles give equal runs."""
 
     problem: Problem
-    method: Method = field(compare=False)
+    method: Method
     stopping: Stopping
     seed: int
-    _identity: object = field(init=False)
 
-    def __post_init__(self) -> None:
-        method = self.method
-        object.__setattr__(self, "_identity", (method.recipe, tuple(method.values.items()), method.maximize))
+    @staticmethod
+    def of(replay: Replay) -> "Ensemble":
+        return Ensemble(replay.solver.problem, replay.solver.method, replay.stopping, replay.solver.seed)
 
-    def fleet(self, varied: tuple[str, ...] = ()) -> Fleet | None:
+    def batched(self, varied: tuple[str, ...] = ()) -> BatchedRuns | None:
         """None where the equations are not the whole step, so that each run needs the driver."""
-        if isinstance(self.problem, FormulaProblem) and self.method.is_elementwise:
-            return Fleet(self.problem, self.method, self.stopping, self.seed, varied)
+        if isinstance(self.problem, Symbolic) and self.method.is_elementwise:
+            return BatchedRuns(self.problem, self.method, self.stopping, self.seed, varied)
         return None
 
-    def batches(self, start: Floats, **settings: float) -> Iterator[Batch]:
+    def chunks(self, start: Floats, **settings: float) -> Iterator[StepChunk]:
         """One of the runs, through the driver."""
-        stepper = Stepper(self.problem, self.method.with_values(**settings), start.tolist(), self.seed)
-        return drive(stepper, self.stopping)
+        return drive(self.method.with_values(**settings).solver(self.problem, start.tolist(), self.seed), self.stopping)
 
     def ends(
         self, starts: Floats, varied: Mapping[str, Floats] = {}, may_compile: bool = True, lazily: bool = False
@@ -105,44 +103,46 @@ class Ensemble:
         """
         count, size = starts.shape
         ends, postpone = Ends(count, size), lazily and starts.size <= _MOST_POSTPONED
-        if (fleet := self.fleet(tuple(varied))) and may_compile and fleet.is_worth_compiling(count):
-            fleet.compile()
-        is_heavy = fleet and fleet.is_compiled and count * self.stopping.steps * fleet.cost > _WORTH_THREADS
+        if (batched := self.batched(tuple(varied))) and may_compile and batched.is_worth_compiling(count):
+            batched.compile()
+        is_heavy = batched and batched.is_compiled and count * self.stopping.steps * batched.cost > _WORTH_THREADS
         threads = min(os.cpu_count() or 1, 8) if is_heavy else 1
-        slab = max(64, min(_SLAB_NUMBERS // max(4, size**2), -(-count // threads))) if fleet else 1
+        slab = max(64, min(_SLAB_NUMBERS // max(4, size**2), -(-count // threads))) if batched else 1
 
         def filled(which: slice) -> Work[None]:
             own = {name: values[which] for name, values in varied.items()}
-            work = self._flown(fleet, starts[which], own) if fleet else self._driven(starts[which][0], own)
-            ends.fill(which, (yield from work), postpone and fleet is not None)
+            work = self._together(batched, starts[which], own) if batched else self._driven(starts[which][0], own)
+            ends.fill(which, (yield from work), postpone and batched is not None)
 
         firsts = range(0, count, slab)
         yield from side_by_side((filled(slice(first, first + slab)) for first in firsts), len(firsts), threads)
         return ends
 
     def _driven(self, start: Floats, varied: Mapping[str, Floats]) -> Work[_Slab]:
-        for batch in self.batches(start, **{name: float(values[0]) for name, values in varied.items()}):
-            yield batch.last[0] / max(1, self.stopping.steps)
-        codes = np.array([(batch.outcome or Outcome.STEP_LIMIT).code])
-        return _Slab(batch.rows.points[-1:], batch.rows.values[-1:], np.array([batch.last[0]]), lambda: codes)
+        for chunk in self.chunks(start, **{name: float(values[0]) for name, values in varied.items()}):
+            yield chunk.last.step / max(1, self.stopping.steps)
+        codes = np.array([(chunk.outcome or Outcome.STEP_LIMIT).code])
+        return _Slab(chunk.rows.points[-1:], chunk.rows.values[-1:], np.array([chunk.last.step]), lambda: codes)
 
-    def _flown(self, fleet: Fleet, starts: Floats, varied: Mapping[str, Floats]) -> Work[_Slab]:
+    def _together(self, batched: BatchedRuns, starts: Floats, varied: Mapping[str, Floats]) -> Work[_Slab]:
         problem, steps = self.problem, self.stopping.steps
         with np.errstate(all="ignore"):
-            runs = fleet.released(starts, varied)
+            runs = batched.released(starts, varied)
         starts = runs[: starts.shape[1]].copy().T
-        for done in fleet.advancing(runs, 0, tail_begins := max(0, steps + 1 - TAIL)):
+        for done in batched.advancing(runs, 0, tail_begins := max(0, steps + 1 - TAIL)):
             yield done / steps
         checkpoint = runs.copy()
-        for done in fleet.advancing(runs, tail_begins, steps):
+        for done in batched.advancing(runs, tail_begins, steps):
             yield done / steps
         points = runs[: starts.shape[1]].T
 
         def verdicts() -> Ints:
-            tails = partial(fleet.replayed, checkpoint, tail_begins)
+            tails = partial(batched.replayed, checkpoint, tail_begins)
             with np.errstate(all="ignore"):
-                slopes = norms(problem.gradients(points))
-                endings = Endings(starts, points, runs[STATUS].astype(int), slopes, tails, fleet.is_noisy(varied))
+                gradient_norms = norms(problem.gradients(points))
+                endings = Endings(
+                    starts, points, runs[STATUS].astype(int), gradient_norms, tails, batched.is_noisy(varied)
+                )
                 return judge(problem, self.stopping, self.method.sign, endings)
 
         with np.errstate(all="ignore"):

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gdviz.analysis.maps.batched_runs import STATUS, BatchedRuns
 from gdviz.analysis.maps.ensemble import Ensemble
-from gdviz.analysis.maps.fleet import STATUS, Fleet
 from gdviz.analysis.maps.work import Work
 from gdviz.arrays import Floats, Ints
 from gdviz.optim.stopping import BROKEN, FARTHEST
@@ -58,20 +58,20 @@ def kept_steps(steps: int, numbers: int) -> Ints:
 def release(ensemble: Ensemble, starts: Floats) -> Work[Swarm]:
     steps = kept_steps(ensemble.stopping.steps, starts.size)
     swarm = Swarm(steps, np.empty((len(steps), *starts.shape)))
-    fleet = ensemble.fleet()
-    yield from _together(fleet, starts, swarm) if fleet else _one_by_one(ensemble, starts, swarm)
+    batched = ensemble.batched()
+    yield from _together(batched, starts, swarm) if batched else _one_by_one(ensemble, starts, swarm)
     return swarm
 
 
-def _together(fleet: Fleet, starts: Floats, swarm: Swarm) -> Work[None]:
-    if fleet.is_worth_compiling(len(starts)):
+def _together(batched: BatchedRuns, starts: Floats, swarm: Swarm) -> Work[None]:
+    if batched.is_worth_compiling(len(starts)):
         yield 0.0
-        fleet.compile()
+        batched.compile()
     with np.errstate(all="ignore"):
-        runs = fleet.released(starts, {})
+        runs = batched.released(starts, {})
     done = 0
     for index, step in enumerate(swarm.steps.tolist()):
-        for _ in fleet.advancing(runs, done, step):
+        for _ in batched.advancing(runs, done, step):
             yield index / len(swarm.steps)
         swarm.points[index] = np.where(runs[STATUS] == BROKEN, np.nan, runs[: starts.shape[1]]).T
         done = step
@@ -79,14 +79,14 @@ def _together(fleet: Fleet, starts: Floats, swarm: Swarm) -> Work[None]:
 
 def _one_by_one(ensemble: Ensemble, starts: Floats, swarm: Swarm) -> Work[None]:
     for index, start in enumerate(starts):
-        for batch in ensemble.batches(start):
-            rows = batch.rows
-            has_value = np.isfinite(rows.values) & np.isfinite(rows.slopes)
+        for chunk in ensemble.chunks(start):
+            rows = chunk.rows
+            has_value = np.isfinite(rows.values) & np.isfinite(rows.gradient_norms)
             if rows.measured is not None:
                 # A large table's loss is measured only at a stride, and is NaN in between.
                 has_value |= ~rows.measured
             is_sound = has_value & (np.abs(rows.points).max(axis=1) < FARTHEST)
-            first = batch.last[0] + 1 - len(is_sound)
+            first = chunk.last.step + 1 - len(is_sound)
             later = swarm.steps >= first
             points = np.where(is_sound[:, None], rows.points, np.nan)
             swarm.points[later, index] = points[np.minimum(swarm.steps[later] - first, len(points) - 1)]

@@ -19,7 +19,7 @@ from gdviz.analysis.rates import suggest_rate
 from gdviz.arrays import Floats, Ints
 from gdviz.errors import InputError, unknown
 from gdviz.optim.method import Method
-from gdviz.problems.problem import Limits, Problem
+from gdviz.problems.problem import HasHessian, HasVariables, Limits
 from gdviz.problems.settings import Setting
 
 
@@ -93,7 +93,7 @@ def sweepable(method: Method) -> dict[str, Setting]:
 
 def find_setting(method: Method, name: str) -> Setting:
     if name not in (settings := sweepable(method)):
-        raise unknown(f"numeric setting of {method.rule.name}", name, settings)
+        raise unknown(f"numeric setting of {method.optimizer.name}", name, settings)
     return settings[name]
 
 
@@ -102,9 +102,10 @@ def usual_rate(ensemble: Ensemble, start: Floats, limits: Limits, swept: Sequenc
     method = ensemble.method
     defaults = {each.name: each.default for each in method.table if each.name in ("lr", *swept)}
     method = replace(method, values={**method.values, **defaults})
-    with suppress(InputError):
-        # A view that is zoomed in says nothing about the problem's scale.
-        limits = including(frame(ensemble.problem, method.maximize).limits, start[None]) if len(start) else limits
+    if isinstance(ensemble.problem, HasVariables):
+        with suppress(InputError):
+            # A view that is zoomed in says nothing about the problem's scale.
+            limits = including(frame(ensemble.problem, method.maximize).limits, start[None])
     return suggest_rate(ensemble.problem, method, start.tolist(), limits, ensemble.seed)
 
 
@@ -150,8 +151,8 @@ def sweep(ensemble: Ensemble, start: Floats, settings: Mapping[str, Floats], may
     return Sweep(ensemble, start, settings, runs)
 
 
-def is_quadratic(problem: Problem, start: Floats) -> bool:
-    if not (problem.smooth and 0 < len(start) <= 100):
+def is_quadratic(problem: HasHessian, start: Floats) -> bool:
+    if not (problem.smooth and len(start) <= 100):
         return False
     with np.errstate(all="ignore"):
         offsets = np.random.default_rng(0).normal(size=(4, len(start))) * np.array([[0], [0.3], [3], [100]])
@@ -170,7 +171,12 @@ def stability_edge(found: Sweep) -> Edge | None:
     ensemble, others = found.ensemble, [name for name in found.settings if name != "lr"]
     problem, method = ensemble.problem, ensemble.method
     is_exact = problem.estimator(method.values, ensemble.seed).exact and set(others) <= set(method.recipe.parameters)
-    if "lr" not in found.settings or not is_exact or not is_quadratic(problem, found.start):
+    if (
+        "lr" not in found.settings
+        or not is_exact
+        or not isinstance(problem, HasVariables)
+        or not is_quadratic(problem, found.start)
+    ):
         return None
     along = {name: np.linspace(found.settings[name][0], found.settings[name][-1], 24) for name in others}
     methods = [method.with_values(**{name: value}) for name in along for value in along[name].tolist()] or [method]

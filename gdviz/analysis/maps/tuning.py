@@ -13,6 +13,7 @@ from gdviz.analysis.maps.work import Work, part
 from gdviz.arrays import Floats, Ints, Mask, norms
 from gdviz.errors import InputError
 from gdviz.optim.outcomes import OUTCOMES, Outcome, falls_forever
+from gdviz.problems.problem import HasVariables
 
 _PLENTY = 1500
 _MOST_COMPARED = 24
@@ -59,10 +60,10 @@ class _Effort(NamedTuple):
 def _effort(ensemble: Ensemble, starts: int) -> _Effort:
     """From the problem alone and not from a clock, so that the same question gets the same answer."""
     problem, steps = ensemble.problem, max(1, ensemble.stopping.steps)
-    if fleet := ensemble.fleet():
-        runs = int(np.clip((4e9 if fleet.can_compile else 6e8) / (steps * fleet.cost), 64, _PLENTY))
+    if batched := ensemble.batched():
+        runs = int(np.clip((4e9 if batched.can_compile else 6e8) / (steps * batched.cost), 64, _PLENTY))
         return _Effort(runs * min(starts, 8), 12 if runs > 500 else 6, 7, 3 + runs // 100, 32 if runs > 500 else 12)
-    if not problem.variables:
+    if not isinstance(problem, HasVariables):
         return _Effort(7, 1.5, 3, 1, 2)
     return _Effort(max(21, 9 * starts), 3, 5, 1 + (steps <= 2000), 4)
 
@@ -89,10 +90,10 @@ def tune(ensemble: Ensemble, starts: Floats, usual_rate: float) -> Work[Tuning]:
     best = yield from part(_fastest_of_the_best(ensemble, starts, tried), 2 * parts - 2, 2 * parts)
     rate, start = float(tried.rates[best]), starts[tried.origins[best]]
     # The value is that of the single run, whatever computed the trials.
-    for batch in ensemble.batches(start, lr=rate):
-        yield (parts - 0.5 + 0.5 * batch.last[0] / max(1, ensemble.stopping.steps)) / parts
-    outcome = batch.outcome or OUTCOMES[tried.codes[best]]
-    return Tuning(rate, tuple(start.tolist()), float(batch.rows.values[-1]), batch.last[0], outcome, tried)
+    for chunk in ensemble.chunks(start, lr=rate):
+        yield (parts - 0.5 + 0.5 * chunk.last.step / max(1, ensemble.stopping.steps)) / parts
+    outcome = chunk.outcome or OUTCOMES[tried.codes[best]]
+    return Tuning(rate, tuple(start.tolist()), float(chunk.rows.values[-1]), chunk.last.step, outcome, tried)
 
 
 def _tried(ensemble: Ensemble, starts: Floats, rates: Floats, origins: Ints) -> Work[Tried]:
@@ -106,7 +107,7 @@ def _are_fleeing(ensemble: Ensemble, starts: Floats, ends: Ends) -> Mask:
     """Runs that have arrived nowhere, and are far out or on a slope with no bottom."""
     problem, sign = ensemble.problem, ensemble.method.sign
     is_fleeing = np.zeros(len(ends.values), dtype=bool)
-    if not problem.variables or not len(rows := np.flatnonzero(~ends.are(*ARRIVED, *BROKE))):
+    if not isinstance(problem, HasVariables) or not len(rows := np.flatnonzero(~ends.are(*ARRIVED, *BROKE))):
         return is_fleeing
     points = ends.points[rows]
     is_fleeing[rows] = falls_forever(problem, points, -sign * problem.gradients(points), sign)
@@ -171,7 +172,7 @@ def _is_settled(tried: Tried, leader: int, low: float, high: float, tie: float) 
 
 def _that_stay(ensemble: Ensemble, starts: Floats, tried: Tried, rows: Ints) -> Work[Ints]:
     """Of runs that met the stopping test, those that were not merely passing through, if there are any."""
-    if not ensemble.fleet():
+    if not ensemble.batched():
         return rows
     unstopped, rows = replace(ensemble, stopping=replace(ensemble.stopping, tol=0.0)), rows[:_PLENTY]
     if ensemble.stopping.steps > _LONG:
@@ -208,8 +209,8 @@ def _fastest_of_the_best(ensemble: Ensemble, starts: Floats, tried: Tried) -> Wo
 def _arrival(ensemble: Ensemble, start: Floats, rate: float) -> Work[int]:
     """The last step at which f was not yet at its final value."""
     pieces = []
-    for batch in ensemble.batches(start, lr=rate):
-        pieces.append(batch.rows.values)
-        yield batch.last[0] / max(1, ensemble.stopping.steps)
+    for chunk in ensemble.chunks(start, lr=rate):
+        pieces.append(chunk.rows.values)
+        yield chunk.last.step / max(1, ensemble.stopping.steps)
     values = np.concatenate(pieces)
     return int(np.flatnonzero(np.abs(values - values[-1]) > _tie(ensemble, start, values[-1])).max(initial=-1))

@@ -8,19 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.analysis.graphs.layout import Layout, layouts
-from gdviz.analysis.graphs.snapshot import Sample, Snapshot, network_of, projection, snapshot
+from gdviz.analysis.graphs.snapshot import Projection, Sample, Snapshot, projection, snapshot
 from gdviz.arrays import Floats, Ints, Mask, norms
 from gdviz.errors import InputError
 from gdviz.figures import axes
 from gdviz.figures.geometry import inside, segments
-from gdviz.figures.graphs.curves import NEEDS, is_network
 from gdviz.figures.landscape import units_of
 from gdviz.figures.marks import Axis, Box, Dots, Entry, Figure, Lines, Mark, Pair, Text
+from gdviz.figures.paths import settled_steps
 from gdviz.figures.theme import Pen, Theme, as_hex, blend, faded
-from gdviz.figures.view import Choice, Frame, NotReady, Toggle, View
+from gdviz.figures.view import Choice, Frame, NotReady, Toggle, View, has
 from gdviz.notation import counted
+from gdviz.problems.graphs.classifier import ClassifiesNodes
 from gdviz.problems.graphs.graph import UNLABELLED
-from gdviz.problems.graphs.problem import GcnProblem
 from gdviz.problems.problem import Limits
 from gdviz.scene.results import RunResult
 
@@ -39,12 +39,6 @@ class _Placed(NamedTuple):
     places: Floats
 
 
-def settled_steps(run: RunResult) -> int:
-    """All of a finished run. While it trains, a count that rarely changes, so that work built on it can end."""
-    steps = run.trace.steps
-    return steps if run.outcome or not steps else 1 << (steps.bit_length() - 1)
-
-
 def class_pen(theme: Theme, index: int) -> Pen:
     lap, place = divmod(index, len(_CLASS_ORDER))
     # In print the sixth pen is a cross, which is kept for mistakes.
@@ -54,14 +48,14 @@ def class_pen(theme: Theme, index: int) -> Pen:
 def _build(frame: Frame, layout_name: str) -> list[Figure]:
     if (run := frame.result.focus) is None:
         raise InputError("Add a run to see the network's predictions.")
-    trace, step, theme = run.trace, frame.step_of(run), frame.theme
-    shot = frame.once("graph snapshot", (trace, step), lambda: snapshot(trace, step))
+    problem, replay, step, theme = frame.problem_as(ClassifiesNodes), run.replay, frame.step_of(run), frame.theme
+    shot = frame.once("graph snapshot", (replay, step), lambda: snapshot(problem, replay.state_at(step)))
     plot, caption = frame.box.inset(bottom=_CAPTION_HEIGHT), frame.box.inset(top=frame.box.height - _CAPTION_HEIGHT - 4)
     sample = None if frame.shows(PLAIN) else shot.sample
     ground: tuple[Mark, ...] = ()
     marks: tuple[Mark, ...] = ()
     if layout_name == "structure":
-        layout = _layout(frame, run, shot)
+        layout = _layout(frame, shot)
         area, places, labels = plot.inset(8, 4, 8, 2), layout.places, None
         window, ground = _window(places, 0.04), _edge_marks(layout, None, theme)
         # Edges that stay from step to step are painted once.
@@ -78,8 +72,8 @@ def _build(frame: Frame, layout_name: str) -> list[Figure]:
     return [Figure(area, window, marks, ground, labels, subject=_Placed(shot, places)), words]
 
 
-def _layout(frame: Frame, run: RunResult, shot: Snapshot) -> Layout:
-    graph = network_of(run.trace).graph
+def _layout(frame: Frame, shot: Snapshot) -> Layout:
+    graph = frame.problem_as(ClassifiesNodes).graph
     layout = frame.store.need("graph layout", graph, lambda: layouts(graph), slow=True)
     if layout.drawing is not shot.drawing:
         raise NotReady
@@ -92,8 +86,12 @@ def _window(places: Floats, margin: float) -> Limits:
 
 
 def _embedded(frame: Frame, run: RunResult, shot: Snapshot, area: Box) -> tuple[Floats, Limits, tuple[Axis, Axis]]:
-    trace, last = run.trace, settled_steps(run)
-    plane, extent = frame.store.need("graph projection", (trace, last), lambda: [projection(trace, last)], slow=True)
+    problem, replay, last = frame.problem_as(ClassifiesNodes), run.replay, settled_steps(run)
+
+    def project() -> list[Projection]:
+        return [projection(*(snapshot(problem, replay.state_at(step)) for step in (0, last)))]
+
+    plane, extent = frame.store.need("graph projection", (replay, last), project, slow=True)
     if len(plane.origin) != (points := shot.centred).shape[1]:
         raise NotReady
     places = plane.project(points)
@@ -225,8 +223,7 @@ def _caption(run: RunResult, shot: Snapshot, sample: Sample | None) -> str:
 
 
 def _legend(frame: Frame) -> list[Entry]:
-    problem, theme = frame.problem, frame.theme
-    assert isinstance(problem, GcnProblem)
+    problem, theme = frame.problem_as(ClassifiesNodes), frame.theme
     pens = [class_pen(theme, index) for index in range(len(problem.graph.classes))]
     classes = [
         Entry(name[:24], pen.colour, pen.shape, None) for name, pen in zip(problem.graph.classes, pens, strict=True)
@@ -254,9 +251,9 @@ def _readout(frame: Frame, figure: Figure, at: Pair) -> str:
 GRAPH = View(
     "graph",
     "Graph",
-    is_network,
+    has(ClassifiesNodes),
     lambda frame: _build(frame, frame.choice(LAYOUT)),
-    NEEDS,
+    "a graph",
     _legend,
     lambda result: [LAYOUT, PLAIN],
     readout=_readout,

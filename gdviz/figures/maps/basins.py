@@ -13,7 +13,7 @@ from gdviz.analysis.grids import Grid
 from gdviz.analysis.maps.basins import MAX_SIDE, Basins, map_basins
 from gdviz.analysis.maps.ensemble import BROKE, Ensemble
 from gdviz.analysis.maps.work import Work
-from gdviz.analysis.planes import Plane, axis_plane
+from gdviz.analysis.planes import axis_plane
 from gdviz.arrays import Floats
 from gdviz.caching import cached_with_owner
 from gdviz.figures import curve, landscape
@@ -23,13 +23,14 @@ from gdviz.figures.landscape import ASPECT, FRAMING, shown_window, units_of
 from gdviz.figures.maps.drafts import Plan, sharpened, telling_progress
 from gdviz.figures.maps.key import KEY_WIDTH, key_figure, painted
 from gdviz.figures.marks import Axis, Box, Dots, Entry, Figure, Lines, Mark, Pair
-from gdviz.figures.paths import start_marks, track_marks
-from gdviz.figures.terrain import axis_choices, moved_on, terrain_of, window_of
+from gdviz.figures.paths import start_marks, track_marks, tracks_on
+from gdviz.figures.terrain import axis_choices, grid_of, moved_on, window_of
 from gdviz.figures.theme import Theme, faded
-from gdviz.figures.view import Action, Choice, Frame, Gesture, NotReady, Toggle, View, run_legend
+from gdviz.figures.view import Action, Choice, Frame, Gesture, NotReady, Toggle, View, has, run_legend
 from gdviz.notation import counted, rounded, rounded_point, symbol
 from gdviz.optim.outcomes import OUTCOMES
-from gdviz.problems.problem import Limits
+from gdviz.problems.plane import Plane
+from gdviz.problems.problem import HasVariables, Limits
 from gdviz.scene.maps import chosen_run, ensemble_of, start_of
 from gdviz.scene.results import Result
 from gdviz.scene.scene import Scene
@@ -61,7 +62,7 @@ def _basins(frame: Frame, plane: Plane | None, window: Limits, area: Box) -> tup
     ensemble, theme, detail = ensemble_of(chosen_run(frame.result)), frame.theme, frame.choice(DETAIL)
     aspect = round(area.height / area.width, 1) or 0.1
     usual = min(_USUAL_MOST, 32 * round(max(area[2:]) / 32) or 32) if plane else 1024
-    longest = usual // (1 + len(frame.problem.variables) // 10) if detail == "auto" else int(detail)
+    longest = usual // (1 + frame.problem.layout.size // 10) if detail == "auto" else int(detail)
     finest = round(longest**2 * min(aspect, 1 / aspect)) if plane else longest
 
     def make(count: int, may_compile: bool) -> Work[Basins]:
@@ -77,17 +78,17 @@ def _basins(frame: Frame, plane: Plane | None, window: Limits, area: Box) -> tup
 
 def _plane(frame: Frame) -> Plane:
     """Through the run's start, so that a click gives the very run that its pixel shows."""
-    result, variables = frame.result, frame.problem.variables
+    result, variables = frame.result, frame.variables
     across, up = (variables.index(frame.choice(choice)) for choice in axis_choices(result))
     return axis_plane(variables, (across, up), start_of(result, chosen_run(result)))
 
 
 def _previewed(ensemble: Ensemble, start: Floats) -> Iterator[Floats]:
     pieces = []
-    for batch in ensemble.batches(start):
-        pieces.append(batch.rows.points)
+    for chunk in ensemble.chunks(start):
+        pieces.append(chunk.rows.points)
         yield np.concatenate(pieces)[:_LONGEST_PREVIEW]
-        if batch.last[0] >= _LONGEST_PREVIEW:
+        if chunk.last.step >= _LONGEST_PREVIEW:
             return
 
 
@@ -126,11 +127,11 @@ def _boxes(frame: Frame) -> tuple[Box, Box]:
 
 def _map(frame: Frame) -> list[Figure]:
     plane, theme, (box, key_box) = _plane(frame), frame.theme, _boxes(frame)
-    area = plot_area(box).inset(top=12 * bool(plane.note))
+    area = plot_area(box).inset(top=12 if plane.note else 0)
     window = shown_window(frame, window_of(frame.result, plane), area)
     basins, notes = _basins(frame, plane, window, area)
-    terrain = terrain_of(frame, plane, window, "basin contours", _CONTOUR_SIDE, contours)
-    tracks = [track for track in terrain.tracks if track.is_focus]
+    grid = grid_of(frame, plane, window, "basin contours", _CONTOUR_SIDE)
+    tracks = [track for track in tracks_on(frame, plane, window) if track.is_focus]
     start = start_of(frame.result, chosen_run(frame.result))
     marks = [
         *(Lines(track.points, theme.paper, 4.0) for track in tracks),
@@ -138,7 +139,7 @@ def _map(frame: Frame) -> list[Figure]:
         *start_marks(plane.project(start)[None], theme),
         *_minimum_marks(basins, plane.project(_marked(basins)), theme),
     ]
-    ground = painted(basins, theme).image, _outlines(terrain.grid, theme)
+    ground = painted(basins, theme).image, _outlines(grid, theme)
     axes = linear_axes(plane.labels, window, area)
     figure = Figure(area, window, (), ground, axes, notes=notes, subject=_Mapped(plane, basins), heading=plane.note)
     if frame.hover and area.contains(frame.hover):
@@ -174,7 +175,7 @@ def _strip(frame: Frame) -> list[Figure]:
 
 def _respond(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
     if isinstance(figure.subject, _Mapped):
-        return landscape.respond(frame, replace(figure, subject=figure.subject.plane), gesture)
+        return landscape.respond(frame, figure, figure.subject.plane, gesture)
     return curve.respond(frame, figure, gesture) if isinstance(figure.subject, _Strip) else None
 
 
@@ -187,7 +188,7 @@ def _readout(frame: Frame, figure: Figure, at: Pair) -> str:
     cell = tuple(np.clip(np.round((place - low) / (high - low) * (sides - 1)), 0, sides - 1).astype(int)[::-1])
     index = int(np.ravel_multi_index(cell, basins.steps.shape))
     outcome, steps = OUTCOMES[basins.runs.codes[index]], counted(int(basins.steps[cell]), "step")
-    value = f", {symbol(frame.problem.name)} = {rounded(basins.values[cell], 4)}" * (outcome not in BROKE)
+    value = f", {symbol(frame.problem.name)} = {rounded(basins.values[cell], 4)}" if outcome not in BROKE else ""
     return f"{outcome} after {steps}{value}, from {rounded_point(place, 3)}"
 
 
@@ -197,15 +198,15 @@ def focus_legend(frame: Frame) -> list[Entry]:
 
 
 def _controls(result: Result) -> Sequence[Choice | Toggle | Action]:
-    size = len(result.problem.variables)
-    return [*FRAMING, DETAIL, *(axis_choices(result) if size > 2 else ()), *[ASPECT] * (size > 1)]
+    size = result.problem.layout.size
+    return [*FRAMING, DETAIL, *(axis_choices(result) if size > 2 else ()), *([ASPECT] if size > 1 else [])]
 
 
 VIEW = View(
     "basins",
     "Basins",
-    lambda problem: bool(problem.variables),
-    telling_progress(lambda frame: _map(frame) if len(frame.problem.variables) > 1 else _strip(frame)),
+    has(HasVariables),
+    telling_progress(lambda frame: _map(frame) if frame.problem.layout.size > 1 else _strip(frame)),
     "named variables",
     focus_legend,
     _controls,

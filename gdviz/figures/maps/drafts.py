@@ -11,6 +11,7 @@ from gdviz.analysis.maps.work import Work, finished, watched
 from gdviz.figures.marks import Figure
 from gdviz.figures.page import message_page
 from gdviz.figures.view import Frame, Immediate, NotReady
+from gdviz.problems.problem import is_cheap
 
 T = TypeVar("T")
 
@@ -70,7 +71,7 @@ def sharpened(frame: Frame, name: str, key: Hashable, plan: Plan[T]) -> tuple[T,
     if isinstance(frame.store, Immediate):
         return frame.store.need(name, key, lambda: _final(key, plan)), ()
     shelf = frame.once(f"{name} shelf", None, _Shelf)
-    is_slow = not (plan.ensemble.problem.scalar_leaves and plan.ensemble.method.is_elementwise)
+    is_slow = not (is_cheap(plan.ensemble.problem) and plan.ensemble.method.is_elementwise)
     sketch = frame.store.need(f"{name} sketch", key, lambda: _sketches(key, plan), slow=is_slow)
     # Finer work waits for the sketch, and is dropped as soon as the sketch is out of date.
     may_go_on = sketch.key == key and not sketch.note
@@ -89,12 +90,12 @@ def sharpened(frame: Frame, name: str, key: Hashable, plan: Plan[T]) -> tuple[T,
 
 def _sketches(key: Hashable, plan: Plan[T]) -> Iterator[Draft[T]]:
     count = plan.by_driver[0]
-    if fleet := plan.ensemble.fleet(plan.varied):
-        work = fleet.cost * max(200, plan.ensemble.stopping.steps)
-        if work > _LONGEST_SKETCH and not fleet.is_compiled and fleet.can_compile:
+    if batched := plan.ensemble.batched(plan.varied):
+        work = batched.cost * max(200, plan.ensemble.stopping.steps)
+        if work > _LONGEST_SKETCH and not batched.is_compiled and batched.can_compile:
             yield Draft(key, None)
             return
-        count = int(max(256, min(_SKETCH_WORK / work, _MOST_SKETCHED))) if fleet.is_compiled else _SKETCH_BY_NUMPY
+        count = int(max(256, min(_SKETCH_WORK / work, _MOST_SKETCHED))) if batched.is_compiled else _SKETCH_BY_NUMPY
     for share, value in patiently(plan.make(min(count, plan.finest), False)):
         yield Draft(key, value, f"Computing… {share:.0%}" * (value is None))
 
@@ -119,15 +120,15 @@ def _finer(key: Hashable, plan: Plan[T]) -> Iterator[Draft[T]]:
     # In a drag the next change is already on its way, and its sketch needs the cores.
     time.sleep(_LULL)
     yield Draft(key, None)
-    fleet = plan.ensemble.fleet(plan.varied)
-    if fleet and fleet.is_worth_compiling(plan.finest):
+    batched = plan.ensemble.batched(plan.varied)
+    if batched and batched.is_worth_compiling(plan.finest):
         yield from _announced(Draft(key, None, "Compiling…"))
     for draft in _levels(key, plan):
         yield draft
-    if fleet and fleet.can_compile and plan.finest > _MOST_SKETCHED and not fleet.is_compiled:
+    if batched and batched.can_compile and plan.finest > _MOST_SKETCHED and not batched.is_compiled:
         # NumPy was quicker for one map, but a drag needs the kernel.
         yield from _announced(draft)
-        fleet.compile()
+        batched.compile()
 
 
 def _announced(draft: Draft[T]) -> Iterator[Draft[T]]:
@@ -138,10 +139,10 @@ def _announced(draft: Draft[T]) -> Iterator[Draft[T]]:
 
 
 def _counts(plan: Plan[T]) -> list[int]:
-    if fleet := plan.ensemble.fleet(plan.varied):
-        if fleet.is_worth_compiling(plan.finest):
-            fleet.compile()
-        work = plan.finest * fleet.cost * plan.ensemble.stopping.steps * (1 if fleet.is_compiled else 20)
+    if batched := plan.ensemble.batched(plan.varied):
+        if batched.is_worth_compiling(plan.finest):
+            batched.compile()
+        work = plan.finest * batched.cost * plan.ensemble.stopping.steps * (1 if batched.is_compiled else 20)
         counts = [plan.finest // 4**level for level in range(5, 0, -1) if work > _QUICK_WORK * 4 ** (level - 1)]
         return [*(count for count in counts if count >= 64), plan.finest]
     if plan.is_demanded:

@@ -79,8 +79,8 @@ def _basin_row(basins: Basins, basin: Basin, theme: Theme) -> _Row:
     place = next((text for text in places if len(text) < _LONGEST - 1), places[-1])
     # Rounding leaves 1e-31 where the minimum is 0.
     value = 0.0 if abs(basin.value) < 1e-24 * np.abs(basin.point).max() else basin.value
-    flat = ", flat" * (basin.kind == Outcome.STATIONARY)
-    return _Row(colour, (place + " ★" * basin.is_best, f"{name} = {rounded(value, 4)}, {share}{flat}"))
+    flat = ", flat" if basin.kind == Outcome.STATIONARY else ""
+    return _Row(colour, (f"{place} ★" if basin.is_best else place, f"{name} = {rounded(value, 4)}, {share}{flat}"))
 
 
 @cached_with_owner(2)

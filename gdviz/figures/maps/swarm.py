@@ -12,7 +12,8 @@ from gdviz.figures.layer import Layer, Overlay, Stage
 from gdviz.figures.maps.drafts import patiently
 from gdviz.figures.marks import Dots
 from gdviz.figures.theme import faded
-from gdviz.figures.view import Frame, NotReady, Toggle
+from gdviz.figures.view import Frame, NotReady, Toggle, has
+from gdviz.problems.problem import HasVariables
 from gdviz.scene.maps import ensemble_of, swarm_size
 
 SWARM = Toggle("swarm", "Swarm of starts")
@@ -29,7 +30,7 @@ class _Released(NamedTuple):
 def _draw(frame: Frame, stage: Stage) -> Layer:
     if (run := frame.result.focus) is None:
         return Layer()
-    ensemble, plane, is_curve = ensemble_of(run), stage.plane, len(frame.problem.variables) == 1
+    ensemble, plane, is_curve = ensemble_of(run), stage.plane, frame.problem.layout.size == 1
     window = stage.window[:1] if is_curve else stage.window
 
     def produce() -> Iterator[_Released]:
@@ -46,11 +47,11 @@ def _draw(frame: Frame, stage: Stage) -> Layer:
     points = swarm.at(frame.step)
     places = np.column_stack([points[:, 0], frame.problem.values(points)]) if is_curve else plane.project(points)
     kept = int(swarm.steps[swarm.index_at(frame.step)])
-    notes = (f"The swarm is shown at step {kept:,}.",) * (kept != frame.step)
-    colour, size = faded(frame.pen(run).colour, 0.8), _SIZE * (1 + is_curve)
+    notes = (f"The swarm is shown at step {kept:,}.",) if kept != frame.step else ()
+    colour, size = faded(frame.pen(run).colour, 0.8), 2 * _SIZE if is_curve else _SIZE
     places, shares = _apart(places, stage)
     dots = (
-        Dots(places, colour, size, outline=frame.theme.paper * is_curve),
+        Dots(places, colour, size, outline=frame.theme.paper if is_curve else ""),
         Dots(places[shares > _CROWD], colour, 2.6 * _SIZE),
     )
     return Layer(dots, notes=notes)
@@ -64,4 +65,4 @@ def _apart(places: Floats, stage: Stage) -> tuple[Floats, Floats]:
     return seen[firsts], counts / len(places)
 
 
-OVERLAYS = (Overlay(_draw, SWARM, lambda problem: bool(problem.variables)),)
+OVERLAYS = (Overlay(_draw, SWARM, has(HasVariables)),)

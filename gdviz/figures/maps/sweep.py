@@ -149,7 +149,7 @@ def _curves(frame: Frame, name: str) -> Figure:
         if swept.edge:
             marks += _edge_line(swept.edge, (low, high), colour, theme, is_named=run is focus)
     top = high + row * (rows + 0.5)
-    heading = "Bars on top: diverged or undefined" * any(each.sweep.runs.are(*BROKE).any() for each in found)
+    heading = "Bars on top: diverged or undefined" if any(s.sweep.runs.are(*BROKE).any() for s in found) else ""
     axes = _axis(found[0].spans[0], extent, area.width), measure.axis((low, high), 1.4 * area.height)
     return Figure(area, (extent, (low, top)), tuple(marks), (), axes, True, None, notes, _Shown(found, curves), heading)
 
@@ -158,7 +158,7 @@ def _edge_line(edge: Edge, heights: tuple[float, float], colour: str, theme: The
     limit = float(edge.settings["lr"][0])
     place, text = math.log10(limit), f"{edge.formula} = {rounded(limit, 4)}"
     name = Text((place, heights[0]), text, colour, (0, 1), (5, -14), 11, faded(theme.paper, 0.8))
-    return [Lines(np.column_stack([[place] * 2, heights]), colour, 1.2, (4, 3)), *[name] * is_named]
+    return [Lines(np.column_stack([[place] * 2, heights]), colour, 1.2, (4, 3)), *([name] if is_named else [])]
 
 
 def _nearest(span: Span, values: Floats, places: Floats) -> Ints:
@@ -199,7 +199,7 @@ def _heat_map(frame: Frame, names: tuple[str, ...]) -> Figure:
         ]
     marks += start_marks(np.array([[_own_place(run, span) for span in spans]]), theme)
     axes = _axis(spans[0], spans[0].extent, area.width), _axis(spans[1], spans[1].extent, 1.25 * area.height)
-    heading, subject = f"Colour: {label}" * bool(label), _Shown([swept], [])
+    heading, subject = f"Colour: {label}" if label else "", _Shown([swept], [])
     return Figure(area, image.extent, tuple(marks), (image,), axes, False, bar, notes, subject, heading)
 
 
@@ -249,9 +249,10 @@ def _readout(frame: Frame, figure: Figure, at: Pair) -> str:
         return ""
     swept, cell = _pointed(frame, figure, at, at)
     found, index = swept.sweep, cell[::-1]
+    outcome = found.outcomes[index]
     settings = ", ".join(f"{symbol(name)} = {rounded(value)}" for name, value in _settings(swept, cell).items())
-    value = f", {symbol(frame.problem.name)} = {rounded(found.values[index], 4)}" * (found.outcomes[index] not in BROKE)
-    return f"{settings}: {found.outcomes[index]} after {counted(int(found.steps[index]), 'step')}{value}"
+    value = f", {symbol(frame.problem.name)} = {rounded(found.values[index], 4)}" if outcome not in BROKE else ""
+    return f"{settings}: {outcome} after {counted(int(found.steps[index]), 'step')}{value}"
 
 
 def _controls(result: Result) -> Sequence[Choice]:

@@ -12,9 +12,9 @@ from gdviz.errors import InputError
 from gdviz.figures.axes import Scale, padded, plot_area
 from gdviz.figures.marks import Figure, Lines, Mark, Polygon, Text
 from gdviz.figures.theme import faded
-from gdviz.figures.view import Action, Frame, Gesture, NotReady, View
+from gdviz.figures.view import Action, Frame, Gesture, NotReady, View, has
 from gdviz.notation import rounded
-from gdviz.problems.regression.problem import Regression
+from gdviz.problems.sums.problem import FiniteSum
 from gdviz.scene.edits import with_setting
 from gdviz.scene.results import Result, RunResult
 from gdviz.scene.scene import Scene
@@ -29,25 +29,25 @@ def with_theory_rate(result: Result) -> Scene:
     """For the run in focus."""
     if (run := result.focus) is None:
         return result.scene
-    if reason := unmet_assumption(run.trace.stepper):
+    if reason := unmet_assumption(run.replay.solver):
         raise InputError(f"There is no rate from the theory for {run.name}: {reason}.")
     scene = result.scene
     with np.errstate(all="ignore"):
-        for name, value in theory_settings(run.trace.stepper, scene.steps).items():
+        for name, value in theory_settings(run.replay.solver, scene.steps).items():
             scene = with_setting(scene, run.index, name, value)
     return scene
 
 
 def _studies(frame: Frame) -> list[tuple[RunResult, Study]]:
     def studied(run: RunResult) -> Study | None:
-        stepper, steps = run.trace.stepper, frame.scene.steps
+        solver, steps = run.replay.solver, frame.scene.steps
         try:
-            return frame.store.need(f"study {run.index}", run.trace, lambda: study(stepper, steps), slow=True)
+            return frame.store.need(f"study {run.index}", run.trace, lambda: study(solver, steps), slow=True)
         except NotReady:
             return None
 
     # All are asked for before any is missed, so that the worker takes them in turns.
-    found = [(run, studied(run)) for run in frame.result.shown]
+    found = [(run, studied(run)) for run in frame.result.shown if run.trace.replay]
     if any(each is None for _, each in found):
         raise NotReady
     return [(run, each) for run, each in found if each]
@@ -168,7 +168,7 @@ def _seek(frame: Frame, figure: Figure, gesture: Gesture) -> int | None:
 VIEW = View(
     "bounds",
     "Bounds",
-    lambda problem: isinstance(problem, Regression),
+    has(FiniteSum),
     _build,
     "a table",
     controls=lambda result: [Action(THEORY_RATE, lambda frame: with_theory_rate(frame.result))],

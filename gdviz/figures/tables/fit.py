@@ -5,17 +5,18 @@ from functools import lru_cache
 
 import numpy as np
 
+from gdviz.analysis.grids import grid_over
 from gdviz.arrays import Floats, Ints
 from gdviz.figures.axes import linear_axes, plot_area
+from gdviz.figures.contours import level_lines
 from gdviz.figures.geometry import segments
 from gdviz.figures.marks import Dots, Figure, Lines, Mark, Pair
-from gdviz.figures.tables.overlays import current_batch, grid_over, level_lines
+from gdviz.figures.tables.overlays import current_batch
 from gdviz.figures.tables.scatter import RESTORE, Scatter, added_class, edit_points, nearest_row, scatter_of
 from gdviz.figures.theme import Theme, faded
-from gdviz.figures.view import Action, Choice, Frame, View
-from gdviz.notation import counted, rounded, rounded_point
-from gdviz.problems.problem import Problem
-from gdviz.problems.regression.problem import Regression
+from gdviz.figures.view import Action, Choice, Frame, View, has
+from gdviz.notation import counted, rounded_point
+from gdviz.problems.sums.problem import Predicts
 from gdviz.scene.results import Result, RunResult
 
 RESIDUALS = Choice("residuals", "Residuals", {"shown": "Shown", "hidden": "Hidden"})
@@ -31,12 +32,12 @@ def _dot_size(scatter: Scatter) -> float:
 
 
 @lru_cache(maxsize=4)
-def _data_marks(problem: Problem, theme: Theme) -> tuple[Mark, ...]:
+def _data_marks(problem: Predicts, theme: Theme) -> tuple[Mark, ...]:
     scatter = scatter_of(problem)
     size, target = _dot_size(scatter), scatter.problem.data.target[scatter.rows]
     if scatter.kind == "predicted":
         ideal = [(-_JITTER, 0), (_JITTER, 0), (np.nan,) * 2, (1 - _JITTER, 1), (1 + _JITTER, 1)]
-        line = ideal if scatter.problem.model.kind == "logistic" else np.column_stack([scatter.window[0]] * 2)
+        line = ideal if scatter.problem.is_classifier else np.column_stack([scatter.window[0]] * 2)
         return (Lines(np.array(line), theme.muted, 1.2, (4, 3)),)
     places = scatter.places(scatter.rows)
     if scatter.kind == "curve":
@@ -48,7 +49,7 @@ def _data_marks(problem: Problem, theme: Theme) -> tuple[Mark, ...]:
 
 
 @lru_cache(maxsize=2)
-def _canvas(problem: Problem) -> tuple[Floats, Floats]:
+def _canvas(problem: Predicts) -> tuple[Floats, Floats]:
     """The places at which a model is drawn, and the loss's inputs there."""
     scatter = scatter_of(problem)
     if scatter.kind == "curve":
@@ -62,7 +63,7 @@ def _places(scatter: Scatter, rows: Ints, point: Floats) -> Floats:
     if scatter.kind != "predicted":
         return scatter.places(rows)
     places = scatter.places(rows, point)
-    if scatter.problem.model.kind == "logistic":
+    if scatter.problem.is_classifier:
         # Spread sideways, or each class would be one line of dots.
         places[:, 0] += 2 * _JITTER * (rows * 0.6180339887 % 1 - 0.5)
     return places
@@ -77,7 +78,7 @@ def _model_mark(frame: Frame, scatter: Scatter, run: RunResult) -> Mark:
     if scatter.kind == "curve":
         line = np.column_stack([places, np.clip(loss.predictions(point, inputs), -1e150, 1e150)])
     else:
-        line = level_lines(places, loss.outputs(point, inputs).reshape(places.shape[:2]), np.zeros(1))
+        line = level_lines(scatter.window, loss.outputs(point, inputs).reshape(places.shape[:2]), np.zeros(1))
     return Lines(line, pen.colour, 2.4, pen.dash)
 
 
@@ -104,20 +105,12 @@ def _marks(frame: Frame, scatter: Scatter) -> Iterator[Mark]:
         yield Dots(places, faded(frame.pen(drawn.run).colour, 0.55), _dot_size(scatter) + 6, outline=frame.theme.ink)
 
 
-def equation(problem: Regression, point: Floats, digits: int = 4) -> str:
-    """The model with its numbers, in the file's own units."""
-    numbers, data = problem.coefficients(point).tolist(), problem.data
-    if problem.model.kind == "curve":
-        pairs = zip(problem.terms, numbers, strict=True)
-        return ", ".join([problem.model.formula, *(f"{name} = {rounded(value, digits)}" for name, value in pairs)])
-    terms = zip(numbers[1:], problem.terms[1:], strict=True)
-    rest = "".join(f" {'−' if value < 0 else '+'} {rounded(abs(value), digits)}·{term}" for value, term in terms)
-    left = f"log-odds of {data.labels[1]}" if data.labels and problem.model.kind == "logistic" else data.target_name
-    return f"{left} = {rounded(numbers[0], digits)}{rest}"
-
-
 def _build(frame: Frame) -> list[Figure]:
-    scatter, area, focus = scatter_of(frame.problem), plot_area(frame.box.inset(top=12)), frame.result.focus
+    scatter, area, focus = (
+        scatter_of(frame.problem_as(Predicts)),
+        plot_area(frame.box.inset(top=12)),
+        frame.result.focus,
+    )
     problem, data = scatter.problem, scatter.problem.data
     labels = {
         "curve": (data.feature_names[0], data.target_name),
@@ -134,11 +127,13 @@ def _build(frame: Frame) -> list[Figure]:
         if data.labels and scatter.kind == "boundary"
         else []
     )
-    notes += [f"{len(scatter.rows):,} of {problem.rows:,} rows are drawn."] * (len(scatter.rows) < problem.rows)
-    notes += [f"{counted(data.rows_left_out, 'row')} with missing cells left out."] * bool(data.rows_left_out)
+    if len(scatter.rows) < problem.rows:
+        notes.append(f"{len(scatter.rows):,} of {problem.rows:,} rows are drawn.")
+    if data.rows_left_out:
+        notes.append(f"{counted(data.rows_left_out, 'row')} with missing cells left out.")
     with np.errstate(all="ignore"):
         marks = tuple(_marks(frame, scatter))
-    heading = f"{focus.name}:  {equation(problem, focus.points[frame.step_of(focus)])}" if focus else ""
+    heading = f"{focus.name}:  {problem.equation(focus.points[frame.step_of(focus)])}" if focus else ""
     ground = _data_marks(problem, frame.theme)
     return [
         Figure(
@@ -148,24 +143,25 @@ def _build(frame: Frame) -> list[Figure]:
 
 
 def _controls(result: Result) -> Sequence[Choice | Action]:
+    assert isinstance(result.problem, Predicts)
     scatter = scatter_of(result.problem)
     adds = [added_class(scatter.problem)] if scatter.kind == "boundary" and scatter.is_editable else []
-    return [*[RESTORE] * bool(scatter.problem.data.unedited), RESIDUALS, *adds]
+    return [RESTORE, RESIDUALS, *adds] if scatter.problem.data.unedited else [RESIDUALS, *adds]
 
 
 def _readout(frame: Frame, figure: Figure, at: Pair) -> str:
-    scatter = scatter_of(frame.problem)
+    scatter = scatter_of(frame.problem_as(Predicts))
     if scatter.kind == "predicted":
         return ""
     if (row := nearest_row(scatter, figure, at)) is None:
-        return "Click to add a point, or drag one." * scatter.is_editable
+        return "Click to add a point, or drag one." if scatter.is_editable else ""
     return f"line {scatter.problem.data.lines[row]:,}: {rounded_point(scatter.places(np.array([row]))[0])}"
 
 
 VIEW = View(
     "fit",
     "Fit",
-    lambda problem: isinstance(problem, Regression),
+    has(Predicts),
     _build,
     "a table",
     controls=_controls,

@@ -4,15 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdviz.analysis.bounds import regression_of
+from gdviz.analysis.bounds import batches_of
+from gdviz.analysis.grids import grid_over
 from gdviz.arrays import Floats, Ints
+from gdviz.figures.contours import level_lines
 from gdviz.figures.layer import ARROW_LENGTH, Layer, Overlay, Stage, arrow
 from gdviz.figures.marks import Arrows, Lines
 from gdviz.figures.theme import faded
-from gdviz.figures.view import Frame, Toggle
+from gdviz.figures.view import Frame, Toggle, has
 from gdviz.notation import counted
 from gdviz.problems.problem import Problem
-from gdviz.problems.regression.problem import SAMPLE_ROWS, Regression
+from gdviz.problems.sums.problem import SAMPLE_ROWS, FiniteSum
 from gdviz.scene.results import RunResult
 
 BATCH = Toggle("batch", "The batch's own contours")
@@ -33,22 +35,10 @@ class Drawn(NamedTuple):
 def current_batch(frame: Frame) -> Drawn | None:
     """That of the step which led the run in focus to the playhead, as in the inspector. None if it used all rows."""
     run = frame.result.focus
-    if run is None or not run.run.visible:
+    if run is None or not run.run.visible or run.trace.replay is None:
         return None
-    batches, step = regression_of(run.trace.stepper)[1], max(min(frame.step, run.trace.steps) - 1, 0)
+    batches, step = batches_of(run.replay.solver)[1], max(min(frame.step, run.trace.steps) - 1, 0)
     return None if batches.uses_all(step) else Drawn(run, step, batches.rows(step))
-
-
-def grid_over(window: tuple[tuple[float, float], ...], side: int) -> Floats:
-    return np.stack(np.meshgrid(*(np.linspace(low, high, side) for low, high in window)), axis=-1)
-
-
-def level_lines(places: Floats, values: Floats, levels: Floats) -> Floats:
-    from contourpy import contour_generator
-
-    tracer = contour_generator(places[..., 0], places[..., 1], values, line_type="ChunkCombinedNan")
-    traced = [np.asarray(lines[0][0]) for lines in tracer.multi_lines(levels) if lines[0][0] is not None]
-    return np.concatenate([np.zeros((0, 2)), *(np.vstack([line, (np.nan, np.nan)]) for line in traced)])
 
 
 def _no_batch(frame: Frame) -> Layer:
@@ -59,7 +49,7 @@ def _no_batch(frame: Frame) -> Layer:
 def _contours(frame: Frame, stage: Stage) -> Layer:
     if (drawn := current_batch(frame)) is None:
         return _no_batch(frame)
-    loss = regression_of(drawn.run.trace.stepper)[0].loss
+    loss = frame.problem_as(FiniteSum).loss
 
     def traced() -> Floats:
         places, rows = grid_over(stage.window, _SIDE), drawn.rows
@@ -68,7 +58,7 @@ def _contours(frame: Frame, stage: Stage) -> Layer:
         with np.errstate(all="ignore"):
             values = loss.subset(rows).values(stage.plane.lift(places))
             finite = values[np.isfinite(values)]
-            return level_lines(places, values, np.unique(np.quantile(finite, _SHARES)) if finite.size else finite)
+            return level_lines(stage.window, values, np.unique(np.quantile(finite, _SHARES)) if finite.size else finite)
 
     key = drawn.run.trace, drawn.step, stage.plane, stage.window
     lines = Lines(frame.once(f"batch on {stage.name}", key, traced), faded(frame.pen(drawn.run).colour, 0.6), 1.0)
@@ -78,7 +68,7 @@ def _contours(frame: Frame, stage: Stage) -> Layer:
 def _fan(frame: Frame, stage: Stage) -> Layer:
     if (drawn := current_batch(frame)) is None:
         return Layer() if frame.shows(BATCH) else _no_batch(frame)
-    (problem, batches), theme = regression_of(drawn.run.trace.stepper), frame.theme
+    (problem, batches), theme = batches_of(drawn.run.replay.solver), frame.theme
     point = drawn.run.points[drawn.step]
 
     def gradients() -> tuple[Floats, Floats]:
@@ -101,12 +91,8 @@ def _fan(frame: Frame, stage: Stage) -> Layer:
     return Layer(marks, notes=("Grey arrows: where other batches would pull.",))
 
 
-def _is_table(problem: Problem) -> bool:
-    return isinstance(problem, Regression)
-
-
 def _is_sampled(problem: Problem) -> bool:
-    return isinstance(problem, Regression) and not problem.loss.is_cheap and problem.rows > SAMPLE_ROWS
+    return isinstance(problem, FiniteSum) and not problem.loss.is_cheap and problem.rows > SAMPLE_ROWS
 
 
 def _sampling_note(frame: Frame, stage: Stage) -> Layer:
@@ -114,7 +100,7 @@ def _sampling_note(frame: Frame, stage: Stage) -> Layer:
 
 
 OVERLAYS = (
-    Overlay(_contours, BATCH, _is_table),
-    Overlay(_fan, FAN, _is_table),
+    Overlay(_contours, BATCH, has(FiniteSum)),
+    Overlay(_fan, FAN, has(FiniteSum)),
     Overlay(_sampling_note, None, _is_sampled),
 )

@@ -12,9 +12,9 @@ from gdviz.figures.axes import padded
 from gdviz.figures.landscape import GRAB_RADIUS
 from gdviz.figures.marks import Figure
 from gdviz.figures.view import Action, Choice, Frame, Gesture
-from gdviz.problems.problem import Limits, Problem
-from gdviz.problems.regression.losses import sample_rows
-from gdviz.problems.regression.problem import Regression
+from gdviz.problems.problem import Limits
+from gdviz.problems.sums.loss import sample_rows
+from gdviz.problems.sums.problem import Predicts
 from gdviz.scene.edits import with_source
 from gdviz.scene.scene import Scene
 from gdviz.scene.table_source import Edit, TableSource
@@ -24,7 +24,7 @@ MOST_POINTS = 1_000
 
 
 class Scatter(NamedTuple):
-    problem: Regression
+    problem: Predicts
     kind: Literal["curve", "boundary", "predicted"]
     rows: Ints
     window: Limits
@@ -48,16 +48,15 @@ class Scatter(NamedTuple):
 
 
 @lru_cache(maxsize=2)
-def scatter_of(problem: Problem) -> Scatter:
-    assert isinstance(problem, Regression)
-    data, is_logistic = problem.data, problem.model.kind == "logistic"
+def scatter_of(problem: Predicts) -> Scatter:
+    data, is_classifier = problem.data, problem.is_classifier
     count, rows = data.features.shape[1], sample_rows(problem.rows, MOST_POINTS)
     # The window is that of the rows as they came, so that it holds still under a dragged point.
     first = data.unedited or data
     some = sample_rows(len(first.target), 20 * MOST_POINTS)
-    heights = padded(0, 1, 0.12) if is_logistic else _span(first.target[some])
-    if count > 2 or (count == 2 and not is_logistic):
-        return Scatter(problem, "predicted", rows, (padded(0, 1, 0.4) if is_logistic else heights, heights))
+    heights = padded(0, 1, 0.12) if is_classifier else _span(first.target[some])
+    if count > 2 or (count == 2 and not is_classifier):
+        return Scatter(problem, "predicted", rows, (padded(0, 1, 0.4) if is_classifier else heights, heights))
     window = _span(first.features[some, 0]), heights if count == 1 else _span(first.features[some, 1])
     scatter = Scatter(problem, "curve" if count == 1 else "boundary", rows, window)
     return scatter._replace(window=including(window, scatter.places(rows)))
@@ -67,7 +66,7 @@ def _span(values: Floats) -> tuple[float, float]:
     return padded(float(values.min()), float(values.max()), 0.12)
 
 
-def added_class(problem: Regression) -> Choice:
+def added_class(problem: Predicts) -> Choice:
     return Choice("adds", "A click adds", dict(zip("01", problem.data.labels or (), strict=False)))
 
 
@@ -86,7 +85,7 @@ def nearest_row(scatter: Scatter, figure: Figure, at: tuple[float, float]) -> in
 
 def edit_points(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
     """A drag moves a point, and a click clear of them adds one."""
-    scatter, source = scatter_of(frame.problem), frame.scene.source
+    scatter, source = scatter_of(frame.problem_as(Predicts)), frame.scene.source
     if not (scatter.is_editable and isinstance(source, TableSource)):
         return None
     problem, row = scatter.problem, nearest_row(scatter, figure, gesture.pressed_at)
@@ -100,6 +99,6 @@ def edit_points(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
         y = float(frame.choice(added_class(problem)) if row is None else problem.data.target[row])
     elif problem.data.labels:
         y = float(y > 0.5)
-    if problem.model.kind == "logistic":
+    if problem.is_classifier:
         y = problem.classes[int(y)]
     return replace(frame.scene, source=source.with_edit(Edit(problem.rows if row is None else row, features, y)))

@@ -9,7 +9,7 @@ from gdviz.formula.printing import show
 from gdviz.gui.document import Document
 from gdviz.gui.widgets import column, label
 from gdviz.notation import symbol
-from gdviz.problems.formula import FormulaProblem
+from gdviz.problems.formula import Symbolic
 from gdviz.problems.problem import Problem
 
 _LONGEST = 600
@@ -42,6 +42,6 @@ class Caption(QWidget):
 def readable_title(problem: Problem) -> str:
     return (
         f"{symbol(problem.name)} = {show(problem.formula.typed, 'text')}"
-        if isinstance(problem, FormulaProblem)
+        if isinstance(problem, Symbolic)
         else problem.title
     )

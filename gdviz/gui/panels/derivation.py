@@ -12,7 +12,7 @@ from gdviz.gui.panels.panel import Panel
 from gdviz.gui.store import WorkerStore
 from gdviz.gui.widgets import Combo, Elided, Sheet, column, label, row
 from gdviz.notation import rounded_point, symbol
-from gdviz.problems.formula import FormulaProblem
+from gdviz.problems.formula import Symbolic
 
 
 class DerivationPanel(Panel):
@@ -29,7 +29,7 @@ class DerivationPanel(Panel):
 
     def refresh(self) -> None:
         result, theme = self.document.result, self.document.theme
-        if result is None or not isinstance(problem := result.problem, FormulaProblem):
+        if result is None or not isinstance(problem := result.problem, Symbolic):
             self.sheet.show_html("<p class=muted>A derivation needs a typed formula.</p>", theme)
             return
         name = self.variable.currentData() if self.variable.currentData() in problem.variables else problem.variables[0]

@@ -18,7 +18,7 @@ from gdviz.gui.editor import Editor
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.store import WorkerStore
 from gdviz.gui.widgets import Button, column, described, label, row
-from gdviz.problems.formula import FormulaProblem
+from gdviz.problems.formula import Symbolic
 from gdviz.render.painter import paint_svg, svg_image, svg_size
 from gdviz.scene.edits import new_scene, with_formula
 from gdviz.scene.library import presets
@@ -59,7 +59,7 @@ class Reading(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         problem = self.document.result.problem if self.document.result else None
-        if not isinstance(problem, FormulaProblem):
+        if not isinstance(problem, Symbolic):
             return
 
         def typeset_lines() -> Iterator[tuple[str, ...]]:

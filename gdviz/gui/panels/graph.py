@@ -10,7 +10,7 @@ from gdviz.gui.form import Form
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.widgets import Combo, Fold, column, label, row
 from gdviz.notation import counted, listed
-from gdviz.problems.graphs.problem import GcnProblem
+from gdviz.problems.graphs.classifier import ClassifiesNodes
 from gdviz.problems.settings import Setting, Value
 from gdviz.scene.edits import with_source
 from gdviz.scene.graph_source import GRAPH_SETTINGS, GraphSource
@@ -68,7 +68,7 @@ class GraphPanel(Panel):
         self.main.show_values([each for each in GRAPH_SETTINGS if each.name in _USUAL], values)
         self.main.setVisible(bool(self.main.rows))
         self.more.show_values([*(each for each in GRAPH_SETTINGS if each.name not in _USUAL), _FEATURES], values)
-        if self.document.result and isinstance(problem := self.document.result.problem, GcnProblem):
+        if self.document.result and isinstance(problem := self.document.result.problem, ClassifiesNodes):
             graph = problem.graph
             split = "{:,} train, {:,} val, {:,} test".format(*map(len, graph.split))
             ignored = [f"Not used: {listed(name[:30] for name in graph.ignored)}"] if graph.ignored else []

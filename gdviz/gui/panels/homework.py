@@ -70,7 +70,7 @@ class HomeworkPanel(Panel):
                 self.marking = self.store.need(
                     "marking",
                     (run.trace, work),
-                    lambda: [mark_text(run.trace.stepper, work, run.label)],
+                    lambda: [mark_text(run.replay.solver, work, run.label)],
                     slow=True,
                 )
                 wrong, summary, slip, arithmetic = self.marking

@@ -9,7 +9,6 @@ from PySide6.QtGui import QImage, QTextDocument
 from PySide6.QtWidgets import QApplication, QMenu, QSpinBox
 
 from gdviz.analysis import narration
-from gdviz.analysis.explanation import Explanation
 from gdviz.analysis.narration import Line, coordinate_names, narrate
 from gdviz.figures.phases import explanation_of, phases_of
 from gdviz.figures.view import NotReady
@@ -19,6 +18,8 @@ from gdviz.gui.panels.panel import Panel
 from gdviz.gui.store import WorkerStore
 from gdviz.gui.widgets import Button, Combo, Elided, Sheet, column, described, hand_back_keys, row
 from gdviz.notation import rounded, rounded_point, symbol
+from gdviz.optim.solver import Explanation
+from gdviz.problems.problem import is_cheap
 from gdviz.render.painter import svg_image
 from gdviz.scene.results import RunResult
 from gdviz.scene.scene import with_display
@@ -97,7 +98,7 @@ class Inspector(Panel):
         self.digits.setValue(digits)
         run = result.focus if result else None
         step = min(self.document.playhead.step, run.trace.steps) if run else 0
-        names = result.problem.variables if result else ()
+        names = result.variables if result else ()
         self.coordinate.setVisible(len(names) > _MOST_AT_ONCE)
         self.coordinate.show_options(
             {name: symbol(name) for name in names},
@@ -116,13 +117,13 @@ class Inspector(Panel):
             self.sheet.show_html(self._html(self._explanation, digits), self.document.theme)
 
     def _explain(self, run: RunResult, step: int) -> Explanation:
-        if run.trace.stepper.problem.scalar_leaves:
-            return explanation_of(run.trace, step)
+        if is_cheap(run.trace.problem):
+            return explanation_of(run.replay, step)
         # Replaying a large problem from its checkpoint takes longer than a frame.
-        return self.store.need("step", (run.trace, step), lambda: [explanation_of(run.trace, step)])
+        return self.store.need("step", (run.trace, step), lambda: [explanation_of(run.replay, step)])
 
     def _start(self, run: RunResult, digits: int) -> str:
-        name = escape(symbol(run.trace.stepper.problem.name))
+        name = escape(symbol(run.trace.problem.name))
         lines = [f"{name} = {rounded(run.values[0], digits)}"]
         if run.points.shape[1]:
             lines = [
@@ -133,7 +134,7 @@ class Inspector(Panel):
         return f"<p>{'<br>'.join(lines)}</p><p class=muted>Step forward to see the arithmetic of step 1.</p>"
 
     def _html(self, explanation: Explanation, digits: int) -> str:
-        shown = [self.coordinate.currentIndex()] if len(explanation.stepper.problem.variables) > _MOST_AT_ONCE else None
+        shown = [self.coordinate.currentIndex()] if self.coordinate.count() > _MOST_AT_ONCE else None
         text, latex = (
             narrate(explanation, "text", digits, shown),
             narrate(explanation, "latex", digits, shown),
@@ -153,7 +154,7 @@ class Inspector(Panel):
         parts = [f"<tr><td colspan=2 class=muted>{escape(remark)}</td></tr>" for remark in text.remarks]
         parts.append(rows(text.shared, latex.shared))
         for name, lines in text.coordinates.items():
-            index = coordinate_names(explanation).index(name)
+            index = coordinate_names(explanation.solver.problem).index(name)
             move = f"{rounded(explanation.point[index], digits)} → <b>{lines[-1].result}</b>"
             parts.append(f"<tr><td colspan=2><span class=muted>{escape(symbol(name))} goes</span> {move}</td></tr>")
             parts.append(rows(lines, latex.coordinates[name]))

@@ -6,7 +6,7 @@ from gdviz.gui.document import Document
 from gdviz.gui.editor import Editor
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.widgets import Button, Elided, column, label, row, show_text
-from gdviz.optim.rules import find_rule
+from gdviz.optim.catalogue import find_optimizer
 from gdviz.scene import edits
 
 _TYPING = "typing a rule"
@@ -59,7 +59,7 @@ class RulePanel(Panel):
         self.setEnabled(bool(scene.runs))
         self.editor.set_theme(self.document.theme)
         try:
-            rule = find_rule(scene.runs[edits.focus_of(scene)].rule, scene.rules)
+            rule = find_optimizer(scene.runs[edits.focus_of(scene)].rule, scene.rules)
         except (InputError, IndexError):
             return
         self.editor.setReadOnly(rule.is_built_in)

@@ -19,7 +19,8 @@ from gdviz.gui.panels.panel import Panel
 from gdviz.gui.panels.start import StartField
 from gdviz.gui.widgets import Button, Combo, Fold, column, described, hand_back_keys, label, row, show_text
 from gdviz.notation import rounded
-from gdviz.optim.rules import BUILT_IN, find_rule
+from gdviz.optim.catalogue import built_in, find_optimizer
+from gdviz.problems.problem import HasVariables, is_cheap
 from gdviz.problems.settings import Value
 from gdviz.scene import edits
 from gdviz.scene.results import usual_name
@@ -31,7 +32,7 @@ _LESSER = ("eps", "psi")
 
 
 def rule_titles(scene: Scene) -> dict[str, str]:
-    return {name: find_rule(name, {}).title for name in BUILT_IN} | {name: name for name in scene.rules}
+    return {name: find_optimizer(name, {}).title for name in built_in()} | {name: name for name in scene.rules}
 
 
 def _usual_name(scene: Scene, run: Run) -> str:
@@ -83,7 +84,7 @@ class RunList(Panel):
         menu.clear()
         for name, title in rule_titles(self.document.scene).items():
             item = menu.addAction(title, partial(self._add, Run(name)))
-            item.setToolTip(find_rule(name, {}).about if name in BUILT_IN else "Your own rule")
+            item.setToolTip(find_optimizer(name, {}).about if name in built_in() else "Your own rule")
 
     def _add(self, run: Run) -> None:
         self.document.attempt(lambda scene: with_display(edits.with_new_run(scene, run), focus=len(scene.runs)))
@@ -182,10 +183,10 @@ class RunSettings(Panel):
             method = method_of(scene, result.problem, run)
             # A formula's noise is a rarity, where a table's batch size is the point.
             usual = (
-                *method.rule.settings,
-                *(() if result.problem.scalar_leaves else result.problem.settings),
+                *method.optimizer.settings,
+                *(() if is_cheap(result.problem) else result.problem.settings),
             )
-            table = method.table[not method.rule.uses_rate :]
+            table = method.table[not method.optimizer.uses_rate :]
             main = [each for each in table if each in usual and each.name not in _LESSER]
             self.main.show_values(main, method.values, {"lr": limit[1]} if limit else None)
             self.more.show_values([each for each in table if each not in main], method.values)
@@ -195,10 +196,10 @@ class RunSettings(Panel):
         if not (
             result
             and result.focus
-            and result.problem.variables
+            and isinstance(result.problem, HasVariables)
             and {HESSIAN.name, LENS.name} & set(result.scene.display.overlays)
         ):
             return None
         return stable_limit(
-            result.problem.rehearsal(), result.focus.method, point_in_focus(result, self.document.playhead.step)
+            result.problem.subsampled(), result.focus.method, point_in_focus(result, self.document.playhead.step)
         )

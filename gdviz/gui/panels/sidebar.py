@@ -70,4 +70,4 @@ class Sidebar(QScrollArea):
         for each, panel in self.problems.items():
             panel.setVisible(each is kind)
         for field in (self.start, self.run.start):
-            field.setVisible(bool(result and result.problem.variables))
+            field.setVisible(bool(result and result.variables))

@@ -14,6 +14,7 @@ from gdviz.gui.panels.panel import Panel
 from gdviz.gui.widgets import Button, Field, Fold, column, label, row, show_text
 from gdviz.notation import exact, listed, symbol
 from gdviz.optim.stopping import DEFAULT_TOLERANCE, MAX_STEPS
+from gdviz.problems.problem import HasVariables
 from gdviz.problems.settings import Setting, Value
 from gdviz.scene import edits
 from gdviz.scene.options import read_point
@@ -68,10 +69,10 @@ class StartField(Panel):
             document.edit(edits.with_start_in_view(document.before(gesture), point, self._run), gesture)
 
     def _throw(self) -> None:
-        if (result := self.document.result) and result.problem.variables:
+        if (result := self.document.result) and isinstance(problem := result.problem, HasVariables):
             self.document.attempt(
                 lambda scene: edits.with_start(
-                    scene, random_start(result.problem, result.limits, secrets.randbits(32)), self._run
+                    scene, random_start(problem, result.limits, secrets.randbits(32)), self._run
                 )
             )
 
@@ -79,9 +80,9 @@ class StartField(Panel):
         scene, result = self.document.scene, self.document.result
         start = scene.start if self._run is None or not scene.runs else scene.runs[self._run].start
         self.field.show_value(", ".join(map(exact, start or ())))
-        self.setEnabled(bool(result and result.problem.variables))
-        if result and result.problem.variables:
-            self.field.setToolTip(f"{listed(map(symbol, result.problem.variables))}. Or click or drag in the plot.")
+        self.setEnabled(bool(result and result.variables))
+        if result and result.variables:
+            self.field.setToolTip(f"{listed(map(symbol, result.variables))}. Or click or drag in the plot.")
 
 
 class StopSettings(Panel):

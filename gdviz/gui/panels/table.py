@@ -19,8 +19,8 @@ from gdviz.gui.widgets import Button, Combo, Field, Fold, column, label, row, sh
 from gdviz.notation import counted, listed
 from gdviz.problems.regression.curve import read_curve
 from gdviz.problems.regression.model import KINDS, SETTINGS, Model
-from gdviz.problems.regression.problem import Regression
 from gdviz.problems.settings import Setting, Value
+from gdviz.problems.sums.problem import Predicts
 from gdviz.scene.edits import new_scene, with_source
 from gdviz.scene.table_data import MAX_SYNTHETIC_FEATURES, MAX_SYNTHETIC_ROWS, Embedded, Synthetic
 from gdviz.scene.table_models import read_model, with_settings
@@ -92,17 +92,17 @@ class TablePanel(Panel):
         return source if isinstance(source, TableSource) else _NO_TABLE
 
     @property
-    def _problem(self) -> Regression | None:
+    def _problem(self) -> Predicts | None:
         """The last that worked."""
         result = self.document.result
-        return result.problem if result and isinstance(result.problem, Regression) else None
+        return result.problem if result and isinstance(result.problem, Predicts) else None
 
     @property
     def _model(self) -> Model:
         with suppress(InputError):
             if self._source.model:
                 return read_model(self._source.model)
-        return self._problem.model if self._problem else Model()
+        return read_model(self._problem.facts()["model"]) if self._problem else Model()
 
     def _propose(self, source: TableSource, gesture: Hashable = None, same_size: bool = False) -> None:
         scene = self.document.scene
@@ -180,7 +180,7 @@ class TablePanel(Panel):
         if problem:
             self._show_columns(problem, source)
 
-    def _show_columns(self, problem: Regression, source: TableSource) -> None:
+    def _show_columns(self, problem: Predicts, source: TableSource) -> None:
         data = problem.data
         target = source.target if source.target in data.columns else data.target_name
         self.target.show_options(dict(zip(data.columns, data.columns, strict=True)), target or "")

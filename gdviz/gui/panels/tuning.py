@@ -95,7 +95,7 @@ class TunePanel(Panel):
         if not self.is_busy:
             self.button.setText(_NAME)
         self.button.setEnabled(bool(document.scene.runs))
-        self.starts.setEnabled(bool(document.result and document.result.problem.variables))
+        self.starts.setEnabled(bool(document.result and document.result.variables))
         self.dismiss.setVisible(shown is not None)
         self.chart.setVisible(shown is not None and not shown.has_failed)
         show_text(self.summary, _summary(shown) if shown else "")
@@ -110,5 +110,5 @@ class TunePanel(Panel):
 def _summary(run: TunedRun) -> str:
     if run.has_failed:
         return f"Tried {run.search}. All ran away or left the domain, so the rate stays."
-    name = symbol(run.before.trace.stepper.problem.name)
+    name = symbol(run.before.trace.problem.name)
     return f"Tried {run.search}. Best: {name} = {rounded(run.value, 4)} at step {run.best.steps:,}."

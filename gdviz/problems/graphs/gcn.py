@@ -48,7 +48,7 @@ class Pass(NamedTuple):
     gain: float
 
 
-def glorot(shapes: Sequence[tuple[int, int]], random: np.random.Generator) -> tuple[Floats, ...]:
+def glorot(shapes: Sequence[tuple[int, ...]], random: np.random.Generator) -> tuple[Floats, ...]:
     return tuple(random.uniform(-1, 1, shape) * np.sqrt(6 / sum(shape)) for shape in shapes)
 
 

@@ -4,20 +4,23 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gdviz.arrays import Floats, norms
+from gdviz.arrays import Floats, Ints, norms
 from gdviz.errors import InputError
 from gdviz.notation import counted, listed, rounded
 from gdviz.problems.graphs import gcn
+from gdviz.problems.graphs.classifier import ClassifiesNodes
 from gdviz.problems.graphs.graph import Graph, Split, normalised
-from gdviz.problems.graphs.samplers import KINDS, SETTINGS, Draw, Plan
+from gdviz.problems.graphs.samplers import KINDS, SETTINGS, Draw, Sampling
 from gdviz.problems.graphs.subgraphs import Subgraph, neighbourhood
-from gdviz.problems.problem import Estimator, Leaves, Problem, Rows, State
+from gdviz.problems.layout import Layout, Leaves
+from gdviz.problems.plane import Plane, Slice
+from gdviz.problems.problem import NUMPY_CALL, Defaults, Estimator, Monitor, Report
 from gdviz.problems.settings import Values
+from gdviz.problems.state import Measurements, State, States
 
 MAX_WEIGHTS = 5_000_000
 MAX_ACTIVATIONS = 40_000_000
@@ -25,76 +28,81 @@ _WORK_A_STEP = 1_500_000
 """Multiplications that measuring on the whole graph may add to the average step."""
 _STRIDES = (1, 2, 5, 10, 20, 50)
 _WEIGHTS, _SAMPLING, _DROPOUT = range(3)
-_MEASURES = ("value", "slope", "error", "train_loss", "val_loss", *(f"{part}_accuracy" for part in Split._fields))
+_MEASURES = (
+    "value",
+    "gradient_norm",
+    "error",
+    "train_loss",
+    "val_loss",
+    *(f"{part}_accuracy" for part in Split._fields),
+)
+_GRID_WORK = 50_000_000
+# Test accuracy is recorded too, but is offered only in a finished run's findings.
+_SERIES = {name: name.replace("_", " ") for name in ("train_loss", "val_loss", "train_accuracy", "val_accuracy")} | {
+    "error": "gradient error",
+    "nodes": "nodes touched",
+}
+# By validation accuracy on Cora. Rules that do not rescale the gradient need far larger rates.
+_RATES = (
+    dict.fromkeys(("adam", "adamw", "amsgrad", "nadam", "qhadam", "rmsprop", "lion"), 0.01)
+    | {"adamax": 0.03, "radam": 0.03, "adagrad": 0.1, "momentum": 1.0, "nesterov": 1.0}
+    | dict.fromkeys(("gd", "qhm", "adadelta"), 10.0)
+)
 
 
 class Drawn(NamedTuple):
     """The estimator's memory: enough to draw the step's subgraph again, but not the subgraph itself."""
 
-    plan: Plan
+    sampling: Sampling
     seed: int
     targets: int
     nodes: int
     nodes_before: int
 
 
-class GcnProblem(Problem):
+class GcnProblem(ClassifiesNodes):
     """L is the mean cross-entropy of the training nodes on the whole graph, with no dropout, plus weight decay."""
 
     name = "L"
-    variables = ()
     settings = SETTINGS
-    smooth = False
-    # Test accuracy is recorded too, but is offered only in a finished run's findings.
-    series = MappingProxyType(
-        {
-            "train_loss": "train loss",
-            "val_loss": "val loss",
-            "train_accuracy": "train accuracy",
-            "val_accuracy": "val accuracy",
-            "error": "gradient error",
-            "nodes": "nodes touched",
-        }
-    )
-    # By validation accuracy on Cora. Rules that do not rescale the gradient need far larger rates.
-    usual_rates = MappingProxyType(
-        dict.fromkeys(("adam", "adamw", "amsgrad", "nadam", "qhadam", "rmsprop", "lion"), 0.01)
-        | {"adamax": 0.03, "radam": 0.03, "adagrad": 0.1, "momentum": 1.0, "nesterov": 1.0}
-        | dict.fromkeys(("gd", "qhm", "adadelta"), 10.0)
-    )
-    clocks = MappingProxyType({"nodes_before": "nodes touched so far"})
+    defaults = Defaults(rates=_RATES)
 
     def __init__(self, graph: Graph, model: gcn.Model) -> None:
         self.graph = replace(graph, features=normalised(graph.features)) if model.normalize else graph
         self.model = model
-        self.shapes = model.shapes(graph.features.shape[1], len(graph.classes))
-        self.size = sum(map(math.prod, self.shapes))
-        self.title = f"{graph.name}: a graph convolutional network with {counted(self.size, 'weight')}"
-        widths = [width for _, width in self.shapes]
+        self.layout = Layout(tuple(model.shapes(graph.features.shape[1], len(graph.classes))))
+        self.title = f"{graph.name}: a graph convolutional network with {counted(self.layout.size, 'weight')}"
+        self.report = Report(_facts(graph), series=_SERIES, x_axes={"nodes_before": "nodes touched so far"})
+        widths = [width for _, width in self.layout.shapes]
         self._check_size(graph.size * sum(widths))
         work = graph.features.nnz * widths[0] + (graph.adjacency.nnz + graph.size) * sum(widths)
+        self.cost = NUMPY_CALL + work
         self.stride = next((each for each in _STRIDES if work <= each * _WORK_A_STEP), _STRIDES[-1])
-        self.whole_plan = Plan("full", len(graph.split.train), 0)
-        self._sampler: Callable[[Plan], Draw] = lru_cache(8)(lambda plan: plan.make(self.graph, model.layers))
+        self.whole_graph = Sampling("full", len(graph.split.train), 0)
+        self._sampler: Callable[[Sampling], Draw] = lru_cache(8)(
+            lambda sampling: sampling.make(self.graph, model.layers)
+        )
         # Measuring and drawing ask again for the subgraphs that training has just used.
-        self.subgraph: Callable[[Plan, int, int], Subgraph] = lru_cache(8)(self._subgraph)
+        self.subgraph: Callable[[Sampling, int, int], Subgraph] = lru_cache(8)(self._subgraph)
+        self._field = lru_cache(1)(lambda nodes: neighbourhood(self.graph, np.frombuffer(nodes, int), model.layers))
 
     def _check_size(self, activations: int) -> None:
-        for count, limit, what in ((self.size, MAX_WEIGHTS, "weights"), (activations, MAX_ACTIVATIONS, "activations")):
+        sizes = (self.layout.size, MAX_WEIGHTS, "weights"), (activations, MAX_ACTIVATIONS, "activations")
+        for count, limit, what in sizes:
             if count > limit:
                 raise InputError(
                     f"On this graph the network has {count:,} {what}, past the limit of {limit:,}. "
                     "Use fewer hidden units."
                 )
 
-    def _subgraph(self, plan: Plan, seed: int, step: int) -> Subgraph:
+    def _subgraph(self, sampling: Sampling, seed: int, step: int) -> Subgraph:
         """The one that gives the gradient at iterate `step`."""
-        return self._sampler(plan)(np.random.default_rng([seed, _SAMPLING, step]))
+        return self._sampler(sampling)(np.random.default_rng([seed, _SAMPLING, step]))
 
     @cached_property
     def training(self) -> Subgraph:
         """All that L depends on."""
-        return self._subgraph(self.whole_plan, 0, 0)
+        return self._subgraph(self.whole_graph, 0, 0)
 
     @cached_property
     def _labelled(self) -> Subgraph:
@@ -102,12 +110,8 @@ class GcnProblem(Problem):
         count = len(self.graph.split.train)
         return replace(everyone, shares=np.full(count, 1 / count))
 
-    def leaves(self, point: Floats) -> Leaves:
-        pieces = np.split(point, np.cumsum([math.prod(shape) for shape in self.shapes[:-1]], dtype=int))
-        return tuple(piece.reshape(shape) for piece, shape in zip(pieces, self.shapes, strict=True))
-
-    def first_leaves(self, start: Sequence[float], seed: int) -> Leaves:
-        return gcn.glorot(self.shapes, np.random.default_rng([seed, _WEIGHTS]))
+    def start(self, given: Sequence[float], seed: int) -> Leaves:
+        return gcn.glorot(self.layout.shapes, np.random.default_rng([seed, _WEIGHTS]))
 
     def objective(self, logits: Floats, squares: float) -> float:
         """L, from the training nodes' logits and the sum of the first layer's squared weights."""
@@ -124,84 +128,108 @@ class GcnProblem(Problem):
         gradients[0] += self.model.weight_decay * leaves[0]
         return tuple(gradients)
 
-    def values(self, points: Floats) -> Floats:
-        return np.apply_along_axis(lambda point: self.value(self.leaves(point)), -1, points)
+    def on_plane(self, plane: Plane) -> Slice:
+        """The first layer is linear in its weights, so it is worked out only three times."""
+        training, corners = self.training, [self.layout.split(each) for each in (plane.origin, *plane.basis)]
+        layers = [(gcn.first_layer(each[0], training, training.features), *each[1:]) for each in corners]
+        flat = np.array([each[0].ravel() for each in corners])
+        products = np.einsum("ik,jk->ij", flat, flat)
 
-    def gradients(self, points: Floats) -> Floats:
-        return np.apply_along_axis(lambda point: self.point(self.gradient(self.leaves(point))), -1, points)
+        def at(u: float, v: float) -> float:
+            first, *later = (origin + u * across + v * up for origin, across, up in zip(*layers, strict=True))
+            mix = np.array([1, u, v])
+            return self.objective(gcn.later_layers(first, later, training).logits, float(mix @ products @ mix))
 
-    def hessians(self, points: Floats) -> Floats:
-        raise InputError("A network has too many weights for a Hessian.")
+        work = layers[0][0].size + sum(hop.nnz for hop in training.hops[1:]) * len(self.graph.classes)
+        finest = next((side for side in (65, 33) if side**2 * work <= _GRID_WORK), 17)
+        return Slice(lambda places: np.array([at(*place) for place in places]), finest)
+
+    def classify(self, weights: Leaves, nodes: Ints) -> tuple[Floats, Floats]:
+        field = self._field(nodes.astype(int).tobytes())
+        done = gcn.forward(weights, field)
+        return np.exp(gcn.log_softmax(done.logits)), gcn.embedding(field, done)
+
+    def subgraph_before(self, state: State) -> tuple[Subgraph, bool]:
+        drawn: Drawn = state.memory
+        return self.subgraph(drawn.sampling, drawn.seed, max(0, state.step - 1)), drawn.sampling == self.whole_graph
 
     def estimator(self, settings: Values, seed: int) -> Estimator:
-        plan, rate = Plan.of(settings, self.graph), self.model.dropout
+        sampling, rate = Sampling.of(settings, self.graph), self.model.dropout
 
         def estimate(step: int, x: Leaves, last: Drawn | None) -> tuple[Leaves, Drawn]:
-            subgraph = self.training if plan == self.whole_plan else self.subgraph(plan, seed, step)
+            subgraph = self.training if sampling == self.whole_graph else self.subgraph(sampling, seed, step)
             dropout = gcn.Dropout(rate, np.random.default_rng([seed, _DROPOUT, step])) if rate else None
             before = last.nodes_before + last.nodes if last else 0
-            drawn = Drawn(plan, seed, len(subgraph.targets), len(subgraph.nodes), before)
+            drawn = Drawn(sampling, seed, len(subgraph.targets), len(subgraph.nodes), before)
             return self._gradient(x, subgraph, gcn.forward(x, subgraph, dropout)), drawn
 
-        return Estimator(estimate, plan == self.whole_plan and not rate, self._describe)
+        return Estimator(estimate, sampling == self.whole_graph and not rate, self._describe, _nodes_touched)
+
+    def monitor(self, estimator: Estimator) -> Monitor:
+        return _Monitor(self, estimator)
 
     def _describe(self, state: State, digits: int) -> list[str]:
-        drawn: Drawn = state[4]
-        dropout = f", under dropout {rounded(self.model.dropout, digits)}" * bool(self.model.dropout)
+        drawn: Drawn = state.memory
+        dropout = f", under dropout {rounded(self.model.dropout, digits)}" if self.model.dropout else ""
         return [
-            f"g comes from {counted(drawn.targets, 'training node')} {KINDS[drawn.plan.sampler].about}: "
+            f"g comes from {counted(drawn.targets, 'training node')} {KINDS[drawn.sampling.sampler].about}: "
             f"{drawn.nodes:,} of the {self.graph.size:,} nodes{dropout}.",
-            f"Shown: the weights that moved most, of {self.size:,} numbered row by row.",
+            f"Shown: the weights that moved most, of {self.layout.size:,} numbered row by row.",
         ]
 
-    def record(self, states: Sequence[State], exact: bool, last: bool) -> Rows:
-        measured = np.array([self._is_measured(state[0]) for state in states])
-        measured[-1] |= last
-        table = np.full((len(_MEASURES), len(states)), np.nan)
-        for row in np.flatnonzero(measured).tolist():
-            table[:, row] = self._measure(states[row])
-        extras = dict(zip(_MEASURES, table, strict=True))
-        for name in ("nodes", "nodes_before"):
-            extras[name] = np.array([getattr(state[4], name) for state in states], dtype=float)
-        nothing = np.empty((len(states), 0))
-        return Rows(nothing, extras.pop("value"), nothing, extras.pop("slope"), measured, extras)
-
-    def _is_measured(self, step: int) -> bool:
-        # Most happens early, so the shorter strides each get their first step.
-        return step % self.stride == 0 or step in _STRIDES[2:]
-
-    def _measure(self, state: State) -> list[float]:
-        step, x, _, _, drawn = state
+    def measure(self, state: State) -> list[float]:
+        """In the order of _MEASURES."""
+        x, drawn = state.x, state.memory
         labelled, ends = self._labelled, np.cumsum([len(part) for part in self.graph.split[:2]])
         done = gcn.forward(x, labelled)
-        gradient = self.point(self._gradient(x, labelled, done))
+        gradient = self.layout.join(self._gradient(x, labelled, done))
         losses = gcn.cross_entropies(done.logits[: ends[1]], labelled.labels[: ends[1]])
         train_loss, val_loss = map(_mean, np.split(losses, ends[:1]))
         hits = done.logits.argmax(axis=1) == labelled.labels
         accuracies = map(_mean, np.split(hits, ends)) if np.isfinite(done.logits).all() else [math.nan] * 3
         error = 0.0
-        if drawn.plan != self.whole_plan:
+        if drawn and drawn.sampling != self.whole_graph:
             # Without dropout, so that the error is the sampler's alone.
-            subgraph = self.subgraph(drawn.plan, drawn.seed, step)
-            error = float(norms(self.point(self._gradient(x, subgraph, gcn.forward(x, subgraph))) - gradient))
+            subgraph = self.subgraph(drawn.sampling, drawn.seed, state.step)
+            error = float(norms(self.layout.join(self._gradient(x, subgraph, gcn.forward(x, subgraph))) - gradient))
         value = self.objective(done.logits[: ends[0]], _squares(x[0]))
         return [value, float(norms(gradient)), error, train_loss, val_loss, *accuracies]
 
-    def facts(self) -> Mapping[str, Any]:
-        graph = self.graph
-        sizes = {"nodes": graph.size, "edges": graph.edge_count, "features": graph.features.shape[1]}
+
+class _Monitor(Monitor):
+    problem: GcnProblem
+
+    def measure(self, states: States, is_last: bool) -> Measurements:
+        steps = np.array(states.column("step"))
+        # Most happens early, so the shorter strides each get their first step.
+        measured = (steps % self.problem.stride == 0) | (steps[:, None] == _STRIDES[2:]).any(axis=1)
+        measured[-1] |= is_last
+        table, nothing = np.full((len(_MEASURES), len(states)), np.nan), np.empty((len(states), 0))
+        for row in np.flatnonzero(measured).tolist():
+            table[:, row] = self.problem.measure(states[row])
+        extras = dict(zip(_MEASURES, table, strict=True))
+        return Measurements(nothing, extras.pop("value"), nothing, extras.pop("gradient_norm"), measured, extras)
+
+    def findings(self, last: State, measured: Measurements) -> Mapping[str, Any]:
+        nodes, before = (float(measured.extras[name][-1]) for name in ("nodes", "nodes_before"))
         return {
-            "graph": sizes | {"classes": len(graph.classes)},
-            "split": {name: len(part) for name, part in graph.split._asdict().items()},
-            **({"ignored_columns": listed(graph.ignored)} if graph.ignored else {}),
+            "accuracy": {part: float(measured.extras[f"{part}_accuracy"][-1]) for part in Split._fields},
+            "mean_nodes": before / last.step if last.step else nodes,
         }
 
-    def findings(self, last: State, extras: Mapping[str, Floats]) -> Mapping[str, Any]:
-        drawn: Drawn = last[4]
-        return {
-            "accuracy": {part: float(extras[f"{part}_accuracy"][-1]) for part in Split._fields},
-            "mean_nodes": drawn.nodes_before / last[0] if last[0] else float(drawn.nodes),
-        }
+
+def _nodes_touched(states: States) -> dict[str, Floats]:
+    memories = states.column("memory")
+    return {name: np.array([getattr(each, name, np.nan) for each in memories], float) for name in Drawn._fields[-2:]}
+
+
+def _facts(graph: Graph) -> dict[str, Any]:
+    sizes = {"nodes": graph.size, "edges": graph.edge_count, "features": graph.features.shape[1]}
+    return {
+        "graph": sizes | {"classes": len(graph.classes)},
+        "split": {name: len(part) for name, part in graph.split._asdict().items()},
+        **({"ignored_columns": listed(graph.ignored)} if graph.ignored else {}),
+    }
 
 
 def _squares(matrix: Floats) -> float:

@@ -165,7 +165,7 @@ SETTINGS = (
 )
 
 
-class Plan(NamedTuple):
+class Sampling(NamedTuple):
     """A run's sampling settings, with nothing left open."""
 
     sampler: str
@@ -173,12 +173,12 @@ class Plan(NamedTuple):
     own: int
 
     @staticmethod
-    def of(settings: Values, graph: Graph) -> "Plan":
+    def of(settings: Values, graph: Graph) -> "Sampling":
         sampler, batch, most = str(settings["sampler"]), settings["batch"], len(graph.split.train)
         if isinstance(batch, str):
             batch = most if batch == "all" or sampler == "full" else _USUAL_BATCH
         setting = KINDS[sampler].setting
-        return Plan(sampler, int(min(batch, most)), int(settings[setting.name]) if setting else 0)
+        return Sampling(sampler, int(min(batch, most)), int(settings[setting.name]) if setting else 0)
 
     def make(self, graph: Graph, layers: int) -> Draw:
         return KINDS[self.sampler].make(graph, layers, self.batch, self.own)

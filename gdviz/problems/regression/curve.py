@@ -16,7 +16,8 @@ from gdviz.formula.lowering import lower
 from gdviz.formula.reading import MAX_VARIABLES, natural_key, read_curve_formula
 from gdviz.formula.tree import names, nodes
 from gdviz.notation import counted, listed
-from gdviz.problems.regression.losses import SquaredErrors, sample_rows
+from gdviz.problems.regression.losses import SquaredErrors
+from gdviz.problems.sums.loss import sample_rows
 
 _GUESSES = 2_000
 _REFINED = 24
@@ -35,10 +36,12 @@ class Curve:
         if not 0 < len(self.parameters) <= MAX_VARIABLES:
             raise InputError(f"A model needs from 1 to {MAX_VARIABLES} parameters, such as a and b in a*exp(b*x).")
         self.smooth = not any(node.op in KINKED for node in nodes(tree))
-        slopes, arguments = gradient(tree, self.parameters), [self.parameters, list(self.inputs)]
+        partials, arguments = gradient(tree, self.parameters), [self.parameters, list(self.inputs)]
         self.value = Function(arguments, tree).for_arrays()
-        self.slopes = Function(arguments, [tree, *slopes]).for_arrays()
-        self.bends = Function(arguments, [gradient(slope, self.parameters) for slope in slopes]).for_arrays()
+        self.partials = Function(arguments, [tree, *partials]).for_arrays()
+        self.second_derivatives = Function(
+            arguments, [gradient(partial, self.parameters) for partial in partials]
+        ).for_arrays()
 
 
 read_curve = lru_cache(maxsize=8)(Curve)
@@ -52,7 +55,9 @@ def _inputs(used: Sequence[str], declared: Sequence[str], features: tuple[str, .
     if placed.keys() <= named.keys():
         if found := named or (dict(zip(declared, range(len(features)), strict=False)) if declared else {}):
             return found
-        raise InputError(f"The model uses no feature. Write {choices}, as in a*exp(b*x{'1' * (len(features) > 1)}).")
+        raise InputError(
+            f"The model uses no feature. Write {choices}, as in a*exp(b*x{1 if len(features) > 1 else ''})."
+        )
     if "x" in placed.keys() - named.keys():
         if len(features) > 1:
             raise InputError(f"The model's x could be any of several features. Choose one, or write {choices}.")
@@ -76,20 +81,22 @@ class CurveLoss(SquaredErrors):
         return np.broadcast_to(self.curve.value(*self._arguments(points, inputs)), (*points.shape[:-1], len(inputs)))
 
     def _jacobian(self, point: Floats, inputs: Floats) -> Floats:
-        slopes = self.curve.slopes(*self._arguments(point, inputs))[1:]
-        return np.column_stack([np.broadcast_to(slope, len(inputs)) for slope in slopes])
+        partials = self.curve.partials(*self._arguments(point, inputs))[1:]
+        return np.column_stack([np.broadcast_to(partial, len(inputs)) for partial in partials])
 
     def _summed_gradients(self, points: Floats, inputs: Floats, target: Floats) -> Floats:
-        outputs, *slopes = self.curve.slopes(*self._arguments(points, inputs))
+        outputs, *partials = self.curve.partials(*self._arguments(points, inputs))
         errors, gradients = self._row_slopes(outputs, target), np.empty(points.shape)
-        for index, slope in enumerate(slopes):
-            gradients[..., index] = (errors * slope).sum(axis=-1)
+        for index, partial in enumerate(partials):
+            gradients[..., index] = (errors * partial).sum(axis=-1)
         return gradients
 
     def _summed_hessian(self, point: Floats, inputs: Floats, target: Floats) -> Floats:
         jacobian, errors = self._jacobian(point, inputs), self.outputs(point, inputs) - target
-        bends = [[(errors * bend).sum() for bend in row] for row in self.curve.bends(*self._arguments(point, inputs))]
-        return np.asarray(self.weight * (jacobian.T @ jacobian + bends))
+        rows = self.curve.second_derivatives(*self._arguments(point, inputs))
+        return np.asarray(
+            self.weight * (jacobian.T @ jacobian + [[(errors * each).sum() for each in row] for row in rows])
+        )
 
     def good_fit(self) -> Floats:
         """The best of several Levenberg–Marquardt fits to a sample. It need not be the lowest minimum."""

@@ -88,4 +88,4 @@ def _check_size(rows: int, count: int, degree: int) -> None:
 
 def _name(term: Term, features: tuple[str, ...]) -> str:
     powers = Counter(term).items()
-    return "·".join(features[i] + str(n).translate(SUPERSCRIPTS) * (n > 1) for i, n in powers) or "intercept"
+    return "·".join(features[i] + (str(n).translate(SUPERSCRIPTS) if n > 1 else "") for i, n in powers) or "intercept"

@@ -1,109 +1,15 @@
-"""J as a mean over rows, plus a penalty. Callers silence NumPy's warnings."""
+"""Least squares and the logistic loss. Callers silence NumPy's warnings."""
 
-import copy
-from abc import ABC, abstractmethod
-from collections.abc import Callable
-from functools import lru_cache
-from typing import NamedTuple, Self
+from abc import abstractmethod
+from typing import Self
 
 import numpy as np
 
-from gdviz.arrays import Floats, Ints
+from gdviz.arrays import Floats, Ints, unit_diagonal
+from gdviz.problems.sums.loss import MOST_ROWS, Loss, Minimum, Smoothness, sample_rows
 
-_CELLS = 1 << 16
-"""How many pairs of a point and a row are worked on at once, so that they stay in the cache."""
-_MOST_ROWS = 8192
 _NEWTON_STEPS = 30
 _NEGLIGIBLE_EIGENVALUE = 1e-13
-
-
-class Smoothness(NamedTuple):
-    whole: float
-    """The Lipschitz constant of ∇J."""
-    row: float
-    """The largest such constant of a single row's gradient."""
-
-
-class Loss(ABC):
-    is_cheap = False
-    """J and ∇J cost the same however many rows there are."""
-
-    def __init__(self, inputs: Floats, target: Floats, penalty: Floats, weight: float = 1.0) -> None:
-        self.inputs, self.target, self.penalty, self.weight = inputs, target, penalty, weight
-        self.is_penalised = bool(penalty.any())
-
-    @abstractmethod
-    def outputs(self, points: Floats, inputs: Floats) -> Floats:
-        """Shape (..., n) to (..., rows)."""
-
-    @abstractmethod
-    def _row_losses(self, outputs: Floats, target: Floats) -> Floats: ...
-
-    @abstractmethod
-    def _row_slopes(self, outputs: Floats, target: Floats) -> Floats:
-        """Of each row's loss, with respect to its output."""
-
-    @abstractmethod
-    def _summed_hessian(self, point: Floats, inputs: Floats, target: Floats) -> Floats: ...
-
-    def _jacobian(self, point: Floats, inputs: Floats) -> Floats:
-        return inputs
-
-    def _summed_gradients(self, points: Floats, inputs: Floats, target: Floats) -> Floats:
-        # On small arrays, dot takes half the time of @.
-        gradients: Floats = self._row_slopes(points.dot(inputs.T), target).dot(inputs)
-        return gradients
-
-    def predictions(self, point: Floats, inputs: Floats) -> Floats:
-        return self.outputs(point, inputs)
-
-    def smoothness(self) -> Smoothness | None:
-        """None where no constant holds everywhere."""
-        return None
-
-    def subset(self, rows: Ints) -> Self:
-        part = copy.copy(self)
-        part.inputs, part.target = self.inputs[rows], self.target[rows]
-        return part
-
-    def _mean(self, summed: Callable[[Floats, Floats, Floats], Floats], points: Floats, *shape: int) -> Floats:
-        flat, count = points.reshape(-1, points.shape[-1]), len(self.target)
-        total, together = np.zeros((len(flat), *shape)), _CELLS // min(count, _MOST_ROWS)
-        for row in range(0, count, _MOST_ROWS):
-            part = self.inputs[row : row + _MOST_ROWS], self.target[row : row + _MOST_ROWS]
-            for first in range(0, len(flat), together):
-                total[first : first + together] += summed(flat[first : first + together], *part)
-        return total.reshape((*points.shape[:-1], *shape)) / count
-
-    def values(self, points: Floats) -> Floats:
-        def summed(some: Floats, inputs: Floats, target: Floats) -> Floats:
-            return np.asarray(self._row_losses(self.outputs(some, inputs), target).sum(axis=-1))
-
-        return np.asarray(self._mean(summed, points) + points**2 @ self.penalty / 2)
-
-    def gradients(self, points: Floats) -> Floats:
-        return self._mean(self._summed_gradients, points, points.shape[-1]) + self.penalty * points
-
-    def hessians(self, points: Floats) -> Floats:
-        def summed(some: Floats, inputs: Floats, target: Floats) -> Floats:
-            return np.array([self._summed_hessian(point, inputs, target) for point in some])
-
-        return self._mean(summed, points, *points.shape[-1:] * 2) + np.diag(self.penalty)
-
-    def mean_gradient(self, point: Floats, inputs: Floats, target: Floats) -> Floats:
-        """This is the hot loop."""
-        gradient = self._summed_gradients(point, inputs, target)
-        gradient /= _as_array(len(target))
-        return gradient + self.penalty * point if self.is_penalised else gradient
-
-    def batch_gradient(self, point: Floats, rows: Ints) -> Floats:
-        return self.mean_gradient(point, self.inputs[rows], self.target[rows])
-
-    def row_gradients(self, point: Floats, rows: Ints) -> Floats:
-        """A row each, with the penalty in every one, so that their mean is the batch's gradient."""
-        inputs = self.inputs[rows]
-        slopes = self._row_slopes(self.outputs(point, inputs), self.target[rows])
-        return slopes[:, None] * self._jacobian(point, inputs) + self.penalty * point
 
 
 class SquaredErrors(Loss):
@@ -112,11 +18,6 @@ class SquaredErrors(Loss):
 
     def _row_slopes(self, outputs: Floats, target: Floats) -> Floats:
         return outputs - target if self.weight == 1 else self.weight * (outputs - target)
-
-
-class Minimum(NamedTuple):
-    point: Floats
-    is_unique: bool
 
 
 class LinearLoss(Loss):
@@ -195,7 +96,7 @@ class Logistic(LinearLoss):
     def minimum(self) -> Minimum | None:
         """By Newton's method. None if a boundary separates the classes, so that J falls for ever."""
         count, point = len(self.target), np.zeros(len(self.penalty))
-        if count > 8 * _MOST_ROWS and (rough := self.subset(sample_rows(count, 4 * _MOST_ROWS)).minimum()):
+        if count > 8 * MOST_ROWS and (rough := self.subset(sample_rows(count, 4 * MOST_ROWS)).minimum()):
             point = rough.point
         value = self.values(point)
         for _ in range(_NEWTON_STEPS):
@@ -212,22 +113,10 @@ class Logistic(LinearLoss):
         return None
 
 
-@lru_cache(maxsize=64)
-def _as_array(count: int) -> Floats:
-    """NumPy takes longer to convert a Python number than to divide a short vector by it."""
-    return np.array(float(count))
-
-
 def pseudo_inverse(hessian: Floats) -> tuple[Floats, bool]:
     """And whether it is a true inverse. The features' units make no difference to that."""
-    diagonal = np.abs(np.diag(hessian))
-    scales = 1 / np.sqrt(np.where(diagonal > 0, diagonal, 1))
-    eigenvalues, vectors = np.linalg.eigh(np.nan_to_num(hessian * scales * scales[:, None]))
+    balanced, scales = unit_diagonal(hessian.T)
+    eigenvalues, vectors = np.linalg.eigh(balanced.T)
     kept = eigenvalues > _NEGLIGIBLE_EIGENVALUE * eigenvalues[-1]
     scaled = scales[:, None] * vectors[:, kept]
     return (scaled / eigenvalues[kept]) @ scaled.T, bool(kept.all())
-
-
-def sample_rows(count: int, most: int) -> Ints:
-    """All of the rows, or always the same `most` of them."""
-    return np.arange(count) if count <= most else np.sort(np.random.default_rng(0).choice(count, most, replace=False))

@@ -34,4 +34,4 @@ class Model:
         """As `--model` takes it."""
         unusual = [each.name for each in SETTINGS[self.kind] if self.values[each.name] != each.default]
         settings = ",".join(f"{name}={spell(self.values[name])}" for name in unusual)
-        return (self.formula if self.kind == "curve" else self.kind) + f":{settings}" * bool(settings)
+        return (self.formula if self.kind == "curve" else self.kind) + (f":{settings}" if settings else "")

@@ -1,6 +1,5 @@
 """Fitting a model to a table, as a problem. Its one leaf is the vector of parameters."""
 
-import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -8,104 +7,51 @@ from typing import Any
 
 import numpy as np
 
-from gdviz.arrays import Floats, Ints, Mask, norms
+from gdviz.arrays import Floats, Mask
 from gdviz.errors import InputError
 from gdviz.notation import rounded
-from gdviz.problems.problem import Estimator, Framing, Leaves, Plan, Problem, Rows, State
-from gdviz.problems.regression import batches
-from gdviz.problems.regression.account import account
-from gdviz.problems.regression.batches import Batches, batch_estimator
+from gdviz.problems.problem import Defaults, Estimator, Report
 from gdviz.problems.regression.curve import CurveLoss, read_curve
+from gdviz.problems.regression.defaults import defaults_for, frame_around, frame_from_zero
+from gdviz.problems.regression.description import describe_batch
 from gdviz.problems.regression.features import design_of
-from gdviz.problems.regression.losses import LeastSquares, Logistic, Loss, Minimum, sample_rows
+from gdviz.problems.regression.losses import LeastSquares, Logistic
 from gdviz.problems.regression.model import Model
-from gdviz.problems.regression.plan import frame_around, frame_from_zero, plan_for
 from gdviz.problems.settings import Values
+from gdviz.problems.state import Measurements, State
+from gdviz.problems.sums.loss import Loss
+from gdviz.problems.sums.problem import Predicts, StridedMonitor
 from gdviz.problems.tables.dataset import Dataset
 from gdviz.problems.tables.types import quoted
 
-SAMPLE_ROWS = 2_000
-_ROWS_PER_STEP = 200
-"""Measuring J on this many rows costs less than a step."""
 _SIZES = (1e-60, 1e60)
 
 
-class Regression(Problem):
-    name = "J"
-    settings = batches.SETTINGS
-    clocks: Mapping[str, str] = {"epochs": "epochs", "evaluations": "per-row gradient evaluations"}
+class _Monitor(StridedMonitor):
+    problem: "Regression"
+
+    def findings(self, last: State, measured: Measurements) -> Mapping[str, Any]:
+        return {"coefficients": self.problem.coefficients(last.x[0]).tolist()}
+
+
+class Regression(Predicts):
+    is_standardized = False
 
     def __init__(self, data: Dataset, model: Model, loss: Loss, terms: Sequence[str]) -> None:
-        self.data, self.model, self.loss, self.terms = data, model, loss, tuple(terms)
-        self.rows = len(data.target)
+        super().__init__(loss)
+        self.data, self.model, self.terms, self.is_classifier = data, model, tuple(terms), model.kind == "logistic"
         what = f"the curve {model.formula}" if model.kind == "curve" else f"{model.kind} regression"
         self.title = f"{data.name}: {data.target_name} by {what}"
-        is_quick = loss.is_cheap or self.rows <= SAMPLE_ROWS
-        self.stride = 1 if is_quick else int(float(f"{self.rows / _ROWS_PER_STEP:.0e}"))
-        """Steps between measurements of the full loss, for a run on batches."""
         self.to_file_units: Floats = np.eye(len(terms))
-        self.minimum: Minimum | None = None
-        self.is_standardized = False
-        self.classes = (0.0, 1.0)
-        """The numbers that the table has for a logistic model's 0 and 1."""
-
-    def inputs(self, features: Floats) -> Floats:
-        """What the loss takes in place of these features, which are in the file's units."""
-        return features
-
-    def values(self, points: Floats) -> Floats:
-        return self.loss.values(points)
-
-    def gradients(self, points: Floats) -> Floats:
-        return self.loss.gradients(points)
-
-    def hessians(self, points: Floats) -> Floats:
-        return self.loss.hessians(points)
-
-    def point(self, leaves: Leaves) -> Floats:
-        return np.asarray(leaves[0])
-
-    def batches(self, settings: Values, seed: int) -> Batches:
-        return Batches.of(len(self.loss.target), settings, seed)
 
     def estimator(self, settings: Values, seed: int) -> Estimator:
-        estimator = batch_estimator(self.loss, self.batches(settings, seed))
-        return estimator._replace(describe=partial(account, self.loss, self.data))
+        return super().estimator(settings, seed)._replace(describe=partial(describe_batch, self.loss, self.data))
 
-    def record(self, states: Sequence[State], exact: bool, last: bool) -> Rows:
-        steps, points = np.arange(states[0][0], states[-1][0] + 1), np.array([state[1][0] for state in states])
-        visited, evaluated = states[0][4].batches.costs(steps)
-        measured = None if exact or self.stride == 1 else self._measured(steps, last)
-        if measured is None:
-            values = self.values(points)
-            gradients = np.array([state[2][0] for state in states]) if exact else self.gradients(points)
-        else:
-            values, gradients = np.full(len(points), np.nan), np.full(points.shape, np.nan)
-            values[measured], gradients[measured] = self.values(points[measured]), self.gradients(points[measured])
-        extras = {"epochs": visited / self.rows, "evaluations": evaluated}
-        return Rows(points, values, gradients, norms(gradients), measured, extras)
+    def monitor(self, estimator: Estimator) -> _Monitor:
+        return _Monitor(self, estimator)
 
-    def _measured(self, steps: Ints, last: bool) -> Mask:
-        """Steps 1, 4, 16, … come before the first stride, so that a short run has a curve too."""
-        early = 4 ** np.arange(12)
-        measured: Mask = (steps % self.stride == 0) | np.isin(steps, early[early < self.stride])
-        measured[-1] |= last
-        return measured
-
-    def rehearsal(self) -> "Regression":
-        return self if self.rows <= SAMPLE_ROWS else self._sampled
-
-    @cached_property
-    def _sampled(self) -> "Regression":
-        # A shallow copy, so that least squares keeps the Gram matrix of all the rows.
-        problem = copy.copy(self)
-        problem.loss, problem.rows = Loss.subset(self.loss, sample_rows(self.rows, SAMPLE_ROWS)), SAMPLE_ROWS
-        return problem
-
-    def optimum(self) -> Floats | None:
-        return self.minimum.point if self.minimum and self.minimum.is_unique else None
-
-    def facts(self) -> Mapping[str, Any]:
+    @property
+    def report(self) -> Report:  # type: ignore[override]
         data = self.data
         facts = {
             "rows": self.rows,
@@ -119,14 +65,15 @@ class Regression(Problem):
             "terms": self.terms,
             "loss_stride": self.stride if self.stride > 1 else None,
         }
-        return {name: fact for name, fact in facts.items() if fact is not None}
+        facts = {name: fact for name, fact in facts.items() if fact is not None}
+        return super().report._replace(facts=facts, terms=self.terms, remark=self._remark)
+
+    def _remark(self, outcome: str) -> str:
+        return ""
 
     def coefficients(self, point: Floats) -> Floats:
         with np.errstate(all="ignore"):
             return self.to_file_units @ point
-
-    def findings(self, last: State, extras: Mapping[str, Floats]) -> Mapping[str, Any]:
-        return {"coefficients": self.coefficients(last[1][0]).tolist()}
 
 
 class LinearRegression(Regression):
@@ -147,27 +94,30 @@ class LinearRegression(Regression):
         self.classes = extremes
         self.variables = tuple(f"theta{index}" for index in range(len(penalty)))
         self.to_file_units, self.is_standardized, self.minimum = design.to_file_units(), standardize, loss.minimum()
-        self.small_gradient *= min(1.0, float(loss.target.std())) if model.kind == "linear" else 1.0
+        self.optimum = self.minimum.point if self.minimum and self.minimum.is_unique else None
 
     def inputs(self, features: Floats) -> Floats:
         return self.design.columns(features)
 
-    def framing(self) -> Framing:
-        loss, zero = self.rehearsal().loss, np.zeros(len(self.variables))
-        with np.errstate(all="ignore"):
-            if self.minimum:
-                return frame_from_zero(loss, self.minimum.point)
-            # With no minimum, the way out is that of Newton's first step.
-            return frame_from_zero(loss, -3 * np.linalg.pinv(loss.hessians(zero[None])[0]) @ loss.gradients(zero))
+    def equation(self, point: Floats) -> str:
+        (first, *numbers), data = self.coefficients(point).tolist(), self.data
+        terms = zip(numbers, self.terms[1:], strict=True)
+        rest = "".join(f" {'−' if value < 0 else '+'} {rounded(abs(value), 4)}·{term}" for value, term in terms)
+        left = f"log-odds of {data.labels[1]}" if data.labels and self.is_classifier else data.target_name
+        return f"{left} = {rounded(first, 4)}{rest}"
 
-    def plan(self) -> Plan | None:
-        if self.minimum is None:
-            return None
+    @cached_property
+    def defaults(self) -> Defaults:  # type: ignore[override]
+        loss, zero = self.subsampled().loss, np.zeros(len(self.variables))
         with np.errstate(all="ignore"):
-            loss, goal = self.rehearsal().loss, self.minimum.point
-            return plan_for(loss, self.rows, goal, self.to_file_units, self.framing(), self.is_standardized)
+            if self.minimum is None:
+                # The way out is then that of Newton's first step.
+                step = np.linalg.pinv(loss.hessians(zero[None])[0]) @ loss.gradients(zero)
+                return Defaults(frame_from_zero(loss, -3 * step))
+            framing = frame_from_zero(loss, goal := self.minimum.point)
+            return defaults_for(loss, self.rows, goal, self.to_file_units, framing, self.is_standardized)
 
-    def remark(self, outcome: str) -> str:
+    def _remark(self, outcome: str) -> str:
         if self.minimum is None:
             return "A boundary separates the classes, at least in part, so J has no minimum. Add an L2 penalty."
         if not self.minimum.is_unique:
@@ -177,7 +127,7 @@ class LinearRegression(Regression):
         if self.is_standardized or outcome not in ("diverged", "oscillating", "step-limit", "stalled"):
             return ""
         with np.errstate(all="ignore"):
-            condition = np.linalg.cond(self.rehearsal().hessians(self.minimum.point[None])[0])
+            condition = np.linalg.cond(self.subsampled().hessians(self.minimum.point[None])[0])
         ravine = f"Unscaled features make a ravine, with condition number {rounded(condition, 3)}. Standardize them."
         return ravine if condition > 100 else ""
 
@@ -190,25 +140,22 @@ class CurveRegression(Regression):
         self._curve_loss = CurveLoss(curve, data.features, data.target, model.l2, model.weight)
         super().__init__(data, model, self._curve_loss, curve.parameters)
         self.variables, self.smooth = curve.parameters, curve.smooth
-        self.small_gradient *= min(1.0, float(data.target.std())) ** 2
 
-    @cached_property
-    def _good_fit(self) -> Floats:
-        return self._curve_loss.good_fit()
+    def equation(self, point: Floats) -> str:
+        pairs = zip(self.terms, self.coefficients(point).tolist(), strict=True)
+        return ", ".join([self.model.formula, *(f"{name} = {rounded(value, 4)}" for name, value in pairs)])
 
     def overflows(self, points: Floats) -> Mask:
         outputs = self.loss.outputs(points, self.loss.inputs)
         return np.asarray(np.isinf(outputs).any(axis=-1) | ~np.isnan(outputs).any(axis=-1))
 
-    def framing(self) -> Framing:
+    @cached_property
+    def defaults(self) -> Defaults:  # type: ignore[override]
         with np.errstate(all="ignore"):
-            return frame_around(self.rehearsal().loss, self._good_fit)
-
-    def plan(self) -> Plan:
-        with np.errstate(all="ignore"):
-            plan = plan_for(self.rehearsal().loss, self.rows, self._good_fit, self.to_file_units, self.framing(), True)
+            loss, goal = self.subsampled().loss, self._curve_loss.good_fit()
+            defaults = defaults_for(loss, self.rows, goal, self.to_file_units, frame_around(loss, goal), True)
         # A first step along the gradient can land on a plateau when the parameters' scales differ widely.
-        return plan._replace(rule="newton", search="exact") if plan.rule else plan
+        return defaults._replace(optimizer="newton", search="exact") if defaults.optimizer else defaults
 
 
 def regression(data: Dataset, model: Model, standardize: bool) -> Regression:

@@ -5,12 +5,11 @@ import numpy as np
 import pytest
 
 import gdviz
-from gdviz.analysis.maps import ensemble
-from gdviz.analysis.maps import fleet as ensemble_fleet
+from gdviz.analysis.maps import batched_runs, ensemble
 from gdviz.optim import kernel
+from gdviz.optim.catalogue import built_in
 from gdviz.optim.critical import examine
 from gdviz.optim.outcomes import kinds
-from gdviz.optim.rules import BUILT_IN
 from gdviz.problems.formula import FormulaProblem
 
 HIMMELBLAU = "(x^2 + y - 11)^2 + (x + y^2 - 7)^2"
@@ -22,7 +21,7 @@ RATES = {"gd": 0.014, "momentum": 0.006, "nesterov": 0.004, "qhm": 0.02, "adadel
 
 @pytest.fixture
 def always_compiled(monkeypatch):
-    monkeypatch.setattr(ensemble_fleet, "_WORTH_COMPILING", -1)
+    monkeypatch.setattr(batched_runs, "_WORTH_COMPILING", -1)
 
 
 def assert_pixels_are_single_runs(formula, optimizer, grid=16, samples=20, window=SQUARE, **options):
@@ -41,7 +40,7 @@ def assert_pixels_are_single_runs(formula, optimizer, grid=16, samples=20, windo
     return basins
 
 
-@pytest.mark.parametrize("rule", BUILT_IN)
+@pytest.mark.parametrize("rule", built_in())
 def test_a_pixel_is_the_single_run_for_every_rule(always_compiled, rule):
     is_direction = rule in ("newton", "cg", "bfgs")
     spec = rule if is_direction else f"{rule}:lr={RATES.get(rule, 0.2)}"
@@ -76,7 +75,7 @@ def test_a_pixel_is_the_single_run_on_either_engine(request, monkeypatch, engine
     if engine == "kernel":
         request.getfixturevalue("always_compiled")
     else:
-        monkeypatch.setattr(ensemble_fleet, "is_compiled", lambda source: False)
+        monkeypatch.setattr(batched_runs, "is_compiled", lambda source: False)
     assert_pixels_are_single_runs(formula, optimizer, samples=10, **options)
 
 

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 
 import gdviz
 from gdviz.optim.method import make_method
-from gdviz.optim.stepper import Stepper
 from gdviz.problems.graphs import gcn
 from gdviz.problems.graphs.examples import communities, karate_club
 from gdviz.problems.graphs.graph import Graph, Split, adjacency_of, sparse
 from gdviz.problems.graphs.problem import GcnProblem
-from gdviz.problems.graphs.samplers import KINDS, Plan
+from gdviz.problems.graphs.samplers import KINDS, Sampling
+from gdviz.problems.state import States
 from tests.support import HERE
 
 
@@ -52,28 +52,32 @@ def differences(loss, point):
 def test_recorded_numbers_are_those_of_the_dense_model(seed, layers):
     graph, edges, features = untidy(seed)
     problem = GcnProblem(graph, gcn.Model(layers, hidden=4, weight_decay=0.01))
-    state = Stepper(problem, make_method("gd", {}, problem, 1), (), seed).first()
-    rows, logits = problem.record([state], False, True), dense_logits(edges, features, state[1])
+    solver = make_method("gd", {}, problem, 1).solver(problem, (), seed)
+    state = solver.first()
+    rows, logits = (
+        problem.monitor(solver.estimator).measure(States([state]), True),
+        dense_logits(edges, features, state.x),
+    )
     losses = np.log(np.exp(logits).sum(axis=1)) - logits[np.arange(12), graph.labels]
-    value = losses[:6].mean() + 0.005 * (state[1][0] ** 2).sum()
-    assert [rows.values[0], problem.value(state[1])] == pytest.approx([value, value])
+    value = losses[:6].mean() + 0.005 * (state.x[0] ** 2).sum()
+    assert [rows.values[0], problem.value(state.x)] == pytest.approx([value, value])
     assert rows.extras["val_loss"][0] == pytest.approx(losses[6:9].mean())
     assert rows.extras["test_accuracy"][0] == (logits.argmax(axis=1) == graph.labels)[9:11].mean()
-    point = problem.point(state[1])
+    point = problem.layout.join(state.x)
     assert problem.gradients(point) == pytest.approx(differences(problem.values, point), abs=1e-6)
-    assert rows.slopes[0] == pytest.approx(np.linalg.norm(problem.gradients(point)))
+    assert rows.gradient_norms[0] == pytest.approx(np.linalg.norm(problem.gradients(point)))
 
 
 @pytest.mark.parametrize("sampler", KINDS)
 def test_gradient_of_a_sampled_step_under_dropout(sampler):
     problem = GcnProblem(untidy(1)[0], gcn.Model(layers=3, hidden=4))
-    subgraph = problem.subgraph(Plan(sampler, 3, 3), 0, 0)
+    subgraph = problem.subgraph(Sampling(sampler, 3, 3), 0, 0)
 
     def passed(point):
-        return gcn.forward(problem.leaves(point), subgraph, gcn.Dropout(0.3, np.random.default_rng(5)))
+        return gcn.forward(problem.layout.split(point), subgraph, gcn.Dropout(0.3, np.random.default_rng(5)))
 
-    point = problem.point(problem.first_leaves((), 2))
-    gradient = problem.point(gcn.backward(problem.leaves(point), subgraph, passed(point)))
+    point = problem.layout.join(problem.start((), 2))
+    gradient = problem.layout.join(gcn.backward(problem.layout.split(point), subgraph, passed(point)))
     expected = differences(lambda at: gcn.cross_entropies(passed(at).logits, subgraph.labels) @ subgraph.shares, point)
     assert np.abs(gradient).max() > 1e-3
     assert gradient == pytest.approx(expected, abs=1e-6)
@@ -81,7 +85,7 @@ def test_gradient_of_a_sampled_step_under_dropout(sampler):
 
 def test_gradient_where_products_are_split_into_blocks():
     problem = GcnProblem(communities(3000, 4, 0.2, 0), gcn.Model(layers=3, hidden=32))
-    point = problem.point(problem.first_leaves((), 0))
+    point = problem.layout.join(problem.start((), 0))
     gradient = problem.gradients(point)
     nudge = 1e-6 * gradient / np.linalg.norm(gradient)
     slope = (problem.values(point + nudge) - problem.values(point - nudge)) / 2e-6
@@ -91,9 +95,9 @@ def test_gradient_where_products_are_split_into_blocks():
 def test_against_pytorch(monkeypatch):
     theirs = json.loads((HERE / "data" / "gcn-torch.json").read_text(encoding="utf-8"))
     problem = GcnProblem(karate_club(), gcn.Model(hidden=3, dropout=0))
-    start = problem.leaves(np.concatenate([np.sin(np.arange(1, 103)), np.cos(np.arange(1, 7))]))
-    assert problem.point(problem.gradient(start)) == pytest.approx(theirs["gradient"], rel=1e-10)
-    monkeypatch.setattr(GcnProblem, "first_leaves", lambda *_: start)
+    start = problem.layout.split(np.concatenate([np.sin(np.arange(1, 103)), np.cos(np.arange(1, 7))]))
+    assert problem.layout.join(problem.gradient(start)) == pytest.approx(theirs["gradient"], rel=1e-10)
+    monkeypatch.setattr(GcnProblem, "start", lambda *_: start)
     run = gdviz.run("karate-club", sliders={"hidden": 3, "dropout": 0}, optimizers="adam:lr=0.01", steps=10).runs[0]
     assert run.values == pytest.approx(theirs["losses"], rel=1e-9)
 
@@ -112,7 +116,7 @@ def test_any_step_replays_exactly(sampler):
     long, short = train(40), train(17)
     assert long.values[:18].tolist() == short.values.tolist()
     for step in (33, 17, 0):
-        assert long.stepper.problem.value(long.state_at(step)[1]) == pytest.approx(long.values[step], rel=1e-12)
+        assert long.replay.solver.problem.value(long.state_at(step)[1]) == pytest.approx(long.values[step], rel=1e-12)
 
 
 def test_a_large_graph_trains_with_sampling_and_is_measured_at_a_stride():
@@ -130,7 +134,7 @@ def test_test_labels_change_nothing_but_the_test_accuracy():
     ends = []
     for each in (graph, Graph(**vars(graph) | {"labels": labels})):
         problem = GcnProblem(each, gcn.Model())
-        stepper = Stepper(problem, make_method("adam", {"sampler": "walk"}, problem, 9), (), 0)
-        ends.append(problem.point(stepper.advance(stepper.first(), 9)[-1][1]).tolist())
+        solver = make_method("adam", {"sampler": "walk"}, problem, 9).solver(problem, (), 0)
+        ends.append(problem.layout.join(solver.advance(solver.first(), 9)[-1][1]).tolist())
     assert ends[0] == ends[1]
-    assert not any("test" in name for name in problem.series)
+    assert not any("test" in name for name in problem.report.series)

@@ -4,7 +4,7 @@ import pytest
 from gdviz.problems.graphs.examples import communities, karate_club
 from gdviz.problems.graphs.graph import Graph, Split, adjacency_of, one_hot
 from gdviz.problems.graphs.partition import partition
-from gdviz.problems.graphs.samplers import KINDS, Plan
+from gdviz.problems.graphs.samplers import KINDS, Sampling
 
 GRAPH = communities(60, 2, 0.2, 0)
 EVERYONE = Graph(**vars(GRAPH) | {"split": Split(np.arange(60), np.arange(0), np.arange(0))})
@@ -12,8 +12,8 @@ LINKS = GRAPH.adjacency.toarray() + np.eye(60)
 WEIGHTS = LINKS / np.sqrt(np.outer(LINKS.sum(axis=1), LINKS.sum(axis=1)))
 
 
-def draws(plan, count, graph=EVERYONE, layers=2):
-    draw, random = plan.make(graph, layers), np.random.default_rng(1)
+def draws(sampling, count, graph=EVERYONE, layers=2):
+    draw, random = sampling.make(graph, layers), np.random.default_rng(1)
     return [draw(random) for _ in range(count)]
 
 
@@ -28,14 +28,14 @@ def mean_weights(subgraphs, layer):
 
 @pytest.mark.parametrize("layer", [0, 1])
 def test_sampled_neighbours_aggregate_without_bias(layer):
-    subgraphs = draws(Plan("neighbor", 60, 3), 1200)
+    subgraphs = draws(Sampling("neighbor", 60, 3), 1200)
     assert mean_weights(subgraphs, layer) == pytest.approx(WEIGHTS, rel=0.2)
     assert mean_weights(subgraphs, layer).sum(axis=1) == pytest.approx(WEIGHTS.sum(axis=1), rel=0.02)
     assert np.diff(subgraphs[0].hops[layer].indptr).tolist() == np.minimum(LINKS.sum(axis=1), 4).tolist()
 
 
 def test_walks_aggregate_without_bias():
-    found = mean_weights(draws(Plan("walk", 10, 2), 1500), 0)
+    found = mean_weights(draws(Sampling("walk", 10, 2), 1500), 0)
     assert found.sum(axis=1) == pytest.approx(WEIGHTS.sum(axis=1), rel=0.12)
     assert found[LINKS > 0].mean() == pytest.approx(WEIGHTS[LINKS > 0].mean(), rel=0.02)
 
@@ -43,7 +43,7 @@ def test_walks_aggregate_without_bias():
 @pytest.mark.parametrize("sampler", KINDS)
 def test_every_training_node_weighs_the_same_in_the_loss(sampler):
     shares = np.zeros(60)
-    for each in draws(Plan(sampler, 20, 3), 600):
+    for each in draws(Sampling(sampler, 20, 3), 600):
         shares[each.targets] += each.shares / 600
     assert shares == pytest.approx(np.full(60, 1 / 60), rel=0.25)
     assert shares.sum() == pytest.approx(1, rel=0.03)
@@ -51,7 +51,7 @@ def test_every_training_node_weighs_the_same_in_the_loss(sampler):
 
 @pytest.mark.parametrize("sampler", ["node", "cluster"])
 def test_induced_subgraphs_are_normalised_by_their_own_degrees(sampler):
-    (subgraph,) = draws(Plan(sampler, 15, 10), 1)
+    (subgraph,) = draws(Sampling(sampler, 15, 10), 1)
     links = LINKS[np.ix_(subgraph.nodes, subgraph.nodes)]
     assert subgraph.hops[0].toarray() == pytest.approx(links / np.sqrt(np.outer(links.sum(1), links.sum(1))))
 
@@ -59,7 +59,7 @@ def test_induced_subgraphs_are_normalised_by_their_own_degrees(sampler):
 @pytest.mark.parametrize("sampler", KINDS)
 def test_a_step_does_not_grow_with_the_graph(sampler):
     def mean_nodes(size):
-        subgraphs = draws(Plan(sampler, 8, 4), 40, graph := communities(size, 4, 0.1, 0))
+        subgraphs = draws(Sampling(sampler, 8, 4), 40, graph := communities(size, 4, 0.1, 0))
         assert all(np.isin(each.targets, graph.split.train).all() for each in subgraphs)
         return np.mean([each.features.shape[0] for each in subgraphs])
 
@@ -71,7 +71,7 @@ def test_a_step_does_not_grow_with_the_graph(sampler):
 def test_degenerate_graphs(sampler, edges):
     adjacency, split = adjacency_of(np.array(edges, dtype=int).reshape(-1, 2), 9), Split(*np.arange(9).reshape(3, 3))
     graph = Graph("g", range(9), adjacency, one_hot(9), np.arange(9) % 2, ("a", "b"), split)
-    for each in draws(Plan(sampler, 1, 1), 5, graph):
+    for each in draws(Sampling(sampler, 1, 1), 5, graph):
         assert len(each.targets) and np.isfinite(each.shares).all()
         assert all((hop.sum(axis=1) > 0).all() for hop in each.hops)
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import gdviz
-from gdviz.optim.rules import BUILT_IN
-from gdviz.problems.regression.batches import Batches
+from gdviz.optim.catalogue import built_in
+from gdviz.problems.sums.batches import Batches
 from tests.tables import classes, correlated, write_table
 
 X, Y = correlated(10, 2, 0.3)
@@ -27,8 +27,8 @@ def gradient(point, rows=slice(None)):
 
 
 def batches_of(run):
-    stepper = run.trace.stepper
-    return stepper.problem.batches(stepper.method.values, stepper.seed)
+    solver = run.replay.solver
+    return solver.problem.batches(solver.method.values, solver.seed)
 
 
 @pytest.mark.parametrize("model", ["linear:l2=0.1", "logistic:l2=0.1", "a*exp(b*x1) + c*x2"])
@@ -86,7 +86,7 @@ def test_what_amounts_to_all_the_rows(run, batch):
     assert np.array_equal(run(f"gd:lr=0.1,{batch}").points, run("gd:lr=0.1").points)
 
 
-@pytest.mark.parametrize("rule", BUILT_IN)
+@pytest.mark.parametrize("rule", built_in())
 def test_every_rule_takes_every_estimator(run, rule):
     for estimator in ("plain", "svrg", "sarah"):
         found = run(f"{rule}:batch=5,estimator={estimator}")

@@ -90,13 +90,13 @@ def test_penalised_logistic_and_its_exact_optimum(tmp_path):
     x, y = classes(100)
     expected = fitted(LogisticRegression(C=1 / (0.05 * 100), solver="newton-cholesky", tol=1e-14), x, y)
     result = gdviz.run(write_table(tmp_path, x, y), model="logistic:l2=0.05", standardize=False)
-    assert result.problem.optimum() == pytest.approx(expected, rel=1e-9)
+    assert result.problem.optimum == pytest.approx(expected, rel=1e-9)
 
 
 @pytest.mark.parametrize("x", [[1, 2, 3, 4], [1, 2, 2, 3]])
 def test_separable_classes_have_no_optimum(tmp_path, x):
     result = gdviz.run(write_table(tmp_path, x, [0, 0, 1, 1]), model="logistic")
-    assert result.problem.optimum() is None
+    assert result.problem.optimum is None
     assert result.runs[0].outcome != "minimum"
     assert "separates the classes" in result.runs[0].advice
 
@@ -104,7 +104,7 @@ def test_separable_classes_have_no_optimum(tmp_path, x):
 def test_a_repeated_feature_is_named(tmp_path):
     x, y = correlated(20, 1, 0)
     result = gdviz.run(write_table(tmp_path, np.hstack([x, 2 * x]), y))
-    assert result.problem.optimum() is None
+    assert result.problem.optimum is None
     assert "combinations of others" in result.runs[0].advice
 
 
@@ -143,7 +143,7 @@ def test_leaving_a_curves_domain_is_not_divergence(tmp_path):
 @pytest.mark.parametrize("model", MODELS)
 def test_derivatives_against_finite_differences(tmp_path, model, rows):
     problem = gdviz.run(write_table(tmp_path, *classes(rows)), model=model, steps=0).problem
-    point = 0.3 * np.random.default_rng(0).normal(size=len(problem.variables))
+    point = 0.3 * np.random.default_rng(0).normal(size=problem.layout.size)
     ahead, behind = point + 1e-5 * np.eye(len(point)), point - 1e-5 * np.eye(len(point))
     slopes = (problem.values(ahead) - problem.values(behind)) / 2e-5
     bends = (problem.gradients(ahead) - problem.gradients(behind)) / 2e-5

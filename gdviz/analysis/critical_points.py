@@ -9,19 +9,19 @@ from gdviz.caching import cached_with_owner
 from gdviz.optim.critical import examine, newton_steps
 from gdviz.optim.outcomes import OUTCOMES, Outcome, kinds
 from gdviz.optim.probing import headings, level_along, on_plateau, rise
-from gdviz.problems.problem import Limits, Problem
+from gdviz.problems.problem import HasVariables, Limits, is_cheap
 
 MOST_VARIABLES = 12
 _ITERATIONS = 16
 
 
-class Landmark(NamedTuple):
+class CriticalPoint(NamedTuple):
     point: Floats
     value: float
     kind: Outcome
 
 
-def search(problem: Problem, starts: Floats, reach: Floats) -> list[Landmark]:
+def search(problem: HasVariables, starts: Floats, reach: Floats) -> list[CriticalPoint]:
     """Distinct critical points, lowest first. No step is longer than its start's `reach`."""
     with np.errstate(all="ignore"):
         points, moving = starts.copy(), np.arange(len(starts))
@@ -50,10 +50,12 @@ def search(problem: Problem, starts: Floats, reach: Floats) -> list[Landmark]:
         apart = (1e-5 if nearby.regular[index] else 0.05) * reach.min() + 1e-13 * norms(point)
         if not kept or norms(nearby.points[kept] - point).min() > apart:
             kept.append(index)
-    return [Landmark(_without_dust(nearby.points[i], reach.min()), float(values[i]), OUTCOMES[codes[i]]) for i in kept]
+    return [
+        CriticalPoint(_without_dust(nearby.points[i], reach.min()), float(values[i]), OUTCOMES[codes[i]]) for i in kept
+    ]
 
 
-def rises_around(problem: Problem, point: Floats, distance: float) -> tuple[Floats, Floats]:
+def rises_around(problem: HasVariables, point: Floats, distance: float) -> tuple[Floats, Floats]:
     """Directions, and how much higher f is that far along each. It settles what second derivatives cannot."""
     directions = headings(len(point), 32)
     with np.errstate(all="ignore"):
@@ -65,17 +67,17 @@ def _without_dust(point: Floats, scale: float) -> Floats:
 
 
 @cached_with_owner(4)
-def within(problem: Problem, limits: Limits) -> list[Landmark]:
+def within(problem: HasVariables, limits: Limits) -> list[CriticalPoint]:
     size = len(limits)
     if not 0 < size <= MOST_VARIABLES:
         return []
-    if (optimum := problem.optimum()) is not None:
-        return [Landmark(optimum, float(problem.values(optimum)), Outcome.MINIMUM)]
+    if (optimum := problem.optimum) is not None:
+        return [CriticalPoint(optimum, float(problem.values(optimum)), Outcome.MINIMUM)]
     low, high = np.array(limits).T
-    if size <= 2 and problem.scalar_leaves:
+    if size <= 2 and is_cheap(problem):
         side = np.linspace(0.004, 0.995, 256 if size == 1 else 31)
         shares = np.stack(np.meshgrid(*[side] * size), axis=-1).reshape(-1, size)
     else:
-        shares = np.random.default_rng(0).random((128 if problem.scalar_leaves else 12, size))
+        shares = np.random.default_rng(0).random((128 if is_cheap(problem) else 12, size))
     found = search(problem, low + shares * (high - low), np.full(len(shares), norms(high - low) / 4))
     return [each for each in found if ((low <= each.point) & (each.point <= high)).all()]

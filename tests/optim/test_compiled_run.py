@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 import gdviz
-from gdviz.optim import kernel_sprint
-from gdviz.optim.kernel_sprint import sprinter_for
+from gdviz.optim import compiled_run
 
 ROSENBROCK = "(1 - x)^2 + 100(y - x^2)^2"
 CASES = {
@@ -29,20 +28,20 @@ def test_the_kernel_repeats_the_python_loop(monkeypatch, formula, optimizer, opt
         given = {"start": (-1.2, 1), "steps": 20_000, "tol": 0, "optimizers": optimizer} | options
         return gdviz.run(formula, **given).runs[0].trace
 
-    monkeypatch.setattr(kernel_sprint, "SHORT_RUN", np.inf)
+    monkeypatch.setattr(compiled_run, "SHORT_RUN", np.inf)
     slow = run()
     replayed = [slow.state_at(step) for step in (slow.steps // 3, slow.steps - 1)]
-    monkeypatch.setattr(kernel_sprint, "SHORT_RUN", 0)
-    monkeypatch.setattr(kernel_sprint, "_WORTH_COMPILING", 0)
-    monkeypatch.setattr(kernel_sprint, "_LIKELY_TO_GO_ON", 0)
+    monkeypatch.setattr(compiled_run, "SHORT_RUN", 0)
+    monkeypatch.setattr(compiled_run, "_WORTH_COMPILING", 0)
+    monkeypatch.setattr(compiled_run, "_LIKELY_TO_GO_ON", 0)
     fast = run()
-    assert sprinter_for(fast.stepper, fast.stopping).is_compiled
+    assert compiled_run.compiled_run(fast.replay.solver, fast.replay.stopping).is_compiled
     assert (fast.outcome, fast.steps) == (slow.outcome, slow.steps)
     assert fast.steps > 1000
     for column in ("points", "values", "gradients", "rates"):
         np.testing.assert_array_equal(getattr(fast, column), getattr(slow, column))
-    np.testing.assert_allclose(fast.slopes, slow.slopes, rtol=1e-15)
-    assert [fast.state_at(state[0]) for state in replayed] == replayed
+    np.testing.assert_allclose(fast.gradient_norms, slow.gradient_norms, rtol=1e-15)
+    assert [fast.state_at(state.step) for state in replayed] == replayed
 
 
 def test_a_million_steps_follow_the_closed_form():

@@ -1,4 +1,4 @@
-"""The long single run: the driver hands whole stretches of steps to a kernel, and gets the same numbers back."""
+"""The long single run: the driver hands whole blocks of steps to a kernel, and gets the same numbers back."""
 
 from ctypes import POINTER, c_double
 from functools import lru_cache
@@ -7,26 +7,27 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.arrays import Floats, norms
+from gdviz.formula.calculus import Calculus
 from gdviz.formula.compiling import Program, Statement
 from gdviz.optim.kernel import function_source, is_compiled, machine_code, spelled
 from gdviz.optim.kernel_step import MOST_STATEMENTS, Step, callee, calls_library, constants_of, numbered, whole_step
-from gdviz.optim.stepper import Stepper
+from gdviz.optim.solver import Solver
 from gdviz.optim.stopping import RUNNING, Stopping
-from gdviz.problems.formula import Calculus, FormulaProblem, noise_draws
-from gdviz.problems.problem import Rows, State
+from gdviz.problems.formula import Symbolic, noise_draws
+from gdviz.problems.state import Measurements, State
 
 SHORT_RUN = 10_000
 """A run of fewer steps never looks for a kernel."""
 _WORTH_COMPILING = 500_000
 _LIKELY_TO_GO_ON = 50_000
-_STRETCH = 16_384
+_BLOCK = 16_384
 _DOUBLES = POINTER(c_double)
 
 
-class Stretch(NamedTuple):
+class StepBlock(NamedTuple):
     """Consecutive steps, of which only the last may have stopped the run."""
 
-    rows: Rows
+    rows: Measurements
     rates: Floats
     last: State
     status: int
@@ -35,7 +36,7 @@ class Stretch(NamedTuple):
 @lru_cache(maxsize=64)
 def _source(step: Step) -> str:
     """`inputs` holds the steps done, the status, the state, the constants, then the draws. `numbers` takes
-    the points, the gradients, the values, the rates and the slopes. Empty if no kernel should take the step."""
+    the points, the gradients, the values, the rates and the gradient norms. Empty if no kernel should take the step."""
     size, held = len(step.gradient), ["#done", "#status", *step.state, *step.constants]
     names = numbered([*held, "t", *step.draws], "v")
     program = Program(names)
@@ -85,7 +86,7 @@ def _fading(statements: list[Statement], constants: set[str], t: str, results: s
         uses = {each[1:] for each in statements if power in each.operands}
         return power not in results and uses == {("{0} - {1}", ("(1.0)", power))}
 
-    return {power: 2.0**-60 * is_only_taken_from_one(power) for power in powers}
+    return {power: 2.0**-60 if is_only_taken_from_one(power) else 0.0 for power in powers}
 
 
 @lru_cache(maxsize=16)
@@ -97,14 +98,14 @@ def _is_plain_arithmetic(calculus: Calculus) -> bool:
     return not any(map(calls_library, program.statements))
 
 
-class Sprinter:
+class CompiledRun:
     """Holds no state of the run, so any thread may use it. Callers silence NumPy's warnings."""
 
-    def __init__(self, problem: FormulaProblem, stepper: Stepper, stopping: Stopping) -> None:
-        self._problem, self._stepper, self._stopping = problem, stepper, stopping
-        self._step = whole_step(problem.calculus, stepper.method.recipe, stopping.test, not stepper.estimator.exact)
+    def __init__(self, problem: Symbolic, solver: Solver, stopping: Stopping) -> None:
+        self._problem, self._solver, self._stopping = problem, solver, stopping
+        self._step = whole_step(problem.calculus, solver.method.recipe, stopping.test, not solver.estimator.exact)
         self._source = _source(self._step)
-        constants = constants_of(problem, stepper.method, stopping)
+        constants = constants_of(problem, solver.method, stopping)
         self._constants = [constants[name] for name in self._step.constants]
 
     @property
@@ -116,31 +117,31 @@ class Sprinter:
         is_long = self._stopping.steps >= _WORTH_COMPILING and (not self._stopping.tol or done >= _LIKELY_TO_GO_ON)
         return self.is_compiled or (is_long and bool(self._source))
 
-    def sprint(self, state: State, until: int) -> Stretch | None:
+    def advance(self, state: State, until: int) -> StepBlock | None:
         """The next few thousand steps, or None if the very next one must be taken in Python."""
-        problem, size = self._problem, len(state[1])
-        count = min(_STRETCH // (1 + size // 4), until - state[0])
-        inputs = np.array([state[0], RUNNING, *state[1], *state[2], *state[3], *self._constants], dtype=float)
+        problem, size = self._problem, len(state.x)
+        count = min(_BLOCK // (1 + size // 4), until - state.step)
+        inputs = np.array([state.step, RUNNING, *state.x, *state.gradient, *state.slots, *self._constants], dtype=float)
         if self._step.draws:
-            inputs = np.append(inputs, noise_draws(self._stepper.seed, state[0] + 1, count, size))
+            inputs = np.append(inputs, noise_draws(self._solver.seed, state.step + 1, count, size))
         numbers = np.empty((2 * size + 3) * count)
         machine_code(self._source).ctypes(numbers.ctypes.data_as(_DOUBLES), count, inputs.ctypes.data_as(_DOUBLES), 1.0)
         done, status, *held = inputs[: 2 + len(self._step.state)].tolist()
-        if not (taken := int(done) - state[0]):
+        if not (taken := int(done) - state.step):
             return None
         points, gradients = numbers[: 2 * size * count].reshape(2, count, size)[:, :taken]
-        values, rates, slopes = numbers[2 * size * count :].reshape(3, count)[:, :taken]
+        values, rates, gradient_norms = numbers[2 * size * count :].reshape(3, count)[:, :taken]
         if not _is_plain_arithmetic(problem.calculus):
             # The Python loop records these with NumPy's functions.
             values = problem.values(points)
             gradients = problem.gradients(points) if self._step.draws else gradients
-            slopes = norms(gradients)
-        last = int(done), tuple(held[:size]), tuple(held[size : 2 * size]), tuple(held[2 * size :]), None
-        return Stretch(Rows(points, values, gradients, slopes), rates, last, int(status))
+            gradient_norms = norms(gradients)
+        last = State(int(done), tuple(held[:size]), tuple(held[size : 2 * size]), tuple(held[2 * size :]), held[-1])
+        return StepBlock(Measurements(points, values, gradients, gradient_norms), rates, last, int(status))
 
 
-def sprinter_for(stepper: Stepper, stopping: Stopping) -> Sprinter | None:
-    problem = stepper.problem
-    if stopping.steps < SHORT_RUN or not (isinstance(problem, FormulaProblem) and stepper.method.is_elementwise):
+def compiled_run(solver: Solver, stopping: Stopping) -> CompiledRun | None:
+    problem = solver.problem
+    if stopping.steps < SHORT_RUN or not (isinstance(problem, Symbolic) and solver.method.is_elementwise):
         return None
-    return Sprinter(problem, stepper, stopping)
+    return CompiledRun(problem, solver, stopping)

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from gdviz.arrays import Floats, norms
-from gdviz.problems.problem import Framing, Limits, Plan
-from gdviz.problems.regression.losses import Loss, pseudo_inverse
+from gdviz.problems.problem import Defaults, Framing, Limits
+from gdviz.problems.regression.losses import pseudo_inverse
+from gdviz.problems.sums.loss import Loss
 
 _PRECISION = 1e-7
 """Of each coefficient, relative to its size."""
@@ -50,7 +51,7 @@ def _limits(centre: Floats, half: Floats) -> Limits:
     return tuple(zip(_rounded(centre - half, half).tolist(), _rounded(centre + half, half).tolist(), strict=True))
 
 
-def plan_for(loss: Loss, rows: int, goal: Floats, to_units: Floats, framing: Framing, may_switch: bool) -> Plan:
+def defaults_for(loss: Loss, rows: int, goal: Floats, to_units: Floats, framing: Framing, may_switch: bool) -> Defaults:
     """Enough steps for plain descent to pin down each coefficient. Where that is hopeless, `may_switch` allows BFGS."""
     start = np.array(framing.start)
     first, last = np.nan_to_num(loss.hessians(np.array([start, goal])))
@@ -63,5 +64,9 @@ def plan_for(loss: Loss, rows: int, goal: Floats, to_units: Floats, framing: Fra
     needed = np.log(np.maximum(slope / tol, 1)) * np.linalg.eigvalsh(inverse)[-1] / rate
     most = math.inf if loss.is_cheap else max(_STEP_COUNTS[0], _MOST_WORK / (rows * len(goal)))
     if steps := next((count for count in _STEP_COUNTS if not needed > count and count <= most), 0):
-        return Plan(steps, tol)
-    return Plan(max(_STEP_COUNTS[0], 10 * len(goal)), tol, "bfgs") if may_switch else Plan(_STEP_COUNTS[0], tol)
+        return Defaults(framing, steps, tol)
+    return (
+        Defaults(framing, max(_STEP_COUNTS[0], 10 * len(goal)), tol, "bfgs")
+        if may_switch
+        else Defaults(framing, _STEP_COUNTS[0], tol)
+    )

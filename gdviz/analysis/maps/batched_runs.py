@@ -10,12 +10,11 @@ from gdviz.arrays import Floats, Ints, Mask
 from gdviz.optim.kernel import BLOCK, block_kernel, block_source, is_compiled
 from gdviz.optim.kernel_step import MOST_STATEMENTS, constants_of, split_step, whole_step
 from gdviz.optim.method import Method
-from gdviz.optim.recipe import Recipe, compiled
-from gdviz.optim.stopping import RUNNING, Stopping, statuses, with_a_chance
-from gdviz.problems.formula import FormulaProblem, noise_draws
+from gdviz.optim.recipe import NO_RECIPE, compiled
+from gdviz.optim.stopping import RUNNING, Stopping, keep_noisy_runs, statuses
+from gdviz.problems.formula import Symbolic, noise_draws
 
 STATUS, STEPS = -2, -1
-_STAND_STILL = Recipe((), ("lr",), {}, "g", "lr")
 _PIECE_SECONDS = 0.008
 _PAGE = 2048
 _WORTH_COMPILING = 600_000_000
@@ -24,14 +23,14 @@ _RUNS_PER_CALL = 1000
 """Calling NumPy at all costs as much as this many more runs."""
 
 
-class Fleet:
+class BatchedRuns:
     """Steps arrays whose columns are runs, and whose rows are x, the rest of the state, STATUS and STEPS.
 
     Callers silence NumPy's warnings.
     """
 
     def __init__(
-        self, problem: FormulaProblem, method: Method, stopping: Stopping, seed: int, varied: tuple[str, ...]
+        self, problem: Symbolic, method: Method, stopping: Stopping, seed: int, varied: tuple[str, ...]
     ) -> None:
         self.problem, self.method, self.stopping, self.seed = problem, method, stopping, seed
         self.constants = constants_of(problem, method, stopping)
@@ -42,7 +41,7 @@ class Fleet:
         )
         self._source = block_source(self.split)
         self._kernel = block_kernel(self._source) if is_compiled(self._source) else None
-        self._standing = split_step(whole_step(problem.calculus, _STAND_STILL, "gradient", False), ())
+        self._standing = split_step(whole_step(problem.calculus, NO_RECIPE, "gradient", False), ())
         self._page = lru_cache(maxsize=64)(self._shared_page)
         self._pace = 0.0
         """Steps of one run in a second, once measured."""
@@ -88,7 +87,7 @@ class Fleet:
             runs[row] = first
         values = problem.values(points)
         status = statuses(self.stopping, points, np.full((1, size), np.nan), gradients, values)
-        runs[STATUS] = with_a_chance(status, values, self.is_noisy(varied))
+        runs[STATUS] = keep_noisy_runs(status, values, self.is_noisy(varied))
         return runs
 
     def _gradients(self, points: Floats) -> Floats:
@@ -117,7 +116,7 @@ class Fleet:
 
     def replayed(self, checkpoint: Floats, done: int, which: Ints) -> Floats:
         """Some runs' points from step `done` to the last, as (runs, points, variables)."""
-        runs, size = checkpoint.take(which, axis=1), len(self.problem.variables)
+        runs, size = checkpoint.take(which, axis=1), self.problem.layout.size
         points = np.empty((self.stopping.steps + 1 - done, size, len(which)))
         points[0] = runs[:size]
         for row, step in enumerate(range(done, self.stopping.steps), 1):

@@ -1,9 +1,9 @@
-"""The arithmetic of one step, replayed with the very equations and numbers that the run used."""
+"""A rule's step as equations with their numbers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,39 +12,10 @@ from gdviz.formula.compiling import Function
 from gdviz.formula.derivatives import gradient
 from gdviz.formula.tree import ZERO, Node, call, fold, named, names, substitute
 from gdviz.optim.recipe import Recipe
-from gdviz.optim.stepper import Choice, Stepper
-from gdviz.problems.problem import Leaves, State
+from gdviz.optim.solver import Explanation, Working
+from gdviz.problems.layout import Leaves
 
 Scope = Mapping[str, Floats]
-
-
-class Working(NamedTuple):
-    """One equation with its numbers. Every array has an entry for each coordinate."""
-
-    target: str
-    """Empty for a part of an equation, such as a bias correction."""
-    tree: Node
-    inputs: Scope
-    results: Floats
-    shared: bool
-    """The same for every coordinate."""
-
-
-@dataclass(frozen=True, eq=False)
-class Explanation:
-    step: int
-    stepper: Stepper
-    before: State
-    choice: Choice
-    workings: list[Working]
-    point: Floats
-    gradient: Floats
-    """The estimate that the step used."""
-    move: Floats
-    carried: Floats | None
-    """The part of the move that comes from earlier gradients, if the rule remembers any."""
-    rates: Floats | None
-    """Each coordinate's effective rate, if the rule scales them apart."""
 
 
 class _Anatomy(NamedTuple):
@@ -54,49 +25,26 @@ class _Anatomy(NamedTuple):
     rate: Node | None
 
 
-def explain(stepper: Stepper, before: State) -> Explanation:
-    """The step that leaves `before`."""
-    done, x, g, slots, _ = before
-    recipe, problem = stepper.method.recipe, stepper.problem
-    anatomy = _anatomy(recipe)
-    with np.errstate(all="ignore"):
-        choice = stepper.choose(done + 1, x, g, slots)
-        by_leaf = stepper.bound(stepper.functions.workings, choice.rate)(done + 1, x, choice.gradient, choice.slots)
-        point = problem.point(x)
+def work_through(bare: Explanation, heading: Leaves, slots: Leaves, rate: float, results: Any) -> Explanation:
+    """Fills in the equations, given what the step fed them, and for each leaf what each of them gave."""
+    method, layout, point = bare.solver.method, bare.solver.problem.layout, bare.point
+    recipe, anatomy = method.recipe, _anatomy(method.recipe)
 
-        def flat(leaves: Sequence[object]) -> Floats:
-            return problem.point(_like(leaves, x) if not problem.scalar_leaves else tuple(leaves))
+    def flat(leaves: Sequence[Any]) -> Floats:
+        return layout.join(tuple(map(np.broadcast_to, leaves, layout.shapes)))
 
-        constants = dict(zip(recipe.parameters, stepper.method.constants, strict=True)) | {
-            "lr": choice.rate,
-            "t": done + 1,
-        }
-        scope = {name: np.broadcast_to(float(value), point.shape) for name, value in constants.items()}
-        scope |= {"x": point, recipe.gradient: flat(choice.gradient)}
-        scope |= {name: flat(choice.slots[i : -1 : len(recipe.state)]) for i, name in enumerate(recipe.state)}
-        history, workings = dict(scope), []
-        for index, (target, typed, _) in enumerate(recipe.equations):
-            workings += [Working("", part, scope, _evaluate(part, scope), True) for part in anatomy.parts[index]]
-            results = history[f"#{index}"] = flat([leaf[index] for leaf in by_leaf])
-            workings.append(Working(target, typed, scope, results, anatomy.shared[index]))
-            scope = scope | {target: results}
-        carried, rates = (_evaluate(tree, history) if tree else None for tree in (anatomy.carried, anatomy.rate))
-        return Explanation(
-            done + 1,
-            stepper,
-            before,
-            choice,
-            workings,
-            point,
-            problem.point(g),
-            scope["x"] - point,
-            carried,
-            rates,
-        )
-
-
-def _like(values: Sequence[object], leaves: Leaves) -> Leaves:
-    return tuple(np.broadcast_to(np.asarray(value), leaf.shape) for value, leaf in zip(values, leaves, strict=True))
+    constants = dict(zip(recipe.parameters, method.constants, strict=True)) | {"lr": rate, "t": bare.step}
+    scope = {name: np.broadcast_to(float(value), point.shape) for name, value in constants.items()}
+    scope |= {"x": point, recipe.gradient: flat(heading)}
+    scope |= {name: flat(slots[i : -1 : len(recipe.state)]) for i, name in enumerate(recipe.state)}
+    history, workings = dict(scope), []
+    for index, (target, typed, _) in enumerate(recipe.equations):
+        workings += [Working("", part, scope, _evaluate(part, scope), True) for part in anatomy.parts[index]]
+        found = history[f"#{index}"] = flat([leaf[index] for leaf in results])
+        workings.append(Working(target, typed, scope, found, anatomy.shared[index]))
+        scope = scope | {target: found}
+    carried, rates = (_evaluate(tree, history) if tree else None for tree in (anatomy.carried, anatomy.rate))
+    return replace(bare, move=scope["x"] - point, workings=workings, carried=carried, rates=rates)
 
 
 @lru_cache(maxsize=256)

@@ -8,9 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.arrays import Floats, Ints
-from gdviz.problems.problem import Estimator, Leaves
-from gdviz.problems.regression.losses import Loss
+from gdviz.problems.layout import Leaves
+from gdviz.problems.problem import Estimator
 from gdviz.problems.settings import Setting, Values
+from gdviz.problems.state import States
+from gdviz.problems.sums.loss import Loss
 
 SETTINGS = (
     Setting("batch", "all", "Rows for each step: all, 1 (stochastic), or any number", ("all",), low=1, whole=True),
@@ -169,6 +171,9 @@ def batch_estimator(loss: Loss, batches: Batches) -> Estimator:
         # SVRG keeps its snapshot, where SARAH moves it along at every step.
         return (gradient,), Memory(batches, anchor, anchor if batches.estimator == "svrg" else (point, gradient))
 
-    if batches.size == batches.count:
-        return Estimator(whole, exact=True)
-    return Estimator(sampled if batches.estimator == "plain" else reduced, batches.is_exact)
+    def costs(states: States) -> dict[str, Floats]:
+        visited, evaluated = batches.costs(np.arange(states[0].step, states[-1].step + 1))
+        return {"epochs": visited / batches.count, "evaluations": evaluated}
+
+    estimate = whole if batches.size == batches.count else sampled if batches.estimator == "plain" else reduced
+    return Estimator(estimate, batches.is_exact, costs=costs)

@@ -8,24 +8,23 @@ import numpy as np
 
 from gdviz.arrays import Floats, Ints
 from gdviz.notation import counted, equals_sign, listed, rounded, rounded_point
-from gdviz.problems.problem import State
-from gdviz.problems.regression.batches import Memory
-from gdviz.problems.regression.losses import Loss
+from gdviz.problems.state import State
+from gdviz.problems.sums.batches import Memory
+from gdviz.problems.sums.loss import Loss
 from gdviz.problems.tables.dataset import Dataset
 
 _MOST_WORKED = 8
 _MOST_NAMED = 40
 
 
-def account(loss: Loss, data: Dataset, state: State, digits: int = 6) -> list[str]:
-    step, (point,), (estimate,), _, memory = state
-    teller = _Teller(loss, data, point, estimate, digits)
+def describe_batch(loss: Loss, data: Dataset, state: State, digits: int = 6) -> list[str]:
+    lines, memory = _BatchDescription(loss, data, state.x[0], state.gradient[0], digits), state.memory
     with np.errstate(all="ignore"):
-        return list(teller.of_all(memory) if memory.batches.uses_all(step) else teller.of_batch(memory, step))
+        return list(lines.of_all(memory) if memory.batches.uses_all(state.step) else lines.of_batch(memory, state.step))
 
 
 @dataclass(frozen=True)
-class _Teller:
+class _BatchDescription:
     loss: Loss
     data: Dataset
     point: Floats
@@ -43,7 +42,8 @@ class _Teller:
     def of_batch(self, memory: Memory, step: int) -> Iterator[str]:
         rows = memory.batches.rows(step)
         lines = listed(map(str, self.data.lines[rows].tolist()), _MOST_NAMED)
-        yield f"The batch is {len(rows):,} of the {memory.batches.count:,} rows: line{'s' * (len(rows) > 1)} {lines}."
+        lines = f"lines {lines}" if len(rows) > 1 else f"line {lines}"
+        yield f"The batch is {len(rows):,} of the {memory.batches.count:,} rows: {lines}."
         yield from self._worked(rows)
         if memory.anchor is None:
             yield self._mean_of(rows, len(rows))

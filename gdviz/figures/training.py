@@ -1,6 +1,6 @@
-"""A network's curves: loss and accuracy in training and validation, and what each sampler costs and gets wrong."""
+"""For problems that record them: training and validation curves, and what each sampler costs and gets wrong."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,17 +10,15 @@ from gdviz.figures.series import Series, seek, series_figure
 from gdviz.figures.theme import Pen, faded
 from gdviz.figures.view import Frame, View, run_legend
 from gdviz.notation import rounded
-from gdviz.problems.graphs.problem import GcnProblem
 from gdviz.problems.problem import Problem
 from gdviz.scene.results import RunResult
 
-NEEDS = "a graph"
 _LOW = 330
 _TRAINING_DASH = (4.0, 3.0)
 
 
-def is_network(problem: Problem) -> bool:
-    return isinstance(problem, GcnProblem)
+def _records(*names: str) -> Callable[[Problem], bool]:
+    return lambda problem: all(name in problem.report.series for name in names)
 
 
 def _halves(frame: Frame) -> tuple[Box, Box]:
@@ -68,7 +66,7 @@ def _sampling_legend(frame: Frame) -> list[Entry]:
 def _sampling(frame: Frame) -> list[Figure]:
     def figure(box: Box, quantity: str) -> Figure:
         series = [Series(run, quantity, frame.pen(run), 1.4) for run in frame.result.shown]
-        return series_figure(frame.within(box), series, frame.problem.series[quantity])
+        return series_figure(frame.within(box), series, frame.problem.report.series[quantity])
 
     first, second = _halves(frame)
     return [figure(first, "error"), figure(second, "nodes")]
@@ -81,16 +79,16 @@ def _readout(frame: Frame, figure: Figure, at: Pair, quantities: Sequence[str]) 
     if not len(measured):
         return ""
     step = int(measured[np.abs(measured - figure.to_data(at)[0]).argmin()])
-    parts = (f"{frame.problem.series[name]} {rounded(run.trace.extras[name][step], 4)}" for name in quantities)
+    parts = (f"{frame.problem.report.series[name]} {rounded(run.trace.extras[name][step], 4)}" for name in quantities)
     return f"{run.name}, step {step:,}:  {', '.join(parts)}"
 
 
 TRAINING = View(
     "training",
     "Loss and accuracy",
-    is_network,
+    _records("val_loss", "val_accuracy"),
     _training,
-    NEEDS,
+    "a graph",
     _short_legend,
     respond=seek,
     readout=lambda frame, figure, at: _readout(frame, figure, at, ("val_accuracy", "val_loss")),
@@ -98,9 +96,9 @@ TRAINING = View(
 SAMPLING = View(
     "sampling",
     "Sampling error",
-    is_network,
+    _records("error", "nodes"),
     _sampling,
-    NEEDS,
+    "a graph",
     _sampling_legend,
     respond=seek,
     readout=lambda frame, figure, at: _readout(frame, figure, at, ("error", "nodes")),

@@ -1,5 +1,0 @@
-"""The views that show many runs at once."""
-
-from gdviz.figures.maps import basins, sweep
-
-VIEWS = (basins.VIEW, sweep.VIEW)

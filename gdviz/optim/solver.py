@@ -1,0 +1,125 @@
+"""What a solver is: `init`, `step` and `explain` over a state. Callers silence NumPy's warnings."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from gdviz.arrays import Floats
+from gdviz.formula.tree import Node
+from gdviz.optim.searches import Trial
+from gdviz.problems.layout import Leaves
+from gdviz.problems.problem import HasHessian, Problem
+from gdviz.problems.state import State, States
+
+if TYPE_CHECKING:
+    from gdviz.optim.method import Method
+
+Note = tuple[str, Floats | float | None]
+"""A formula with its value, or a remark."""
+
+
+class Working(NamedTuple):
+    """One equation with its numbers. Every array has an entry for each coordinate."""
+
+    target: str
+    """Empty for a part of an equation, such as a bias correction."""
+    tree: Node
+    inputs: Mapping[str, Floats]
+    results: Floats
+    shared: bool
+    """The same for every coordinate."""
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    solver: "Solver"
+    before: State
+    point: Floats
+    move: Floats
+    notes: list[Note]
+    trials: list[Trial] = field(default_factory=list)
+    workings: list[Working] = field(default_factory=list)
+    carried: Floats | None = None
+    """The part of the move that comes from earlier gradients, if the solver remembers any."""
+    rates: Floats | None = None
+    """Each coordinate's effective rate, if the solver scales them apart."""
+
+    @property
+    def step(self) -> int:
+        return self.before.step + 1
+
+    @cached_property
+    def gradient(self) -> Floats | None:
+        """The estimate that the step used."""
+        return self.solver.problem.layout.join(self.before.gradient) if self.before.gradient else None
+
+
+class Oracle:
+    """What a solver may ask during one step, of the objective that it lowers: under ascent that is −f."""
+
+    def __init__(self, solver: "Solver", before: State | None) -> None:
+        self._problem, self._sign, self._estimate = solver.problem, solver.method.sign, solver.estimator.estimate
+        self._step, self._memory = before.step + 1 if before else 0, before.memory if before else None
+        self._calls = 0
+        self.notes: list[Note] = []
+        """For the inspector, on how the step came about."""
+
+    def value(self, point: Floats) -> float:
+        self._calls += 1
+        return self._sign * self._problem.value(self._problem.layout.split(point))
+
+    def gradient(self, point: Floats) -> Floats:
+        self._calls += 1
+        return self._sign * self._problem.layout.join(self._problem.gradient(self._problem.layout.split(point)))
+
+    def hessian(self, point: Floats) -> Floats:
+        assert isinstance(self._problem, HasHessian)
+        self._calls += 1
+        return np.asarray(self._sign * self._problem.hessians(point[None])[0])
+
+    def estimate_in(self, state: State) -> Floats:
+        return self._sign * self._problem.layout.join(state.gradient)
+
+    def state(self, x: Leaves | Floats, slots: Any = (), rate: float = np.nan, *, gradient: bool = True) -> State:
+        """The step's result. With `gradient` it holds the run's estimate at x, for the next step to use."""
+        leaves = x if isinstance(x, tuple) else self._problem.layout.split(x)
+        estimate, memory = self._estimate(self._step, leaves, self._memory) if gradient else ((), self._memory)
+        return State(self._step, leaves, estimate, slots, rate, memory, self._calls + gradient)
+
+
+class Solver(ABC):
+    """A method, set up on a problem. It holds no state of the run, so any thread may replay any step."""
+
+    def __init__(self, problem: Problem, method: "Method", start: Sequence[float], seed: int) -> None:
+        self.problem, self.method, self.seed = problem, method, seed
+        self.estimator = problem.estimator(method.values, seed)
+        self.start = problem.start(start, seed)
+
+    @abstractmethod
+    def init(self, oracle: Oracle, x: Leaves) -> State: ...
+
+    @abstractmethod
+    def step(self, oracle: Oracle, state: State) -> State: ...
+
+    def explain(self, before: State) -> Explanation:
+        """The step that leaves `before`, replayed with the very numbers that the run used."""
+        oracle, join = Oracle(self, before), self.problem.layout.join
+        with np.errstate(all="ignore"):
+            move = join(self.step(oracle, before).x) - join(before.x)
+        return Explanation(self, before, join(before.x), move, oracle.notes)
+
+    def first(self) -> State:
+        return self.init(Oracle(self, None), self.start)
+
+    def advance(self, state: State, count: int) -> States:
+        return States([state := self.step(Oracle(self, state), state) for _ in range(count)])
+
+    def reach(self, state: State, step: int) -> State:
+        # A few at a time, since a network's states are large.
+        while state.step < step:
+            state = self.advance(state, min(step - state.step, 32))[-1]
+        return state

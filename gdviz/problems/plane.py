@@ -1,0 +1,42 @@
+"""A plane through the space of parameters, and a problem's values on it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from gdviz.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    origin: Floats
+    basis: Floats
+    """Two orthonormal rows."""
+    labels: tuple[str, str]
+    note: str = ""
+    axes: tuple[int, int] | None = None
+    """The variables along the plane, if it is spanned by two of them."""
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Plane) or other is self:
+            return other is self
+        return np.array_equal(self.origin, other.origin) and np.array_equal(self.basis, other.basis)
+
+    def __hash__(self) -> int:
+        # Of a few numbers only, since a network has millions.
+        return hash((*self.origin[:8].tolist(), *self.basis[0, :8].tolist()))
+
+    def project(self, points: Floats) -> Floats:
+        return points[..., list(self.axes)] if self.axes else (points - self.origin) @ self.basis.T
+
+    def lift(self, places: Floats) -> Floats:
+        return np.asarray(self.origin + places @ self.basis)
+
+
+class Slice(NamedTuple):
+    values: Callable[[Floats], Floats]
+    """Places of shape (m, 2) to (m,)."""
+    finest: int
+    """The side of the finest grid that is worth the wait."""
