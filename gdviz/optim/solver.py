@@ -68,13 +68,16 @@ class Oracle:
         self.notes: list[Note] = []
         """For the inspector, on how the step came about."""
 
-    def value(self, point: Floats) -> float:
-        self._calls += 1
-        return self._sign * self._problem.value(self._problem.layout.split(point))
+    def _leaves(self, x: Leaves | Floats) -> Leaves:
+        return x if isinstance(x, tuple) else self._problem.layout.split(x)
 
-    def gradient(self, point: Floats) -> Floats:
+    def value(self, x: Leaves | Floats) -> float:
         self._calls += 1
-        return self._sign * self._problem.layout.join(self._problem.gradient(self._problem.layout.split(point)))
+        return self._sign * self._problem.value(self._leaves(x))
+
+    def gradient(self, x: Leaves | Floats) -> Floats:
+        self._calls += 1
+        return self._sign * self._problem.layout.join(self._problem.gradient(self._leaves(x)))
 
     def hessian(self, point: Floats) -> Floats:
         assert isinstance(self._problem, HasHessian)
@@ -86,7 +89,7 @@ class Oracle:
 
     def state(self, x: Leaves | Floats, slots: Any = (), rate: float = np.nan, *, gradient: bool = True) -> State:
         """The step's result. With `gradient` it holds the run's estimate at x, for the next step to use."""
-        leaves = x if isinstance(x, tuple) else self._problem.layout.split(x)
+        leaves = self._leaves(x)
         estimate, memory = self._estimate(self._step, leaves, self._memory) if gradient else ((), self._memory)
         return State(self._step, leaves, estimate, slots, rate, memory, self._calls + gradient)
 

@@ -24,8 +24,18 @@ class _Record(NamedTuple):
     findings: Mapping[str, Any]
 
 
+class _Column:
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, trace: "Trace", owner: type) -> Floats:
+        return trace.columns[self._name]
+
+
 class Trace:
     """One thread appends. It replaces the record whole and never moves a row, so any other may read."""
+
+    points, values, gradients, gradient_norms, rates = _Column(), _Column(), _Column(), _Column(), _Column()
 
     def __init__(
         self,
@@ -66,26 +76,6 @@ class Trace:
     @property
     def steps(self) -> int:
         return self.count - 1
-
-    @property
-    def points(self) -> Floats:
-        return self.columns["points"]
-
-    @property
-    def values(self) -> Floats:
-        return self.columns["values"]
-
-    @property
-    def gradients(self) -> Floats:
-        return self.columns["gradients"]
-
-    @property
-    def gradient_norms(self) -> Floats:
-        return self.columns["gradient_norms"]
-
-    @property
-    def rates(self) -> Floats:
-        return self.columns["rates"]
 
     @property
     def extras(self) -> Mapping[str, Floats]:

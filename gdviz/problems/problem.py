@@ -84,7 +84,7 @@ class Monitor:
         layout, rows = self.problem.layout, states.column(field)
         if layout.is_scalar:
             return np.fromiter(chain.from_iterable(rows), float, len(rows) * layout.size).reshape(len(rows), -1)
-        return np.array(rows if len(layout.shapes) == 1 else list(map(layout.join, rows))).reshape(len(rows), -1)
+        return np.array([row[0] if len(row) == 1 else layout.join(row) for row in rows]).reshape(len(rows), -1)
 
     def findings(self, last: State, measured: Measurements) -> Mapping[str, Any]:
         """Entries for a finished run's part of a report: numbers, or lists or mappings of them."""

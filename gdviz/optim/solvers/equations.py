@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from gdviz.arrays import Floats
 from gdviz.formula.compiling import Compiled, Function
 from gdviz.optim.recipe import compiled
 from gdviz.optim.searches import SEARCHES, Line, Trial, curved_heading
@@ -99,20 +98,19 @@ class RuleSolver(Solver):
         join, curved = self.problem.layout.join, curved_heading(self.method.recipe, len(state.x))
         inputs = state.step + 1, state.x, choice.heading, self._slots(state)
 
-        def after(rate: float) -> Floats:
-            return join(self._bound(self._functions.update, rate)(*inputs)[0])
+        def after(rate: float) -> Leaves:
+            return tuple(self._bound(self._functions.update, rate)(*inputs)[0])
 
         # A long probe, so that the heading is not lost in the rounding of x.
         probe = choice.rate * 2.0**20
-        straight = (after(probe) - after(0.0)) / probe
+        straight = (join(after(probe)) - join(after(0.0))) / probe
 
-        def slope(point: Floats, rate: float) -> float:
+        def slope(x: Leaves, rate: float) -> float:
             # Just past 0, where a rule may have a kink or an infinite derivative.
             heading = join(self._bound(curved, rate or choice.rate * 2.0**-40)(*inputs)) if curved else straight
-            return float(oracle.gradient(point) @ heading)
+            return float(oracle.gradient(x) @ heading)
 
         def finite_slope(rate: float) -> float:
             return found if math.isfinite(found := slope(after(rate), rate)) else float(np.nan_to_num(found, nan=-1.0))
 
-        here = join(state.x)
-        return Line(lambda rate: oracle.value(after(rate)), finite_slope, oracle.value(here), slope(here, 0.0))
+        return Line(lambda rate: oracle.value(after(rate)), finite_slope, oracle.value(state.x), slope(state.x, 0.0))
