@@ -1,9 +1,8 @@
 """The Python API. Bad input raises `gdviz.InputError`. Qt is loaded only by `export` and `show`."""
 
-from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Unpack
+from typing import Annotated, Any, Unpack
 
 from gdviz.analysis import narration
 from gdviz.analysis.maps.basins import Basins
@@ -12,10 +11,11 @@ from gdviz.analysis.maps.sweeps import Sweep
 from gdviz.analysis.maps.work import finished
 from gdviz.analysis.marking import Marking, mark_text
 from gdviz.arguments import checked
-from gdviz.errors import InputError, unknown
+from gdviz.errors import InputError
 from gdviz.notation import counted
+from gdviz.options import ExportOptions, Options, PathLike
 from gdviz.scene import maps, storage
-from gdviz.scene.options import Options, PathLike, make_scene
+from gdviz.scene.options import make_scene
 from gdviz.scene.results import Result, RunResult
 from gdviz.scene.scene import Scene
 from gdviz.scene.solving import prepare, solve
@@ -120,40 +120,16 @@ def export(
     path: PathLike,
     view: str | None = None,
     *,
-    size: tuple[int, int] | None = None,
-    step: int | None = None,
-    theme: str = "light",
-    title: str | None = None,
-    text_scale: float = 1.0,
-    overlays: str | Iterable[str] = (),
-    choices: Mapping[str, str] | None = None,
-    camera: Sequence[float] | None = None,
-    duration: float = 6.0,
-    fps: float = 20.0,
-    orbit: bool = False,
     progress: Progress = unwatched,
+    **options: Annotated[Any, ExportOptions],
 ) -> None:
     """Writes a picture, an animation or the iterates, as the file's suffix says. Needs no display."""
-    from gdviz.figures.styling import styled
-    from gdviz.figures.theme import THEMES
-    from gdviz.figures.views import panes_of
-    from gdviz.render.animation import Motion
-    from gdviz.render.exporting import exporting, is_animation
+    from gdviz.render.exporting import exporting
     from gdviz.render.frames import as_target
     from gdviz.render.qt import application
-    from gdviz.render.stills import Picture
 
-    if theme not in THEMES:
-        raise unknown("theme", theme, THEMES)
-    overlays = [overlays] if isinstance(overlays, str) else overlays
-    path = as_target(path)
-    size = size or ((960, 720) if is_animation(path) else (1600, 1200))
-    title = result.scene.title if title is None else title
-    picture = Picture(view or panes_of(result)[0], size, THEMES[theme], title, text_scale)
     application()
-    with closing(
-        exporting(styled(result, overlays, choices, camera), path, picture, Motion(duration, fps, orbit), step)
-    ) as shares:
+    with closing(exporting(result, as_target(path), ExportOptions(view, **options))) as shares:
         for share in shares:
             progress(share)
 

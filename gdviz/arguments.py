@@ -20,6 +20,7 @@ from typing import Any, Literal, ParamSpec, TypeVar, Union, get_args, get_origin
 import numpy as np
 
 from gdviz.errors import InputError, unknown
+from gdviz.options import flags_of
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -43,12 +44,15 @@ class _MisfitError(Exception):
 def checked(function: Callable[P, T]) -> Callable[P, T]:
     """A wrong type, or an argument unknown or missing, raises an InputError that names it.
 
-    `Sequence` takes whatever has an order, and `Iterable` sets too. `**options` is an `Unpack` of a `TypedDict`.
+    `Sequence` takes whatever has an order, and `Iterable` sets too. `**options` is annotated with the class that
+    declares them, and `help` lists them.
     """
     signature, kinds = inspect.signature(function), get_type_hints(function)
     kinds.pop("return", None)
     if "options" in kinds:
-        kinds |= get_type_hints(get_args(kinds.pop("options"))[0])
+        del kinds["options"]
+        kinds |= get_type_hints(declared := get_args(function.__annotations__["options"])[-1])
+        function.__doc__ = f"{function.__doc__}\n\n{_documented(declared)}"
 
     @wraps(function)
     def call(*args: P.args, **keywords: P.kwargs) -> T:
@@ -62,6 +66,14 @@ def checked(function: Callable[P, T]) -> Callable[P, T]:
         return function(**{name: _argument(name, value, kinds[name]) for name, value in given.items()})  # type: ignore[call-arg]
 
     return call
+
+
+def _documented(declared: type) -> str:
+    kinds, lines = get_type_hints(declared), []
+    for name, flag in flags_of(declared).items():
+        default = f"={getattr(declared, name)!r}" if hasattr(declared, name) else ""
+        lines.append(f"{name}{default}: {_described(kinds[name])}\n    {flag.about}")
+    return "\n".join(lines)
 
 
 def _argument(name: str, value: object, kind: Any) -> Any:

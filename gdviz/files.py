@@ -1,4 +1,4 @@
-"""Reading text and writing files atomically."""
+"""Reading files, telling whether they have changed, and writing them atomically."""
 
 import hashlib
 import logging
@@ -6,37 +6,69 @@ import os
 import secrets
 import shutil
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
+from io import BufferedReader
 from pathlib import Path
 
 from gdviz.errors import InputError
 
+Progress = Callable[[float], None]
+"""Told the share done so far. It may raise, to cancel."""
 
-def read_bytes(path: Path, limit: int) -> bytes:
+
+def unwatched(share: float) -> None:
+    """The progress of a caller who does not care."""
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[BufferedReader]:
+    """Turns the system's refusals into messages."""
     try:
         with path.open("rb") as file:
-            if os.fstat(file.fileno()).st_size > limit:
-                raise InputError(f"{path.name} is past the limit of {limit:,} bytes.")
-            return file.read(limit)
+            yield file
     except FileNotFoundError:
         raise InputError(f"No such file: {path}") from None
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
 
 
-def sha256_of(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").digest()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+def read_bytes(path: Path, limit: int) -> bytes:
+    with reading(path) as file:
+        if os.fstat(file.fileno()).st_size > limit:
+            raise InputError(f"{path.name} is past the limit of {limit:,} bytes.")
+        return file.read(limit)
+
+
+def _sha256(path: Path) -> bytes:
+    with reading(path) as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+def stamp_of(path: Path) -> str:
+    """Changes when the file does, and costs no reading."""
+    status = path.stat()
+    return f"{status.st_size} {status.st_mtime_ns}"
+
+
+def changed_error(path: Path) -> InputError:
+    return InputError(f"{path} has changed since this scene was made. Put the old file back, or open it anew.")
+
+
+@lru_cache(maxsize=64)
+def checksum(path: Path, stamp: str) -> bytes:
+    """Of the file as it was at `stamp`. Remembered, so that saving need not read it again."""
+    digest = _sha256(path)
+    if stamp_of(path) != stamp:
+        raise changed_error(path)
+    return digest
 
 
 def fingerprint(path: Path | None) -> bytes | None:
     """Tells later whether a file has changed. None if there is nothing to read."""
     with suppress(InputError):
-        return sha256_of(path) if path else None
+        return _sha256(path) if path else None
     return None
 
 

@@ -41,6 +41,11 @@ def symbol(name: str) -> str:
     return stem + (subscript.translate(SUBSCRIPTS) if subscript.isdigit() else subscript and f"_{subscript}")
 
 
+def natural_key(text: str) -> tuple[str, str]:
+    """Sorts x2 before x10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(99), text.lower()), text
+
+
 def exact(value: float) -> str:
     """The shortest text that reads back as the same number."""
     return re.sub(r"e\+?(-?)0*", r"e\1", repr(float(value) + 0.0).removesuffix(".0"))

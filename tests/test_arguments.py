@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import gdviz
-from gdviz.scene.options import Options
+from gdviz.options import ExportOptions, Options
 from gdviz.scene.source import unwatched
 from tests.support import rgb
 
@@ -28,7 +28,8 @@ WRONG = [object(), 1j, b"x", [object()], {1: 2}, np.array([1j]), np.zeros((2, 2,
 
 def names_of(function):
     names = list(inspect.signature(getattr(gdviz, function)).parameters)
-    return names[:-1] + list(Options.__annotations__) if names[-1] == "options" else names
+    declared = ExportOptions if function == "export" else Options
+    return list(dict.fromkeys([*names[:-1], *declared.__annotations__])) if names[-1] == "options" else names
 
 
 def in_numpy(value):

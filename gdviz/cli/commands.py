@@ -1,16 +1,15 @@
-"""The commands that open the window, run a scene, and export one."""
+"""The commands that open the window, and run, export or tune a scene."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from gdviz.cli.options import HELP, opened, pairs, progress_bar, save_if_asked, save_path, scene_options, with_options
+from gdviz.cli.options import HELP, declared_options, opened, progress_bar, save_if_asked, scene_options, with_options
 from gdviz.cli.output import print_pieces
-from gdviz.cli.tune import tune
 from gdviz.errors import InputError
+from gdviz.options import ExportOptions, flags_of
 
 if TYPE_CHECKING:
     from gdviz.scene.results import Result
@@ -49,19 +48,15 @@ def window(source: str | None, **options: Any) -> None:
     if not is_as_saved:
         # A mistake in the options is reported here, and not in a window.
         save_if_asked(scene := prepare(scene).scene, options)
-    saved_at = options["save"] or (source if is_as_saved and source and source.lower().endswith(SUFFIX) else None)
-    api.show(scene, Path(saved_at.strip()) if saved_at else None)
+    own_file = source.strip() if source and is_as_saved and source.lower().endswith(SUFFIX) else None
+    api.show(scene, options["save"] or own_file)
 
 
 @click.command(context_settings=HELP)
 @click.argument("source")
 @scene_options
 @click.option(
-    "--format",
-    "kind",
-    type=click.Choice(["table", "csv", "json", "latex"]),
-    default="table",
-    show_default=True,
+    "--format", "kind", type=click.Choice(["table", "csv", "json", "latex"]), default="table", show_default=True
 )
 @click.option("--digits", type=click.IntRange(1, 17), help="Significant digits to print.")
 @click.option("--explain", type=int, metavar="N", help="Print the arithmetic of step N instead.")
@@ -103,48 +98,43 @@ def run(source: str, kind: str, digits: int | None, explain: int | None, check: 
     required=True,
     help=".png .svg .pdf, .gif .mp4, frames/%04d.png, or .csv .json .tex",
 )
-@click.option("--view", metavar="NAME", help="landscape, surface, loss, overview, fit, bounds, basins, sweep, graph…")
-@click.option("--size", metavar="WxH", help="In pixels.  [default: 1600x1200; animations 960x720]")
-@click.option("--step", type=int, metavar="N", help="Show the paths up to this step.")
-@click.option("--theme", default="light", metavar="light|dark|transparent|print", help="print needs no colour.")
-@click.option("--title", help="Plain text, or a formula to typeset, between $ signs.")
-@click.option("--text-scale", type=float, default=1.0, help="Larger text and lines, for a small print size.")
-@click.option("--overlay", "overlays", metavar="NAME", multiple=True, help="arrows, lens, field, critical, hessian…")
-@click.option("--set", "choices", metavar="NAME=VALUE", multiple=True, help="A setting of a view, such as height=log.")
-@click.option("--camera", metavar="AZIMUTH,ELEVATION", help="In degrees.")
-@click.option("--duration", type=float, default=6.0, show_default=True, help="Of an animation, in seconds.")
-@click.option("--fps", type=float, default=20.0, show_default=True, help="Its frames a second.")
-@click.option("--orbit", is_flag=True, help="Turn the 3D view slowly as it plays.")
-def export(
-    source: str, output: str, size: str | None, choices: tuple[str, ...], camera: str | None, **options: Any
-) -> None:
+@declared_options(ExportOptions)
+def export(source: str, output: str, **options: Any) -> None:
     """Write a view of SOURCE, or its iterates, to a file. Needs no display."""
     from gdviz import api
     from gdviz.figures.styling import styled
     from gdviz.files import is_same_file
-    from gdviz.notation import read_number
-    from gdviz.render.animation import Motion
     from gdviz.render.exporting import check_target
     from gdviz.render.frames import as_target
     from gdviz.render.qt import application
-    from gdviz.render.stills import Picture
 
-    names = ("view", "step", "theme", "title", "text_scale", "duration", "fps", "orbit")
-    looks, overlays = {name: options.pop(name) for name in names}, options.pop("overlays")
+    wanted = ExportOptions(**{name: options.pop(name) for name in flags_of(ExportOptions)})
     path, scene = as_target(output.strip()), opened(source, options)
-    check_target(scene, path, Motion(looks["duration"], looks["fps"]))
-    if (saved := save_path(options)) and is_same_file(path, saved):
+    check_target(scene, path, wanted)
+    if options["save"] and is_same_file(path, options["save"]):
         raise InputError(f"-o and --save both name {path}. Give each its own file.")
-    if size:
-        if not (sides := re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", size)):
-            raise InputError(f"Write the size as WIDTHxHEIGHT, such as 1600x1200, not '{size.strip()}'.")
-        looks["size"] = Picture(size=(int(sides[1]), int(sides[2]))).size
-    angles = [read_number(part, "Each part of the camera") for part in camera.split(",")] if camera else None
-    result = styled(_solved(with_options(scene, options)), overlays, pairs(choices, "--set"), angles)
+    # Styled here, so that --save keeps the overlays, the choices and the camera.
+    result = styled(_solved(with_options(scene, options)), wanted)
     application(offscreen=True)
     with progress_bar(f"Writing {path.name}") as progress:
-        api.export(result, path, progress=progress, **looks)
+        api.export(result, path, progress=progress, **vars(wanted))
     save_if_asked(result.scene, options)
+
+
+@click.command(context_settings=HELP)
+@click.argument("source")
+@scene_options
+@click.option("--starts", type=int, default=1, metavar="N", help="Try N starts: the run's own, and more in the range.")
+@click.option("--format", "kind", type=click.Choice(["table", "json"]), default="table", show_default=True)
+def tune(source: str, starts: int, kind: str, **options: Any) -> None:
+    """Find the learning rate with which each run of SOURCE ends lowest. Ties go to the faster."""
+    from gdviz import api
+
+    scene = with_options(opened(source, options), options)
+    with progress_bar("Tuning") as progress:
+        tuned = api.tune(scene, starts=starts, progress=progress)
+    save_if_asked(tuned.scene, options)
+    print_pieces([tuned.as_json() if kind == "json" else tuned.as_table()])
 
 
 COMMANDS = {"run": run, "export": export, "tune": tune}

@@ -2,14 +2,15 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, get_type_hints
 
 import click
 
-from gdviz.errors import InputError
+from gdviz.options import Flag, Options, flags_of
 
 if TYPE_CHECKING:
     from gdviz.scene.scene import Scene
@@ -17,61 +18,43 @@ if TYPE_CHECKING:
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
-
-_SCENE_OPTIONS = [
-    click.option("--start", metavar="X,Y|random", help="Start point, in the order of the variables."),
-    click.option(
-        "--optimizer",
-        "optimizers",
-        metavar="NAME[:KEY=VALUE,...]",
-        multiple=True,
-        help="One run; repeatable. Such as adam:lr=0.05,beta1=0.8.",
-    ),
-    click.option(
-        "--rule", "rules", metavar="FILE", multiple=True, help="Your own update rule, named after its file; repeatable."
-    ),
-    click.option("--steps", metavar="N", help="Step limit.  [default: 500 for a formula; what a table needs]"),
-    click.option("--stop", metavar="gradient|step|digits", help="Stopping test.  [default: gradient]"),
-    click.option("--tol", metavar="T", help="Its tolerance, or its number of digits. 0 runs every step."),
-    click.option("--maximize/--minimize", default=None, help="Ascent, or descent."),
-    click.option("--seed", metavar="S", help="Seed of all randomness."),
-    click.option("--range", metavar="LOW:HIGH,...", help="View limits for each variable."),
-    click.option(
-        "--slider",
-        "sliders",
-        metavar="NAME=VALUE",
-        multiple=True,
-        help="A formula's slider, or a graph's nodes, hidden…; repeatable.",
-    ),
-    click.option("--target", metavar="COLUMN", help="A table's target.  [default: the last column]"),
-    click.option("--features", metavar="COLUMN,...", help="A table's features.  [default: the other numbers]"),
-    click.option(
-        "--model",
-        metavar="MODEL",
-        help="For a table: linear, logistic, or a curve such as a*exp(b*x). Also linear:l2=0.1,degree=2.",
-    ),
-    click.option(
-        "--standardize/--no-standardize", default=None, help="Scale a table's or a graph's features.  [default: on]"
-    ),
-    click.option("--save", metavar="FILE.gdviz", help="Also write the scene."),
-]
+_BY_TYPE: dict[object, dict[str, Any]] = {
+    int | None: {"type": int},
+    float: {"show_default": True},
+    bool: {"is_flag": True},
+}
 
 
-def scene_options(command: Command) -> Command:
-    for option in reversed(_SCENE_OPTIONS):
-        command = option(command)
-    return command
+def declared_options(kind: type) -> Callable[[Command], Command]:
+    """An option for each of `kind`'s fields."""
+
+    def decorate(command: Command) -> Command:
+        hints = get_type_hints(kind)
+        for name, flag in reversed(flags_of(kind).items()):
+            command = click.option(
+                flag.name or f"--{name.replace('_', '-')}",
+                name,
+                help=flag.about,
+                metavar=flag.metavar,
+                multiple=flag.repeats,
+                default=getattr(kind, name, None),
+                callback=partial(_read, flag),
+                **_BY_TYPE.get(hints[name], {}),
+            )(command)
+        return command
+
+    return decorate
 
 
-def pairs(items: Sequence[str], option: str) -> dict[str, str]:
-    for item in items:
-        if "=" not in item:
-            raise InputError(f"{option} takes NAME=VALUE, not '{item}'.")
-    return {name.strip(): value.strip() for name, _, value in (item.partition("=") for item in items)}
+def _read(flag: Flag, context: click.Context, option: click.Parameter, typed: Any) -> object:
+    return typed if flag.read is None else flag.read(typed) if typed else None
 
 
-def save_path(options: dict[str, Any]) -> Path | None:
-    return Path(options["save"].strip()) if options["save"] else None
+class _SceneOptions(Options):
+    save: Annotated[Path, Flag("Also write the scene.", "FILE.gdviz", read=lambda name: Path(name.strip()))]
+
+
+scene_options = declared_options(_SceneOptions)
 
 
 def opened(source: str, options: dict[str, Any], *inputs: Path, race: bool = False) -> "Scene":
@@ -81,7 +64,7 @@ def opened(source: str, options: dict[str, Any], *inputs: Path, race: bool = Fal
     from gdviz.scene.scene import with_inputs
 
     scene = with_inputs(open_source(source, race), *map(Path, options["rules"]), *inputs)
-    if path := save_path(options):
+    if path := options["save"]:
         storage.check_target(scene, path)
     return scene
 
@@ -91,10 +74,8 @@ def with_options(scene: "Scene", options: dict[str, Any]) -> "Scene":
     from gdviz.scene.options import make_scene
 
     given = {name: value for name, value in options.items() if name != "save" and value not in (None, ())}
-    if "sliders" in given:
-        given["sliders"] = pairs(given["sliders"], "--slider")
     scene = make_scene(scene, **given)
-    if path := save_path(options):
+    if path := options["save"]:
         # A scene that cannot be saved is refused before it is run or exported.
         storage.encode(scene, path.parent)
     return scene
@@ -104,7 +85,7 @@ def save_if_asked(scene: "Scene", options: dict[str, Any]) -> None:
     from gdviz.scene import storage
     from gdviz.scene.solving import prepare
 
-    if path := save_path(options):
+    if path := options["save"]:
         # A scene that cannot run would not open again.
         prepare(scene)
         storage.save(scene, path)

@@ -8,6 +8,7 @@ from gdviz.formula.lexer import tokenize, undecorated
 from gdviz.formula.lowering import lower
 from gdviz.formula.parser import NOT_A_FUNCTION, parse_expression
 from gdviz.formula.tree import FormulaError, Node, Span, names
+from gdviz.notation import natural_key
 
 MAX_LENGTH = 5_000
 MAX_VARIABLES = 100
@@ -30,11 +31,6 @@ def check_length(text: str) -> None:
     if len(text) > MAX_LENGTH:
         reason = f"The text has {len(text):,} characters, past the limit of {MAX_LENGTH:,}."
         raise FormulaError(reason, (MAX_LENGTH, len(text)))
-
-
-def natural_key(name: str) -> tuple[str, int, str]:
-    stem = name.rstrip("0123456789")
-    return stem.lower(), int(name[len(stem) :][:99] or -1), name
 
 
 @lru_cache(maxsize=64)

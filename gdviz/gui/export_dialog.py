@@ -5,13 +5,13 @@ from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QDialog, QFormLayout, QLabel, QMessageBox, QProgressBar, QPushButton, QWidget
 
 from gdviz.errors import InputError
-from gdviz.figures.theme import THEMES
 from gdviz.figures.view import Immediate
 from gdviz.figures.views import views_for
 from gdviz.gui.document import Document
@@ -19,12 +19,12 @@ from gdviz.gui.filing import ask_save_path
 from gdviz.gui.form import Form
 from gdviz.gui.widgets import Button, Combo, Field, column, described, fitted, label, row, show_text
 from gdviz.gui.worker import Job
+from gdviz.options import MAX_FRAMES, MAX_SIDE, ExportOptions
 from gdviz.problems.formula import Symbolic
-from gdviz.problems.settings import Setting, Value
-from gdviz.render.animation import MAX_FRAMES, Motion
+from gdviz.problems.settings import Setting, settings_of
 from gdviz.render.exporting import check_target, exporting, is_animation, is_sequence
 from gdviz.render.frames import frame_paths
-from gdviz.render.stills import MAX_SIDE, Picture, as_image
+from gdviz.render.stills import Picture, as_image
 from gdviz.scene.reports import REPORT_SUFFIXES
 from gdviz.scene.results import Result
 from gdviz.scene.scene import with_inputs
@@ -47,16 +47,11 @@ _SIZES = {
 _FOR_ANIMATION = "Web, 960 × 720"
 _CUSTOM = "Custom"
 _GROUNDS = {"light": "Light", "dark": "Dark", "transparent": "Transparent", "print": "Print, without colour"}
-_STILL = (
-    Setting("width", 1600, "In pixels", low=16, high=MAX_SIDE, whole=True),
-    Setting("height", 1200, "In pixels", low=16, high=MAX_SIDE, whole=True),
-    Setting("text", 1.0, "Size of text and lines", low=0.5, high=2.5),
-)
-_MOVING = (
-    Setting("seconds", 6, "Duration", low=0, brackets="()"),
-    Setting("fps", 20, "Frames a second", low=1, high=60, whole=True),
-    Setting("camera", "still", "Whether the 3D view turns slowly", ("still", "orbit"), numeric=False),
-)
+_SIDES = [
+    Setting(name, side, "In pixels", low=16, high=MAX_SIDE, whole=True, title=name.capitalize())
+    for name, side in zip(("width", "height"), Picture.size, strict=True)
+]
+_SIZE_NAMES = ("width", "height", "text_scale")
 _PREVIEW, _AROUND_PREVIEW = QSize(600, 440), QSize(316, 24)
 
 
@@ -65,27 +60,21 @@ class ExportDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Export")
         self.document = document
-        self.values: dict[str, Value] = {each.name: each.default for each in (*_STILL, *_MOVING)}
-        self.values |= {"view": "landscape", "format": ".png", "ground": "light", "title": ""}
-        self.combos = {
-            name: Combo(name.capitalize(), partial(self._change, name)) for name in ("view", "format", "ground")
-        }
+        self.settings = (*_SIDES, *settings_of(ExportOptions))
+        self.values: dict[str, Any] = {each.name: each.default for each in self.settings}
+        self.values |= {"view": "landscape", "format": ".png", "theme": "light", "title": ""}
+        titles = {"view": "View", "format": "Format", "theme": "Ground"}
+        self.combos = {name: Combo(title, partial(self._change, name)) for name, title in titles.items()}
         self.sizes = Combo("Size", self._choose_size)
         self.fault = label(tone="error", wrap=True)
-        self.title = Field(
-            "Title",
-            lambda text, _: self._change("title", text),
-            lambda _: None,
-            "Plain text, or a formula between $ signs",
-        )
+        tip = "Plain text, or a formula between $ signs"
+        self.title = Field("Title", partial(self._change, "title"), lambda _: None, tip)
         self.use_formula = Button("function-variant", "Use the formula as the title", self._title_from_formula)
-        self.form = Form(self._change, str.capitalize)
+        self.form = Form(self._change)
         self.preview = described(QLabel(alignment=Qt.AlignmentFlag.AlignCenter), "Preview")
         self.preview.setFixedSize(fitted(_PREVIEW + _AROUND_PREVIEW, self) - _AROUND_PREVIEW)
-        self.progress, self.status = (
-            described(QProgressBar(), "Progress of the export"),
-            label(tone="muted", wrap=True),
-        )
+        self.progress = described(QProgressBar(), "Progress of the export")
+        self.status = label(tone="muted", wrap=True)
         self.save = described(QPushButton("Export…", default=True), "Export", "Choose a file and write it")
         self.cancel = described(QPushButton("Close", autoDefault=False), "Close or cancel")
         self.save.clicked.connect(self._ask)
@@ -101,23 +90,13 @@ class ExportDialog(QDialog):
 
     def _lay_out(self) -> None:
         fields = QFormLayout()
-        for name, field in (*self.combos.items(), ("size", self.sizes)):
-            fields.addRow(name.capitalize(), field)
+        for combo in (*self.combos.values(), self.sizes):
+            fields.addRow(combo.accessibleName(), combo)
         fields.addRow("Title", row(self.title, self.use_formula))
         side = QWidget()
         side.setFixedWidth(280)
-        side.setLayout(
-            column(
-                fields,
-                self.form,
-                self.fault,
-                None,
-                self.status,
-                self.progress,
-                row(None, self.cancel, self.save),
-                spacing=8,
-            )
-        )
+        buttons = row(None, self.cancel, self.save)
+        side.setLayout(column(fields, self.form, self.fault, None, self.status, self.progress, buttons, spacing=8))
         self.setLayout(row(self.preview, side, margin=12, spacing=12))
         self.progress.hide()
 
@@ -132,30 +111,23 @@ class ExportDialog(QDialog):
     def is_busy(self) -> bool:
         return any(job and job.is_active for job in (self._previewing, self._exporting))
 
-    def _picture(self) -> Picture:
-        values = self.values
-        size = int(values["width"]), int(values["height"])
-        return Picture(
-            str(values["view"]),
-            size,
-            THEMES[str(values["ground"])],
-            str(values["title"]),
-            float(values["text"]),
-        )
+    def _options(self) -> ExportOptions:
+        given = {name: value for name, value in self.values.items() if hasattr(ExportOptions, name)}
+        return ExportOptions(size=(self.values["width"], self.values["height"]), **given)
 
-    def _change(self, name: str, value: Value, gesture: Hashable = None) -> None:
+    def _change(self, name: str, value: object, gesture: Hashable = None) -> None:
         self.values[name], self._export_error = value, None
         if name == "format" and is_animation(Path(f"name{value}")) and self.sizes.currentIndex() == 0:
             self._choose_size(_FOR_ANIMATION)
         self._refresh()
 
     def _choose_size(self, name: str) -> None:
-        self.values |= dict(zip(("width", "height", "text"), _SIZES.get(name, ()), strict=False))
+        self.values |= dict(zip(_SIZE_NAMES, _SIZES.get(name, ()), strict=False))
         self._refresh()
 
     def _title_from_formula(self) -> None:
         if self.document.result and isinstance(problem := self.document.result.problem, Symbolic):
-            header = f"f({', '.join(problem.variables)}) = " * ("=" not in problem.title)
+            header = f"f({', '.join(problem.variables)}) = " if "=" not in problem.title else ""
             self._change("title", f"${header}{problem.title.strip('$ ')}$")
 
     def _follow_playhead(self) -> None:
@@ -167,30 +139,25 @@ class ExportDialog(QDialog):
             return
         views = {view.name: view.title for view in views_for(result.problem)}
         self.values["view"] = self.values["view"] if self.values["view"] in views else "overview"
-        for name, options in (("view", views), ("format", _FORMATS), ("ground", _GROUNDS)):
-            self.combos[name].show_options(options, str(self.values[name]))
-        size = tuple(self.values[each.name] for each in _STILL)
+        for name, options in (("view", views), ("format", _FORMATS), ("theme", _GROUNDS)):
+            self.combos[name].show_options(options, self.values[name])
+        size = tuple(self.values[name] for name in _SIZE_NAMES)
         self.sizes.show_options(
             {name: name for name in (*_SIZES, _CUSTOM)},
             next((name for name, each in _SIZES.items() if each == size), _CUSTOM),
         )
-        self.title.show_value(str(self.values["title"]))
-        moving = _MOVING if "surface" in views and self.values["view"] in ("surface", "overview") else _MOVING[:2]
-        self.form.show_values((*_STILL, *moving * is_animation(Path(f"name{self.values['format']}"))), self.values)
-        for widget in (
-            self.form,
-            self.sizes,
-            self.title,
-            self.preview,
-            self.combos["view"],
-            self.combos["ground"],
-        ):
+        self.title.show_value(self.values["title"])
+        motion = "3D" if "surface" in views and self.values["view"] in ("surface", "overview") else "2D"
+        moves = is_animation(Path(f"name{self.values['format']}"))
+        self.form.show_values(self.settings, self.values | {"motion": motion if moves else ""})
+        for widget in (self.form, self.sizes, self.title, self.preview, self.combos["view"], self.combos["theme"]):
             widget.setEnabled(self.values["format"] not in REPORT_SUFFIXES)
         if result.finished:
             self._preview(result)
 
     def _preview(self, result: Result) -> None:
-        picture, step, ratio = self._picture(), self.document.playhead.step, self.devicePixelRatioF()
+        picture = Picture.of(result, self._options())
+        step, ratio = self.document.playhead.step, self.devicePixelRatioF()
         shrink = ratio * min(self.preview.width() / picture.size[0], self.preview.height() / picture.size[1])
         small = replace(
             picture, size=(max(1, round(shrink * picture.size[0])), max(1, round(shrink * picture.size[1])))
@@ -211,7 +178,7 @@ class ExportDialog(QDialog):
         show_text(self.fault, str(error or self._export_error or ""))
 
     def _ask(self) -> None:
-        ending, saved = str(self.values["format"]), self.document.path
+        ending, saved = self.values["format"], self.document.path
         suffix = Path(f"name{ending}").suffix
         suggested = (saved.parent if saved else Path.cwd()) / f"{saved.stem if saved else self.values['view']}{ending}"
         if path := ask_save_path(self, "Export", suggested, f"{_FORMATS[ending]} (*{suffix})", suffix):
@@ -228,17 +195,15 @@ class ExportDialog(QDialog):
         return QMessageBox.question(self, "Export", question) == QMessageBox.StandardButton.Yes
 
     def export_to(self, path: Path) -> None:
-        values, picture, earlier = dict(self.values), self._picture(), self.document.result
-        scene = self.document.snapshot()
+        options, earlier, scene = self._options(), self.document.result, self.document.snapshot()
         if self.document.path:
             scene = with_inputs(scene, self.document.path)
 
         def produce(progress: Progress) -> Iterator[float]:
-            motion = Motion(float(values["seconds"]), float(values["fps"]), values["camera"] == "orbit")
-            check_target(scene, path, motion)
+            check_target(scene, path, options)
             for result in solving(scene, progress, earlier):  # noqa: B007
                 yield 0.0
-            yield from exporting(result, path, picture, motion)
+            yield from exporting(result, path, options)
 
         def finish(error: Exception | None) -> None:
             self._show_running(False, "" if error else f"Wrote {path}")

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
+from functools import partial
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from gdviz.errors import InputError
 from gdviz.gui.widgets import Combo, Field, Slider, column, label, show_text
 from gdviz.notation import symbol
-from gdviz.problems.settings import Setting, Value, Values, spell
+from gdviz.problems.settings import Setting, Value, Values
 
 Change = Callable[[str, Value, Hashable], object]
 _CUSTOM = "formula…"
@@ -20,13 +21,13 @@ class _Track:
     """How a slider's length maps to a setting's values. The range follows the value when that leaves it."""
 
     def __init__(self, setting: Setting) -> None:
-        self.is_log = setting.name == "lr"
+        self.is_log = setting.scale == "rate"
         self.is_memory = (setting.low, setting.high, setting.brackets) == (0, 1, "[)")
         self.is_bounded = math.isfinite(setting.high - setting.low)
         self.ends = (-5.0, 1.0) if self.is_log else (setting.low, setting.high) if self.is_bounded else (-5.0, 5.0)
         self.exists = (
             setting.numeric
-            and not (setting.whole or setting.words)
+            and not (setting.whole or setting.words or setting.scale == "none")
             and (self.is_log or self.is_bounded or setting.low == -math.inf)
         )
 
@@ -55,10 +56,10 @@ class _Track:
 
 
 class _Row:
-    def __init__(self, setting: Setting, change: Change, fault: Callable[[str], None], title: str) -> None:
+    def __init__(self, setting: Setting, change: Change, fault: Callable[[str], None]) -> None:
         self.setting, self.change, self.fault, self.track = setting, change, fault, _Track(setting)
         name, tip = setting.name, f"{setting.name}: {setting.about}" if setting.about else setting.name
-        self.label = label(title)
+        self.label = label(setting.title or symbol(name))
         self.label.setToolTip(tip)
         self.combo = None if setting.numeric else Combo(name, self._choose, tip)
         self.field = Field(name, self._typed, fault, tip) if setting.numeric or setting.free_text else None
@@ -68,7 +69,7 @@ class _Row:
 
     def _choose(self, word: str) -> None:
         try:
-            self.change(self.setting.name, "1/t" if word == _CUSTOM else word, None)
+            self.change(self.setting.name, "1/t" if word == _CUSTOM else self.setting.check(word), None)
             self.fault("")
         except InputError as error:
             self.fault(str(error))
@@ -81,13 +82,14 @@ class _Row:
             self.change(self.setting.name, self.setting.check(self.track.value(share)), gesture)
 
     def show(self, value: Value, mark: float | None) -> None:
-        is_word = value in self.setting.words
+        text = self.setting.spell(value)
+        is_word = text in self.setting.words
         if self.combo:
             words = [*self.setting.words, _CUSTOM] if self.setting.free_text else self.setting.words
-            self.combo.show_options(dict(zip(words, words, strict=True)), str(value) if is_word else _CUSTOM)
+            self.combo.show_options(dict(zip(words, words, strict=True)), text if is_word else _CUSTOM)
         if self.field:
             self.field.setVisible(not (self.combo and is_word))
-            self.field.show_value(spell(value))
+            self.field.show_value(text)
         if self.slider and not isinstance(value, str):
             if not self.slider.is_dragged:
                 self.track.follow(value)
@@ -97,9 +99,9 @@ class _Row:
 class Form(QWidget):
     """Shows values and proposes new ones through `change`, which may raise InputError. A fault shows under the form."""
 
-    def __init__(self, change: Change, titles: Callable[[str], str] = symbol) -> None:
+    def __init__(self, change: Change) -> None:
         super().__init__()
-        self._change, self._titles = change, titles
+        self._change = change
         self._grid, self.fault = QGridLayout(), label(tone="error", wrap=True)
         self._grid.setSpacing(4)
         self._grid.setColumnStretch(1, 1)
@@ -125,7 +127,7 @@ class Form(QWidget):
                     widget.hide()
                     widget.deleteLater()
         self.rows = {
-            name: kept.get(name) or _Row(setting, self._change, self._show_fault, self._titles(name))
+            name: kept.get(name) or _Row(setting, self._change, partial(show_text, self.fault))
             for name, setting in settings.items()
         }
         for line, each in enumerate(self.rows.values()):
@@ -136,6 +138,3 @@ class Form(QWidget):
                 self._grid.addWidget(each.field, 2 * line, 2)
             elif each.field:
                 self._grid.addWidget(each.field, 2 * line + bool(each.combo), 1, 1, 2)
-
-    def _show_fault(self, text: str) -> None:
-        show_text(self.fault, text)

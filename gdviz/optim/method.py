@@ -131,7 +131,7 @@ def settings_table(rule: Optimizer, schedule: Rule | None, problem: Problem, ste
     if not isinstance(rule, Rule):
         return *rule.settings, *problem.settings
     own = [each for each in (schedule.settings if schedule else ()) if each.name != "lr"]
-    own = [replace(each, default=float(max(steps, 1))) if each.name == "period" else each for each in own]
+    own = [replace(each, default=float(max(steps, 1))) if each.scale == "steps" else each for each in own]
     search = [replace(_SEARCH, default=rule.search)] if isinstance(problem, HasVariables) else []
     table = (*rule.settings, SCHEDULE, *own, *search, *problem.settings)
     names = [each.name for each in table]

@@ -9,7 +9,8 @@ from gdviz.problems.settings import Setting
 if TYPE_CHECKING:
     from gdviz.optim.solver import Solver
 
-RATE = Setting("lr", 0.01, "Learning rate", low=0, brackets="()")
+_NEGATIVE_RATE = "lr must be positive, not {}. To climb, use --maximize (Ascent in the window)."
+RATE = Setting("lr", 0.01, "Learning rate", low=0, brackets="()", scale="rate", below=_NEGATIVE_RATE)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

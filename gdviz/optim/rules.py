@@ -22,12 +22,14 @@ _RESERVED = ("schedule", "search", "noise", "batch", "estimator", "sampler", "lr
 # A rule may use these without declaring them.
 _CUSTOMARY = {
     "lr": RATE,
-    "eps": Setting("eps", 1e-8, low=0),
+    "eps": Setting("eps", 1e-8, low=0, is_minor=True),
     **{
         name: Setting(name, default, low=0, high=1, brackets="[)")
         for name, default in {"beta": 0.9, "beta1": 0.9, "beta2": 0.999, "rho": 0.9}.items()
     },
 }
+# These must be declared, but custom says what the rule language has no words for.
+_DECLARED = {"psi": Setting(is_minor=True), "gamma": Setting(scale="decay"), "period": Setting(scale="steps")}
 _SYNONYMS = {"theta": "x", "eta": "lr", "epsilon": "eps", "grad": "g"}
 _GRADIENT_CALL = re.compile(r"\b(?:g|grad)\(")
 _LINE = re.compile(
@@ -205,17 +207,11 @@ class _Reader:
             self._read(later)
 
     def _setting(self, line: _Line, default: float) -> Setting:
-        setting = replace(_CUSTOMARY.get(line.target, Setting(line.target, default)), default=default)
+        setting = replace((_CUSTOMARY | _DECLARED).get(line.target, Setting()), name=line.target, default=default)
         try:
             if line.match["open"] and line.target != "lr":
                 low, high = (_bound(line.match[end]) for end in ("low", "high"))
-                setting = Setting(
-                    line.target,
-                    default,
-                    low=low,
-                    high=high,
-                    brackets=line.match["open"] + line.match["close"],
-                )
+                setting = replace(setting, low=low, high=high, brackets=line.match["open"] + line.match["close"])
             setting.check(default)
         except InputError as error:
             raise FormulaError(str(error), line.match.span()) from None

@@ -31,7 +31,9 @@ class Symbolic(HasVariables):
 
 
 class FormulaProblem(Symbolic):
-    settings = (Setting("noise", 0.0, "Standard deviation of seeded Gaussian noise on the gradient", low=0),)
+    settings = (
+        Setting("noise", 0.0, "Standard deviation of seeded Gaussian noise on the gradient", low=0, is_minor=True),
+    )
 
     def __init__(self, text: str, sliders: Mapping[str, float] | None = None) -> None:
         self.calculus = calculus_of(text)

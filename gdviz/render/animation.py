@@ -1,8 +1,8 @@
 """Animations: GIF, MP4 and numbered frames. Each frame is written and dropped before the next."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -21,47 +21,27 @@ from gdviz.render.stills import Picture, encode_png
 from gdviz.scene.results import Result
 from gdviz.scene.scene import with_display
 
-MAX_FRAMES = 10_000
 _ORBIT_DEGREES_A_SECOND = 15
 _UNCHANGED = 255
-
-
-@dataclass(frozen=True)
-class Motion:
-    duration: float = 6.0
-    """In seconds."""
-    fps: float = 20.0
-    orbit: bool = False
-
-    def __post_init__(self) -> None:
-        if not (0 < self.fps <= 60 and self.duration > 0):
-            raise InputError("An animation needs a positive duration, and a frame rate above 0 and at most 60.")
-        if self.duration * self.fps > MAX_FRAMES:
-            raise InputError(f"{self.duration * self.fps:,.0f} frames is past the limit of {MAX_FRAMES:,}.")
-
-    @property
-    def count(self) -> int:
-        return max(2, round(self.duration * self.fps))
 
 
 class Film:
     """The frames of a result, from its start to `last_step`."""
 
-    def __init__(self, result: Result, last_step: int, picture: Picture, motion: Motion) -> None:
+    def __init__(self, result: Result, last_step: int, picture: Picture) -> None:
         self.result = replace(result, scene=with_display(result.scene, phase=None))
-        self.last_step, self.picture, self.motion = last_step, picture, motion
+        self.last_step, self.picture = last_step, picture
+        self.count, self.fps = picture.options.frame_count, picture.options.fps
         self._store, self._painter, self._image = Immediate(), CachingPainter(), picture.blank()
 
     def frame(self, index: int) -> QImage:
         """The same image every time, painted anew."""
         result, camera = self.result, self.result.scene.display.camera
-        if self.motion.orbit:
-            azimuth = (camera.azimuth + _ORBIT_DEGREES_A_SECOND * index / self.motion.fps) % 360
-            result = replace(
-                result,
-                scene=with_display(result.scene, camera=msgspec.structs.replace(camera, azimuth=azimuth)),
-            )
-        page = self.picture.page(result, round(self.last_step * index / (self.motion.count - 1)), self._store)
+        if self.picture.options.orbit:
+            azimuth = (camera.azimuth + _ORBIT_DEGREES_A_SECOND * index / self.fps) % 360
+            turned = msgspec.structs.replace(camera, azimuth=azimuth)
+            result = replace(result, scene=with_display(result.scene, camera=turned))
+        page = self.picture.page(result, round(self.last_step * index / (self.count - 1)), self._store)
         if self.picture.theme.transparent:
             self._image.fill(0)
         with QPainter(self._image) as painter:
@@ -74,7 +54,7 @@ def write_gif(film: Film, path: Path) -> Generator[None, None, None]:
     """One palette for all frames, and in each only the pixels that changed."""
     from PIL import GifImagePlugin, Image
 
-    count, fps = film.motion.count, film.motion.fps
+    count, fps = film.count, film.fps
     if fps > 50:
         raise InputError("A GIF plays at most 50 frames a second.")
     stride = 1 + max(film.picture.size) // 1200
@@ -138,12 +118,12 @@ def write_mp4(film: Film, path: Path) -> Generator[None, None, None]:
     try:
         with replacing(path) as scratch, av.open(str(scratch), "w", format="mp4") as movie:
             stream = movie.add_stream(
-                "h264", Fraction(film.motion.fps).limit_denominator(1001), {"crf": "18", "preset": "veryfast"}
+                "h264", Fraction(film.fps).limit_denominator(1001), {"crf": "18", "preset": "veryfast"}
             )
             assert isinstance(stream, av.VideoStream)
             codec = stream.codec_context
             codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
-            for index in range(film.motion.count):
+            for index in range(film.count):
                 pixels = as_array(film.frame(index))
                 padded = np.pad(pixels, ((0, height - pixels.shape[0]), (0, width - pixels.shape[1]), (0, 0)), "edge")
                 movie.mux(stream.encode(av.VideoFrame.from_ndarray(padded, "bgra")))
@@ -155,7 +135,7 @@ def write_mp4(film: Film, path: Path) -> Generator[None, None, None]:
 
 def write_frames(film: Film, pattern: Path) -> Generator[None, None, None]:
     """No frame appears under its name until all are made. What is left of a longer sequence then goes."""
-    folder, count = pattern.parent, film.motion.count
+    folder, count = pattern.parent, film.count
     with writing(pattern), ExitStack() as frames:
         if not folder.is_dir():
             folder.mkdir()
@@ -175,7 +155,4 @@ def _remove_if_empty(folder: Path) -> None:
         folder.rmdir()
 
 
-MOVIES: dict[str, Callable[[Film, Path], Generator[None, None, None]]] = {
-    ".gif": write_gif,
-    ".mp4": write_mp4,
-}
+MOVIES = {".gif": write_gif, ".mp4": write_mp4}

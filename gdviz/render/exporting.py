@@ -6,10 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from gdviz.errors import InputError
+from gdviz.figures.styling import styled
 from gdviz.figures.view import Immediate
 from gdviz.figures.views import find_view
 from gdviz.files import check_writable, replacing, write_bytes
-from gdviz.render.animation import MOVIES, Film, Motion, write_frames
+from gdviz.options import ExportOptions
+from gdviz.render.animation import MOVIES, Film, write_frames
 from gdviz.render.frames import NUMBERED, check_frames
 from gdviz.render.stills import STILLS, Picture
 from gdviz.scene.reports import REPORT_SUFFIXES, REPORTS, piece_count
@@ -17,11 +19,6 @@ from gdviz.scene.results import Result
 from gdviz.scene.scene import Scene, inputs_of
 
 SUFFIXES = (*STILLS, *MOVIES, *REPORT_SUFFIXES)
-
-
-def check_name(path: Path) -> None:
-    if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"Cannot tell the format of '{path.name}'. End its name with one of: {', '.join(SUFFIXES)}.")
 
 
 def is_sequence(path: Path) -> bool:
@@ -32,16 +29,17 @@ def is_animation(path: Path) -> bool:
     return path.suffix.lower() in MOVIES or is_sequence(path)
 
 
-def check_target(scene: Scene, path: Path, motion: Motion) -> None:
+def check_target(scene: Scene, path: Path, options: ExportOptions) -> None:
     """Needs no results, so that it can come before the work."""
-    inputs = inputs_of(scene)
+    inputs, count = inputs_of(scene), options.frame_count
     if scene.origin.scene_file:
         inputs.append(Path(scene.origin.scene_file))
     if is_sequence(path):
-        check_frames(path, motion.count, inputs)
+        check_frames(path, count, inputs)
     else:
         check_writable(path, inputs)
-    check_name(path)
+    if path.suffix.lower() not in SUFFIXES:
+        raise InputError(f"Cannot tell the format of '{path.name}'. End its name with one of: {', '.join(SUFFIXES)}.")
 
 
 def _write_report(result: Result, path: Path, kind: str) -> Generator[float, None, None]:
@@ -54,17 +52,14 @@ def _write_report(result: Result, path: Path, kind: str) -> Generator[float, Non
             yield min(done / pieces, 1.0)
 
 
-def exporting(
-    result: Result, path: Path, picture: Picture, motion: Motion, step: int | None = None
-) -> Generator[float, None, None]:
+def exporting(result: Result, path: Path, options: ExportOptions) -> Generator[float, None, None]:
     """Yields the share done. Closing it early leaves no file. Any thread may run it once Qt has started.
 
-    Without `step`, a still shows the scene's own step and an animation runs to the end.
+    Without a step, a still shows the scene's own step and an animation runs to the end.
     """
-    check_target(result.scene, path, motion)
-    suffix = path.suffix.lower()
-    if step is not None and step < 0:
-        raise InputError("The step cannot be negative.")
+    check_target(result.scene, path, options)
+    result, suffix, step = styled(result, options), path.suffix.lower(), options.step
+    picture = Picture.of(result, options, (960, 720) if is_animation(path) else Picture.size)
     if suffix in REPORT_SUFFIXES:
         yield from _write_report(result, path, REPORT_SUFFIXES[suffix])
         return
@@ -76,6 +71,6 @@ def exporting(
         return
     if suffix in MOVIES:
         picture = replace(picture, theme=replace(picture.theme, transparent=False))
-    with closing(MOVIES.get(suffix, write_frames)(Film(result, step, picture, motion), path)) as frames:
+    with closing(MOVIES.get(suffix, write_frames)(Film(result, step, picture), path)) as frames:
         for done, _ in enumerate(frames, 1):
-            yield done / motion.count
+            yield done / options.frame_count

@@ -1,22 +1,22 @@
 """One view as an image, an SVG or a PDF. Any thread may call these once Qt has started."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QRect, QSize, QSizeF
-from PySide6.QtGui import QColor, QImage, QPageSize, QPainter, QPdfWriter
+from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 
-from gdviz.errors import InputError
+from gdviz.errors import InputError, unknown
 from gdviz.figures.marks import Box, Page, Text
 from gdviz.figures.page import compose
-from gdviz.figures.theme import LIGHT, Theme
+from gdviz.figures.theme import LIGHT, THEMES, Theme
 from gdviz.figures.view import Frame, Immediate, Store
 from gdviz.figures.views import find_view, panes_of
+from gdviz.options import ExportOptions
 from gdviz.render.painter import paint_page
 from gdviz.scene.results import Result
 
-MAX_SIDE = 16_000
 _PAGE_AREA = 720 * 540
 
 
@@ -28,28 +28,29 @@ class Picture:
     size: tuple[int, int] = (1600, 1200)
     theme: Theme = LIGHT
     title: str = ""
-    text_scale: float = 1.0
+    options: ExportOptions = field(default_factory=ExportOptions)
 
-    def __post_init__(self) -> None:
-        if not all(1 <= side <= MAX_SIDE for side in self.size):
-            fault = f"past the limit of {MAX_SIDE:,} pixels a side" if min(self.size) > 0 else "empty"
-            raise InputError(f"A picture of {self.size[0]} × {self.size[1]} is {fault}.")
-        if not 0.3 <= self.text_scale <= 4:
-            raise InputError("The text scale must be from 0.3 to 4.")
+    @staticmethod
+    def of(result: Result, options: ExportOptions, usual_size: tuple[int, int] = size) -> "Picture":
+        """With what the options leave open filled in."""
+        if options.theme not in THEMES:
+            raise unknown("theme", options.theme, THEMES)
+        view, title = (
+            options.view or panes_of(result)[0],
+            result.scene.title if options.title is None else options.title,
+        )
+        return Picture(view, options.size or usual_size, THEMES[options.theme], title, options)
 
     @property
     def scale(self) -> float:
         """Pixels per page unit. The layout depends on the picture's shape alone, not on its size."""
         room = _PAGE_AREA * (2 if self.view == "overview" else 1)
-        return min(self.text_scale * math.sqrt(self.size[0] * self.size[1] / room), min(self.size) / 160)
+        return min(self.options.text_scale * math.sqrt(self.size[0] * self.size[1] / room), min(self.size) / 160)
 
     def page(self, result: Result, step: int, store: Store) -> Page:
         box = Box(0, 0, *(round(side / self.scale, 6) for side in self.size))
-        return compose(
-            find_view(self.view, result.problem),
-            Frame(result, step, box, self.theme, store),
-            title=self.title,
-        )
+        frame = Frame(result, step, box, self.theme, store)
+        return compose(find_view(self.view, result.problem), frame, title=self.title)
 
     def blank(self) -> QImage:
         image = QImage(
@@ -62,11 +63,14 @@ class Picture:
         return image
 
 
+def _paint(device: QPaintDevice, page: Page, theme: Theme, scale: float) -> None:
+    with QPainter(device) as painter:
+        painter.scale(scale, scale)
+        paint_page(painter, page, theme, vector=not isinstance(device, QImage))
+
+
 def as_image(page: Page, picture: Picture) -> QImage:
-    image = picture.blank()
-    with QPainter(image) as painter:
-        painter.scale(picture.scale, picture.scale)
-        paint_page(painter, page, picture.theme)
+    _paint(image := picture.blank(), page, picture.theme, picture.scale)
     return image
 
 
@@ -90,9 +94,7 @@ def as_svg(page: Page, picture: Picture) -> bytes:
     generator.setViewBox(QRect(0, 0, *picture.size))
     generator.setTitle("gdviz")
     generator.setDescription(f"The {picture.view} view")
-    with QPainter(generator) as painter:
-        painter.scale(picture.scale, picture.scale)
-        paint_page(painter, page, picture.theme, vector=True)
+    _paint(generator, page, picture.theme, picture.scale)
     return bytes(buffer.data().data())
 
 
@@ -106,10 +108,7 @@ def as_pdf(page: Page, picture: Picture) -> bytes:
     writer.setPageMargins(QMarginsF())
     writer.setResolution(300)
     writer.setCreator("gdviz")
-    with QPainter(writer) as painter:
-        scale = min(writer.width() / page.size[0], writer.height() / page.size[1])
-        painter.scale(scale, scale)
-        paint_page(painter, page, picture.theme, vector=True)
+    _paint(writer, page, picture.theme, min(writer.width() / page.size[0], writer.height() / page.size[1]))
     return bytes(buffer.data().data())
 
 
@@ -124,7 +123,5 @@ def thumbnail(result: Result, size: tuple[int, int], theme: Theme) -> QImage:
     marks = tuple(mark for mark in figure.marks if not isinstance(mark, Text))
     bare = replace(figure, area=Box(0, 0, width, height), marks=marks, axes=None, colour_bar=None, notes=())
     image = Picture(size=size, theme=theme).blank()
-    with QPainter(image) as painter:
-        painter.scale(size[0] / width, size[0] / width)
-        paint_page(painter, Page((width, height), (bare,)), theme)
+    _paint(image, Page((width, height), (bare,)), theme, size[0] / width)
     return image

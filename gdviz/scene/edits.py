@@ -1,5 +1,6 @@
 """Edits that touch more than one field of a scene."""
 
+import math
 from collections.abc import Sequence
 from itertools import count
 
@@ -16,7 +17,7 @@ from gdviz.optim.method import parse_spec
 from gdviz.optim.schedules import SCHEDULE, find_schedule
 from gdviz.optim.stopping import DEFAULT_TOLERANCE, StopTest
 from gdviz.problems.problem import HasVariables, Problem
-from gdviz.problems.settings import Value
+from gdviz.problems.settings import Value, Values, checked_values, settings_of
 from gdviz.scene.scene import MAX_RUNS, AnySource, Run, Scene, with_display
 from gdviz.scene.source import FormulaSource, unwatched
 
@@ -98,11 +99,19 @@ def with_own_copy_of_rule(scene: Scene, index: int) -> Scene:
     """A new run like this one, with an editable copy of its rule."""
     run = scene.runs[index]
     stem = f"my-{run.rule.removeprefix('my-')}"
-    name = next(name for n in count(1) if (name := stem + f"-{n}" * (n > 1)) not in (*scene.rules, *built_in()))
+    name = next(name for n in count(1) if (name := f"{stem}-{n}" if n > 1 else stem) not in (*scene.rules, *built_in()))
     scene = with_new_run(
         with_rule_text(scene, name, find_optimizer(run.rule, scene.rules).text), replace(run, rule=name, name="")
     )
     return with_display(scene, focus=len(scene.runs) - 1)
+
+
+def with_scene_settings(scene: Scene, given: Values) -> Scene:
+    values = checked_values(settings_of(Scene), given)
+    stop, tol = values.pop("stop", scene.stop), values.pop("tol", None)
+    if stop == "digits" and tol and tol < 1:
+        tol = float(max(1, round(-math.log10(tol))))
+    return replace(scene if tol is None and stop == scene.stop else with_stop(scene, stop, tol), **values)
 
 
 def with_stop(scene: Scene, stop: StopTest, tol: float | None = None) -> Scene:

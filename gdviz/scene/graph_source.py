@@ -4,14 +4,16 @@ import hashlib
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self
+from threading import Lock
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from msgspec.structs import asdict, replace
+from cachetools import LRUCache, cached
+from msgspec.structs import replace
 
-from gdviz.errors import InputError, unknown
-from gdviz.files import seen_from, sha256_of
+from gdviz.errors import InputError
+from gdviz.files import checksum, seen_from, stamp_of
 from gdviz.problems.graphs.examples import communities, karate_club
 from gdviz.problems.graphs.files import GraphFiles, find_files, read_graph
 from gdviz.problems.graphs.gcn import Model
@@ -22,26 +24,22 @@ from gdviz.problems.settings import Setting
 from gdviz.scene.source import Progress, Source
 
 _USUAL = Model()
-_GENERATED = ("graph", ("communities",))
-GRAPH_SETTINGS = (
-    Setting("nodes", 1000, "Size of the generated graph", low=40, high=MAX_NODES, whole=True, only_with=_GENERATED),
-    Setting("mixing", 0.15, "Share of the edges that join different communities", low=0, high=1, only_with=_GENERATED),
-    Setting("classes", 4, "Number of communities", low=2, high=8, whole=True, only_with=_GENERATED),
-    Setting(
-        "graph_seed",
-        0,
-        "Seed of a generated graph, and of the split of a folder with no split.csv",
-        low=0,
-        high=2**53,
-        whole=True,
-        only_with=("graph", ("communities", "folder")),
-    ),
-    Setting("layers", _USUAL.layers, "Graph convolutions, each reaching one hop further", low=1, high=4, whole=True),
-    Setting("hidden", _USUAL.hidden, "Units in each hidden layer", low=1, high=256, whole=True),
-    Setting("dropout", _USUAL.dropout, "Share of each layer's inputs zeroed while training", low=0, high=0.95),
-    Setting("weight_decay", _USUAL.weight_decay, "λ in the penalty λ/2·‖W‖² on the first layer", low=0),
+_generated = partial(Setting, only_with=("graph", ("communities",)))
+_minor = partial(Setting, is_minor=True)
+_SEED = _minor(
+    about="Seed of a generated graph, and of the split of a folder with no split.csv",
+    low=0,
+    high=2**53,
+    only_with=("graph", ("communities", "folder")),
+    title="graph seed",
 )
-_Stamps = tuple[tuple[int, int], ...]
+_MIXING = _generated(about="Share of the edges that join different communities", low=0, high=1)
+_LAYERS = _minor(about="Graph convolutions, each reaching one hop further", low=1, high=4)
+_DROPOUT = _minor(about="Share of each layer's inputs zeroed while training", low=0, high=0.95)
+_DECAY = _minor(about="λ in the penalty λ/2·‖W‖² on the first layer", low=0, title="decay")
+_NORMALIZE = _minor(
+    about="Whether each node's features are scaled to sum to 1", words=("normalised", "raw"), title="features"
+)
 
 
 class GraphSource(Source, frozen=True, tag="graph"):
@@ -53,19 +51,17 @@ class GraphSource(Source, frozen=True, tag="graph"):
     folder: str = ""
     checksum: str = ""
     """Of the folder's files when the scene was saved. Empty accepts any."""
-    nodes: int = 1000
-    mixing: float = 0.15
-    classes: int = 4
-    graph_seed: int = 0
-    layers: int = _USUAL.layers
-    hidden: int = _USUAL.hidden
-    dropout: float = _USUAL.dropout
-    weight_decay: float = _USUAL.weight_decay
-    normalize: bool = _USUAL.normalize
+    nodes: Annotated[int, _generated(about="Size of the generated graph", low=40, high=MAX_NODES)] = 1000
+    mixing: Annotated[float, _MIXING] = 0.15
+    classes: Annotated[int, _generated(about="Number of communities", low=2, high=8, is_minor=True)] = 4
+    graph_seed: Annotated[int, _SEED] = 0
+    layers: Annotated[int, _LAYERS] = _USUAL.layers
+    hidden: Annotated[int, _minor(about="Units in each hidden layer", low=1, high=256)] = _USUAL.hidden
+    dropout: Annotated[float, _DROPOUT] = _USUAL.dropout
+    weight_decay: Annotated[float, _DECAY] = _USUAL.weight_decay
+    normalize: Annotated[bool, _NORMALIZE] = _USUAL.normalize
 
     def problem(self, progress: Progress) -> Problem:
-        for setting in GRAPH_SETTINGS:
-            setting.check(str(getattr(self, setting.name)))
         model = Model(self.layers, self.hidden, self.dropout, self.weight_decay, self.normalize)
         return _problem(self._graph(progress), model)
 
@@ -74,24 +70,20 @@ class GraphSource(Source, frozen=True, tag="graph"):
             return _karate_club()
         if self.graph == "communities":
             return _communities(self.nodes, self.classes, self.mixing, self.graph_seed)
-        files, stamps = self._files()
-        if self.checksum and self.checksum != _checksum(files, stamps):
+        files = self._files()
+        if self.checksum and self.checksum != _checksum(files):
             raise InputError(
                 f"The graph in {self.folder} has changed since the scene was saved. Open the folder to use it as it is."
             )
-        held = _held(files, stamps, self.graph_seed)
-        if not held:
-            held.append(read_graph(files, self.graph_seed, progress))
-        return held[0]
+        return _read_graph(files, self.graph_seed, progress)
 
-    def _files(self) -> tuple[GraphFiles, _Stamps]:
+    def _files(self) -> GraphFiles:
         if not (self.folder and os.path.isdir(self.folder)):  # noqa: PTH112 (Path.is_dir raises on a long name)
             raise InputError(
                 f"The graph's folder {self.folder} is missing. Move it back, or keep it and the scene side by side "
                 "as they were when it was saved."
             )
-        files = find_files(Path(self.folder))
-        return files, tuple((each.st_size, each.st_mtime_ns) for each in map(Path.stat, filter(None, files)))
+        return find_files(Path(self.folder))
 
     @classmethod
     def built_in(cls) -> Mapping[str, Self]:
@@ -108,46 +100,37 @@ class GraphSource(Source, frozen=True, tag="graph"):
         return None
 
     def with_options(self, options: Mapping[str, Any]) -> Self:
-        """`sliders` sets the graph's and the model's numbers, and `standardize` the normalising of features."""
-        offered = {each.name: each for each in GRAPH_SETTINGS if each.applies(asdict(self))}
-        changes: dict[str, Any] = {"normalize": bool(options.get("standardize", self.normalize))}
-        for name, value in options.get("sliders", {}).items():
-            if name not in offered:
-                raise unknown("setting of this graph", name, offered)
-            changes[name] = (int if offered[name].whole else float)(offered[name].check(str(value)))
-        Source.with_options(self, {name: None for name in options if name not in ("sliders", "standardize")})
-        return replace(self, **changes)
+        others = dict(options)
+        return Source.with_options(replace(self, normalize=others.pop("standardize", self.normalize)), others)
 
     def linked_files(self) -> list[Path]:
         with suppress(InputError):
             if self.graph == "folder":
-                return [path for path in self._files()[0] if path]
+                return [path for path in self._files() if path]
         return []
 
     def stored(self, folder: Path) -> Self:
         if self.graph != "folder":
             return self
-        checksum = self.checksum
+        stored = replace(self, folder=seen_from(folder, self.folder))
         # A scene must be savable even if its graph has gone.
         with suppress(InputError):
-            checksum = checksum or _checksum(*self._files())
-        return replace(self, folder=seen_from(folder, self.folder), checksum=checksum)
+            return replace(stored, checksum=self.checksum or _checksum(self._files()))
+        return stored
 
     def restored(self, folder: Path) -> Self:
         return replace(self, folder=os.path.normpath(folder / self.folder)) if self.graph == "folder" else self
 
 
+def _stamps(files: GraphFiles) -> tuple[tuple[Path, str], ...]:
+    return tuple((path, stamp_of(path)) for path in files if path)
+
+
+def _checksum(files: GraphFiles) -> str:
+    return hashlib.sha256(b"".join(checksum(*each) for each in _stamps(files))).hexdigest()
+
+
 _karate_club = lru_cache(maxsize=1)(karate_club)
 _communities = lru_cache(maxsize=2)(communities)
 _problem = lru_cache(maxsize=2)(GcnProblem)
-
-
-@lru_cache(maxsize=2)
-def _held(files: GraphFiles, stamps: _Stamps, seed: int) -> list[Graph]:
-    """A place for the graph of these files. Caching the reader would make its progress part of the key."""
-    return []
-
-
-@lru_cache(maxsize=8)
-def _checksum(files: GraphFiles, stamps: _Stamps) -> str:
-    return hashlib.sha256(b"".join(map(sha256_of, filter(None, files)))).hexdigest()
+_read_graph = cached(LRUCache(2), lambda files, seed, _: (_stamps(files), seed), Lock())(read_graph)

@@ -13,8 +13,7 @@ from gdviz.formula.functions import SPELLINGS
 from gdviz.formula.reading import read_formula
 from gdviz.scene import respelling
 from gdviz.scene.source import unwatched
-from gdviz.scene.table_models import read_model
-from gdviz.scene.table_source import TableSource
+from gdviz.scene.table_source import TableSource, read_model
 
 Json = dict[str, Any]
 

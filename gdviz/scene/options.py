@@ -1,69 +1,49 @@
 """The options that the command line and the Python API share, applied to a scene."""
 
-import math
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import Any, Unpack
 
 from msgspec.structs import replace
 
 from gdviz.analysis.framing import frame, random_start
-from gdviz.errors import InputError, unknown
+from gdviz.errors import InputError
 from gdviz.files import read_text
 from gdviz.formula.lowering import lower
 from gdviz.formula.parser import parse_expression
 from gdviz.formula.reading import MAX_LENGTH
 from gdviz.formula.tree import FormulaError
 from gdviz.notation import read_number
-from gdviz.optim.stopping import DEFAULT_TOLERANCE
+from gdviz.options import Options, PathLike, SourceOptions
 from gdviz.problems.problem import HasVariables
+from gdviz.problems.settings import settings_of
 from gdviz.scene.edits import (
     with_choice,
     with_fresh_tolerance,
     with_rule_text,
     with_runs,
+    with_scene_settings,
     with_source,
     with_start,
     with_start_in_view,
-    with_stop,
 )
 from gdviz.scene.opening import open_source
 from gdviz.scene.scene import Ranges, Scene, with_display, with_inputs
 from gdviz.scene.solving import prepare
 from gdviz.scene.source import unwatched
 
-PathLike = str | os.PathLike[str]
-
 _PLANNED = {"steps": "steps", "optimizers": "runs", "rules": "runs"}
-
-
-class Options(TypedDict, total=False):
-    """Each is as on the command line. `None` is the same as leaving it out."""
-
-    start: float | str | Sequence[float | str] | None
-    optimizers: str | Sequence[str] | None
-    rules: PathLike | Sequence[PathLike] | Mapping[str, str] | None
-    steps: int | str | None
-    stop: str | None
-    tol: float | str | None
-    maximize: bool | None
-    seed: int | str | None
-    range: str | Sequence[float | str] | Sequence[Sequence[float | str]] | None
-    sliders: Mapping[str, float | str] | None
-    target: str | None
-    features: str | Sequence[str] | None
-    model: str | None
-    standardize: bool | None
 
 
 def make_scene(source: "PathLike | Scene", race: bool = False, **options: Unpack[Options]) -> Scene:
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     scene = source if isinstance(source, Scene) else open_source(os.fspath(source), race)
     scene = _with_problem_options(scene, given)
-    scene = _with_optimizers(_with_stopping(scene, given), given)
+    settings = {each.name: given[each.name] for each in settings_of(Scene) if each.name in given}
+    scene = _with_optimizers(with_scene_settings(scene, settings), given)
     chosen = {_PLANNED[name] for name in given.keys() & _PLANNED.keys() if given[name] not in ([], ())}
     scene = replace(scene, unchosen=tuple(name for name in scene.unchosen if name not in chosen))
     if "range" in given:
@@ -75,17 +55,11 @@ def make_scene(source: "PathLike | Scene", race: bool = False, **options: Unpack
 
 
 def _with_problem_options(scene: Scene, given: dict[str, Any]) -> Scene:
-    options: dict[str, Any] = {
-        name: given[name] for name in ("sliders", "target", "features", "model", "standardize") if name in given
-    }
+    options = {name: value for name, value in given.items() if name in SourceOptions.__annotations__}
     source = scene.source.with_options(options)
     if source != scene.source:
         scene = with_fresh_tolerance(scene)
     return replace(scene, source=source) if options.keys() <= {"sliders"} else with_source(scene, source)
-
-
-def _number(value: Any, what: str) -> float:
-    return read_number(str(value), what)
 
 
 def _constant(value: Any, what: str) -> float:
@@ -93,38 +67,7 @@ def _constant(value: Any, what: str) -> float:
     with suppress(FormulaError):
         if isinstance(value, str) and len(value) < 100 and (tree := lower(parse_expression(value))).op == "number":
             return tree.value
-    return _number(value, what)
-
-
-def _whole(value: Any, what: str) -> int:
-    if isinstance(value, int):
-        return value
-    if not (number := _number(re.sub(r"(?<=\d)[_,](?=\d{3})", "", str(value)), what)).is_integer():
-        raise InputError(f"{what} must be a whole number, not {value}.")
-    return int(value) if str(value).isdecimal() else int(number)
-
-
-def _with_stopping(scene: Scene, given: dict[str, Any]) -> Scene:
-    stop = given.get("stop", scene.stop)
-    if stop not in DEFAULT_TOLERANCE:
-        raise unknown("stopping test", stop, DEFAULT_TOLERANCE)
-    if "tol" in given:
-        tol = _number(given["tol"], "The tolerance")
-        if stop == "digits" and 0 < tol < 1:
-            tol = float(max(1, round(-math.log10(tol))))
-        scene = with_stop(scene, stop, tol)
-    elif stop != scene.stop:
-        scene = with_stop(scene, stop)
-    steps, seed = (
-        _whole(given.get("steps", scene.steps), "steps"),
-        _whole(given.get("seed", scene.seed), "The seed"),
-    )
-    return replace(
-        scene,
-        steps=steps,
-        seed=seed,
-        maximize=bool(given.get("maximize", scene.maximize)),
-    )
+    return read_number(str(value), what)
 
 
 def _with_optimizers(scene: Scene, given: dict[str, Any]) -> Scene:

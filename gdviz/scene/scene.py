@@ -1,25 +1,51 @@
 """The one frozen value that says everything. `None` leaves a choice to gdviz."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias, get_args
 
 import msgspec
 from msgspec import Meta
 from msgspec.structs import replace
 
+from gdviz.optim.stopping import MAX_STEPS, StopTest
+from gdviz.problems.settings import Setting, settings_of
 from gdviz.scene.graph_source import GraphSource
 from gdviz.scene.source import FormulaSource, Value
 from gdviz.scene.table_source import TableSource
 
 MAX_RUNS = 32
 
-AnySource: TypeAlias = FormulaSource | TableSource | GraphSource
-SOURCES: tuple[type[AnySource], ...] = (FormulaSource, GraphSource, TableSource)
+AnySource: TypeAlias = FormulaSource | GraphSource | TableSource
+"""A path is offered to each in turn."""
+SOURCES: tuple[type[AnySource], ...] = get_args(AnySource)
 Point = tuple[float, ...]
 Ranges = tuple[tuple[float, float], ...]
 Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 Line = Annotated[str, Meta(max_length=5_000)]
+
+_DIRECTION = Setting(about="Minimise or maximise", words=("descent", "ascent"), title="direction")
+_STEPS = Setting(
+    about="The most steps that a run may take",
+    low=0,
+    high=MAX_STEPS,
+    below="{} steps is below 0.",
+    above=f"{{}} steps is past the limit of {MAX_STEPS:,}.",
+)
+_minor = partial(Setting, is_minor=True, low=0)
+_STOP = _minor(
+    about="Stop on a small gradient, a short step, or equal digits", words=get_args(StopTest), title="stop on"
+)
+_TOLERANCE = _minor(
+    about="Stop when the length is at most this; 0 runs every step",
+    title="tolerance",
+    below="The tolerance must be positive, or 0 to run every step.",
+)
+_DIGITS = _minor(
+    "tol", 6.0, "Stop when two iterates agree to this many significant digits", high=17, whole=True, title="digits"
+)
+_SEED = _minor(about="One seed gives one path", high=2**63 - 1)
 
 
 class Run(Value, frozen=True):
@@ -77,15 +103,15 @@ class Scene(Value, frozen=True):
     runs: tuple[Run, ...] = ()
     start: Point | None = None
     start_is_suggested: bool = False
-    steps: Count = 500
-    stop: Literal["gradient", "step", "digits"] = "gradient"
-    tol: float = 1e-6
+    maximize: Annotated[bool, _DIRECTION] = False
+    steps: Annotated[Count, _STEPS] = 500
+    stop: Annotated[StopTest, _STOP] = "gradient"
+    tol: Annotated[float, _TOLERANCE] = 1e-6
     tol_is_suggested: bool = False
     """The user did not choose `tol`, so a new problem gets a new one."""
     unchosen: tuple[Literal["steps", "tol", "runs"], ...] = ()
     """What the problem's own plan may still set."""
-    maximize: bool = False
-    seed: Count = 0
+    seed: Annotated[Count, _SEED] = 0
     rules: dict[str, Line] = {}
     """The texts of the user's own rules, by name."""
     work: str = ""
@@ -96,6 +122,11 @@ class Scene(Value, frozen=True):
     title: Line = ""
     caption: Line = ""
     origin: Origin = Origin()
+
+
+def scene_settings(stop: StopTest) -> list[Setting]:
+    """To stop on digits, the tolerance is their number."""
+    return [_DIGITS if (each.name, stop) == (_DIGITS.name, "digits") else each for each in settings_of(Scene)]
 
 
 def computation_key(scene: Scene) -> bytes:

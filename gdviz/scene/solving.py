@@ -16,13 +16,14 @@ from gdviz.optim.driver import StepChunk, drive
 from gdviz.optim.method import Method, make_method
 from gdviz.optim.replay import Replay
 from gdviz.optim.solver import Solver
-from gdviz.optim.stopping import FARTHEST, MAX_STEPS, Stopping
+from gdviz.optim.stopping import FARTHEST, Stopping
 from gdviz.optim.trace import Trace
 from gdviz.problems.formula import Symbolic
 from gdviz.problems.problem import HasVariables, Limits, Problem
+from gdviz.problems.settings import check_fields
 from gdviz.scene.edits import with_rule, with_setting
 from gdviz.scene.results import Result
-from gdviz.scene.scene import MAX_RUNS, Point, Run, Scene, with_display
+from gdviz.scene.scene import MAX_RUNS, Point, Run, Scene, scene_settings, with_display
 from gdviz.scene.source import Progress, unwatched
 
 MAX_RECORDED_BYTES = 2 * 1024**3
@@ -56,7 +57,7 @@ def chunks(result: Result) -> Iterator[tuple[Trace, StepChunk]]:
 def prepare(scene: Scene, earlier: Result | None = None, progress: Progress = unwatched) -> Result:
     """A result whose traces are empty, but for those that `earlier` has already finished."""
     # Checked before a large file is read.
-    _check_stopping(scene)
+    check_fields(scene, scene_settings(scene.stop))
     problem = scene.source.problem(progress)
     scene = _with_defaults(scene, problem)
     _check_size(scene, problem)
@@ -103,18 +104,6 @@ def _stopping_of(scene: Scene, solver: Solver) -> Stopping:
 
 def _identity(replay: Replay) -> tuple[Ensemble, bytes]:
     return Ensemble.of(replay), replay.solver.problem.layout.join(replay.solver.start).tobytes()
-
-
-def _check_stopping(scene: Scene) -> None:
-    if not 0 <= scene.steps <= MAX_STEPS:
-        fault = f"past the limit of {MAX_STEPS:,}" if scene.steps > 0 else "below 0"
-        raise InputError(f"{scene.steps:,} steps is {fault}.")
-    if not 0 <= scene.tol < math.inf:
-        raise InputError("The tolerance must be positive, or 0 to run every step.")
-    if scene.stop == "digits" and scene.tol not in range(18):
-        raise InputError("To stop on digits, the tolerance is their number: a whole number from 1 to 17.")
-    if not 0 <= scene.seed < 2**63:
-        raise InputError("The seed must be a whole number from 0 to 2^63 − 1.")
 
 
 def _check_size(scene: Scene, problem: Problem) -> None:

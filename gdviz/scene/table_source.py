@@ -1,27 +1,32 @@
 """A table as the source of a problem."""
 
 import csv
+import dataclasses
+import re
 from collections.abc import Mapping
-from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
+from threading import Lock
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
+from cachetools import LRUCache, cached
 from msgspec import Meta
 from msgspec.structs import replace
 
-from gdviz.errors import InputError
+from gdviz.errors import InputError, unknown
 from gdviz.formula.reading import check_length
-from gdviz.problems.regression.model import Model
+from gdviz.optim.method import parse_spec
+from gdviz.problems.regression.model import KINDS, Model
 from gdviz.problems.regression.problem import Regression, regression
 from gdviz.problems.regression.samples import SHAPES
+from gdviz.problems.settings import Setting, checked_values
 from gdviz.problems.tables.dataset import Dataset, choose_columns, with_rows
-from gdviz.scene.source import Progress, Source, Value
-from gdviz.scene.table_data import AnyRows, Embedded, Linked, Name, Synthetic, rows_at
-from gdviz.scene.table_models import read_model
+from gdviz.scene.source import Progress, Source, Value, inapplicable
+from gdviz.scene.table_data import AnyTableData, Embedded, Linked, Name, Synthetic, table_data_at
 
 _IRIS_CREDIT = "Measured by Edgar Anderson; published by R. A. Fisher (1936)."
+_STANDARDIZE = Setting(about="Scale each feature to mean 0 and variance 1", words=("on", "off"))
 
 
 class Edit(Value, frozen=True, array_like=True):
@@ -37,26 +42,24 @@ class TableSource(Source, frozen=True, tag="table"):
     race: ClassVar[tuple[str, ...]] = ("gd", "gd:batch=1", "gd:batch=8")
     panes: ClassVar[tuple[str, str, str]] = ("landscape", "fit", "loss")
 
-    data: AnyRows
+    data: AnyTableData
     target: Name | None = None
     features: tuple[Name, ...] | None = None
     model: Name | None = None
     """As `--model` takes it. Without one, logistic for a target of two words, and else linear."""
-    standardize: bool = True
+    standardize: Annotated[bool, _STANDARDIZE] = True
     edits: tuple[Edit, ...] = ()
 
+    @cached(LRUCache(2), lambda source, _: source, Lock())
     def problem(self, progress: Progress) -> Regression:
-        if not (made := _problem_slot(self)):
-            model = None if self.model is None else read_model(self.model)
-            data = self._edited(self.dataset(progress))
-            made.append(regression(data, model or Model("logistic" if data.labels else "linear"), self.standardize))
-        return made[0]
+        model = None if self.model is None else read_model(self.model)
+        data = self._edited(self.dataset(progress))
+        return regression(data, model or Model("logistic" if data.labels else "linear"), self.standardize)
 
+    @cached(LRUCache(2), lambda source, _: (source.data, source.target, source.features), Lock())
     def dataset(self, progress: Progress) -> Dataset:
         """Without the edits. The table itself is dropped, since it is as large again."""
-        if not (made := _dataset_slot(self.data, self.target, self.features)):
-            made.append(choose_columns(self.data.table(progress), self.target, self.features))
-        return made[0]
+        return choose_columns(self.data.table(progress), self.target, self.features)
 
     def _edited(self, data: Dataset) -> Dataset:
         if not self.edits:
@@ -79,16 +82,14 @@ class TableSource(Source, frozen=True, tag="table"):
 
     @classmethod
     def at(cls, path: Path) -> Self | None:
-        return cls(rows_at(path)) if path.is_file() else None
+        return cls(table_data_at(path)) if path.is_file() else None
 
     def with_options(self, options: Mapping[str, Any]) -> Self:
-        changes = {name: _OPTIONS[name](value) for name, value in options.items() if name in _OPTIONS}
-        Source.with_options(self, {name: value for name, value in options.items() if name not in _OPTIONS})
-        source = replace(self, **changes)
-        if "target" in changes and "features" not in changes and source.target in (self.features or ()):
-            source = replace(
-                source, features=tuple(name for name in self.features or () if name != source.target) or None
-            )
+        for name in options.keys() - _OPTIONS.keys():
+            raise inapplicable(name)
+        source = replace(self, **{name: _OPTIONS[name](value) for name, value in options.items()})
+        if "target" in options and "features" not in options and self.features:
+            source = replace(source, features=tuple(name for name in self.features if name != source.target) or None)
         # An edit is a place in the chosen columns, and means nothing in others.
         is_alike = (source.target, source.features) == (self.target, self.features)
         return source if is_alike else replace(source, edits=())
@@ -101,10 +102,27 @@ class TableSource(Source, frozen=True, tag="table"):
         return [Path(self.data.path)] if isinstance(self.data, Linked) else []
 
     def stored(self, folder: Path) -> Self:
-        return replace(self, data=self.data.stored(folder))
+        return replace(self, data=self.data.stored(folder)) if isinstance(self.data, Linked) else self
 
     def restored(self, folder: Path) -> Self:
-        return replace(self, data=self.data.restored(folder))
+        return replace(self, data=self.data.restored(folder)) if isinstance(self.data, Linked) else self
+
+
+def read_model(spec: str) -> Model:
+    """As `--model` takes it: `linear:l2=0.1,degree=2`, `logistic`, or a formula such as `a*exp(b*x)`."""
+    check_length(spec)
+    text, *settings = re.split(r":(?=\s*\w+\s*=[^=]*(?:$|,))", spec.strip().removesuffix(":"), maxsplit=1)
+    text = re.sub(r"(?i)^curve\s*:", "", text).strip()
+    if re.match(r"(?i)(linear|logistic)\s*:", text):
+        # What follows the colon is no setting, and this says why.
+        parse_spec(text)
+    if text.lower() in ("", "curve"):
+        raise InputError("A curve's model is its formula, such as a*exp(b*x).")
+    if text.lower() not in KINDS and re.fullmatch(r"[A-Za-z -]{4,}", text) and not re.search(r"\bx\b", text):
+        raise unknown("model", text, ["linear", "logistic", "a formula such as a*exp(b*x)"])
+    model = Model(text.lower()) if text.lower() in KINDS else Model("curve", text)
+    given = parse_spec(f"{model.kind}:{''.join(settings)}")[1]
+    return dataclasses.replace(model, **checked_values(model.settings, given, f"setting of the {model.kind} model"))
 
 
 def _feature_names(given: Any) -> tuple[str, ...]:
@@ -121,14 +139,3 @@ _OPTIONS: dict[str, Any] = {
     "model": lambda spec: read_model(str(spec)).spec(),
     "standardize": bool,
 }
-
-
-# Caches that the caller fills, since making what they hold takes a `progress` that is no part of the key.
-@lru_cache(maxsize=2)
-def _problem_slot(source: TableSource) -> list[Regression]:
-    return []
-
-
-@lru_cache(maxsize=2)
-def _dataset_slot(data: AnyRows, target: str | None, features: tuple[str, ...] | None) -> list[Dataset]:
-    return []

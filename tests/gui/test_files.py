@@ -66,7 +66,7 @@ def test_a_long_export_can_be_cancelled(launch, qtbot, tmp_path):
     app = launch()
     dialog = app.press(K.Key_E, CONTROL).window.export_dialog
     app.choose(dialog.combos["format"], ".gif")
-    QTest.keyClicks(dialog.form.rows["seconds"].field, "0")
+    QTest.keyClicks(dialog.form.rows["duration"].field, "0")
     (old := tmp_path / "film.gif").write_text("precious")
     dialog.export_to(old)
     qtbot.waitUntil(lambda: dialog.progress.value() > 0)

@@ -111,7 +111,7 @@ def test_a_bad_rate_is_named_beside_its_field(launch):
 
 def test_sliders_of_a_formula(launch):
     app = launch("(x - a)^2")
-    app.type(app.window.sidebar.problems[type(app.document.scene.source)].form.rows["a"].field, "2.5")
+    app.type(app.window.sidebar.problems[type(app.document.scene.source)].main.rows["a"].field, "2.5")
     assert app.result.runs[0].points[-1, 0] == pytest.approx(2.5, abs=1e-5)
 
 

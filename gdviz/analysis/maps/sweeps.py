@@ -21,6 +21,7 @@ from gdviz.errors import InputError, unknown
 from gdviz.optim.method import Method
 from gdviz.problems.problem import HasHessian, HasVariables, Limits
 from gdviz.problems.settings import Setting
+from gdviz.problems.sums.problem import FiniteSum
 
 
 class Span(NamedTuple):
@@ -125,17 +126,18 @@ def span_of(ensemble: Ensemble, name: str, rate: float) -> Span:
 
 def _usual_span(ensemble: Ensemble, setting: Setting, rate: float) -> tuple[float, float, bool]:
     default = 0.0 if isinstance(setting.default, str) else setting.default
-    if setting.name == "lr":
+    if setting.scale == "rate":
         decade = round(2 * math.log10(rate)) / 2
         return 10 ** (decade - 1.5), 10 ** (decade + 2), True
     if setting.whole or setting.low == 1:
-        most = ensemble.problem.facts().get("rows", 256) if setting.name == "batch" else max(4 * default, 64)
+        rows = ensemble.problem.rows if isinstance(ensemble.problem, FiniteSum) else 256
+        most = rows if setting.scale == "rows" else max(4 * default, 64)
         return max(setting.low, 1), min(most, setting.high), True
     if math.isfinite(width := setting.high - setting.low):
         margin = width / 100
         low, high = setting.low + margin * (setting.brackets[0] == "("), setting.high
         return low, high - margin * (setting.brackets[1] == ")"), False
-    if setting.name == "gamma" and setting.low == 0 and 0 < default < 1:
+    if setting.scale == "decay" and setting.low == 0 and 0 < default < 1:
         return max(0.05, 1 - 10 * (1 - default)), 1.0, False
     if setting.low == 0:
         return (default / 1e3, default * (1e8 if default < 1e-5 else 1e2), True) if default else (1e-3, 10.0, True)

@@ -20,7 +20,7 @@ from gdviz.gui.panels.start import StartField
 from gdviz.gui.widgets import Button, Combo, Fold, column, described, hand_back_keys, label, row, show_text
 from gdviz.notation import rounded
 from gdviz.optim.catalogue import built_in, find_optimizer
-from gdviz.problems.problem import HasVariables, is_cheap
+from gdviz.problems.problem import HasVariables
 from gdviz.problems.settings import Value
 from gdviz.scene import edits
 from gdviz.scene.results import usual_name
@@ -28,7 +28,6 @@ from gdviz.scene.scene import Run, Scene, with_display
 from gdviz.scene.solving import method_of
 
 _MOST_ROWS = 8
-_LESSER = ("eps", "psi")
 
 
 def rule_titles(scene: Scene) -> dict[str, str]:
@@ -90,22 +89,12 @@ class RunList(Panel):
         self.document.attempt(lambda scene: with_display(edits.with_new_run(scene, run), focus=len(scene.runs)))
 
     def _item_changed(self, item: QTreeWidgetItem, place: int) -> None:
-        scene, index, name = (
-            self.document.scene,
-            self.tree.indexOfTopLevelItem(item),
-            item.text(0).strip()[:200],
-        )
+        scene, index = self.document.scene, self.tree.indexOfTopLevelItem(item)
         self._shown = None
         if index < len(scene.runs):
+            name, visible = item.text(0).strip()[:200], item.checkState(0) == Qt.CheckState.Checked
             is_usual = name == _usual_name(scene, scene.runs[index])
-            self.document.edit(
-                edits.with_run(
-                    scene,
-                    index,
-                    name="" if is_usual else name,
-                    visible=item.checkState(0) == Qt.CheckState.Checked,
-                )
-            )
+            self.document.edit(edits.with_run(scene, index, name="" if is_usual else name, visible=visible))
         self.refresh()
 
     def _selected(self, item: QTreeWidgetItem | None) -> None:
@@ -181,13 +170,9 @@ class RunSettings(Panel):
         self.rule.show_options(rule_titles(scene), run.rule)
         with suppress(InputError):
             method = method_of(scene, result.problem, run)
-            # A formula's noise is a rarity, where a table's batch size is the point.
-            usual = (
-                *method.optimizer.settings,
-                *(() if is_cheap(result.problem) else result.problem.settings),
-            )
+            usual = (*method.optimizer.settings, *result.problem.settings)
             table = method.table[not method.optimizer.uses_rate :]
-            main = [each for each in table if each in usual and each.name not in _LESSER]
+            main = [each for each in table if each in usual and not each.is_minor]
             self.main.show_values(main, method.values, {"lr": limit[1]} if limit else None)
             self.more.show_values([each for each in table if each not in main], method.values)
 

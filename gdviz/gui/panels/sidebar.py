@@ -7,7 +7,8 @@ from gdviz.gui.document import Document
 from gdviz.gui.panels.graph import GraphPanel
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.panels.runs import RunList, RunSettings
-from gdviz.gui.panels.start import FormulaSliders, StartField, StopSettings
+from gdviz.gui.panels.settings import FormulaSliders, SourcePanel, StopSettings
+from gdviz.gui.panels.start import StartField
 from gdviz.gui.panels.table import TablePanel
 from gdviz.gui.panels.tuning import TunePanel
 from gdviz.gui.widgets import column
@@ -37,35 +38,18 @@ class Sidebar(QScrollArea):
         self.setMinimumWidth(236)
         self.document = document
         self.problems: dict[type[Source], Panel] = {}
-        self.runs, self.run, self.start, self.stop = (
-            RunList(document),
-            RunSettings(document),
-            StartField(document),
-            StopSettings(document),
-        )
-        self.tuning = TunePanel(document)
+        self.runs, self.run, self.tuning = RunList(document), RunSettings(document), TunePanel(document)
+        self.start, self.stop = StartField(document), StopSettings(document)
         self._problem_place = column()
         self.setWidget(content := QWidget())
-        content.setLayout(
-            column(
-                self._problem_place,
-                self.runs,
-                self.run,
-                self.tuning,
-                divider(),
-                self.start,
-                self.stop,
-                None,
-                margin=8,
-                spacing=6,
-            )
-        )
+        parts = self._problem_place, self.runs, self.run, self.tuning, divider(), self.start, self.stop
+        content.setLayout(column(*parts, None, margin=8, spacing=6))
         document.changed.connect(self._show_problem_panel)
 
     def _show_problem_panel(self) -> None:
         kind, result = type(self.document.scene.source), self.document.result
         if kind not in self.problems:
-            self.problems[kind] = PROBLEM_PANELS[kind](self.document)
+            self.problems[kind] = PROBLEM_PANELS.get(kind, SourcePanel)(self.document)
             self._problem_place.addWidget(self.problems[kind])
         for each, panel in self.problems.items():
             panel.setVisible(each is kind)

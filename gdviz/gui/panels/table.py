@@ -18,32 +18,17 @@ from gdviz.gui.panels.panel import Panel
 from gdviz.gui.widgets import Button, Combo, Field, Fold, column, label, row, show_text
 from gdviz.notation import counted, listed
 from gdviz.problems.regression.curve import read_curve
-from gdviz.problems.regression.model import KINDS, SETTINGS, Model
-from gdviz.problems.settings import Setting, Value
+from gdviz.problems.regression.model import KINDS, Model
+from gdviz.problems.settings import Value, settings_of
 from gdviz.problems.sums.problem import Predicts
 from gdviz.scene.edits import new_scene, with_source
-from gdviz.scene.table_data import MAX_SYNTHETIC_FEATURES, MAX_SYNTHETIC_ROWS, Embedded, Synthetic
-from gdviz.scene.table_models import read_model, with_settings
-from gdviz.scene.table_source import TableSource
+from gdviz.scene.table_data import Embedded, Synthetic
+from gdviz.scene.table_source import TableSource, read_model
 
 _MOST_PASTED = 3_000_000
 """Characters. With more, the scene's file could be too large to open."""
 _LONGEST_NAME = 22
-_STANDARDIZE = Setting("standardize", "on", "Scale each feature to mean 0 and variance 1", ("on", "off"), numeric=False)
-_SYNTHETIC = (
-    Setting("rows", 60, "How many rows to make", low=2, high=MAX_SYNTHETIC_ROWS, whole=True),
-    Setting("noise", 1.0, "Standard deviation of the noise", low=0, high=5),
-    Setting("seed", 0, "One seed gives one table", low=0, high=2**53, whole=True),
-)
-_SEVERAL_FEATURES = (
-    Setting("features", 2, "How many features to make", low=1, high=MAX_SYNTHETIC_FEATURES, whole=True),
-    Setting("correlation", 0.0, "Between any two features", low=0, high=1, brackets="[)"),
-)
 _NO_TABLE = TableSource(Synthetic("line"))
-
-
-def _title(name: str) -> str:
-    return {"l2": "L2", "correlation": "corr.", "seed": "data seed"}.get(name, name)
 
 
 def _short(name: str) -> str:
@@ -63,7 +48,7 @@ class TablePanel(Panel):
         self.features.setMenu(menu := QMenu(self))
         menu.setStyleSheet("menu-scrollable: 1")
         menu.aboutToShow.connect(partial(self._fill_features, menu))
-        self.settings, self.synthetic = Form(self._change_model, _title), Form(self._change_synthetic, _title)
+        self.settings, self.synthetic = Form(self._change_model), Form(self._change_synthetic)
         self.theory = Button(
             "target", THEORY_RATE, self._use_theory, THEORY_RATE, "Give the chosen run the rate with the lowest bound"
         )
@@ -126,19 +111,17 @@ class TablePanel(Panel):
             gesture, model=(changed(self._model, formula=text) if model.spec() == model.formula else model).spec()
         )
 
-    def _change_model(self, name: str, value: Value, gesture: Hashable) -> None:
-        if name == _STANDARDIZE.name:
-            self._set(standardize=value == "on")
+    def _change_model(self, name: str, value: Any, gesture: Hashable) -> None:
+        if name in self._source.values():
+            self._propose(self._source.with_settings({name: value}))
         else:
-            self._set(gesture, name != "degree", model=with_settings(self._model, {name: value}).spec())
+            model = changed(self._model, **{name: value})
+            self._set(gesture, model.degree == self._model.degree, model=model.spec())
 
     def _change_synthetic(self, name: str, value: Value, gesture: Hashable) -> None:
         source = self._source
-        if not isinstance(source.data, Synthetic):
-            return
-        data = replace(source.data, **{name: value if name in ("noise", "correlation") else int(value)})
-        columns = {"target": None, "features": None} if name == "features" else {}
-        if data != source.data:
+        if isinstance(old := source.data, Synthetic) and (data := replace(old, **{name: value})) != old:
+            columns = {} if data.features == old.features else {"target": None, "features": None}
             self._propose(replace(source, data=data, edits=(), **columns), gesture, same_size=not columns)
 
     def _fill_features(self, menu: QMenu) -> None:
@@ -171,12 +154,11 @@ class TablePanel(Panel):
         self.kind.show_options(dict(zip(KINDS, KINDS, strict=True)), model.kind)
         self.formula.setVisible(model.kind == "curve")
         self.formula.show_value(model.formula)
-        table = [*[_STANDARDIZE] * (model.kind != "curve"), *SETTINGS[model.kind]]
-        self.settings.show_values(table, model.values | {_STANDARDIZE.name: _STANDARDIZE.words[not source.standardize]})
+        table = model.settings if model.kind == "curve" else [*source.settings(), *model.settings]
+        self.settings.show_values(table, {**source.values(), **vars(model)})
         self.data_fold.setVisible(isinstance(data := source.data, Synthetic))
         if isinstance(data, Synthetic):
-            table = [*_SYNTHETIC, *(_SEVERAL_FEATURES if data.shape in ("plane", "classes") else ())]
-            self.synthetic.show_values(table, asdict(data))
+            self.synthetic.show_values(settings_of(Synthetic), asdict(data))
         if problem:
             self._show_columns(problem, source)
 

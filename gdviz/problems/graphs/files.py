@@ -11,6 +11,8 @@ import numpy as np
 
 from gdviz.arrays import Ints
 from gdviz.errors import InputError
+from gdviz.files import Progress, unwatched
+from gdviz.notation import natural_key
 from gdviz.problems.graphs.graph import (
     MAX_NODES,
     UNLABELLED,
@@ -22,8 +24,8 @@ from gdviz.problems.graphs.graph import (
     seeded_split,
     sparse,
 )
-from gdviz.problems.tables.reading import Progress, read_cells
-from gdviz.problems.tables.types import line_error, made_up_name, quoted
+from gdviz.problems.tables.reading import read_cells
+from gdviz.problems.tables.types import MISSING_TEXT, line_error, made_up_name, quoted
 
 if TYPE_CHECKING:
     from gdviz.problems.tables.cells import Cells
@@ -37,7 +39,7 @@ _LABELS = ("label", "class", "classlabel", "labels", "target", "category", "comm
 _TAILS = ("source", "src", "from", "node1", "id1", "u")
 _HEADS = ("target", "dst", "to", "node2", "id2", "v")
 _SPLITS = ("split", "set")
-_MISSING = frozenset(("", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "-", "unlabelled", "unlabeled"))
+_MISSING = frozenset((*MISSING_TEXT, "-", "unlabelled", "unlabeled"))
 _PARTS = {
     **dict.fromkeys(("train", "training"), 0),
     **dict.fromkeys(("val", "valid", "validation", "dev"), 1),
@@ -145,7 +147,7 @@ def _node_cells(path: Path, progress: Progress) -> "Cells":
     return read_cells(path, False, progress) if is_a_node else cells
 
 
-def _cells_about(path: Path, known: Container[str], headings: Sequence[str], progress: Progress | None) -> "Cells":
+def _cells_about(path: Path, known: Container[str], headings: Sequence[str], progress: Progress) -> "Cells":
     """The first row is a header if it has a usual heading, or in a CSV file if it has no id and no number."""
     cells = read_cells(path, True, progress)
     names = cells.names[:2]
@@ -162,7 +164,7 @@ def _cells_about(path: Path, known: Container[str], headings: Sequence[str], pro
 def _labels(cells: "Cells", column: int) -> tuple[Ints, tuple[str, ...]]:
     # A data frame writes whole labels as 1.0 once one of them is missing.
     texts = [re.sub(r"^(-?\d+)[.,]0+$", r"\1", each) for each in _words(cells, column)]
-    classes = sorted((each for each in set(texts) if each.lower() not in _MISSING), key=_natural)
+    classes = sorted((each for each in set(texts) if each.lower() not in _MISSING), key=natural_key)
     where = f"The labels of {cells.name}, in {quoted(cells.names[column])},"
     if len(classes) < 2:
         raise InputError(f"{where} name {'one class' if classes else 'no class'}. A classifier needs two or more.")
@@ -183,10 +185,6 @@ def _refuse_look_alikes(cells: "Cells", texts: list[str], classes: list[str]) ->
         if first != name and len(name) > 1:
             cause = f"the label {quoted(name)} is nearly {quoted(first)}. Spell them alike, or rename one."
             raise line_error(cells.name, int(cells.lines[texts.index(name)]), cause)
-
-
-def _natural(text: str) -> tuple[str, str]:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), text.lower()), text
 
 
 def _features(cells: "Cells", columns: list[int]) -> tuple[Sparse, list[str]]:
@@ -236,7 +234,7 @@ def _first_two(cells: "Cells") -> tuple[int, int]:
 
 def _split(path: Path, nodes: _Nodes, labels: Ints) -> Split:
     """A node that is not listed, or has no label, only passes messages."""
-    cells = _cells_about(path, nodes.index, (*_IDS, *_SPLITS), None)
+    cells = _cells_about(path, nodes.index, (*_IDS, *_SPLITS), unwatched)
     first, second = _first_two(cells)
     listed = nodes.named_in(cells, [_column(cells, _IDS, first)])[:, 0].tolist()
     words = cells.text(_column(cells, _SPLITS, second))

@@ -160,6 +160,7 @@ SETTINGS = (
         ("auto", "all"),
         low=1,
         whole=True,
+        scale="rows",
     ),
     *(kind.setting for kind in KINDS.values() if kind.setting),
 )

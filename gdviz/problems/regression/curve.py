@@ -13,9 +13,9 @@ from gdviz.formula.compiling import Function
 from gdviz.formula.derivatives import gradient
 from gdviz.formula.functions import KINKED
 from gdviz.formula.lowering import lower
-from gdviz.formula.reading import MAX_VARIABLES, natural_key, read_curve_formula
+from gdviz.formula.reading import MAX_VARIABLES, read_curve_formula
 from gdviz.formula.tree import names, nodes
-from gdviz.notation import counted, listed
+from gdviz.notation import counted, listed, natural_key
 from gdviz.problems.regression.losses import SquaredErrors
 from gdviz.problems.sums.loss import sample_rows
 

@@ -1,25 +1,26 @@
 """Which model is fitted to a table, and how."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
-from gdviz.problems.settings import Setting, Value, spell
+from gdviz.problems.settings import Setting, settings_of, spell
 
 MAX_PARAMETERS = 500
 KINDS = ("linear", "logistic", "curve")
 
-DEGREE = Setting("degree", 1.0, "Products of the features up to this degree", low=1, high=12, whole=True)
-L2 = Setting("l2", 0.0, "λ in the penalty (λ/2)Σθⱼ², which leaves the intercept alone", low=0)
-FACTOR = Setting("factor", "1/2m", "What multiplies the sum of squared errors", ("1/2m", "1/m"), numeric=False)
-SETTINGS = {"linear": (DEGREE, L2, FACTOR), "logistic": (DEGREE, L2), "curve": (L2, FACTOR)}
+_POLYNOMIAL, _SQUARED = ("kind", ("linear", "logistic")), ("kind", ("linear", "curve"))
+_DEGREE = Setting(about="Products of the features up to this degree", low=1, high=12, only_with=_POLYNOMIAL)
+_L2 = Setting(about="λ in the penalty (λ/2)Σθⱼ², which leaves the intercept alone", low=0, title="L2")
+_FACTOR = Setting(about="What multiplies the sum of squared errors", words=("1/2m", "1/m"), only_with=_SQUARED)
 
 
 @dataclass(frozen=True)
 class Model:
     kind: str = "linear"
     formula: str = ""
-    degree: int = 1
-    l2: float = 0.0
-    factor: str = "1/2m"
+    degree: Annotated[int, _DEGREE] = 1
+    l2: Annotated[float, _L2] = 0.0
+    factor: Annotated[str, _FACTOR] = "1/2m"
 
     @property
     def weight(self) -> float:
@@ -27,11 +28,13 @@ class Model:
         return 2.0 if self.factor == "1/m" else 1.0
 
     @property
-    def values(self) -> dict[str, Value]:
-        return {each.name: getattr(self, each.name) for each in SETTINGS[self.kind]}
+    def settings(self) -> list[Setting]:
+        return [each for each in settings_of(Model) if each.applies(vars(self))]
 
     def spec(self) -> str:
         """As `--model` takes it."""
-        unusual = [each.name for each in SETTINGS[self.kind] if self.values[each.name] != each.default]
-        settings = ",".join(f"{name}={spell(self.values[name])}" for name in unusual)
-        return (self.formula if self.kind == "curve" else self.kind) + (f":{settings}" if settings else "")
+        name, values = self.formula if self.kind == "curve" else self.kind, vars(self)
+        unusual = [
+            f"{each.name}={spell(values[each.name])}" for each in self.settings if values[each.name] != each.default
+        ]
+        return f"{name}:{','.join(unusual)}" if unusual else name

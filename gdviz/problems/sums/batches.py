@@ -15,7 +15,15 @@ from gdviz.problems.state import States
 from gdviz.problems.sums.loss import Loss
 
 SETTINGS = (
-    Setting("batch", "all", "Rows for each step: all, 1 (stochastic), or any number", ("all",), low=1, whole=True),
+    Setting(
+        "batch",
+        "all",
+        "Rows for each step: all, 1 (stochastic), or any number",
+        ("all",),
+        low=1,
+        whole=True,
+        scale="rows",
+    ),
     Setting(
         "sampling",
         "random",

@@ -17,12 +17,12 @@ class Cells:
     def __init__(self, sheet: Sheet) -> None:
         blocks = list(sheet.filled_blocks())
         header = sheet.layout.header
-        frames = [block.cells for block in blocks] or [pl.DataFrame(schema=_text_schema(len(header)))]
-        self._columns = pl.concat(frames).get_columns()
+        empty = [pl.Series(dtype=pl.String) for _ in header]
+        columns = pl.concat([block.cells for block in blocks]).get_columns() if blocks else empty
         # Separators at the ends of lines make no column.
-        while header and not header[-1] and (trimmed(self._columns[len(header) - 1]) == "").all():
+        while header and not header[-1] and (trimmed(columns[len(header) - 1]) == "").all():
             header = header[:-1]
-        self._separator = sheet.separator
+        self._columns, self._separator = columns[: len(header)], sheet.separator
         self.name = sheet.name
         self.names = tuple(name or made_up_name(index) for index, name in enumerate(header))
         self.has_header = sheet.layout.has_header
@@ -30,14 +30,13 @@ class Cells:
 
     def text(self, column: int) -> list[str]:
         """Without quotes and padding, and otherwise untouched: 007 and NA stay as they are."""
-        return trimmed(self._columns[: len(self.names)][column]).to_list()
+        return trimmed(self._columns[column]).to_list()
 
     def numbers(self, columns: Sequence[int]) -> Floats:
         """A matrix of rows by columns, NaN where a cell is missing. Any other word is reported."""
         if not columns:
             return np.zeros((len(self.lines), 0))
-        available = self._columns[: len(self.names)]
-        cells = pl.concat([available[column] for column in columns], rechunk=True)
+        cells = pl.concat([self._columns[column] for column in columns], rechunk=True)
         mark = decimal_mark(cells, self._separator) if self._separator else "."
         values, unread = read_numbers(cells, mark)
         if unread.any():
@@ -46,7 +45,3 @@ class Cells:
             cause = why_unread(cells[first], self.names[columns[column]], mark)
             raise line_error(self.name, int(self.lines[row]), cause)
         return np.ascontiguousarray(values.reshape(len(columns), len(self.lines)).T)
-
-
-def _text_schema(width: int) -> pl.Schema:
-    return pl.Schema({f"c{index}": pl.String() for index in range(width)})

@@ -10,7 +10,6 @@ import polars as pl
 from gdviz.arrays import Floats, Ints
 from gdviz.errors import InputError
 from gdviz.problems.tables.spelling import (
-    MISSING_TEXT,
     decimal_mark,
     holds_numbers,
     is_garbled,
@@ -20,6 +19,7 @@ from gdviz.problems.tables.spelling import (
 )
 from gdviz.problems.tables.split import Sheet
 from gdviz.problems.tables.types import (
+    MISSING_TEXT,
     Column,
     NumberColumn,
     Table,
@@ -93,7 +93,7 @@ def _gather(sheet: Sheet) -> tuple[list[_Numbers | pl.Series], Ints]:
             parts.append(columns[index])
         lines.append(block.lines)
     if not lines:
-        raise InputError(f"{sheet.name} has no rows of data{' below its header' * sheet.layout.has_header}.")
+        raise InputError(f"{sheet.name} has no rows of data{' below its header' if sheet.layout.has_header else ''}.")
     every_line = np.concatenate(lines)
     late = {index: _judge_whole(pl.concat(parts), every_line, mark, sheet) for index, parts in texts.items()}
     gathered = numbers | late

@@ -225,7 +225,7 @@ def _complete_rows(table: Table, columns: dict[str, Floats]) -> Mask:
         emptiest = max(columns, key=lambda name: np.isnan(columns[name]).sum())
         why = f" Cells are missing from {counted(table.rows - count, 'row')}, most in {quoted(emptiest)}."
         found = f"{table.name} has {counted(count, 'complete row')}, and a fit needs at least 2."
-        raise InputError(found + why * (count < table.rows))
+        raise InputError(found + why if count < table.rows else found)
     return kept
 
 

@@ -1,31 +1,28 @@
 """Tables from files and from pasted text. The reading modules load polars, so they load on first use."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gdviz.files import read_bytes
+from gdviz.files import Progress, read_bytes, unwatched
 from gdviz.problems.tables.types import Table
 
 if TYPE_CHECKING:
     from gdviz.problems.tables.cells import Cells
     from gdviz.problems.tables.split import Sheet
 
-Progress = Callable[[float], None]
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _MAX_WORKBOOK_BYTES = 500_000_000
 
 
-def read_table(path: Path, progress: Progress | None = None, lenient: bool = False) -> Table:
+def read_table(path: Path, progress: Progress = unwatched, lenient: bool = False) -> Table:
     """`progress` hears the fraction done, on the calling thread, and may raise to cancel.
 
     With `lenient`, a garbled name is kept, and a workbook's cell is missing unless it holds a value of its own.
     """
     from gdviz.problems.tables.columns import typed_table
 
-    report = progress or _ignore
-    table = typed_table(_open(path, None, report, lenient), lenient)
-    report(1.0)
+    table = typed_table(_open(path, None, progress, lenient), lenient)
+    progress(1.0)
     return table
 
 
@@ -44,13 +41,12 @@ def parse_workbook(data: bytes, name: str, lenient: bool = False) -> Table:
     return typed_table(split_workbook(data, name, None, lenient), lenient)
 
 
-def read_cells(path: Path, header: bool | None = None, progress: Progress | None = None) -> "Cells":
+def read_cells(path: Path, header: bool | None = None, progress: Progress = unwatched) -> "Cells":
     """The cells as they were written. `header` says whether there is one; None finds out."""
     from gdviz.problems.tables.cells import Cells
 
-    report = progress or _ignore
-    cells = Cells(_open(path, header, report, lenient=True))
-    report(1.0)
+    cells = Cells(_open(path, header, progress, lenient=True))
+    progress(1.0)
     return cells
 
 
@@ -63,7 +59,3 @@ def _open(path: Path, header: bool | None, progress: Progress, lenient: bool) ->
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         return split_workbook(read_bytes(path, _MAX_WORKBOOK_BYTES), path.name, header, lenient)
     return split_text(file_blocks(path, progress), path.name, header)
-
-
-def _ignore(_fraction: float) -> None:
-    """The progress listener of a caller who gave none."""

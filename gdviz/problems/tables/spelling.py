@@ -6,25 +6,10 @@ import numpy as np
 import polars as pl
 
 from gdviz.arrays import Floats, Mask
-from gdviz.problems.tables.types import quoted
+from gdviz.problems.tables.types import MISSING_TEXT, quoted
 
-MISSING_TEXT = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "?")
 # Among words these can be labels, as in + and -.
-MISSING_NUMBER = (
-    *MISSING_TEXT,
-    "-nan",
-    "n.a.",
-    "#na",
-    "none",
-    "missing",
-    "\\n",
-    ".",
-    "..",
-    "-",
-    "--",
-    "–",
-    "—",
-)
+MISSING_NUMBER = (*MISSING_TEXT, "-nan", "n.a.", "#na", "none", "missing", "\\n", ".", "..", "-", "--", "–", "—")
 
 UNCOMPUTED = "#UNCOMPUTED!"
 """Stands in for a workbook's formula that was saved without its value."""

@@ -1,14 +1,14 @@
 """A table's text in blocks of whole lines, so that a big file is never in memory at once."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
 from gdviz.errors import InputError
-from gdviz.files import decode
+from gdviz.files import Progress, decode, reading
 from gdviz.problems.tables.types import MAX_ROWS, too_many_rows
 
 BLOCK_SIZE = 2 << 20
@@ -18,18 +18,13 @@ _LONGEST_LINE = 4_000_000
 _LONGEST_QUOTED_CELL = 100  # lines
 
 
-def file_blocks(path: Path, progress: Callable[[float], None]) -> Iterator[str]:
-    try:
-        with path.open("rb") as file:
-            size = os.fstat(file.fileno()).st_size
-            _refuse_too_many_lines(file, size, path.name)
-            for block in _whole_lines(_decoded(file, path.name), path.name):
-                yield block
-                progress(min(file.tell() / max(size, 1), 1.0))
-    except FileNotFoundError:
-        raise InputError(f"No such file: {path}") from None
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
+def file_blocks(path: Path, progress: Progress) -> Iterator[str]:
+    with reading(path) as file:
+        size = os.fstat(file.fileno()).st_size
+        _refuse_too_many_lines(file, size, path.name)
+        for block in _whole_lines(_decoded(file, path.name), path.name):
+            yield block
+            progress(min(file.tell() / max(size, 1), 1.0))
 
 
 def text_blocks(text: str, name: str) -> Iterator[str]:

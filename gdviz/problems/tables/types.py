@@ -7,6 +7,7 @@ from gdviz.errors import InputError
 
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 20_000
+MISSING_TEXT = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "?")
 
 
 @dataclass(frozen=True, eq=False)
