@@ -101,6 +101,10 @@ def read_number(text: str, what: str) -> float:
     return value
 
 
+def printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
 def listed(words: Iterable[str], most: int = 6) -> str:
     """`x, y and z`."""
     *others, last = words

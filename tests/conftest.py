@@ -1,6 +1,9 @@
 import json
+import shutil
+from types import SimpleNamespace
 
 import pytest
+import pytest_xvfb
 from hypothesis import settings
 
 from gdviz.cli import main
@@ -18,14 +21,32 @@ def private_home(tmp_path_factory):
         yield
 
 
+def pytest_xvfb_disable():
+    """It would start for every test. `qapp_args` starts it for those that use Qt."""
+    return True
+
+
+@pytest.fixture(scope="session")
+def qapp_args(private_home, pytestconfig):
+    if shutil.which("Xvfb") and not pytestconfig.getoption("--no-xvfb"):
+        # The plugin stops it at exit, after Qt has let go of it.
+        pytest_xvfb.xvfb_instance = pytest_xvfb.Xvfb(pytestconfig)
+        pytest_xvfb.xvfb_instance.start()
+    return ["gdviz"]
+
+
 @pytest.fixture(scope="session", autouse=True)
-def windowed(private_home, qapp):
-    """An export would otherwise start Qt without a display, for every later test too."""
+def display_first(request):
+    """If any chosen test uses `qapp`, it comes first: an export would start Qt without a display, for good."""
+    if any("qapp" in item.fixturenames for item in request.session.items):
+        request.getfixturevalue("qapp")
 
 
 @pytest.fixture
-def cli(capfd):
+def cli(capfd, monkeypatch):
     """Runs the command line in this process, and gives (status, output, errors)."""
+    # Its clock stands still, or a busy machine would add lines of progress to the errors.
+    monkeypatch.setattr("gdviz.cli.options.time", SimpleNamespace(monotonic=lambda: 0.0))
 
     def run(*arguments):
         try:

@@ -1,6 +1,7 @@
 """What several test modules share."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from gdviz.gui.store import WorkerStore
 from gdviz.render.buffers import as_array
+from gdviz.render.stills import as_image
 
 HERE = Path(__file__).parent
 
@@ -34,6 +36,14 @@ def rgb(image):
 
 def count_colour(pixels, colour, tolerance=24):
     return int((np.abs(pixels - QColor(colour).getRgb()[:3]).max(axis=-1) <= tolerance).sum())
+
+
+def ink_of(page, picture, layer):
+    """For each figure, how many pixels its `marks` or its `ground` change. Axes, legends and notes do not count."""
+    whole = rgb(as_image(page, picture))
+    for figure in page.figures:
+        others = tuple(replace(each, **{layer: ()}) if each is figure else each for each in page.figures)
+        yield int((rgb(as_image(replace(page, figures=others), picture)) != whole).any(axis=-1).sum())
 
 
 class Driver:

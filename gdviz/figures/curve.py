@@ -1,30 +1,26 @@
 """The landscape of one variable: the curve, the iterates, and the tangent at the current one."""
 
-from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from gdviz.analysis.advice import curvatures
 from gdviz.analysis.framing import snapped
 from gdviz.analysis.grids import defined, robust_range
 from gdviz.arrays import Floats
 from gdviz.figures import overlays
 from gdviz.figures.axes import linear_axes, padded, plot_area
 from gdviz.figures.landscape import FRAMING, is_grabbed, navigated, units_of
-from gdviz.figures.layer import Layer, Stage, joined, label
-from gdviz.figures.maps import swarm
+from gdviz.figures.layer import Layer, Overlay, Viewport, label
 from gdviz.figures.marks import Dots, Figure, Lines, Mark, Pair, Polygon
 from gdviz.figures.paths import start_marks, track_marks, tracks_on
-from gdviz.figures.phases import ARROWS, phase_layer
-from gdviz.figures.probe import FOLLOW, LENS, probe_of
+from gdviz.figures.probe import LENS, probe_of
 from gdviz.figures.terrain import clicked_start, starts_of, with_start_at, with_window
 from gdviz.figures.theme import Theme, faded
-from gdviz.figures.view import Action, Frame, Gesture, Toggle, View
+from gdviz.figures.view import Frame, Gesture, View
 from gdviz.notation import rounded, symbol
 from gdviz.problems.plane import Plane
 from gdviz.problems.problem import HasVariables, Limits
-from gdviz.scene.results import Result
 from gdviz.scene.scene import Scene, with_display
 
 _SAMPLES = 1201
@@ -62,7 +58,7 @@ def on_curve(frame: Frame, points: Floats) -> Floats:
 
 def line_text(slope: float, intercept: float, variable: str, digits: int) -> str:
     factor = rounded(slope, digits)
-    rise = {"1": "", "−1": "−"}.get(factor, factor) + " " * ("e" in factor) + variable
+    rise = {"1": "", "−1": "−"}.get(factor, factor) + (" " if "e" in factor else "") + variable
     if not (slope and intercept):
         return rise if slope else rounded(intercept, digits)
     return f"{rise} {'−' if intercept < 0 else '+'} {rounded(abs(intercept), digits)}"
@@ -72,7 +68,7 @@ def through(place: Floats, slope: float, span: tuple[float, float]) -> Floats:
     return np.column_stack([span, place[1] + slope * (np.array(span) - place[0])])
 
 
-def _tangent(frame: Frame, window: Limits) -> Layer:
+def _tangent(frame: Frame, viewport: Viewport) -> Layer:
     probe, digits = probe_of(frame), frame.scene.display.digits
     place, slope = on_curve(frame, probe[None])[0], float(frame.subsampled.gradients(probe)[0])
     if not np.isfinite(slope + place[1]):
@@ -80,7 +76,7 @@ def _tangent(frame: Frame, window: Limits) -> Layer:
     name = symbol(frame.variables[0])
     line = line_text(slope, place[1] - slope * place[0], name, digits)
     note = f"Tangent at {name} = {rounded(place[0], digits)}:  {line}"
-    return Layer((Lines(through(place, slope, window[0]), frame.theme.gradient, 1.5, (5, 3)),), notes=(note,))
+    return Layer((Lines(through(place, slope, viewport.window[0]), frame.theme.gradient, 1.5, (5, 3)),), notes=(note,))
 
 
 def _secant_end(frame: Frame, window: Limits) -> Floats:
@@ -89,86 +85,41 @@ def _secant_end(frame: Frame, window: Limits) -> Floats:
     return np.asarray(probe + (frame.scene.display.secant or towards_the_middle))
 
 
-def _secant(frame: Frame, window: Limits) -> Layer:
+def _secant(frame: Frame, viewport: Viewport) -> Layer:
     """The secant, and the ones it becomes as Δx shrinks."""
-    probe, theme = probe_of(frame), frame.theme
+    probe, theme, window = probe_of(frame), frame.theme, viewport.window
     gaps = (_secant_end(frame, window) - probe) / np.array([1, 2, 4, 8])
     place, ends = on_curve(frame, probe[None])[0], on_curve(frame, probe + gaps[:, None])
     slopes = (ends[:, 1] - place[1]) / gaps
+    gap = f"Δ{symbol(frame.variables[0])} = {rounded(gaps[0], 4)}"
     marks: list[Mark] = [Lines(through(place, slope, window[0]), faded(theme.scaled, 0.35)) for slope in slopes[1:]]
     marks += [
         Lines(through(place, slopes[0], window[0]), theme.scaled, 2.0),
         Lines(np.array([place, (ends[0, 0], place[1]), ends[0]]), theme.scaled, 1.0, (3, 3)),
-        label(
-            np.array([place[0] + gaps[0] / 2, place[1]]),
-            f"Δ{symbol(frame.variables[0])} = {rounded(gaps[0], 4)}",
-            theme.scaled,
-            theme,
-            np.array([0, 1.0]),
-        ),
+        label(np.array([place[0] + gaps[0] / 2, place[1]]), gap, theme.scaled, theme, np.array([0, 1.0])),
         Dots(place[None], theme.paper, 10.0, "diamond", theme.ink),
         Dots(ends[:1], theme.paper, 11.0, outline=theme.scaled),
     ]
-    halving, exact = (
-        ", ".join(rounded(slope, 4) for slope in slopes),
-        rounded(frame.subsampled.gradients(probe)[0], 4),
-    )
-    return Layer(
-        tuple(marks),
-        notes=(f"Secant slopes as the gap halves: {halving} → {exact}. Drag the ring to shrink it.",),
-    )
-
-
-def _overlays(frame: Frame, stage: Stage) -> Layer:
-    theme, run = frame.theme, frame.result.focus
-    drawn = [_tangent(frame, stage.window)]
-    drawn += [each.draw(frame, stage) for each in swarm.OVERLAYS if each.toggle and frame.shows(each.toggle)]
-    if frame.shows(LENS):
-        drawn.append(_secant(frame, stage.window))
-    if frame.shows(overlays.CRITICAL) and (found := overlays.critical_points_in_view(frame, stage)):
-        drawn.append(
-            Layer(
-                tuple(
-                    overlays.critical_point_marks(
-                        found, np.array([(each.point[0], each.value) for each in found]), theme
-                    )
-                )
-            )
-        )
-    if frame.shows(overlays.HESSIAN) and (curved := curvatures(frame.subsampled, probe_of(frame))):
-        drawn.append(Layer(notes=(overlays.curvature_note(curved[0]),)))
-    if (homework := overlays.homework_points(frame)) is not None:
-        drawn.append(Layer(overlays.homework_marks(on_curve(frame, homework), theme)))
-    if run and 1 <= frame.step <= run.trace.steps:
-        drawn.append(phase_layer(frame, stage, on_curve(frame, run.points[frame.step - 1 : frame.step])[0]))
-    return joined(drawn)
+    halving = ", ".join(rounded(slope, 4) for slope in slopes)
+    exact = rounded(frame.subsampled.gradients(probe)[0], 4)
+    note = f"Secant slopes as the gap halves: {halving} → {exact}. Drag the ring to shrink it."
+    return Layer(tuple(marks), notes=(note,))
 
 
 def curve_figure(frame: Frame) -> Figure:
-    problem, theme, span, area = (
-        frame.problem_as(HasVariables),
-        frame.theme,
-        frame.result.limits[0],
-        plot_area(frame.box),
-    )
+    problem, theme = frame.problem_as(HasVariables), frame.theme
+    span, area = frame.result.limits[0], plot_area(frame.box)
     heights, ground = frame.once("curve", (problem, span, theme), lambda: _sample(problem, span, theme))
     window = span, heights
     units = units_of(window, area)
+    viewport = Viewport("curve", _LINE, window, units, partial(on_curve, frame))
+    layer = overlays.layers(frame, viewport, Overlay(_tangent), Overlay(_secant, LENS))
     with np.errstate(all="ignore"):
-        layer = _overlays(frame, Stage("curve", _LINE, window, units))
         starts = on_curve(frame, np.array([start.point for start in starts_of(frame.scene)]))
     paths = track_marks(tracks_on(frame, None, window), units, theme)
     axes = linear_axes((symbol(problem.variables[0]), symbol(problem.name)), window, area)
-    return Figure(
-        area,
-        window,
-        (*start_marks(starts, theme), *paths, *layer.marks),
-        ground,
-        axes,
-        True,
-        notes=layer.notes,
-        notes_on_top=True,
-    )
+    marks = (*start_marks(starts, theme), *paths, *layer.marks)
+    return Figure(area, window, marks, ground, axes, grid_lines=True, notes=layer.notes, notes_on_top=True)
 
 
 def respond(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
@@ -197,24 +148,12 @@ def _readout(frame: Frame, figure: Figure, at: Pair) -> str:
     return f"{symbol(frame.variables[0])} = {rounded(x)}   {symbol(frame.problem.name)} = {rounded(value)}"
 
 
-def _controls(result: Result) -> Sequence[Toggle | Action]:
-    return [
-        *FRAMING,
-        *[FOLLOW] * bool(result.scene.display.probe),
-        ARROWS,
-        LENS,
-        overlays.CRITICAL,
-        overlays.HESSIAN,
-        *(each.toggle for each in swarm.OVERLAYS if each.toggle),
-    ]
-
-
 VIEW = View(
     "landscape",
     "Curve",
     lambda problem: isinstance(problem, HasVariables) and problem.layout.size == 1,
     lambda frame: [curve_figure(frame)],
-    controls=_controls,
+    controls=lambda result: [*FRAMING, *overlays.controls(result)],
     respond=respond,
     readout=_readout,
 )

@@ -10,7 +10,7 @@ from gdviz.figures import overlays
 from gdviz.figures.axes import linear_axes, plot_area, to_scale
 from gdviz.figures.contours import colour_bar, contour_marks
 from gdviz.figures.geometry import inside
-from gdviz.figures.layer import Layer, Stage, label
+from gdviz.figures.layer import Layer, Viewport, label
 from gdviz.figures.marks import Box, Figure, Mark, Pair
 from gdviz.figures.paths import start_marks, track_marks
 from gdviz.figures.probe import probe_is_shown, probe_of
@@ -56,7 +56,7 @@ def _build(frame: Frame) -> list[Figure]:
     plane, window, units = terrain.plane, terrain.window, units_of(terrain.window, area)
     paths, heads = track_marks(terrain.tracks, units, theme), 2 * len(terrain.tracks)
     if isinstance(frame.problem, HasVariables):
-        layer = overlays.layers(frame, Stage("contour", plane, window, units))
+        layer = overlays.layers(frame, Viewport("contour", plane, window, units, plane.project))
     else:
         labels = _loss_labels(terrain, Figure(area, window), theme)
         layer = Layer(tuple(labels), notes=true_loss_notes(terrain, "Labels give the true loss."))

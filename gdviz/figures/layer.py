@@ -15,12 +15,14 @@ from gdviz.problems.problem import Limits, Problem
 ARROW_LENGTH = 64.0
 
 
-class Stage(NamedTuple):
+class Viewport(NamedTuple):
     name: str
     plane: Plane
     window: Limits
     units: Pair
     """The page's size of one data unit along each axis."""
+    project: Callable[[Floats], Floats]
+    """Where points of the problem appear: on the plane or, with one variable, on the curve."""
 
     def length(self, vector: Floats) -> float:
         return float(np.hypot(*(vector * self.units)))
@@ -37,10 +39,15 @@ class Layer(NamedTuple):
 
 
 class Overlay(NamedTuple):
-    draw: Callable[[Frame, Stage], Layer]
+    draw: Callable[[Frame, Viewport], Layer]
     toggle: Toggle | None = None
     """Without one, it decides for itself."""
     applies: Callable[[Problem], bool] = lambda problem: True
+
+
+def has_plane(problem: Problem) -> bool:
+    """With one variable the landscape is a curve."""
+    return problem.layout.size > 1
 
 
 def label(at: Floats, text: str, colour: str, theme: Theme, away: Floats) -> Text:
@@ -57,18 +64,10 @@ def label(at: Floats, text: str, colour: str, theme: Theme, away: Floats) -> Tex
     )
 
 
-def arrow(stage: Stage, tail: Floats, vector: Floats, text: str, colour: str, theme: Theme) -> list[Mark]:
-    if not stage.length(vector) >= 1:
+def arrow(viewport: Viewport, tail: Floats, vector: Floats, text: str, colour: str, theme: Theme) -> list[Mark]:
+    if not viewport.length(vector) >= 1:
         return []
     return [
         Arrows(tail[None], (tail + vector)[None], colour, 2.4),
-        label(tail + vector, text, colour, theme, vector * stage.units),
+        label(tail + vector, text, colour, theme, vector * viewport.units),
     ]
-
-
-def joined(drawn: list[Layer]) -> Layer:
-    return Layer(
-        tuple(mark for layer in drawn for mark in layer.marks),
-        tuple(mark for layer in drawn for mark in layer.ground),
-        tuple(note for layer in drawn for note in layer.notes),
-    )

@@ -70,7 +70,6 @@ class Image:
     pixels: NDArray[np.uint8]
     """RGBA, indexed [y, x] with y rising."""
     extent: Limits
-    smooth: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.arrays import Floats
-from gdviz.figures.layer import ARROW_LENGTH, Layer, Stage, arrow
+from gdviz.figures.layer import ARROW_LENGTH, Layer, Viewport, arrow
 from gdviz.figures.marks import Lines, Mark
 from gdviz.figures.view import Frame, Toggle
 from gdviz.notation import rounded, rounded_point
@@ -77,14 +77,14 @@ def shown_phases(frame: Frame) -> list[Phase]:
     return phases_of(frame.result, frame.step) if frame.shows(ARROWS) else []
 
 
-def phase_layer(frame: Frame, stage: Stage, tail: Floats | None = None) -> Layer:
+def phase_layer(frame: Frame, viewport: Viewport) -> Layer:
     phases, run, theme = shown_phases(frame), frame.result.focus, frame.theme
     if not phases or run is None:
         return Layer()
-    tail = stage.plane.project(run.points[frame.step - 1]) if tail is None else tail
-    vectors = [stage.plane.basis @ phase.vector for phase in phases]
+    tail = viewport.project(run.points[frame.step - 1 : frame.step])[0]
+    vectors = [viewport.plane.basis @ phase.vector for phase in phases]
     longest = max(
-        (stage.length(vector) for vector, phase in zip(vectors, phases, strict=True) if phase.is_a_move),
+        (viewport.length(vector) for vector, phase in zip(vectors, phases, strict=True) if phase.is_a_move),
         default=0,
     )
     zoom = (
@@ -98,12 +98,12 @@ def phase_layer(frame: Frame, stage: Stage, tail: Floats | None = None) -> Layer
         vector = (
             zoom * vector
             if phase.is_a_move
-            else stage.sized(vector, ARROW_LENGTH * (1.0 if phase.name == "gradient" else 0.7))
+            else viewport.sized(vector, ARROW_LENGTH * (1.0 if phase.name == "gradient" else 0.7))
         )
         if phase.name == "gradient":
             marks.append(Lines(tail + vector * np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]), colour, 1.2, (3, 3)))
         marks += arrow(
-            stage,
+            viewport,
             tail,
             vector,
             f"{name} × {rounded(zoom)}" if phase.is_a_move and zoom != 1 else name,

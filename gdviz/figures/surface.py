@@ -9,14 +9,14 @@ import numpy as np
 from gdviz.analysis.grids import Grid
 from gdviz.arrays import Floats
 from gdviz.figures import overlays
+from gdviz.figures.backdrop import backdrop
 from gdviz.figures.geometry import inside, segments
 from gdviz.figures.landscape import value_at
-from gdviz.figures.layer import Stage
+from gdviz.figures.layer import Viewport
 from gdviz.figures.marks import Arrows, Box, Dots, Figure, Lines, Mark, Pair, Polygon, Text
 from gdviz.figures.paths import Track, start_marks, track_marks
 from gdviz.figures.probe import probe_is_shown, probe_of
-from gdviz.figures.scenery import scenery
-from gdviz.figures.space import HEIGHT, Space, log_knee
+from gdviz.figures.surface_projection import HEIGHT, SurfaceProjection, log_knee
 from gdviz.figures.terrain import (
     clicked_start,
     moved_on,
@@ -42,67 +42,71 @@ _HIDDEN_OPACITY = 0.28
 
 
 @lru_cache(maxsize=4)
-def _space(grid: Grid, camera: Camera, heights: str) -> Space:
-    return Space(grid, camera, heights == "log" or (heights == "auto" and log_knee(grid) < 1.5e-3))
+def _projection(grid: Grid, camera: Camera, heights: str) -> SurfaceProjection:
+    return SurfaceProjection(grid, camera, heights == "log" or (heights == "auto" and log_knee(grid) < 1.5e-3))
 
 
-_scenery = lru_cache(maxsize=4)(scenery)
+_backdrop = lru_cache(maxsize=4)(backdrop)
 
 
-def _window(space: Space, box: Box) -> tuple[Limits, float]:
+def _window(projection: SurfaceProjection, box: Box) -> tuple[Limits, float]:
     """The same at every azimuth, so that the picture does not breathe as it turns."""
-    half_height = 0.98 * space.radius * space.sine + HEIGHT / 2 * space.cosine
-    unit = space.camera.zoom * max(1.0, min((box.width / 2 - 40) / space.radius, (box.height / 2 - 14) / half_height))
+    half_height = 0.98 * projection.radius * projection.sine + HEIGHT / 2 * projection.cosine
+    unit = projection.camera.zoom * max(
+        1.0, min((box.width / 2 - 40) / projection.radius, (box.height / 2 - 14) / half_height)
+    )
     return (
         ((-box.width / 2 - 10) / unit, (box.width / 2 - 10) / unit),
         ((-box.height / 2 - 8) / unit, (box.height / 2 - 8) / unit),
     ), unit
 
 
-def lifted(marks: Iterable[Mark], space: Space) -> Iterator[Mark]:
+def lifted(marks: Iterable[Mark], projection: SurfaceProjection) -> Iterator[Mark]:
     """Marks on the plane, laid on the surface. What is behind a hill shows faintly through it."""
     for mark in marks:
         match mark:
             case Lines():
-                points, seen = space.draped(mark.points)
+                points, seen = projection.draped(mark.points)
                 if not seen.all():
                     behind = np.convolve(~seen, (1, 1, 1))[1:-1] > 0
                     yield Lines(np.where(behind[:, None], points, np.nan), faded(mark.colour, _HIDDEN_OPACITY), 1.0)
                 yield replace(mark, points=np.where(seen[:, None], points, np.nan))
             case Dots():
-                points, seen = space.on_surface(mark.points)
+                points, seen = projection.on_surface(mark.points)
                 if mark.outline and not seen.all():
                     yield Dots(points[~seen], faded(mark.colour, 0.45), 0.8 * mark.size, mark.shape)
                 yield replace(mark, points=points[seen])
             case Arrows():
-                low, high = np.array(space.grid.window).T
-                tails, heads = space.on_surface(mark.tails), space.on_surface(np.clip(mark.heads, low, high))
+                low, high = np.array(projection.grid.window).T
+                tails, heads = projection.on_surface(mark.tails), projection.on_surface(np.clip(mark.heads, low, high))
                 kept = tails[1] | (len(mark.tails) == 1)
                 yield replace(mark, tails=tails[0][kept], heads=heads[0][kept])
-            case Text() if inside(np.array(mark.at), space.grid.window):
-                x, y = space.on_surface(np.array(mark.at))[0]
+            case Text() if inside(np.array(mark.at), projection.grid.window):
+                x, y = projection.on_surface(np.array(mark.at))[0]
                 yield replace(mark, at=(x, y))
 
 
-def _units(space: Space, unit: float) -> Pair:
-    across, up = 2 * unit * space.half / space.spans
+def _units(projection: SurfaceProjection, unit: float) -> Pair:
+    across, up = 2 * unit * projection.half / projection.spans
     return float(across), float(up)
 
 
-def _tangent_plane(frame: Frame, plane: Plane, space: Space, theme: Theme) -> list[Mark]:
+def _tangent_plane(frame: Frame, plane: Plane, projection: SurfaceProjection, theme: Theme) -> list[Mark]:
     probe = probe_of(frame)
     centre = plane.project(probe)
-    if not inside(centre, space.grid.window):
+    if not inside(centre, projection.grid.window):
         return []
     point = plane.lift(centre)
     value, slope = frame.subsampled.values(point), plane.basis @ frame.subsampled.gradients(point)
     # On a log axis the plane is drawn tangent to the surface as shown.
-    nudge = 1e-6 * space.rise
-    stretch = (space.height_of(value + nudge) - space.height_of(value)) / nudge
-    offsets = 0.14 * space.spans * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)])
+    nudge = 1e-6 * projection.rise
+    stretch = (projection.height_of(value + nudge) - projection.height_of(value)) / nudge
+    offsets = 0.14 * projection.spans * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)])
     rises = stretch * offsets @ slope
     shrink = min(1.0, 0.5 / max(np.abs(rises).max(), 1e-9))
-    corners = space.project(space.floor(centre + shrink * offsets), space.height_of(value) + shrink * rises)[:, :2]
+    corners = projection.project(
+        projection.floor(centre + shrink * offsets), projection.height_of(value) + shrink * rises
+    )[:, :2]
     return (
         [Polygon(corners, faded(theme.gradient, 0.25)), Lines(corners, theme.gradient, 1.2)]
         if np.isfinite(corners).all()
@@ -110,14 +114,14 @@ def _tangent_plane(frame: Frame, plane: Plane, space: Space, theme: Theme) -> li
     )
 
 
-def _at_true_height(space: Space, track: Track, theme: Theme) -> list[Mark]:
+def _at_true_height(projection: SurfaceProjection, track: Track, theme: Theme) -> list[Mark]:
     if not track.true:
         return []
     places, pen = track.points, track.pen
-    points = space.project(space.floor(places), space.height_of(track.true.path.losses))[:, :2]
-    points[~inside(places, space.grid.window)] = np.nan
+    points = projection.project(projection.floor(places), projection.height_of(track.true.path.losses))[:, :2]
+    points[~inside(places, projection.grid.window)] = np.nan
     return [
-        Lines(segments(points[-1:], space.on_surface(places[-1:])[0]), faded(pen.colour, 0.6)),
+        Lines(segments(points[-1:], projection.on_surface(places[-1:])[0]), faded(pen.colour, 0.6)),
         Lines(points, pen.colour, 1.4, (3, 2)),
         Dots(points[-1:], theme.paper, 6.0, pen.shape, pen.colour),
     ]
@@ -125,23 +129,28 @@ def _at_true_height(space: Space, track: Track, theme: Theme) -> list[Mark]:
 
 def _build(frame: Frame) -> list[Figure]:
     terrain, theme = terrain_of(frame, "surface", _SIDE), frame.theme
-    plane, space = terrain.plane, _space(terrain.grid, frame.scene.display.camera, frame.choice(HEIGHTS))
-    window, unit = _window(space, frame.box)
+    plane, projection = terrain.plane, _projection(terrain.grid, frame.scene.display.camera, frame.choice(HEIGHTS))
+    window, unit = _window(projection, frame.box)
     short = ("u", "v") if max(map(len, plane.labels)) > 16 else plane.labels
-    ground = _scenery(space, theme, (*short, symbol(frame.problem.name)), unit)
+    ground = _backdrop(projection, theme, (*short, symbol(frame.problem.name)), unit)
     with np.errstate(all="ignore"):
-        flat = [*start_marks(terrain.starts, theme), *track_marks(terrain.tracks, _units(space, 0.7 * unit), theme)]
-        marks = list(lifted(flat, space))
+        flat = [
+            *start_marks(terrain.starts, theme),
+            *track_marks(terrain.tracks, _units(projection, 0.7 * unit), theme),
+        ]
+        marks = list(lifted(flat, projection))
         if isinstance(frame.problem, HasVariables):
-            # A fixed size for the stage keeps overlays from being recomputed as the camera turns.
-            layer = overlays.layers(frame, Stage("surface", plane, terrain.window, _units(space, 170)))
-            tangent = _tangent_plane(frame, plane, space, theme) if probe_is_shown(frame) else []
-            marks = [*lifted(layer.ground, space), *tangent, *marks, *lifted(layer.marks, space)]
+            # A fixed size for the viewport keeps overlays from being recomputed as the camera turns.
+            layer = overlays.layers(
+                frame, Viewport("surface", plane, terrain.window, _units(projection, 170), plane.project)
+            )
+            tangent = _tangent_plane(frame, plane, projection, theme) if probe_is_shown(frame) else []
+            marks = [*lifted(layer.ground, projection), *tangent, *marks, *lifted(layer.marks, projection)]
             notes: tuple[str, ...] = ("A slice, with the paths projected on it.",) if plane.note else ()
         else:
-            marks += [mark for track in terrain.tracks for mark in _at_true_height(space, track, theme)]
+            marks += [mark for track in terrain.tracks for mark in _at_true_height(projection, track, theme)]
             notes = f"{plane.note}.", *true_loss_notes(terrain, "Dashed: the true loss along each path.")
-    return [Figure(frame.box, window, tuple(marks), ground, notes=notes, subject=space)]
+    return [Figure(frame.box, window, tuple(marks), ground, notes=notes, subject=projection)]
 
 
 def _orbit(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
@@ -156,12 +165,12 @@ def _orbit(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
 
 
 def _picked(frame: Frame, figure: Figure, at: Pair) -> Floats | None:
-    assert isinstance(figure.subject, Space)
+    assert isinstance(figure.subject, SurfaceProjection)
     return figure.subject.pick(figure.to_data(at)) if isinstance(frame.problem, HasVariables) else None
 
 
 def _respond(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
-    assert isinstance(figure.subject, Space)
+    assert isinstance(figure.subject, SurfaceProjection)
     if gesture.kind != "click" or (place := _picked(frame, figure, gesture.at)) is None:
         return _orbit(frame, figure, gesture)
     plane, window, start = plane_of(frame.result), figure.subject.grid.window, clicked_start(frame.scene)
@@ -171,7 +180,7 @@ def _respond(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
 
 
 def _readout(frame: Frame, figure: Figure, at: Pair) -> str:
-    assert isinstance(figure.subject, Space)
+    assert isinstance(figure.subject, SurfaceProjection)
     place = _picked(frame, figure, at)
     return "" if place is None else value_at(frame, plane_of(frame.result), place, figure.subject.grid.window)
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple, Protocol, TypeVar, cast
+from enum import Enum
+from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar, cast
 
 from gdviz.figures.marks import Box, Entry, Figure, Pair
 from gdviz.figures.theme import Pen, Theme
@@ -18,6 +19,26 @@ class NotReady(Exception):
     """A builder needs something that a worker is still making. The last picture stays meanwhile."""
 
 
+class Draft(NamedTuple, Generic[T]):
+    value: T | None = None
+    note: str = ""
+    """What is still to come."""
+
+
+class Hint(Enum):
+    FLUSH = "A long call comes next: show the last draft first, and drop the work if it is out of date."
+
+
+class Refinement(Protocol[T]):
+    """Work that is too long to wait for, unless nobody is watching."""
+
+    @property
+    def is_slow(self) -> bool: ...
+    def sketch(self) -> Iterable[Draft[T]]: ...
+    def finer(self) -> Iterable[Draft[T] | Hint]: ...
+    def final(self) -> Draft[T]: ...
+
+
 class Store(Protocol):
     def need(self, name: str, key: Hashable, produce: Callable[[], Iterable[T]], slow: bool = False) -> T:
         """The latest value of `produce`, which yields ever better ones and is run again when `key` changes.
@@ -26,6 +47,9 @@ class Store(Protocol):
         it yields, this is the last value under `name` for the same problem, or else raises NotReady.
         Work that may hold its thread for long between yields must say it is `slow`.
         """
+
+    def refine(self, name: str, key: Hashable, work: Refinement[T]) -> Draft[T]:
+        """The best draft so far, which may be that of an earlier key."""
 
 
 class Immediate:
@@ -41,6 +65,9 @@ class Immediate:
             self._values[name] = key, latest
         found: T = self._values[name][1]
         return found
+
+    def refine(self, name: str, key: Hashable, work: Refinement[T]) -> Draft[T]:
+        return self.need(name, key, lambda: [work.final()])
 
 
 class Choice(NamedTuple):

@@ -34,7 +34,8 @@ def gradient_latex(formula: Formula) -> str:
     partials = [_abridged(readable_partial(formula, each)) for each in shown]
     if len(formula.variables) == 1:
         return f"{name}'({show_name(shown[0], 'latex')}) = {partials[0]}"
-    partials += [_ELLIPSIS] * (len(shown) < len(formula.variables))
+    if len(shown) < len(formula.variables):
+        partials.append(_ELLIPSIS)
     joined = r",\;\; ".join(partials)
     return rf"\nabla {name} = \left({joined}\right)"
 

@@ -7,11 +7,10 @@ from html import escape
 from importlib.metadata import version
 
 from msgspec.structs import replace
-from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QPushButton, QWidget
 
 from gdviz.gui.document import Document
-from gdviz.gui.widgets import Field, Sheet, column, described, fitted, label, row
+from gdviz.gui.widgets import Dialog, Field, HtmlView, column, described, label, push_button, row
 
 _MOUSE = (
     ("Click, or drag the start", "Move the start"),
@@ -21,36 +20,26 @@ _MOUSE = (
 _LONGEST_CAPTION = 5_000
 
 
-def _dialog(
-    parent: QWidget, title: str, size: tuple[int, int], *content: QWidget, button: QPushButton | None = None
-) -> QDialog:
-    dialog = QDialog(parent)
-    dialog.setWindowTitle(title)
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    close = described(QPushButton("Close", default=True), "Close")
-    close.clicked.connect(dialog.accept)
+def _show(dialog: Dialog, *content: QWidget, button: QPushButton | None = None) -> QDialog:
+    close = push_button("Close", "Close", dialog.accept)
+    close.setDefault(True)
     dialog.setLayout(column(*content, row(None, *filter(None, [button]), close), margin=12, spacing=8))
-    dialog.resize(fitted(QSize(*size), dialog))
     dialog.show()
     return dialog
 
 
 def show_shortcuts(parent: QWidget, document: Document, keys: Iterable[tuple[str, str]]) -> QDialog:
-    sheet = Sheet("Shortcuts")
+    table = HtmlView("Shortcuts")
     rows = (
         f"<tr><td align=right><b>{escape(key)}</b></td><td>&nbsp; {escape(what)}</td></tr>"
         for key, what in (*_MOUSE, *keys)
     )
-    sheet.show_html(f"<table cellpadding=1>{''.join(rows)}</table>", document.theme)
-    return _dialog(parent, "Shortcuts", (560, 640), sheet)
+    table.show_html(f"<table cellpadding=1>{''.join(rows)}</table>", document.theme)
+    return _show(Dialog(parent, "Shortcuts", 560, 640), table)
 
 
 def edit_caption(parent: QWidget, document: Document) -> QDialog:
-    title = Field(
-        "Title",
-        lambda text, gesture: document.edit(replace(document.scene, title=text), gesture),
-        lambda _: None,
-    )
+    title = Field("Title", lambda text, gesture: document.edit(replace(document.scene, title=text), gesture))
     title.setMaxLength(200)
     title.show_value(document.scene.title)
     caption = described(
@@ -61,7 +50,7 @@ def edit_caption(parent: QWidget, document: Document) -> QDialog:
     caption.textChanged.connect(
         lambda: document.edit(replace(document.scene, caption=caption.toPlainText()[:_LONGEST_CAPTION]), "caption")
     )
-    return _dialog(parent, "Title and caption", (520, 260), label("Title"), title, label("Caption"), caption)
+    return _show(Dialog(parent, "Title and caption", 520, 260), label("Title"), title, label("Caption"), caption)
 
 
 def report_error(parent: QWidget, error: BaseException) -> QDialog:
@@ -69,10 +58,9 @@ def report_error(parent: QWidget, error: BaseException) -> QDialog:
     system = f"{versions}, Python {platform.python_version()}, {platform.system()}\n\n"
     report = system + "".join(traceback.format_exception(error))
     text = described(QPlainTextEdit(report, readOnly=True), "Error report")
-    copy = described(QPushButton("Copy the report"), "Copy the report")
-    copy.clicked.connect(lambda: QApplication.clipboard().setText(report))
+    copy = push_button("Copy the report", "Copy the report", lambda: QApplication.clipboard().setText(report))
     apology = label(
         "gdviz met an error of its own. Your scene is safe: you can undo the last edit, save, or carry on.",
         wrap=True,
     )
-    return _dialog(parent, "Unexpected error", (680, 420), apology, text, button=copy)
+    return _show(Dialog(parent, "Unexpected error", 680, 420), apology, text, button=copy)

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Hashable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -95,12 +96,17 @@ class Document(QObject):
         self.message = message
         self.changed.emit()
 
-    def report(self, error: Exception | None) -> None:
-        """For the end of a job: tells of bad input, and lets any other error reach the crash report."""
-        if isinstance(error, InputError):
+    def report(self, error: InputError | None) -> None:
+        if error:
             self.tell(str(error))
-        elif error:
-            raise error
+
+    def succeeds(self, action: Callable[[], object]) -> bool:
+        try:
+            action()
+        except InputError as error:
+            self.report(error)
+            return False
+        return True
 
     def edit(self, scene: Scene, gesture: Hashable = None) -> None:
         if scene == self.scene:
@@ -113,10 +119,7 @@ class Document(QObject):
         self._set(scene)
 
     def attempt(self, change: Callable[[Scene], Scene], gesture: Hashable = None) -> None:
-        try:
-            self.edit(change(self.scene), gesture)
-        except InputError as error:
-            self.tell(str(error))
+        self.succeeds(lambda: self.edit(change(self.scene), gesture))
 
     def before(self, gesture: Hashable) -> Scene:
         """The scene as the gesture found it, so that what is typed on the way leaves no trace."""
@@ -209,10 +212,7 @@ class Document(QObject):
             result = prepare(scene, earlier, progress)
             steps = chunks(result)
             # A result comes with every run begun, so that no path blinks out.
-            yield (
-                result,
-                [step for _, step in zip((each for each in result.traces if not each.outcome), steps, strict=False)],
-            )
+            yield result, list(islice(steps, sum(not trace.outcome for trace in result.traces)))
             for step in steps:
                 yield None, [step]
 
@@ -247,8 +247,8 @@ class Document(QObject):
         else:
             self._compute()
 
-    def _finish(self, error: Exception | None) -> None:
-        if error is None:
+    def _finish(self, error: InputError | None) -> None:
+        if not (self._job and self._job.has_failed):
             return
         self.progressed.emit(None)
         was_loading, self._on_arrival = self._on_arrival, None
@@ -256,8 +256,8 @@ class Document(QObject):
         is_outdated = self.scene is not scene
         if is_outdated:
             self._compute()
-        if not isinstance(error, InputError):
-            raise error
+        if error is None:
+            return
         if not is_outdated:
             self.fault = str(error)
         if was_loading or self.result is None:

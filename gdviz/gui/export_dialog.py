@@ -15,7 +15,7 @@ from gdviz.errors import InputError
 from gdviz.figures.view import Immediate
 from gdviz.figures.views import views_for
 from gdviz.gui.document import Document
-from gdviz.gui.filing import ask_save_path
+from gdviz.gui.file_actions import ask_save_path
 from gdviz.gui.form import Form
 from gdviz.gui.widgets import Button, Combo, Field, column, described, fitted, label, row, show_text
 from gdviz.gui.worker import Job
@@ -172,9 +172,7 @@ class ExportDialog(QDialog):
         job = Job(lambda _: [as_image(small.page(result, step, self._store), small)], show, self._show_fault)
         self._previewing = self.document.export_worker.submit(job)
 
-    def _show_fault(self, error: Exception | None) -> None:
-        if error and not isinstance(error, InputError):
-            raise error
+    def _show_fault(self, error: InputError | None) -> None:
         show_text(self.fault, str(error or self._export_error or ""))
 
     def _ask(self) -> None:
@@ -205,8 +203,8 @@ class ExportDialog(QDialog):
                 yield 0.0
             yield from exporting(result, path, options)
 
-        def finish(error: Exception | None) -> None:
-            self._show_running(False, "" if error else f"Wrote {path}")
+        def finish(error: InputError | None) -> None:
+            self._show_running(False, "" if job.has_failed else f"Wrote {path}")
             self._export_error = error
             self._show_fault(error)
 

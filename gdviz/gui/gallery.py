@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QColor, QIcon, QImage, QPixmap
-from PySide6.QtWidgets import QDialog, QListView, QListWidget, QListWidgetItem, QPushButton, QWidget
+from PySide6.QtWidgets import QListView, QListWidget, QListWidgetItem, QWidget
 
 from gdviz.figures.theme import Theme
 from gdviz.gui.document import Document
-from gdviz.gui.widgets import column, described, fitted, label, row
+from gdviz.gui.widgets import Dialog, column, described, label, push_button, row
 from gdviz.gui.worker import Job
 from gdviz.render.stills import thumbnail
 from gdviz.scene.library import lesson, lesson_files
@@ -16,23 +16,19 @@ from gdviz.scene.scene import Scene
 from gdviz.scene.solving import solving
 
 _THUMBNAIL = QSize(200, 132)
+_CELL = _THUMBNAIL + QSize(18, 46)
 
 
-def _thumbnails(scenes: list[Scene], theme: Theme, ratio: float) -> Iterator[tuple[int, QImage] | None]:
+def _thumbnails(scenes: list[Scene], theme: Theme, size: QSize) -> Iterator[tuple[int, QImage] | None]:
     for index, scene in enumerate(scenes):
         for result in solving(scene):  # noqa: B007
             yield None
-        yield (
-            index,
-            thumbnail(result, (round(_THUMBNAIL.width() * ratio), round(_THUMBNAIL.height() * ratio)), theme),
-        )
+        yield index, thumbnail(result, (size.width(), size.height()), theme)
 
 
-class Gallery(QDialog):
+class Gallery(Dialog):
     def __init__(self, document: Document, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Lessons")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, "Lessons", 4 * _CELL.width() + 50, 640)
         self.document, self.scenes = document, [lesson(name) for name in lesson_files()]
         self.list = described(
             QListWidget(),
@@ -42,7 +38,7 @@ class Gallery(QDialog):
         self.list.setViewMode(QListView.ViewMode.IconMode)
         self.list.setIconSize(_THUMBNAIL)
         self.list.setWordWrap(True)
-        self.list.setGridSize(_THUMBNAIL + QSize(18, 46))
+        self.list.setGridSize(_CELL)
         self.list.setResizeMode(QListView.ResizeMode.Adjust)
         self.list.setMovement(QListView.Movement.Static)
         self.list.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
@@ -52,18 +48,15 @@ class Gallery(QDialog):
             self.list.addItem(QListWidgetItem(QIcon(blank), scene.title))
         self.caption = label(wrap=True)
         self.caption.setFixedHeight(4 * self.fontMetrics().height())
-        self.open_button = described(QPushButton("Open", default=True), "Open the lesson")
-        self.open_button.clicked.connect(self._open)
+        self.open_button = push_button("Open", "Open the lesson", self._open)
+        self.open_button.setDefault(True)
         self.list.itemDoubleClicked.connect(self._open)
         self.list.currentRowChanged.connect(lambda index: self.caption.setText(self.scenes[index].caption))
         self.list.setCurrentRow(0)
-        bottom = row(self.caption, self.open_button, spacing=16)
-        bottom.setStretch(0, 1)
-        self.setLayout(column(self.list, bottom, margin=10, spacing=8))
-        self.resize(fitted(QSize(4 * self.list.gridSize().width() + 50, 640), self))
-        scenes, theme, ratio = self.scenes, document.theme, self.devicePixelRatioF()
+        self.setLayout(column(self.list, row((self.caption, 1), self.open_button, spacing=16), margin=10, spacing=8))
+        scenes, theme, size = self.scenes, document.theme, _THUMBNAIL * self.devicePixelRatioF()
         self.job = document.export_worker.submit(
-            Job(lambda _: _thumbnails(scenes, theme, ratio), self._show, document.report)
+            Job(lambda _: _thumbnails(scenes, theme, size), self._show, document.report)
         )
 
     def _show(self, thumbnails: list[tuple[int, QImage] | None]) -> None:

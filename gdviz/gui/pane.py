@@ -1,11 +1,13 @@
 """One of the window's plots: a choice of view, its settings, and its canvas."""
 
 import dataclasses
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import groupby
 
-from PySide6.QtCore import QTimer, Signal
-from PySide6.QtGui import QActionGroup
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QMenu, QWidget
 
 from gdviz.errors import InputError
@@ -15,13 +17,14 @@ from gdviz.figures.view import Action, Choice, Frame, Gesture, NotReady, Toggle,
 from gdviz.figures.views import OVERVIEW, find_view, panes_of, views_for
 from gdviz.gui.document import Document
 from gdviz.gui.store import WorkerStore
-from gdviz.gui.widgets import Button, Combo, Elided, column, row
+from gdviz.gui.widgets import Button, Combo, ElidedLabel, column, row, single_shot
 from gdviz.render.canvas import Canvas
 from gdviz.scene.edits import with_choice, with_overlay
 from gdviz.scene.results import Result
 from gdviz.scene.scene import Scene, with_display
 
 _CATCH_UP_MILLISECONDS = 120
+_FIT = "Fit to paths"
 
 
 class Pane(QWidget):
@@ -37,8 +40,8 @@ class Pane(QWidget):
         self.canvas.setAccessibleName(f"Plot {place + 1}")
         self.chooser = Combo(f"View of plot {place + 1}", self._choose, "What this plot shows")
         self.chooser.setMinimumContentsLength(14)
-        self.readout = Elided("muted")
-        self.fit = Button("fit-to-screen-outline", "Fit to paths", lambda: self._act("Fit to paths"))
+        self.readout = ElidedLabel("muted")
+        self.fit = Button("fit-to-screen-outline", _FIT, lambda: self._act(self._fitting()))
         self.options = Button(
             "layers-outline", "Overlays and settings", text="Show", tip="Overlays and settings of this view"
         )
@@ -46,14 +49,12 @@ class Pane(QWidget):
         menu.aboutToShow.connect(partial(self.fill_menu, menu))
         self.enlarge = Button("arrow-expand", "Show only this plot", lambda: self.enlarged.emit(self))
         self.header = QWidget()
-        self.header.setLayout(tools := row(self.chooser, self.readout, self.fit, self.options, self.enlarge, margin=2))
-        tools.setStretchFactor(self.readout, 1)
+        self.header.setLayout(row(self.chooser, (self.readout, 1), self.fit, self.options, self.enlarge, margin=2))
         self.setLayout(column(self.header, self.canvas, spacing=0))
         self._frame: Frame | None = None
         self._hover: Pair | None = None
         self._grip: tuple[Frame, Figure, object] | None = None
-        self._catch_up = QTimer(self, singleShot=True, interval=_CATCH_UP_MILLISECONDS)
-        self._catch_up.timeout.connect(self.repaint_view)
+        self._catch_up = single_shot(self, _CATCH_UP_MILLISECONDS, self.repaint_view)
         self.canvas.pressed.connect(self._press)
         self.canvas.gestured.connect(self._gesture)
         self.canvas.hovered.connect(self._hovered)
@@ -77,16 +78,16 @@ class Pane(QWidget):
             self.view, self._frame, self._grip = view, None, None
             self.store.clear()
             self.readout.clear()
-            self.fit.setVisible(bool(view and self._action("Fit to paths")))
+            self.fit.setVisible(self._fitting() is not None)
         self.chooser.show_options(
             {each.name: each.title for each in views_for(result.problem) if each is not OVERVIEW}, name
         )
-        if not self._is_onlooker(result):
+        if not self._should_throttle(result):
             self.repaint_view()
         elif not self._catch_up.isActive():
             self._catch_up.start()
 
-    def _is_onlooker(self, result: Result) -> bool:
+    def _should_throttle(self, result: Result) -> bool:
         """While another pane is panned or turned, that one gets the frames."""
         if self._frame is None:
             return False
@@ -119,11 +120,8 @@ class Pane(QWidget):
             self.document.edit(with_display(self.document.scene, panes=tuple(wanted)))
 
     def _figure_at(self, at: Pair) -> Figure | None:
-        return (
-            next((each for each in self.page.figures if each.area.contains(at)), None)
-            if self.page and self._frame
-            else None
-        )
+        figures = self.page.figures if self.page and self._frame else ()
+        return next((each for each in figures if each.area.contains(at)), None)
 
     def _current(self) -> Frame | None:
         """The frame on screen, with the newest scene, unless that is of another problem."""
@@ -172,43 +170,36 @@ class Pane(QWidget):
         if self.view and self.view.previews:
             self.repaint_view()
 
-    def _action(self, name: str) -> Action | None:
-        controls = self.view.controls(self.document.result) if self.view and self.document.result else ()
-        return next((each for each in controls if isinstance(each, Action) and each.label == name), None)
+    def _controls(self) -> Sequence[Choice | Toggle | Action]:
+        return self.view.controls(self.document.result) if self.view and self.document.result else ()
 
-    def _act(self, name: str) -> None:
-        if (action := self._action(name)) and (frame := self._current()):
+    def _fitting(self) -> Action | None:
+        return next((each for each in self._controls() if isinstance(each, Action) and each.label == _FIT), None)
+
+    def _act(self, action: Action | None) -> None:
+        if action and (frame := self._current()):
             self.document.attempt(lambda _: action.apply(frame))
 
     def fill_menu(self, menu: QMenu) -> None:
-        document = self.document
+        def add(menu: QMenu, text: str, is_checked: bool, change: Callable[[Scene], Scene]) -> QAction:
+            item = menu.addAction(text.replace("&", "&&"), partial(self.document.attempt, change))
+            item.setCheckable(True)
+            item.setChecked(is_checked)
+            return item
+
         menu.clear()
         for child in menu.findChildren(QMenu):
             child.deleteLater()
-        previous: object = None
-        for control in self.view.controls(document.result) if self.view and document.result else ():
-            if type(control) is not type(previous):
-                menu.addSeparator()
-            previous = control
-            if isinstance(control, Action):
-                menu.addAction(control.label, partial(self._act, control.label))
-            elif isinstance(control, Toggle):
-                is_on = control.name in document.scene.display.overlays
-                item = menu.addAction(
-                    control.label,
-                    partial(document.attempt, partial(with_overlay, name=control.name, shown=not is_on)),
-                )
-                item.setCheckable(True)
-                item.setChecked(is_on)
-            else:
-                self._add_choice(menu.addMenu(control.label), control)
-
-    def _add_choice(self, menu: QMenu, choice: Choice) -> None:
-        group = QActionGroup(menu)
-        for value, text in choice.options.items():
-            item = menu.addAction(
-                text.replace("&", "&&"),
-                partial(self.document.attempt, partial(with_choice, name=choice.name, value=value)),
-            )
-            group.addAction(item).setCheckable(True)
-            item.setChecked(value == chosen(self.document.scene, choice))
+        for _, controls in groupby(self._controls(), type):
+            menu.addSeparator()
+            for control in controls:
+                if isinstance(control, Action):
+                    menu.addAction(control.label, partial(self._act, control))
+                elif isinstance(control, Toggle):
+                    is_on = control.name in self.document.scene.display.overlays
+                    add(menu, control.label, is_on, partial(with_overlay, name=control.name, shown=not is_on))
+                else:
+                    group = QActionGroup(options := menu.addMenu(control.label))
+                    for value, text in control.options.items():
+                        is_on = value == chosen(self.document.scene, control)
+                        group.addAction(add(options, text, is_on, partial(with_choice, name=control.name, value=value)))

@@ -3,15 +3,16 @@
 import uuid
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QLockFile, QStandardPaths, Qt, QTimer
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtCore import QLockFile, QStandardPaths, Qt
+from PySide6.QtWidgets import QWidget
 
 from gdviz.errors import InputError
 from gdviz.gui.document import Document, substance
-from gdviz.gui.filing import Filing
-from gdviz.gui.widgets import described, label, row
+from gdviz.gui.file_actions import FileActions
+from gdviz.gui.widgets import label, push_button, row, single_shot
 from gdviz.scene import storage
 from gdviz.scene.scene import Scene
 
@@ -35,7 +36,7 @@ def _lock(copy: Path) -> QLockFile | None:
 
 @dataclass
 class _Copy:
-    """A recovery file of this window's."""
+    """A recovery file that this window writes or offers."""
 
     path: Path = field(default_factory=lambda: recovery_folder() / f"{uuid.uuid4().hex}{storage.SUFFIX}")
     scene: Scene | None = None
@@ -67,32 +68,21 @@ class _Copy:
 class Recovery(QWidget):
     """Shows as a banner only while there is something to offer."""
 
-    def __init__(self, document: Document, filing: Filing) -> None:
+    def __init__(self, document: Document, files: FileActions) -> None:
         super().__init__()
-        self.document, self.filing = document, filing
+        self.document, self.files = document, files
         self.setProperty("tone", "banner")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        self.restore_button = described(QPushButton("Restore it"), "Restore the unsaved scene")
-        self.discard_button = described(QPushButton("Discard it"), "Discard the unsaved scene")
-        self.restore_button.clicked.connect(self._restore)
-        self.discard_button.clicked.connect(self._drop_offer)
-        self.setLayout(
-            row(
-                label("gdviz closed last time with an unsaved scene."),
-                self.restore_button,
-                self.discard_button,
-                None,
-                margin=5,
-                spacing=8,
-            )
-        )
+        self.restore_button = push_button("Restore it", "Restore the unsaved scene", self._restore)
+        self.discard_button = push_button("Discard it", "Discard the unsaved scene", self._drop_offer)
+        notice = label("gdviz closed last time with an unsaved scene.")
+        self.setLayout(row(notice, self.restore_button, self.discard_button, None, margin=5, spacing=8))
         self._copy = _Copy()
         self._set_aside: list[_Copy] = []
         """Unsaved work whose place a lesson or an example took."""
-        self._offer: tuple[Path, QLockFile] | None = None
+        self._offer: _Copy | None = None
         self._is_restoring = False
-        self._timer = QTimer(self, singleShot=True, interval=_AUTOSAVE_MILLISECONDS)
-        self._timer.timeout.connect(self._keep_copy)
+        self._timer = single_shot(self, _AUTOSAVE_MILLISECONDS, self._keep_copy)
         document.changed.connect(self._schedule)
         document.leaving.connect(self._put_aside)
         document.restored.connect(self._restored)
@@ -107,7 +97,7 @@ class Recovery(QWidget):
                 copy.drop()
             copy.release()
         if self._offer:
-            self._offer[1].unlock()
+            self._offer.release()
 
     def _schedule(self) -> None:
         self._is_restoring &= self.document.is_computing
@@ -130,16 +120,15 @@ class Recovery(QWidget):
         self._offer = None
         with suppress(OSError):
             copies = sorted(recovery_folder().glob(f"*{storage.SUFFIX}"), key=lambda copy: -copy.stat().st_mtime)
-            self._offer = next(((copy, lock) for copy in copies if (lock := _lock(copy))), None)
+            self._offer = next((_Copy(copy, lock=lock) for copy in copies if (lock := _lock(copy))), None)
         self.setHidden(self._offer is None)
 
     def _restore(self) -> None:
-        if self._offer and self.filing.may_discard():
-            try:
-                self.document.load(storage.load(self._offer[0]), is_new_document=True, is_unsaved=True)
-                self._is_restoring = True
-            except InputError as error:
-                self.document.tell(str(error))
+        def load(path: Path) -> None:
+            self.document.load(storage.load(path), is_new_document=True, is_unsaved=True)
+
+        if self._offer and self.files.may_discard():
+            self._is_restoring = self.document.succeeds(partial(load, self._offer.path))
 
     def _restored(self) -> None:
         for copy in self._set_aside:
@@ -158,6 +147,5 @@ class Recovery(QWidget):
 
     def _drop_offer(self) -> None:
         if self._offer:
-            self._offer[0].unlink(missing_ok=True)
-            self._offer[1].unlock()
+            self._offer.drop()
         self._find_offer()

@@ -1,16 +1,19 @@
 """The window's store: what a figure needs is made by a worker, and the figure is built again when it comes."""
 
-from collections.abc import Callable, Hashable, Iterable
+import time
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from gdviz.errors import InputError
-from gdviz.figures.view import NotReady
+from gdviz.figures.view import Draft, Hint, NotReady, Refinement
 from gdviz.gui.document import Document
 from gdviz.gui.worker import Job
 
 T = TypeVar("T")
 _NOTHING: Any = object()
+_LULL_SECONDS = 0.04
 
 
 @dataclass
@@ -19,6 +22,8 @@ class _Slot:
     job: Job | None = None
     value: Any = _NOTHING
     error: InputError | None = None
+    best: Any = None
+    """Of a refinement: the last draft that had a value."""
 
 
 class WorkerStore:
@@ -35,17 +40,17 @@ class WorkerStore:
         return any(slot.job and slot.job.is_active for slot in self._slots.values())
 
     def clear(self) -> None:
-        for slot in self._slots.values():
-            if slot.job:
-                slot.job.cancel()
-        self._slots = {}
+        self._drop(*self._slots)
 
     def drop_unasked(self) -> None:
         """After a whole picture was built: stops the work that it did not ask for."""
-        for name in self._slots.keys() - self._asked:
-            if job := self._slots.pop(name).job:
-                job.cancel()
+        self._drop(*self._slots.keys() - self._asked)
         self._asked = set()
+
+    def _drop(self, *names: str) -> None:
+        for name in names:
+            if job := self._slots.pop(name, _Slot()).job:
+                job.cancel()
 
     def need(self, name: str, key: Hashable, produce: Callable[[], Iterable[T]], slow: bool = False) -> T:
         problem = self._document.result.problem if self._document.result else None
@@ -65,17 +70,34 @@ class WorkerStore:
         value: T = slot.value
         return value
 
+    def refine(self, name: str, key: Hashable, work: Refinement[T]) -> Draft[T]:
+        def finer() -> Iterator[Any]:
+            yield Draft()
+            # In a drag the next change is already on its way, and its sketch needs the cores.
+            time.sleep(_LULL_SECONDS)
+            yield Hint.FLUSH
+            yield from work.finer()
+
+        drafts = [self.need(name, key, work.sketch, work.is_slow)]
+        slot = self._slots[name]
+        # Finer work waits for the sketch, and is dropped as soon as the sketch is out of date.
+        if slot.key == key and slot.job and slot.job.has_delivered and not drafts[0].note:
+            with suppress(NotReady):
+                drafts.insert(0, self.need(f"{name}, finer", key, finer, slow=True))
+        else:
+            self._drop(f"{name}, finer")
+        slot.best = next((draft.value for draft in drafts if draft.value is not None), slot.best)
+        return Draft(slot.best, drafts[0].note)
+
     def _start(self, slot: _Slot, key: Hashable, produce: Callable[[], Iterable[Any]], slow: bool) -> None:
         def deliver(values: list[Any]) -> None:
             slot.value = values[-1]
             self._arrived()
 
-        def finish(error: Exception | None) -> None:
-            if isinstance(error, InputError):
+        def finish(error: InputError | None) -> None:
+            if error:
                 slot.error = error
                 self._arrived()
-            elif error:
-                raise error
 
         if slot.job:
             slot.job.cancel()

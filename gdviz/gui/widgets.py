@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Callable, Hashable, Mapping
+from functools import partial
 from typing import TypeVar
 
-from PySide6.QtCore import QEvent, QPointF, QSignalBlocker, QSize, Qt
+from PySide6.QtCore import QEvent, QObject, QPointF, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import (
     QKeyEvent,
     QKeySequence,
@@ -25,6 +26,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QLineEdit,
+    QPushButton,
     QSizePolicy,
     QSlider,
     QStyle,
@@ -38,6 +40,8 @@ from gdviz.figures.theme import Theme
 from gdviz.gui.look import icon
 
 W = TypeVar("W", bound=QWidget)
+Item = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
+"""Of a row or a column. A number is its share of the spare room, and `None` is empty room."""
 _NOTCHES = 1000
 _WINDOW_FRAME = QSize(8, 48)
 
@@ -61,29 +65,35 @@ def show_text(target: QLabel, text: str) -> None:
     target.setVisible(bool(text))
 
 
-def _boxed(
-    direction: QBoxLayout.Direction, items: tuple[QWidget | QLayout | None, ...], margin: int, spacing: int
-) -> QBoxLayout:
+def _boxed(direction: QBoxLayout.Direction, *items: Item, margin: int = 0, spacing: int = 4) -> QBoxLayout:
     layout = QBoxLayout(direction)
     layout.setContentsMargins(margin, margin, margin, margin)
     layout.setSpacing(spacing)
     for item in items:
-        if item is None:
+        part, stretch = item if isinstance(item, tuple) else (item, 0)
+        if part is None:
             layout.addStretch(1)
-        elif isinstance(item, QLayout):
-            layout.addLayout(item)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part, stretch)
         else:
-            layout.addWidget(item)
+            layout.addWidget(part, stretch)
     return layout
 
 
-def row(*items: QWidget | QLayout | None, margin: int = 0, spacing: int = 4) -> QBoxLayout:
-    """`None` is a stretch."""
-    return _boxed(QBoxLayout.Direction.LeftToRight, items, margin, spacing)
+row = partial(_boxed, QBoxLayout.Direction.LeftToRight)
+column = partial(_boxed, QBoxLayout.Direction.TopToBottom)
 
 
-def column(*items: QWidget | QLayout | None, margin: int = 0, spacing: int = 4) -> QBoxLayout:
-    return _boxed(QBoxLayout.Direction.TopToBottom, items, margin, spacing)
+def push_button(text: str, name: str, action: Callable[[], object]) -> QPushButton:
+    button = described(QPushButton(text), name)
+    button.clicked.connect(lambda: action())
+    return button
+
+
+def single_shot(parent: QObject, milliseconds: int, action: Callable[[], object]) -> QTimer:
+    timer = QTimer(parent, singleShot=True, interval=milliseconds)
+    timer.timeout.connect(action)
+    return timer
 
 
 def fitted(size: QSize, window: QWidget) -> QSize:
@@ -111,7 +121,17 @@ def is_undo_or_redo(event: QEvent) -> bool:
     )
 
 
-class Elided(QLabel):
+class Dialog(QDialog):
+    """Deleted once it is closed."""
+
+    def __init__(self, parent: QWidget, title: str, width: int, height: int) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(fitted(QSize(width, height), self))
+
+
+class ElidedLabel(QLabel):
     """One line of plain text that gives way, and never widens the window."""
 
     def __init__(self, tone: str = "") -> None:
@@ -137,14 +157,14 @@ class Button(QToolButton):
         tip: str = "",
     ) -> None:
         super().__init__(autoRaise=True)
-        self._symbol = ""
+        self._symbol = symbol
         described(self, name, tip).setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setText(text)
         self.setToolButtonStyle(
             Qt.ToolButtonStyle.ToolButtonTextBesideIcon if text else Qt.ToolButtonStyle.ToolButtonIconOnly
         )
         self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        self.set_symbol(symbol)
+        self._colour_icon()
         if action:
             self.clicked.connect(lambda: action())
 
@@ -190,7 +210,7 @@ class Field(QLineEdit):
         self,
         name: str,
         accept: Callable[[str, Hashable], object],
-        fault: Callable[[str], object],
+        fault: Callable[[str], object] = lambda message: None,
         tip: str = "",
     ) -> None:
         super().__init__()
@@ -297,7 +317,7 @@ class Slider(QSlider):
                 painter.drawPolygon(QPolygonF([QPointF(x - 4, 0), QPointF(x + 4, 0), QPointF(x, self.height() / 2)]))
 
 
-class Sheet(QTextBrowser):
+class HtmlView(QTextBrowser):
     """Rich text to read and copy from. Callers escape whatever a user wrote."""
 
     def __init__(self, name: str) -> None:

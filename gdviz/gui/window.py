@@ -1,27 +1,33 @@
-"""The main window: it lays out the panels, and owns nothing but their arrangement."""
+"""The main window: the arrangement of the panels, and the menus that act on it."""
 
 from collections.abc import Callable
+from copy import copy
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QImage, QKeyEvent
-from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QToolBar, QWidget
+from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QMenu, QToolBar, QWidget
 
 from gdviz.figures.view import Immediate
 from gdviz.gui.column_chooser import ColumnChooser
+from gdviz.gui.dialogs import edit_caption
 from gdviz.gui.document import Document
 from gdviz.gui.export_dialog import ExportDialog
-from gdviz.gui.filing import Filing, settings
+from gdviz.gui.file_actions import FileActions, settings
+from gdviz.gui.keys import PRESENT_KEYS
 from gdviz.gui.look import app_icon, apply_theme, theme_for
 from gdviz.gui.menus import Menus
 from gdviz.gui.pane import Pane
+from gdviz.gui.pane_grid import PaneGrid
 from gdviz.gui.panels.caption import Caption
-from gdviz.gui.panels.details import Details
+from gdviz.gui.panels.details import TABS, Details
 from gdviz.gui.panels.formula import FormulaBar
 from gdviz.gui.panels.sidebar import Sidebar
+from gdviz.gui.panels.table import paste_table
 from gdviz.gui.panels.transport import Transport
 from gdviz.gui.recovery import Recovery
-from gdviz.gui.stage import Stage
 from gdviz.gui.widgets import column, fitted
 from gdviz.gui.worker import Job
 from gdviz.problems.tables.dataset import ColumnsError
@@ -41,19 +47,17 @@ class Window(QMainWindow):
         self.document = document = Document(scene, self, path)
         self.appearance = str(settings().value("appearance", "system"))
         self._follow_appearance()
-        self.filing = Filing(document, self)
+        self.files = FileActions(document, self)
         self.formula, self.sidebar, self.caption = FormulaBar(document), Sidebar(document), Caption(document)
         self.panes = [Pane(document, place) for place in range(3)]
         self.active = self.panes[0]
-        self.details, self.transport, self.recovery = (
-            Details(document),
-            Transport(document),
-            Recovery(document, self.filing),
-        )
+        self.details, self.transport = Details(document), Transport(document)
+        self.recovery = Recovery(document, self.files)
         self.export_dialog: ExportDialog | None = None
         self._no_title = QWidget(self)
         self._lay_out()
-        self.menus = Menus(self)
+        self.menus = Menus(self, document)
+        self._make_menus()
         self._hidden: list[QWidget] = []
         self._state_before_presenting = self.windowState()
         for pane in self.panes:
@@ -72,10 +76,9 @@ class Window(QMainWindow):
         document.cue(scene.step)
 
     def _lay_out(self) -> None:
-        self.stage = Stage(self.document, self.panes, self.details)
+        self.grid = PaneGrid(self.document, self.panes, self.details)
         self.setCentralWidget(centre := QWidget())
-        centre.setLayout(layout := column(self.recovery, self.caption, self.stage, spacing=0))
-        layout.setStretch(2, 1)
+        centre.setLayout(column(self.recovery, self.caption, (self.grid, 1), spacing=0))
         self.top = self._bar("Formula", self.formula, Qt.ToolBarArea.TopToolBarArea)
         self._bar("Playback", self.transport, Qt.ToolBarArea.BottomToolBarArea)
         self.dock = QDockWidget("Settings", self)
@@ -84,6 +87,68 @@ class Window(QMainWindow):
         self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, self.dock)
         self.resizeDocks([self.dock], [240], Qt.Orientation.Horizontal)
         self.resize(1440, 860)
+
+    def _make_menus(self) -> None:
+        add_menu = self.menuBar().addMenu
+        self._fill_file(add_menu("&File"))
+        self._fill_edit(add_menu("&Edit"))
+        self._fill_view(add_menu("&View"))
+        self.menus.fill_play(add_menu("&Play"), self.transport)
+        self.menus.fill_lessons(add_menu("&Lessons"))
+        self.menus.fill_help(add_menu("&Help"))
+
+    def _fill_file(self, menu: QMenu) -> None:
+        add, files = self.menus.add, self.files
+        add(menu, "&New", files.new, "Ctrl+N")
+        add(menu, "&Open a scene or table…", files.ask_to_open, "Ctrl+O")
+        add(menu, "Open a &graph's folder…", files.ask_to_open_folder)
+        recent = menu.addMenu("Open &recent")
+        recent.aboutToShow.connect(partial(files.fill_recent, recent))
+        menu.addSeparator()
+        add(menu, "&Save", files.save, "Ctrl+S")
+        add(menu, "Save &as…", files.save_as, "Ctrl+Shift+S")
+        add(menu, "&Export…", self.export, "Ctrl+E")
+        menu.addSeparator()
+        add(menu, "&Quit", self.close, "Ctrl+Q")
+
+    def _fill_edit(self, menu: QMenu) -> None:
+        add, document = self.menus.add, self.document
+        add(menu, "&Undo", document.undo, "Ctrl+Z")
+        add(menu, "&Redo", document.redo, "Ctrl+Shift+Z", "Ctrl+Y")
+        menu.addSeparator()
+        add(menu, "Type a &formula", self.focus_formula, "Ctrl+L")
+        add(menu, "&Paste a table", lambda: paste_table(document), "Ctrl+V")
+        add(menu, "Tune the &learning rates", self.sidebar.tuning.tune, "Ctrl+T")
+        add(menu, "&Title and caption…", lambda: edit_caption(self, document))
+        add(menu, "&Copy the view", self.copy_view, "Ctrl+Shift+C")
+
+    def _fill_view(self, menu: QMenu) -> None:
+        add = self.menus.add
+        add(menu, "&Present", self.toggle_presenting, *PRESENT_KEYS)
+        add(menu, "Leave the presentation or the phase walk", self.escape, plain=("Esc",))
+        overlays = menu.addMenu("&Overlays and settings")
+        overlays.aboutToShow.connect(lambda: self.active.fill_menu(overlays))
+        add(menu, "Zoom &in", lambda: self.active.steer(zoom=1.25), "Ctrl++", "Ctrl+=")
+        add(menu, "Zoom ou&t", lambda: self.active.steer(zoom=0.8), "Ctrl+-")
+        steering = menu.addMenu("Pan or &turn")
+        for way, move in {"Left": (-30, 0), "Right": (30, 0), "Up": (0, -30), "Down": (0, 30)}.items():
+            add(
+                steering,
+                f"Pan or turn {way.lower()}",
+                partial(lambda move: self.active.steer(*move), move),
+                f"Alt+{way}",
+            )
+        menu.addSeparator()
+        for number, (name, (title, _)) in enumerate(TABS.items(), 1):
+            add(menu, title, partial(self.details.select, name), f"Ctrl+{number}")
+        menu.addSeparator()
+        menu.addAction(self.dock.toggleViewAction())
+        add(menu, "&Float or dock the settings", lambda: self.dock.setFloating(not self.dock.isFloating()))
+        appearance, group = menu.addMenu("&Appearance"), QActionGroup(menu)
+        for name in ("system", "light", "dark"):
+            action = group.addAction(add(appearance, name.capitalize(), partial(self.set_appearance, name)))
+            action.setCheckable(True)
+            action.setChecked(name == self.appearance)
 
     def _bar(self, name: str, content: QWidget, area: Qt.ToolBarArea) -> QToolBar:
         bar = QToolBar(name, self, movable=False)
@@ -98,9 +163,8 @@ class Window(QMainWindow):
 
     def _restore_layout(self) -> None:
         restorers = {"geometry": self.restoreGeometry, "docks": self.restoreState}
-        for name, restore in (
-            restorers | {name: each.restoreState for name, each in self.stage.splitters.items()}
-        ).items():
+        restorers |= {name: each.restoreState for name, each in self.grid.splitters.items()}
+        for name, restore in restorers.items():
             if isinstance(saved := settings().value(f"layout/{name}"), QByteArray):
                 restore(saved)
 
@@ -112,7 +176,7 @@ class Window(QMainWindow):
 
     def _save_layout(self) -> None:
         states = {"geometry": self.saveGeometry(), "docks": self.saveState()}
-        for name, state in (states | {name: each.saveState() for name, each in self.stage.splitters.items()}).items():
+        for name, state in (states | {name: each.saveState() for name, each in self.grid.splitters.items()}).items():
             settings().setValue(f"layout/{name}", state)
 
     def _refresh(self) -> None:
@@ -159,44 +223,35 @@ class Window(QMainWindow):
         self.export_dialog.open_on(self.active.view.name if self.active.view else "overview")
 
     def copy_view(self) -> None:
-        document, result, view, step = (
-            self.document,
-            self.document.result,
-            self.active.view,
-            self.document.playhead.step,
-        )
-        if result is None or view is None:
+        document, view, step = self.document, self.active.view, self.document.playhead.step
+        if document.result is None or view is None:
             return
-        picture = Picture(
-            view.name,
-            (1600, max(400, min(1600, 1600 * self.active.height() // self.active.width()))),
-            document.theme,
+        # A run that is under way must not grow while the worker draws it.
+        result = replace(document.result, traces=tuple(map(copy, document.result.traces)))
+        height = max(400, min(1600, 1600 * self.active.height() // self.active.width()))
+        picture = Picture(view.name, (1600, height), document.theme)
+        job = Job(
+            lambda _: [as_image(picture.page(result, step, Immediate()), picture)],
+            lambda images: QApplication.clipboard().setImage(images[0]),
+            document.report,
         )
-
-        def copy(images: list[QImage]) -> None:
-            QApplication.clipboard().setImage(images[0])
-
-        document.export_worker.submit(
-            Job(lambda _: [as_image(picture.page(result, step, Immediate()), picture)], copy, document.report)
-        )
+        document.export_worker.submit(job)
 
     @property
     def is_presenting(self) -> bool:
         return bool(self._hidden)
 
     def toggle_presenting(self) -> None:
-        furniture = [self.menuBar(), self.top, self.dock, *(pane.header for pane in self.panes)]
-        was_hidden, self._hidden = (
-            self._hidden,
-            [] if self._hidden else [each for each in furniture if not each.isHidden()],
-        )
-        for widget in (*was_hidden, *self._hidden):
+        chrome = [self.menuBar(), self.top, self.dock, *(pane.header for pane in self.panes)]
+        changing = self._hidden or [each for each in chrome if not each.isHidden()]
+        self._hidden = [] if self._hidden else changing
+        for widget in changing:
             widget.setVisible(not self._hidden)
         zoom = max(1.25, self.screen().size().height() / _PRESENTING_HEIGHT) if self._hidden else 1.0
         for pane in self.panes:
             pane.zoom = zoom
             pane.repaint_view()
-        self.stage.set_presenting(self.is_presenting)
+        self.grid.set_presenting(self.is_presenting)
         for widget in (self.transport, self.details):
             widget.setStyleSheet(f"font-size: {zoom * self.font().pointSizeF():.1f}pt" if self.is_presenting else "")
         self.document.changed.emit()
@@ -225,15 +280,15 @@ class Window(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         path = next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
         # Later, so that a question about saving does not hold up the file manager's drag.
-        QTimer.singleShot(0, self, lambda: self.filing.open(path))
+        QTimer.singleShot(0, self, lambda: self.files.open(path))
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self.filing.may_discard():
+        if not self.files.may_discard():
             event.ignore()
             return
         if self.is_presenting:
             self.toggle_presenting()
-        self.stage.enlarge(None)
+        self.grid.enlarge(None)
         self._save_layout()
         self.document.close()
         self.recovery.finish()

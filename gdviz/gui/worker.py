@@ -2,12 +2,15 @@
 
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Generator, Iterable
+from dataclasses import dataclass
+from queue import SimpleQueue
 from typing import Any
 
 from PySide6.QtCore import QObject, QThread, QTimer, Signal
 
+from gdviz.errors import InputError
+from gdviz.figures.view import Hint
 from gdviz.scene.source import Progress
 
 _BATCH_SECONDS = 0.010
@@ -17,30 +20,23 @@ class Cancelled(Exception):
     pass
 
 
+@dataclass(eq=False)
 class Job:
     """`produce` runs in the worker. The callbacks run in the main thread, and never after `cancel`.
 
-    A job is one generation of the scene: what a cancelled one has already emitted is dropped.
+    `finish` is told of bad input. Any other error is raised after it, and so reaches the crash report.
     """
 
-    def __init__(
-        self,
-        produce: Callable[[Progress], Iterable[Any]],
-        deliver: Callable[[list[Any]], None],
-        finish: Callable[[Exception | None], None],
-        progress: Progress = lambda share: None,
-    ) -> None:
-        self.produce, self.deliver, self.finish, self.progress = produce, deliver, finish, progress
-        self.cancelled = threading.Event()
-        self.has_delivered = False
-        self.is_done = False
+    produce: Callable[[Progress], Iterable[Any]]
+    deliver: Callable[[list[Any]], None]
+    finish: Callable[[InputError | None], None]
+    progress: Progress = lambda share: None
+    is_active: bool = True
+    has_delivered: bool = False
+    has_failed: bool = False
 
     def cancel(self) -> None:
-        self.cancelled.set()
-
-    @property
-    def is_active(self) -> bool:
-        return not (self.is_done or self.cancelled.is_set())
+        self.is_active = False
 
 
 class Worker(QThread):
@@ -52,62 +48,55 @@ class Worker(QThread):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._jobs: deque[tuple[Job, Generator[Any, None, None]]] = deque()
-        self._wake, self._stopping, self._credit = (
-            threading.Event(),
-            threading.Event(),
-            threading.Semaphore(0),
-        )
+        self._turns: SimpleQueue[tuple[Job, Generator[Any, None, None]] | None] = SimpleQueue()
+        self._credit = threading.Semaphore(0)
+        self._is_stopped = False
         self._produced.connect(self._deliver)
         self._progressed.connect(self._report)
 
     def submit(self, job: Job) -> Job:
         def progress(share: float) -> None:
-            if job.cancelled.is_set() or self._stopping.is_set():
+            if not self._wants(job):
                 raise Cancelled
             self._progressed.emit((job, share))
 
         def items() -> Generator[Any, None, None]:
             yield from job.produce(progress)
 
-        if not self._stopping.is_set():
-            self._jobs.append((job, items()))
-            self._wake.set()
-            if not self.isRunning():
-                self.start()
+        if not self._is_stopped:
+            self._turns.put((job, items()))
+            self.start()
         return job
 
     def stop(self) -> None:
-        self._stopping.set()
-        self._wake.set()
+        self._is_stopped = True
+        self._turns.put(None)
         self._credit.release()
         self.wait()
 
-    def run(self) -> None:
-        while self._wake.wait() and not self._stopping.is_set():
-            self._wake.clear()
-            while self._jobs and not self._stopping.is_set():
-                job, items = self._jobs.popleft()
-                if job.cancelled.is_set():
-                    items.close()
-                    continue
-                batch, is_done, error = self._work(job, items)
-                if not is_done:
-                    self._jobs.append((job, items))
-                self._produced.emit((job, batch, is_done, error))
-                self._credit.acquire()
-            if self._stopping.is_set():
-                break
-        for _, items in self._jobs:
-            items.close()
-        self._jobs.clear()
+    def _wants(self, job: Job) -> bool:
+        return job.is_active and not self._is_stopped
 
-    def _work(self, job: Job, items: Generator[Any, None, None]) -> tuple[list[Any], bool, Exception | None]:
+    def run(self) -> None:
+        for job, items in iter(self._turns.get, None):
+            if not self._wants(job):
+                items.close()
+                continue
+            batch, is_done, error = self._work(job, items)
+            if not is_done:
+                self._turns.put((job, items))
+            self._produced.emit((job, batch, is_done, error))
+            self._credit.acquire()
+        while not self._turns.empty() and (turn := self._turns.get()):
+            turn[1].close()
+
+    def _work(self, job: Job, items: Iterable[Any]) -> tuple[list[Any], bool, Exception | None]:
         batch, deadline = [], time.perf_counter() + _BATCH_SECONDS
         try:
             for item in items:
-                batch.append(item)
-                if time.perf_counter() > deadline or job.cancelled.is_set():
+                if item is not Hint.FLUSH:
+                    batch.append(item)
+                if item is Hint.FLUSH or time.perf_counter() > deadline or not job.is_active:
                     return batch, False, None
         except Exception as error:
             return batch, True, error
@@ -116,17 +105,17 @@ class Worker(QThread):
     def _deliver(self, message: tuple[Job, list[Any], bool, Exception | None]) -> None:
         job, batch, is_done, error = message
         # A timer fires after the repaint that this delivery asks for.
-        QTimer.singleShot(0, self, self._give_credit)
-        if batch and job.is_active and not self._stopping.is_set():
+        QTimer.singleShot(0, self, self._credit.release)
+        if batch and self._wants(job):
             job.has_delivered = True
             job.deliver(batch)
-        if is_done and job.is_active and not self._stopping.is_set():
-            job.is_done = True
-            job.finish(error)
-
-    def _give_credit(self) -> None:
-        self._credit.release()
+        if is_done and self._wants(job):
+            job.is_active, job.has_failed = False, error is not None
+            job.finish(refusal := error if isinstance(error, InputError) else None)
+            if error and not refusal:
+                raise error
 
     def _report(self, message: tuple[Job, float]) -> None:
-        if message[0].is_active:
-            message[0].progress(message[1])
+        job, share = message
+        if job.is_active:
+            job.progress(share)

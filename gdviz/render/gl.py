@@ -47,7 +47,7 @@ def _triangles(rows: int, columns: int) -> NDArray[np.uint32]:
 
 
 @cache
-def _stage() -> tuple[Any, Any]:
+def _hidden_view() -> tuple[Any, Any]:
     """One for the whole process, since pyqtgraph keeps its shaders in the first context that it meets."""
     from pyqtgraph import opengl
 
@@ -84,7 +84,7 @@ def render_mesh(points: Floats, colours: Floats, area: Box, pixels_per_unit: flo
 
 
 def _draw(vertices: Floats, faces: NDArray[np.uint32], colours: Floats, pixels: QSizeF) -> QImage:
-    view, item = _stage()
+    view, item = _hidden_view()
     rgba = np.dstack([colours, np.ones(colours.shape[:2])]).reshape(-1, 4).astype(np.float32)
     item.setMeshData(vertexes=np.nan_to_num(vertices).astype(np.float32), faces=faces, vertexColors=rgba)
     if (size := (pixels / view.devicePixelRatioF()).toSize()) != view.size():

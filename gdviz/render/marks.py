@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, lru_cache
 
 import numpy as np
@@ -22,6 +23,7 @@ from PySide6.QtGui import (
 from gdviz.arrays import Floats
 from gdviz.figures.geometry import clipped, inside, length, segments
 from gdviz.figures.marks import Arrows, Box, Dots, Figure, Image, Lines, Mark, Mesh, Pair, Polygon, Shape, Text
+from gdviz.notation import printable
 from gdviz.render.buffers import as_path, as_polygon
 from gdviz.render.qt import bundled_font
 
@@ -75,8 +77,7 @@ def _outline(text: str) -> QPainterPath:
 
 
 def elided(text: str, size: float, width: float) -> str:
-    plain = "".join(letter if letter.isprintable() else " " for letter in text)
-    return QFontMetricsF(_font()).elidedText(plain, Qt.TextElideMode.ElideRight, width * _FONT_PIXELS / size)
+    return QFontMetricsF(_font()).elidedText(printable(text), Qt.TextElideMode.ElideRight, width * _FONT_PIXELS / size)
 
 
 def make_pen(colour: str, width: float, dash: tuple[float, ...] = ()) -> QPen:
@@ -118,15 +119,12 @@ class MarkPainter:
                     self.arrows(tails[kept], heads[kept], mark)
                 case Text():
                     if inside(at := figure.to_page(np.array(mark.at)), reach):
-                        self.text(at[0], at[1], mark, area)
+                        self.text(replace(mark, at=(at[0], at[1])), area)
                 case Image():
                     self.image(figure.to_page(np.array(mark.extent).T), mark)
                 case Mesh():
-                    self.mesh(
-                        np.dstack([figure.to_page(mark.points[..., :2]), mark.points[..., 2]]),
-                        mark.colours,
-                        area,
-                    )
+                    points = np.dstack([figure.to_page(mark.points[..., :2]), mark.points[..., 2]])
+                    self.mesh(points, mark.colours, area)
         painter.restore()
 
     def lines(self, points: Floats, mark: Lines) -> None:
@@ -208,8 +206,8 @@ class MarkPainter:
         tips = np.stack([heads, heads + back + side, heads + back - side, heads, np.full_like(heads, np.nan)], axis=1)
         self.painter.fillPath(as_path(tips.reshape(-1, 2)), QColor(mark.colour))
 
-    def text(self, x: float, y: float, mark: Text, keep_within: Box | None = None, upright: bool = True) -> None:
-        painter, scale = self.painter, mark.size / _FONT_PIXELS
+    def text(self, mark: Text, keep_within: Box | None = None, upright: bool = True) -> None:
+        painter, scale, (x, y) = self.painter, mark.size / _FONT_PIXELS, mark.at
         width, height = text_width(mark.text, mark.size), 1.2 * mark.size
         left, top = mark.offset[0] - mark.anchor[0] * width, mark.offset[1] - mark.anchor[1] * height
         if keep_within and keep_within.contains((x, y)):
@@ -244,7 +242,7 @@ class MarkPainter:
             return
         pixels = np.ascontiguousarray(mark.pixels[::-1])
         image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBA8888)
-        self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, mark.smooth)
+        self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
         self.painter.drawImage(QRectF(left, top, right - left, bottom - top), image.copy() if self.vector else image)
 
     def mesh(self, points: Floats, colours: Floats, area: Box) -> None:

@@ -18,7 +18,6 @@ _TICK_SIZE = 11.0
 _NOTE_SIZE = 11.5
 _TITLE_SIZE = 16.0
 _TITLE_SCALE = 0.76
-_NOWHERE = (0.0, 0.0)
 
 
 def paint_page(painter: QPainter, page: Page, theme: Theme, vector: bool = False) -> None:
@@ -82,9 +81,7 @@ def _title(marks: MarkPainter, pieces: tuple[Piece, ...], box: Box, theme: Theme
         if piece.svg:
             paint_svg(marks.painter, piece.svg, Box(left, box.top, shrink * width, box.height), theme.ink, _TITLE_SCALE)
         else:
-            marks.text(
-                left, box.top + box.height / 2, Text(_NOWHERE, text, theme.ink, (0, 0.5), size=shrink * _TITLE_SIZE)
-            )
+            marks.text(Text((left, box.top + box.height / 2), text, theme.ink, (0, 0.5), size=shrink * _TITLE_SIZE))
         left += shrink * width
 
 
@@ -99,36 +96,22 @@ def _paint_marks(marks: MarkPainter, page: Page, theme: Theme) -> None:
 def _notes(marks: MarkPainter, figure: Figure, theme: Theme) -> None:
     area, pitch = figure.area, 1.2 * _NOTE_SIZE
     lines = [line for note in figure.notes for line in _wrapped(note, area.width - 14)]
-    x, y = (
-        (area.left + area.width / 2, area.top + 4)
-        if figure.notes_on_top
-        else (area.left + 6, area.bottom - 4 - len(lines) * pitch)
-    )
+    x, y, anchor = area.left + 6, area.bottom - 4 - len(lines) * pitch, (0.0, 0.0)
+    if figure.notes_on_top:
+        x, y, anchor = area.left + area.width / 2, area.top + 4, (0.5, 0.0)
+    backing = faded(theme.paper, 0.85)
     for row, line in enumerate(lines):
-        anchor = 0.5 * figure.notes_on_top, 0
-        marks.text(
-            x,
-            y + row * pitch,
-            Text(_NOWHERE, line, theme.ink, anchor, size=_NOTE_SIZE, backing=faded(theme.paper, 0.85)),
-        )
+        marks.text(Text((x, y + row * pitch), line, theme.ink, anchor, size=_NOTE_SIZE, backing=backing))
     if figure.heading:
         size = _TICK_SIZE * max(0.6, min(1, area.width / text_width(figure.heading, _TICK_SIZE)))
-        marks.text(
-            area.left,
-            area.top - 3,
-            Text(_NOWHERE, elided(figure.heading, size, area.width + 1), theme.muted, (0, 1), size=size),
-        )
+        heading = elided(figure.heading, size, area.width + 1)
+        marks.text(Text((area.left, area.top - 3), heading, theme.muted, (0, 1), size=size))
 
 
 def _renderer(svg: str, colour: str) -> QSvgRenderer:
     # Without a width of 0, a PDF outlines each glyph with the pen that was last used.
-    return QSvgRenderer(
-        QByteArray(
-            svg.replace('"black"', f'"{colour}"')
-            .replace("<svg ", f'<svg fill="{colour}" stroke-width="0" ', 1)
-            .encode()
-        )
-    )
+    svg = svg.replace('"black"', f'"{colour}"').replace("<svg ", f'<svg fill="{colour}" stroke-width="0" ', 1)
+    return QSvgRenderer(QByteArray(svg.encode()))
 
 
 @lru_cache(maxsize=8)
@@ -188,11 +171,15 @@ def _grid_lines(marks: MarkPainter, figure: Figure, axes: tuple[Axis, Axis], the
         marks.painter.strokePath(as_path(points), make_pen(faded(theme.rule, 0.6), 1))
 
 
-def _axes(marks: MarkPainter, figure: Figure, axes: tuple[Axis, Axis], theme: Theme) -> None:
-    area, painter = figure.area, marks.painter
+def _outline(painter: QPainter, box: Box, theme: Theme) -> None:
     painter.setPen(make_pen(faded(theme.muted, 0.7), 1))
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    painter.drawRect(QRectF(*area))
+    painter.drawRect(QRectF(*box))
+
+
+def _axes(marks: MarkPainter, figure: Figure, axes: tuple[Axis, Axis], theme: Theme) -> None:
+    area, painter = figure.area, marks.painter
+    _outline(painter, area, theme)
     xs, ys = _tick_places(figure, axes[0], 0), _tick_places(figure, axes[1], 1)
     for tick in (
         *(QLineF(x, area.bottom, x, area.bottom + 4) for x in xs),
@@ -200,57 +187,38 @@ def _axes(marks: MarkPainter, figure: Figure, axes: tuple[Axis, Axis], theme: Th
     ):
         painter.drawLine(tick)
     for x, (_, text) in zip(xs, axes[0].ticks, strict=True):
-        marks.text(x, area.bottom + 5, Text(_NOWHERE, text, theme.muted, (0.5, 0), size=_TICK_SIZE))
+        marks.text(Text((x, area.bottom + 5), text, theme.muted, (0.5, 0), size=_TICK_SIZE))
     widest = max((text_width(text, _TICK_SIZE) for _, text in axes[1].ticks), default=0)
     size = _TICK_SIZE * min(1, 42 / max(widest, 1))
     for y, (_, text) in zip(ys, axes[1].ticks, strict=True):
-        marks.text(area.left - 6, y, Text(_NOWHERE, text, theme.muted, (1, 0.5), size=size))
-    across, up = (
-        elided(axes[0].label, FONT_SIZE, area.width),
-        elided(axes[1].label, FONT_SIZE, area.height + 16),
-    )
-    marks.text(area.left + area.width / 2, area.bottom + 21, Text(_NOWHERE, across, theme.ink, (0.5, 0)))
+        marks.text(Text((area.left - 6, y), text, theme.muted, (1, 0.5), size=size))
+    across, up = elided(axes[0].label, FONT_SIZE, area.width), elided(axes[1].label, FONT_SIZE, area.height + 16)
+    marks.text(Text((area.left + area.width / 2, area.bottom + 21), across, theme.ink, (0.5, 0)))
     is_short = len(up) <= 2
-    beside = Text(_NOWHERE, up, theme.ink, (1, 0.5) if is_short else (0.5, 1))
-    marks.text(
-        area.left - min(widest, 36 if is_short else 40) - (14 if is_short else 9),
-        area.top + area.height / 2,
-        beside,
-        upright=is_short,
-    )
+    left = area.left - (min(widest, 36) + 14 if is_short else min(widest, 40) + 9)
+    anchor = (1, 0.5) if is_short else (0.5, 1)
+    marks.text(Text((left, area.top + area.height / 2), up, theme.ink, anchor), upright=is_short)
 
 
 def _colour_bar(marks: MarkPainter, area: Box, bar: ColourBar, theme: Theme) -> None:
     left, block = area.right + 9, area.height / len(bar.colours)
     for index, colour in enumerate(bar.colours):
         marks.painter.fillRect(QRectF(left, area.top, 11, area.height - index * block), QColor(colour))
-    marks.painter.setPen(make_pen(faded(theme.muted, 0.7), 1))
-    marks.painter.setBrush(Qt.BrushStyle.NoBrush)
-    marks.painter.drawRect(QRectF(left, area.top, 11, area.height))
+    _outline(marks.painter, Box(left, area.top, 11, area.height), theme)
     size = 10 * min(1, 52 / max((text_width(text, 10) for _, text in bar.ticks), default=1))
     for share, text in bar.ticks[:: 1 + int(19 * len(bar.ticks) / area.height)]:
-        marks.text(
-            left + 15,
-            area.bottom - share * area.height,
-            Text(_NOWHERE, text, theme.muted, (0, 0.5), size=size),
-        )
+        marks.text(Text((left + 15, area.bottom - share * area.height), text, theme.muted, (0, 0.5), size=size))
     width = text_width(bar.label, FONT_SIZE)
-    marks.text(min(left + 5.5, left + 66 - width / 2), area.top - 3, Text(_NOWHERE, bar.label, theme.ink, (0.5, 1)))
+    marks.text(Text((min(left + 5.5, left + 66 - width / 2), area.top - 3), bar.label, theme.ink, (0.5, 1)))
 
 
 def _legend_entry(marks: MarkPainter, box: Box, entry: Entry, theme: Theme) -> None:
     middle = box.top + box.height / 2
-    line, centre = (
-        np.array([(box.left + 3, middle), (box.left + 27, middle)]),
-        np.array([(box.left + 15, middle)]),
-    )
+    line = np.array([(box.left + 3, middle), (box.left + 27, middle)])
+    centre = np.array([(box.left + 15, middle)])
     if entry.dash is not None:
         marks.lines(line, Lines(line, entry.colour, 2, entry.dash))
     if entry.shape:
         marks.dots(centre, Dots(centre, entry.colour, 7 if entry.dash is not None else 11, entry.shape))
     size = 11.5 * max(0.75, min(1, (box.width - 35) / max(text_width(entry.text, 11.5), 1)))
-    marks.text(
-        box.left + 32,
-        middle,
-        Text(_NOWHERE, elided(entry.text, size, box.width - 33), theme.ink, (0, 0.5), size=size),
-    )
+    marks.text(Text((box.left + 32, middle), elided(entry.text, size, box.width - 33), theme.ink, (0, 0.5), size=size))

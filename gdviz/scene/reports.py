@@ -13,7 +13,7 @@ import numpy as np
 
 from gdviz.arrays import Floats
 from gdviz.formula.printing import latex_text, show_name, show_number
-from gdviz.notation import rounded, symbol
+from gdviz.notation import printable, rounded, symbol
 from gdviz.scene.results import Result, RunResult
 
 TABLE_DIGITS = 9
@@ -50,7 +50,7 @@ def piece_count(result: Result) -> int:
 
 
 def _one_line(text: str) -> str:
-    return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
+    return " ".join(printable(text).split())
 
 
 def describe(value: Any, digits: int = 6) -> str:

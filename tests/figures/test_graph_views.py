@@ -12,7 +12,8 @@ from gdviz.figures.theme import LIGHT
 from gdviz.figures.view import Frame, Immediate
 from gdviz.figures.views import find_view, views_for
 from gdviz.problems.graphs.examples import communities
-from tests.support import count_colour, rgb
+from gdviz.render.stills import Picture
+from tests.support import count_colour, ink_of, rgb
 
 RACE = ["adam:lr=0.02", "adam:lr=0.02,sampler=neighbor,fanout=1"]
 
@@ -114,11 +115,11 @@ def test_a_diverged_run_is_left_off_the_plane():
     ],
     ids=str,
 )
-def test_every_view_draws(options, tmp_path):
+def test_every_view_draws(qapp, options):
     result = gdviz.run("karate-club", **options)
     for view in {view.name for view in views_for(result.problem)} - {"overview"}:
-        gdviz.export(result, tmp_path / "view.png", view, size=(400, 300))
-        assert rgb(tmp_path / "view.png").std() > 5
+        picture = Picture(view, (400, 300))
+        assert next(ink_of(picture.page(result, result.last_step, Immediate()), picture, "marks")) > 10, view
 
 
 def test_an_export_shows_both_classes(cli, tmp_path):

@@ -1,5 +1,10 @@
+import re
+import zlib
+
 import numpy as np
 import pytest
+from PySide6.QtGui import QImage, QPainter
+from PySide6.QtSvg import QSvgRenderer
 
 import gdviz
 from gdviz.figures.maps.colours import fate_colours
@@ -87,13 +92,56 @@ def test_awkward_problems_draw(view, source, options):
     assert all(np.isfinite(figure.window).all() for figure in page.figures)
 
 
-@pytest.mark.parametrize("suffix", ["png", "svg", "pdf"])
-def test_maps_export(qapp, cli, tmp_path, suffix):
-    for view, more in (("basins", ["--set", "detail=32"]), ("sweep", []), ("landscape", ["--overlay", "swarm"])):
-        path = tmp_path / f"{view}.{suffix}"
-        arguments = "export", "x^4 + y^2", "--steps", 30, "--view", view, "--size", "600x450", "-o", path, *more
-        assert cli(*arguments)[::2] == (0, "")
-        assert path.stat().st_size > 3000
+@pytest.fixture
+def exported(qapp, cli, tmp_path):
+    """On x⁴ + y² at this rate, x diverges beyond √2.5."""
+
+    def export(suffix, *more):
+        problem = "x^4 + y^2", "--optimizer", "gd:lr=0.2", "--range=-5:5,-5:5", "--start", "1,1", "--steps", 30
+        path = tmp_path / f"map.{suffix}"
+        assert cli("export", *problem, "--size", "600x450", "-o", path, *more)[::2] == (0, "")
+        return path
+
+    return export
+
+
+def rasterized(svg):
+    image = QImage(600, 450, QImage.Format.Format_RGB32)
+    with QPainter(image) as painter:
+        QSvgRenderer(str(svg)).render(painter)
+    return image
+
+
+def streams_of(pdf):
+    found = re.findall(rb"stream\r?\n(x.*?)endstream", pdf.read_bytes(), re.DOTALL)
+    return b"".join(map(zlib.decompress, found))
+
+
+BASINS = "--view", "basins", "--set", "detail=32"
+SWEEP = "--view", "sweep"
+SWARM = "--view", "landscape", "--overlay", "swarm", "--step", 0
+
+
+@pytest.mark.parametrize("suffix", ["png", "svg"])
+@pytest.mark.parametrize(
+    ("options", "colour", "least"),
+    [(BASINS, fate_colours(LIGHT)["diverged"], 60_000), (SWEEP, LIGHT.runs[0], 400), (SWARM, LIGHT.runs[0], 3000)],
+    ids=["basins", "sweep", "swarm"],
+)
+def test_an_exported_map_is_in_the_picture(exported, suffix, options, colour, least):
+    path = exported(suffix, *options)
+    plot = rgb(rasterized(path) if suffix == "svg" else path)[40:400, 70:520]
+    assert count_colour(plot, colour, 60 if options is SWARM else 24) > least
+
+
+def test_an_exported_map_is_in_the_pdf(exported):
+    jpeg = re.search(rb"stream\r?\n(\xff\xd8.*?)endstream", exported("pdf", *BASINS).read_bytes(), re.DOTALL)[1]
+    pixels = rgb(QImage.fromData(jpeg))
+    assert 0.5 < count_colour(pixels, fate_colours(LIGHT)["diverged"]) / pixels[..., 0].size < 0.75
+    lines, dots = (streams_of(exported("pdf", *each)) for each in (SWEEP, SWARM))
+    strokes = np.array(re.findall(rb"([\d.]+) ([\d.]+) ([\d.]+) SCN", lines), dtype=float)
+    assert count_colour(255 * strokes, LIGHT.runs[0], 1)
+    assert dots.count(b" c\n") > 4 * 1000
 
 
 @pytest.mark.parametrize("theme", THEMES)

@@ -12,7 +12,7 @@ from gdviz.figures.theme import LIGHT, PRINT
 from gdviz.figures.view import Immediate
 from gdviz.render.stills import Picture, as_image
 from tests.strategies import smooth_formulas
-from tests.support import count_colour, rgb
+from tests.support import count_colour, ink_of, rgb
 
 pytestmark = pytest.mark.usefixtures("qapp")
 
@@ -39,10 +39,11 @@ def figures(result, view, step=None, **looks):
 
 def draw_everything(result):
     is_flat = len(result.variables) > 1
-    result = styled(result, ["arrows", "lens", "critical", "hessian", *["field"] * is_flat])
-    for view in ("overview", "coordinates", *["partials", "directions"] * is_flat):
+    result = styled(result, ["arrows", "lens", "critical", "hessian", *(["field"] if is_flat else [])])
+    for view in ("overview", "coordinates", *(("partials", "directions") if is_flat else ())):
         picture = Picture(view, (320, 240))
-        assert rgb(as_image(picture.page(result, min(2, result.last_step), Immediate()), picture)).std() > 0
+        page = picture.page(result, min(2, result.last_step), Immediate())
+        assert min(ink_of(page, picture, "marks")) > 10, view
 
 
 @pytest.mark.parametrize("formula", AWKWARD)

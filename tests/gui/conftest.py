@@ -4,11 +4,16 @@ import pytest
 from PySide6.QtCore import QEvent, QThread
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from gdviz.gui.filing import settings
+from gdviz.gui.file_actions import settings
 from gdviz.gui.recovery import recovery_folder
 from gdviz.gui.window import Window
 from gdviz.scene.options import make_scene
 from tests.support import Driver
+
+
+@pytest.fixture(autouse=True)
+def display(qapp):
+    """For the tests that open a window in another process too."""
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ import gdviz
 from gdviz.figures.theme import LIGHT
 from gdviz.gui.column_chooser import ColumnChooser
 from gdviz.gui.dialogs import report_error
-from gdviz.gui.filing import recent_files
+from gdviz.gui.file_actions import recent_files
 from gdviz.gui.gallery import Gallery
 from gdviz.gui.recovery import recovery_folder
 from gdviz.scene import storage
@@ -124,9 +124,9 @@ def test_closing_asks_about_changes(launch):
 
 def test_the_layout_is_remembered(launch):
     first = launch().window
-    first.stage.splitters["upper"].setSizes([700, 300])
+    first.grid.splitters["upper"].setSizes([700, 300])
     first.close()
-    left, right = launch().window.stage.splitters["upper"].sizes()
+    left, right = launch().window.grid.splitters["upper"].sizes()
     assert left / (left + right) == pytest.approx(0.7, abs=0.05)
 
 
@@ -173,7 +173,7 @@ def test_the_gallery_opens_a_lesson(launch, qtbot):
 
 def test_an_example_is_not_saved_over_the_open_file(launch, tmp_path):
     app = launch()
-    app.window.filing.save_to(tmp_path / "lecture.gdviz")
+    app.window.files.save_to(tmp_path / "lecture.gdviz")
     next(each for each in app.window.formula.examples.menu().actions() if each.text() == "Beale").trigger()
     assert (app.settle().document.path, app.press(K.Key_Z, CONTROL).document.scene.source.text) == (None, "x^2 + y^2")
 

@@ -1,5 +1,6 @@
 """Random use of the real window. GDVIZ_MONKEY_ACTIONS=20000 gives the long form."""
 
+import ctypes
 import os
 import random
 import threading
@@ -18,6 +19,7 @@ from gdviz.scene.library import lesson, lesson_files
 from gdviz.scene.solving import solve
 
 ACTIONS = int(os.environ.get("GDVIZ_MONKEY_ACTIONS", "300"))
+STRETCH = max(1, ACTIONS // 30)
 SEED = int(os.environ.get("GDVIZ_MONKEY_SEED", "0"))
 LEFT = Qt.MouseButton.LeftButton
 FORMULAS = [
@@ -159,8 +161,8 @@ class Monkey:
         self.window.activateWindow()
 
     def save(self):
-        if self.window.filing.save_to(path := self.folder / "scene.gdviz") and self.random.random() < 0.5:
-            self.window.filing.open(path)
+        if self.window.files.save_to(path := self.folder / "scene.gdviz") and self.random.random() < 0.5:
+            self.window.files.open(path)
 
     def float(self):
         self.window.dock.setFloating(not self.window.dock.isFloating())
@@ -179,6 +181,8 @@ class Monkey:
 
 
 def resident_megabytes():
+    # A leak could otherwise hide in the room that earlier tests have freed.
+    ctypes.CDLL(None).malloc_trim(0)
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
@@ -193,11 +197,12 @@ def test_random_use(launch, tmp_path, monkeypatch):
         monkey.act()
         if count % 50 == 0:
             monkey.check_paths()
+        if count % STRETCH == 0:
             memory.append(resident_megabytes())
     monkey.lesson()
     assert monkey.window.close()
     assert {each for each in threading.enumerate() if not each.daemon} == threads
-    print("Resident MB:", *(round(each) for each in memory[:: 1 + len(memory) // 20]))
     # A library that loads late is one jump, where a leak would add to every stretch.
-    stretches = [min(part) for part in np.array_split(memory, min(10, len(memory)))]
-    assert np.median(np.diff(stretches)) < (20 if ACTIONS >= 10_000 else 60)
+    growth = np.median(np.diff(memory)) / STRETCH
+    print(f"{growth:.3f} MB an action. Resident:", *(round(each) for each in memory))
+    assert growth < (0.01 if ACTIONS >= 10_000 else 0.5)

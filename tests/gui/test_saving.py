@@ -45,7 +45,7 @@ def open_a_lesson(app):
 def test_a_dropped_table_is_not_written_over(launch, tmp_path):
     (table := tmp_path / "t.csv").write_text(text := "x,y\n1,3\n2,5\n3,8\n")
     app = drop(launch(), table)
-    assert not app.window.filing.save_to(table)
+    assert not app.window.files.save_to(table)
     dialog = app.press(K.Key_E, CONTROL).window.export_dialog
     dialog.export_to(table)
     app.qtbot.waitUntil(lambda: "overwrite the input t.csv" in dialog.fault.text())
@@ -59,7 +59,7 @@ def test_loaded_iterates_are_not_written_over(launch, tmp_path):
     app.qtbot.addWidget(panel)
     name_the_file(work)
     panel.load.click()
-    assert (app.settle().window.filing.save_to(work), work.read_text()) == (False, "1, 1\n")
+    assert (app.settle().window.files.save_to(work), work.read_text()) == (False, "1, 1\n")
 
 
 def test_a_second_window_asks_before_it_replaces_changes(launch, path, monkeypatch):
@@ -67,20 +67,20 @@ def test_a_second_window_asks_before_it_replaces_changes(launch, path, monkeypat
     first = typed(drop(launch(), path), "x^3").press(K.Key_S, CONTROL)
     typed(first, "x^4").press(K.Key_S, CONTROL)
     press_button(BUTTONS.Cancel)
-    assert (second.window.filing.save(), formula_in(path), second.document.is_modified) == (False, "x^4", True)
-    monkeypatch.setattr("gdviz.gui.filing.ask_save_path", lambda *_: path.with_name("b.gdviz"))
+    assert (second.window.files.save(), formula_in(path), second.document.is_modified) == (False, "x^4", True)
+    monkeypatch.setattr("gdviz.gui.file_actions.ask_save_path", lambda *_: path.with_name("b.gdviz"))
     press_button(BUTTONS.No)
-    assert second.window.filing.save()
+    assert second.window.files.save()
     assert (formula_in(path), formula_in(path.with_name("b.gdviz"))) == ("x^4", "x^6")
     gdviz.save(gdviz.run("x^8"), path)
     press_button(BUTTONS.Yes)
-    assert (first.window.filing.save(), formula_in(path)) == (True, "x^4")
+    assert (first.window.files.save(), formula_in(path)) == (True, "x^4")
 
 
 def test_saving_on_the_way_to_reopening_opens_what_was_saved(launch, path):
     app = typed(drop(launch(), path), "x^4")
     press_button(BUTTONS.Save)
-    app.window.filing.open(path)
+    app.window.files.open(path)
     assert app.settle().document.scene.source.text == "x^4"
 
 
@@ -95,20 +95,20 @@ def test_the_refusal_outlasts_results_that_were_on_their_way(launch, path):
     app = drop(launch(), path)
     QTest.keyClick(editor := app.window.formula.editor, K.Key_End)
     QTest.keyClicks(editor, " + 1 + (")
-    assert not app.window.filing.save()
+    assert not app.window.files.save()
     assert app.settle().window.formula.fault.text().startswith("Not saved")
 
 
 def test_a_faulty_setting_is_not_saved_as_another_value(launch, path):
     app = drop(launch(), path)
     field = next(each for each in app.window.sidebar.findChildren(Field) if each.isVisible())
-    assert not app.type(field, "fast").window.filing.save()
-    assert app.type(field, "3e-2").window.filing.save()
+    assert not app.type(field, "fast").window.files.save()
+    assert app.type(field, "3e-2").window.files.save()
 
 
 def test_an_export_does_not_replace_the_file_just_saved(launch, tmp_path):
     app = launch()
-    app.window.filing.save_to(path := tmp_path / "a.json")
+    app.window.files.save_to(path := tmp_path / "a.json")
     dialog = app.press(K.Key_E, CONTROL).window.export_dialog
     dialog.export_to(path)
     app.qtbot.waitUntil(lambda: "overwrite the input" in dialog.fault.text())
@@ -118,7 +118,7 @@ def test_an_export_does_not_replace_the_file_just_saved(launch, tmp_path):
 def test_an_edit_that_cannot_run_is_not_saved_even_at_once(launch, path):
     app = drop(launch(), path)
     app.document.edit(replace(app.document.scene, start=(1.0, 2.0)))
-    assert (app.window.filing.save(), len(storage.load(path).start)) == (False, 1)
+    assert (app.window.files.save(), len(storage.load(path).start)) == (False, 1)
 
 
 def test_a_lesson_leaves_the_copy_of_unsaved_work(launch):
@@ -135,7 +135,7 @@ def test_a_lesson_leaves_the_copy_of_unsaved_work(launch):
 
 def test_saving_the_lesson_does_not_drop_the_work_before_it(launch, path):
     app = open_a_lesson(typed(launch(), "x^4 + 7"))
-    assert app.window.filing.save_to(path) and app.window.close()
+    assert app.window.files.save_to(path) and app.window.close()
     app = launch()
     assert app.click(app.window.recovery.restore_button).document.scene.source.text == "x^4 + 7"
 

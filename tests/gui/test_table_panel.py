@@ -81,7 +81,7 @@ def test_turning_standardizing_off_gives_advice(launch):
     panel = panel_of(app)
     app.click(panel.fold.button).choose(panel.settings.rows["standardize"].combo, "off")
     assert app.result.runs[0].outcome == "diverged"
-    sheet = app.window.details.panels["compare"].sheet
+    sheet = app.window.details.panels["compare"].html
     app.qtbot.waitUntil(lambda: "ravine" in sheet.toPlainText())
 
 

@@ -39,7 +39,7 @@ def export(app, path):
 def test_one_variable(launch):
     app = set_up(launch, "J(θ) = θ² + 10", "1", "0.2")
     app.press(Qt.Key.Key_2, CONTROL).press(Qt.Key.Key_Right)
-    assert "= 1 − 0.2 × 2 = 0.6" in app.window.details.panels["step"].sheet.toPlainText()
+    assert "= 1 − 0.2 × 2 = 0.6" in app.window.details.panels["step"].html.toPlainText()
     app.press(Qt.Key.Key_3, CONTROL)
     assert [shown_row(app.press(Qt.Key.Key_Right))[0] for _ in range(2)] == ["0.36", "0.216"]
     app.press(Qt.Key.Key_PageDown, times=15)

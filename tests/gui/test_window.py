@@ -43,7 +43,7 @@ def test_first_launch_is_a_race_already_playing(launch, qtbot):
     ]
     # On the surface, one path may lie behind a hill or under another.
     assert (seen[0], seen[1] >= 3, seen[2]) == (4, True, 4)
-    assert app.window.stage.width() * app.window.stage.height() > 0.66 * 1280 * 720
+    assert sum(pane.canvas.width() * pane.canvas.height() for pane in app.window.panes) > 0.5 * 1280 * 720
     assert not app.window.isWindowModified()
 
 
@@ -71,7 +71,7 @@ def test_an_error_is_underlined_and_the_picture_stays(launch):
 
 def test_completion_highlighting_and_typesetting(launch, qtbot):
     app = launch()
-    editor, reading = app.window.formula.editor, app.window.formula.reading
+    editor, reading = app.window.formula.editor, app.window.formula.typeset
     app.press(K.Key_L, CONTROL)
     QTest.keyClicks(editor, "softp")
     QTest.keyClick(editor.completer.popup(), K.Key_Return)
@@ -254,7 +254,7 @@ def test_the_lens_follows_a_probe_and_marks_the_rate_limit(launch):
     dial = app.choose(app.window.panes[1].chooser, "directions").window.panes[1]
     app.click(dial.canvas.viewport(), app.place(dial, (1, 0)))
     assert float(dial.page.figures[0].notes[0].split()[-1]) == pytest.approx(2, abs=0.4)
-    assert "sum rule" in app.press(K.Key_4, CONTROL).window.details.panels["derivation"].sheet.toPlainText()
+    assert "sum rule" in app.press(K.Key_4, CONTROL).window.details.panels["derivation"].html.toPlainText()
 
 
 def test_own_rule_races_at_once(launch):
@@ -269,14 +269,14 @@ def test_own_rule_races_at_once(launch):
     assert app.settle().result.runs[1].points[1, 0] == 0.4
     app.type(app.window.sidebar.run.main.rows["keep"].field, "0.25")
     app.press(K.Key_2, CONTROL).press(K.Key_Home).press(K.Key_Right)
-    assert "0.8 × 0.25 = 0.2" in app.window.details.panels["step"].sheet.toPlainText()
+    assert "0.8 × 0.25 = 0.2" in app.window.details.panels["step"].html.toPlainText()
 
 
 def test_check_my_work(launch):
     app = launch(optimizers="gd:lr=0.1")
     panel = app.press(K.Key_5, CONTROL).window.details.panels["check"]
     app.type(panel.editor, "−1, −2\n−0.8, −1.6\n−0.96, −1.92")
-    assert all(words in panel.sheet.toPlainText() for words in ("step 2", "sign of the step"))
+    assert all(words in panel.html.toPlainText() for words in ("step 2", "sign of the step"))
     assert app.click(panel.go).document.playhead.step == 2
 
 
@@ -307,11 +307,11 @@ def test_presenting(launch):
 def test_enlarging_and_floating(launch):
     app = launch()
     window = app.window
-    assert app.click(window.panes[1].enlarge).window.panes[1].width() == window.stage.width()
+    assert app.click(window.panes[1].enlarge).window.panes[1].width() == window.grid.width()
     app.click(window.panes[1].enlarge).click(window.details.enlarge)
-    assert window.details.height() == window.stage.height()
+    assert window.details.height() == window.grid.height()
     window.menus.actions["Float or dock the settings"].trigger()
-    assert app.settle().window.stage.width() == window.width()
+    assert app.settle().window.grid.width() == window.width()
 
 
 def test_dark(launch):

@@ -10,7 +10,7 @@ from tests.support import rgb
 
 @pytest.mark.parametrize("ratio", [1, 1.25, 1.5, 2, 3])
 @pytest.mark.parametrize(("width", "opacity"), [(0.8, 0.22), (1, 0.25), (1, 0.6), (2, 0.45), (2, 0.85)])
-def test_a_translucent_line_has_its_ink_at_any_pixel_ratio(ratio, width, opacity):
+def test_a_translucent_line_has_its_ink_at_any_pixel_ratio(qapp, ratio, width, opacity):
     image = QImage(round(240 * ratio), round(60 * ratio), QImage.Format.Format_RGB32)
     image.setDevicePixelRatio(ratio)
     image.fill(0xFFFFFF)

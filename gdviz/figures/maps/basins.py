@@ -20,7 +20,7 @@ from gdviz.figures import curve, landscape
 from gdviz.figures.axes import linear_axes, plot_area
 from gdviz.figures.contours import contours
 from gdviz.figures.landscape import ASPECT, FRAMING, shown_window, units_of
-from gdviz.figures.maps.drafts import Plan, sharpened, telling_progress
+from gdviz.figures.maps.drafts import MapRequest, sharpened, telling_progress
 from gdviz.figures.maps.key import KEY_WIDTH, key_figure, painted
 from gdviz.figures.marks import Axis, Box, Dots, Entry, Figure, Lines, Mark, Pair
 from gdviz.figures.paths import start_marks, track_marks, tracks_on
@@ -72,8 +72,10 @@ def _basins(frame: Frame, plane: Plane | None, window: Limits, area: Box) -> tup
         painted(basins, theme)
         return basins
 
-    plan = Plan(ensemble, (), make, finest, (36, 256, 1024, 4096) if plane else (16, 64, 256), detail != "auto")
-    return sharpened(frame, "basins", (ensemble, plane, window, finest, aspect), plan)
+    request = MapRequest(
+        ensemble, (), make, finest, (36, 256, 1024, 4096) if plane else (16, 64, 256), detail != "auto"
+    )
+    return sharpened(frame, "basins", (ensemble, plane, window, finest, aspect), request)
 
 
 def _plane(frame: Frame) -> Plane:

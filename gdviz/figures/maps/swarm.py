@@ -8,7 +8,7 @@ import numpy as np
 from gdviz.analysis.maps.swarm import Swarm, release, scattered
 from gdviz.arrays import Floats
 from gdviz.figures.geometry import inside
-from gdviz.figures.layer import Layer, Overlay, Stage
+from gdviz.figures.layer import Layer, Overlay, Viewport
 from gdviz.figures.maps.drafts import patiently
 from gdviz.figures.marks import Dots
 from gdviz.figures.theme import faded
@@ -27,11 +27,11 @@ class _Released(NamedTuple):
     swarm: Swarm | None
 
 
-def _draw(frame: Frame, stage: Stage) -> Layer:
+def _draw(frame: Frame, viewport: Viewport) -> Layer:
     if (run := frame.result.focus) is None:
         return Layer()
-    ensemble, plane, is_curve = ensemble_of(run), stage.plane, frame.problem.layout.size == 1
-    window = stage.window[:1] if is_curve else stage.window
+    ensemble, plane, is_curve = ensemble_of(run), viewport.plane, frame.problem.layout.size == 1
+    window = viewport.window[:1] if is_curve else viewport.window
 
     def produce() -> Iterator[_Released]:
         count = swarm_size(ensemble)
@@ -44,12 +44,10 @@ def _draw(frame: Frame, stage: Stage) -> Layer:
         share, swarm = 0.0, None
     if swarm is None:
         return Layer(notes=(f"Releasing the swarm… {share:.0%}",))
-    points = swarm.at(frame.step)
-    places = np.column_stack([points[:, 0], frame.problem.values(points)]) if is_curve else plane.project(points)
     kept = int(swarm.steps[swarm.index_at(frame.step)])
     notes = (f"The swarm is shown at step {kept:,}.",) if kept != frame.step else ()
     colour, size = faded(frame.pen(run).colour, 0.8), 2 * _SIZE if is_curve else _SIZE
-    places, shares = _apart(places, stage)
+    places, shares = _apart(viewport.project(swarm.at(frame.step)), viewport)
     dots = (
         Dots(places, colour, size, outline=frame.theme.paper if is_curve else ""),
         Dots(places[shares > _CROWD], colour, 2.6 * _SIZE),
@@ -57,10 +55,10 @@ def _draw(frame: Frame, stage: Stage) -> Layer:
     return Layer(dots, notes=notes)
 
 
-def _apart(places: Floats, stage: Stage) -> tuple[Floats, Floats]:
+def _apart(places: Floats, viewport: Viewport) -> tuple[Floats, Floats]:
     """Those in view, one for each pixel, with the share of the swarm there: most soon sit on a few minima."""
-    seen = places[inside(places, stage.window)]
-    pixels = np.floor((seen - np.array(stage.window)[:, 0]) * stage.units) @ (1.0, 65536.0)
+    seen = places[inside(places, viewport.window)]
+    pixels = np.floor((seen - np.array(viewport.window)[:, 0]) * viewport.units) @ (1.0, 65536.0)
     _, firsts, counts = np.unique(pixels, return_index=True, return_counts=True)
     return seen[firsts], counts / len(places)
 

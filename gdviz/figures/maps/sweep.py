@@ -15,7 +15,7 @@ from gdviz.caching import cached_with_owner
 from gdviz.figures.axes import Scale, padded, plot_area
 from gdviz.figures.maps.basins import focus_legend
 from gdviz.figures.maps.colours import as_pixels, fate_colours, heat, outcome_colours
-from gdviz.figures.maps.drafts import Plan, sharpened, telling_progress
+from gdviz.figures.maps.drafts import MapRequest, sharpened, telling_progress
 from gdviz.figures.maps.measures import MEASURE, measured
 from gdviz.figures.marks import Axis, ColourBar, Dots, Entry, Figure, Image, Lines, Mark, Pair, Text
 from gdviz.figures.paths import start_marks
@@ -95,8 +95,8 @@ def _swept(frame: Frame, run: RunResult, spans: tuple[Span, ...]) -> tuple[Swept
 
     by_driver = (12, 48, 144) if len(names) == 1 else (25, 144, 576, 2304)
     by_driver = by_driver if len(start) else (4, 9, 25)
-    plan = Plan(ensemble, names, make, _CURVE_RUNS if len(names) == 1 else _MAP_SIDE**2, by_driver)
-    return sharpened(frame, f"sweep {run.index} {names}", (_neutral(run, names), start.tobytes(), spans), plan)
+    request = MapRequest(ensemble, names, make, _CURVE_RUNS if len(names) == 1 else _MAP_SIDE**2, by_driver)
+    return sharpened(frame, f"sweep {run.index} {names}", (_neutral(run, names), start.tobytes(), spans), request)
 
 
 def _axis(span: Span, extent: tuple[float, float], length: float) -> Axis:

@@ -8,7 +8,7 @@ from gdviz.analysis.bounds import batches_of
 from gdviz.analysis.grids import grid_over
 from gdviz.arrays import Floats, Ints
 from gdviz.figures.contours import level_lines
-from gdviz.figures.layer import ARROW_LENGTH, Layer, Overlay, Stage, arrow
+from gdviz.figures.layer import ARROW_LENGTH, Layer, Overlay, Viewport, arrow, has_plane
 from gdviz.figures.marks import Arrows, Lines
 from gdviz.figures.theme import faded
 from gdviz.figures.view import Frame, Toggle, has
@@ -46,26 +46,28 @@ def _no_batch(frame: Frame) -> Layer:
     return Layer(notes=(f"This step of {run.name} uses all the rows.",) if run else ())
 
 
-def _contours(frame: Frame, stage: Stage) -> Layer:
+def _contours(frame: Frame, viewport: Viewport) -> Layer:
     if (drawn := current_batch(frame)) is None:
         return _no_batch(frame)
     loss = frame.problem_as(FiniteSum).loss
 
     def traced() -> Floats:
-        places, rows = grid_over(stage.window, _SIDE), drawn.rows
+        places, rows = grid_over(viewport.window, _SIDE), drawn.rows
         if not loss.is_cheap:
             rows = rows[:: 1 + len(rows) // SAMPLE_ROWS]
         with np.errstate(all="ignore"):
-            values = loss.subset(rows).values(stage.plane.lift(places))
+            values = loss.subset(rows).values(viewport.plane.lift(places))
             finite = values[np.isfinite(values)]
-            return level_lines(stage.window, values, np.unique(np.quantile(finite, _SHARES)) if finite.size else finite)
+            return level_lines(
+                viewport.window, values, np.unique(np.quantile(finite, _SHARES)) if finite.size else finite
+            )
 
-    key = drawn.run.trace, drawn.step, stage.plane, stage.window
-    lines = Lines(frame.once(f"batch on {stage.name}", key, traced), faded(frame.pen(drawn.run).colour, 0.6), 1.0)
+    key = drawn.run.trace, drawn.step, viewport.plane, viewport.window
+    lines = Lines(frame.once(f"batch on {viewport.name}", key, traced), faded(frame.pen(drawn.run).colour, 0.6), 1.0)
     return Layer((lines,), notes=(f"Coloured contours: J on this step's {counted(len(drawn.rows), 'row')} alone.",))
 
 
-def _fan(frame: Frame, stage: Stage) -> Layer:
+def _fan(frame: Frame, viewport: Viewport) -> Layer:
     if (drawn := current_batch(frame)) is None:
         return Layer() if frame.shows(BATCH) else _no_batch(frame)
     (problem, batches), theme = batches_of(drawn.run.replay.solver), frame.theme
@@ -77,30 +79,35 @@ def _fan(frame: Frame, stage: Stage) -> Layer:
             each = [problem.loss.batch_gradient(point, some) for some in rows]
             return point, np.array([problem.gradients(point), *each])
 
-    at, found = frame.once(f"fan on {stage.name}", (drawn.run.trace, drawn.step), gradients)
-    tail, pulls = stage.plane.project(at), -found @ stage.plane.basis.T
+    at, found = frame.once(f"fan on {viewport.name}", (drawn.run.trace, drawn.step), gradients)
+    tail, pulls = viewport.plane.project(at), -found @ viewport.plane.basis.T
     # One scale for all, so that near the minimum the true gradient is seen to be lost in the noise.
-    pulls *= 1.1 * ARROW_LENGTH / np.sqrt(np.mean([stage.length(pull) ** 2 for pull in pulls]))
+    pulls *= 1.1 * ARROW_LENGTH / np.sqrt(np.mean([viewport.length(pull) ** 2 for pull in pulls]))
     if not np.isfinite(pulls).all():
         return Layer()
     marks = (
         Arrows(np.broadcast_to(tail, pulls[2:].shape), tail + pulls[2:], faded(theme.ink, 0.4), 1.0),
-        *arrow(stage, tail, pulls[1], "this batch", frame.pen(drawn.run).colour, theme),
-        *arrow(stage, tail, pulls[0], "−∇J", theme.gradient, theme),
+        *arrow(viewport, tail, pulls[1], "this batch", frame.pen(drawn.run).colour, theme),
+        *arrow(viewport, tail, pulls[0], "−∇J", theme.gradient, theme),
     )
     return Layer(marks, notes=("Grey arrows: where other batches would pull.",))
 
 
 def _is_sampled(problem: Problem) -> bool:
-    return isinstance(problem, FiniteSum) and not problem.loss.is_cheap and problem.rows > SAMPLE_ROWS
+    return (
+        isinstance(problem, FiniteSum)
+        and has_plane(problem)
+        and not problem.loss.is_cheap
+        and problem.rows > SAMPLE_ROWS
+    )
 
 
-def _sampling_note(frame: Frame, stage: Stage) -> Layer:
+def _sampling_note(frame: Frame, viewport: Viewport) -> Layer:
     return Layer(notes=(f"The background is J on a sample of {SAMPLE_ROWS:,} rows.",))
 
 
 OVERLAYS = (
-    Overlay(_contours, BATCH, has(FiniteSum)),
-    Overlay(_fan, FAN, has(FiniteSum)),
+    Overlay(_contours, BATCH, has(FiniteSum, 2)),
+    Overlay(_fan, FAN, has(FiniteSum, 2)),
     Overlay(_sampling_note, None, _is_sampled),
 )

@@ -10,7 +10,7 @@ from gdviz.figures.view import NotReady
 from gdviz.gui.document import Document
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.store import WorkerStore
-from gdviz.gui.widgets import Combo, Elided, Sheet, column, label, row
+from gdviz.gui.widgets import Combo, ElidedLabel, HtmlView, column, label, row
 from gdviz.notation import rounded_point, symbol
 from gdviz.problems.formula import Symbolic
 
@@ -21,16 +21,15 @@ class DerivationPanel(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.variable = Combo("Variable to differentiate by", lambda _: self.refresh())
-        self.place, self.sheet = Elided("muted"), Sheet("Derivation")
-        tools = row(label("With respect to"), self.variable, self.place, margin=3, spacing=8)
-        tools.setStretchFactor(self.place, 1)
-        self.setLayout(column(tools, self.sheet, spacing=0))
+        self.place, self.html = ElidedLabel("muted"), HtmlView("Derivation")
+        tools = row(label("With respect to"), self.variable, (self.place, 1), margin=3, spacing=8)
+        self.setLayout(column(tools, self.html, spacing=0))
         self.store = WorkerStore(document, self.refresh_if_shown)
 
     def refresh(self) -> None:
         result, theme = self.document.result, self.document.theme
         if result is None or not isinstance(problem := result.problem, Symbolic):
-            self.sheet.show_html("<p class=muted>A derivation needs a typed formula.</p>", theme)
+            self.html.show_html("<p class=muted>A derivation needs a typed formula.</p>", theme)
             return
         name = self.variable.currentData() if self.variable.currentData() in problem.variables else problem.variables[0]
         self.variable.show_options({each: symbol(each) for each in problem.variables}, name)
@@ -43,10 +42,10 @@ class DerivationPanel(Panel):
         except NotReady:
             return
         except InputError as error:
-            self.sheet.show_html(f"<p class=muted>{escape(str(error))}</p>", theme)
+            self.html.show_html(f"<p class=muted>{escape(str(error))}</p>", theme)
             return
         values = dict(zip(problem.variables, point.tolist(), strict=True)) | problem.sliders
-        self.sheet.show_html(
+        self.html.show_html(
             f"<table width=100% cellspacing=0 cellpadding=2>{''.join(_rows(tree, values, digits))}</table>",
             theme,
         )

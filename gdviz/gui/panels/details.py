@@ -36,18 +36,16 @@ class Details(QTabWidget):
         described(self.tabBar(), "Details", "Details of the runs").setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.more = Button("plus", "More tabs", tip="The derivation, checking your own work, and the rule's equations")
         self.more.setMenu(menu := QMenu(self))
-        self.fill_menu(menu, [name for name in TABS if name not in _ALWAYS])
         self.enlarge = Button("arrow-expand", "Give the details more room")
         self.setCornerWidget(corner := QWidget())
         corner.setLayout(row(self.more, self.enlarge, spacing=0))
-        for name in _ALWAYS:
-            self._add(name)
+        for name, (title, _) in TABS.items():
+            if name in _ALWAYS:
+                self._add(name)
+            else:
+                menu.addAction(title, partial(self.select, name))
         self.currentChanged.connect(lambda index: self.select(list(self.panels)[index]))
         document.changed.connect(self._refresh)
-
-    def fill_menu(self, menu: QMenu, names: list[str]) -> None:
-        for name in names:
-            menu.addAction(TABS[name][0], partial(self.select, name))
 
     def select(self, name: str) -> None:
         self.document.edit(with_display(self.document.scene, tab=name))

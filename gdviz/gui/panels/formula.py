@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QFrame, QLabel, QMenu, QSizePolicy, QWidget
 
@@ -17,7 +17,7 @@ from gdviz.gui.document import Document
 from gdviz.gui.editor import Editor
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.store import WorkerStore
-from gdviz.gui.widgets import Button, column, described, label, row
+from gdviz.gui.widgets import Button, column, described, label, row, show_text, single_shot
 from gdviz.problems.formula import Symbolic
 from gdviz.render.painter import paint_svg, svg_image, svg_size
 from gdviz.scene.edits import new_scene, with_formula
@@ -32,7 +32,7 @@ _TYPESETTING_DELAY = 70
 _TYPING = "typing a formula"
 
 
-class Reading(QWidget):
+class TypesetFormula(QWidget):
     """f and ∇f, typeset."""
 
     def __init__(self, document: Document) -> None:
@@ -44,8 +44,7 @@ class Reading(QWidget):
         self.lines: tuple[str, ...] = ()
         self._shown: object = None
         # Typesetting waits a moment for the plots, which matter more.
-        self._delay = QTimer(self, singleShot=True, interval=_TYPESETTING_DELAY)
-        self._delay.timeout.connect(self.update)
+        self._delay = single_shot(self, _TYPESETTING_DELAY, self.update)
 
     @property
     def is_busy(self) -> bool:
@@ -92,11 +91,8 @@ class Reading(QWidget):
         popup.setLayout(layout := column(margin=14, spacing=12))
         for svg in filter(None, self.lines):
             scale = min(1.0, (self.window().width() - 60) / svg_size(svg)[0])
-            layout.addWidget(
-                QLabel(
-                    pixmap=QPixmap.fromImage(svg_image(svg, self.document.theme.ink, scale, self.devicePixelRatioF()))
-                )
-            )
+            image = svg_image(svg, self.document.theme.ink, scale, self.devicePixelRatioF())
+            layout.addWidget(QLabel(pixmap=QPixmap.fromImage(image)))
         corner = self.mapToGlobal(self.rect().bottomRight())
         popup.move(corner.x() - popup.sizeHint().width(), corner.y())
         popup.show()
@@ -115,17 +111,13 @@ class FormulaBar(Panel):
         )
         self.editor.setPlaceholderText("Type a formula, such as x^2 + y^2")
         self.editor.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.reading, self.fault, self.title = (
-            Reading(document),
-            label(tone="error", wrap=True),
-            label(wrap=True),
-        )
+        self.typeset = TypesetFormula(document)
+        self.fault, self.title = label(tone="error", wrap=True), label(wrap=True)
         self.fault.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        layout = row(self.examples, self.editor, self.reading, self.title, self.fault, margin=3, spacing=6)
-        for widget, stretch in ((self.editor, 8), (self.reading, 12), (self.title, 12), (self.fault, 12)):
+        shares = (self.editor, 8), (self.typeset, 12), (self.title, 12), (self.fault, 12)
+        for widget, _ in shares:
             widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-            layout.setStretchFactor(widget, stretch)
-        self.setLayout(layout)
+        self.setLayout(row(self.examples, *shares, margin=3, spacing=6))
         self._accepted: str | None = None
         self._error = ""
 
@@ -171,9 +163,8 @@ class FormulaBar(Panel):
         self.setFixedHeight(_HEIGHT if isinstance(source, FormulaSource) else _SLIM_HEIGHT)
         self.editor.set_theme(self.document.theme)
         message = f"{self.document.message} {self._error}".strip()
-        self.fault.setText(message)
-        self.fault.setVisible(bool(message))
+        show_text(self.fault, message)
         self.title.setText(result.problem.title if result and not text else "")
         self.title.setVisible(not message and not text)
-        self.reading.setVisible(not message and bool(text))
-        self.reading.show_problem()
+        self.typeset.setVisible(not message and bool(text))
+        self.typeset.show_problem()

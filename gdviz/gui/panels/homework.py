@@ -15,7 +15,7 @@ from gdviz.gui.document import Document
 from gdviz.gui.editor import Editor
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.store import WorkerStore
-from gdviz.gui.widgets import Button, Sheet, column, row
+from gdviz.gui.widgets import Button, HtmlView, column, row
 from gdviz.scene.edits import with_work
 from gdviz.scene.scene import with_inputs
 
@@ -28,13 +28,11 @@ class HomeworkPanel(Panel):
         super().__init__(document)
         self.editor = Editor("Your iterates", "One iterate a line, the start first", self._typed, completes=False)
         self.editor.setPlaceholderText("-1, -2\n-0.8, -1.6\n…")
-        self.sheet = Sheet("Result of the check")
+        self.html = HtmlView("Result of the check")
         self.load = Button("folder-open-outline", "Load iterates from a file", self._load, "Load…")
         self.go = Button("crosshairs-gps", "Go to the first wrong step", self._go, "Go to it")
-        layout = row(column(self.editor, row(self.load, None, self.go), spacing=2), self.sheet, margin=3)
-        layout.setStretch(0, 2)
-        layout.setStretch(1, 3)
-        self.setLayout(layout)
+        typing = column(self.editor, row(self.load, None, self.go), spacing=2)
+        self.setLayout(row((typing, 2), (self.html, 3), margin=3))
         self.store = WorkerStore(document, self.refresh_if_shown)
         self.marking: Marking | None = None
 
@@ -82,4 +80,4 @@ class HomeworkPanel(Panel):
         except InputError as error:
             html = f"<p style='color:{theme.error}'>{escape(str(error))}</p>"
         self.go.setEnabled(bool(self.marking and self.marking.first_wrong is not None))
-        self.sheet.show_html(html, theme)
+        self.html.show_html(html, theme)

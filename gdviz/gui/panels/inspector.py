@@ -16,7 +16,7 @@ from gdviz.formula.typesetting import typeset
 from gdviz.gui.document import Document
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.store import WorkerStore
-from gdviz.gui.widgets import Button, Combo, Elided, Sheet, column, described, hand_back_keys, row
+from gdviz.gui.widgets import Button, Combo, ElidedLabel, HtmlView, column, described, hand_back_keys, row
 from gdviz.notation import rounded, rounded_point, symbol
 from gdviz.optim.solver import Explanation
 from gdviz.problems.problem import is_cheap
@@ -47,7 +47,7 @@ class Inspector(Panel):
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self.heading, self.sheet = Elided("heading"), Sheet("Arithmetic of the step")
+        self.heading, self.html = ElidedLabel("heading"), HtmlView("Arithmetic of the step")
         self.coordinate = Combo("Coordinate", lambda _: self.refresh(), "The coordinate to show")
         self.previous = Button(
             "chevron-left",
@@ -72,17 +72,9 @@ class Inspector(Panel):
         menu.addAction("Copy as text", lambda: self._copy(latex=False))
         menu.addAction("Copy as LaTeX", lambda: self._copy(latex=True))
         tools = row(
-            self.heading,
-            self.coordinate,
-            self.previous,
-            self.next,
-            self.digits,
-            self.copy,
-            margin=3,
-            spacing=2,
+            (self.heading, 1), self.coordinate, self.previous, self.next, self.digits, self.copy, margin=3, spacing=2
         )
-        tools.setStretchFactor(self.heading, 1)
-        self.setLayout(column(tools, self.sheet, spacing=0))
+        self.setLayout(column(tools, self.html, spacing=0))
         self.store = WorkerStore(document, self.refresh_if_shown)
         self._images: dict[tuple[str, str, float], tuple[str, QImage]] = {}
         self._explanation: Explanation | None = None
@@ -109,12 +101,12 @@ class Inspector(Panel):
         if run is None or step == 0:
             self._explanation = None
             self.heading.setText(f"{run.name}: the start" if run else "")
-            self.sheet.show_html(self._start(run, digits) if run else "", self.document.theme)
+            self.html.show_html(self._start(run, digits) if run else "", self.document.theme)
             return
         with suppress(NotReady):
             self._explanation = self._explain(run, step)
             self.heading.setText(f"{run.name}: step {self._explanation.step:,}")
-            self.sheet.show_html(self._html(self._explanation, digits), self.document.theme)
+            self.html.show_html(self._html(self._explanation, digits), self.document.theme)
 
     def _explain(self, run: RunResult, step: int) -> Explanation:
         if is_cheap(run.trace.problem):
@@ -163,14 +155,14 @@ class Inspector(Panel):
     def _row(self, line: Line, svg: str | None) -> str:
         equation = escape(line.equation)
         if svg:
-            key = svg, self.document.theme.ink, self.sheet.fontMetrics().height() / 24
+            key = svg, self.document.theme.ink, self.html.fontMetrics().height() / 24
             if key not in self._images:
                 self._images = self._images if len(self._images) < 200 else {}
                 self._images[key] = (
                     f"equation:{len(self._images)}",
                     svg_image(*key, self.devicePixelRatioF()),
                 )
-                self.sheet.document().addResource(
+                self.html.document().addResource(
                     QTextDocument.ResourceType.ImageResource, QUrl(self._images[key][0]), self._images[key][1]
                 )
             name, image = self._images[key]

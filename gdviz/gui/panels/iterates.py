@@ -85,11 +85,8 @@ class Iterates(Panel):
             self.model.beginResetModel()
             names, name = (result.variables, symbol(result.problem.name)) if result else ([], "")
             pretty = [*map(symbol, names), name, *(f"∂{name}/∂{symbol(each)}" for each in names)]
-            self.model.headings, self.model.numbers, self.model.digits = (
-                (*pretty, *list(table)[len(pretty) :]),
-                tuple(table.values()),
-                digits,
-            )
+            self.model.headings = (*pretty, *list(table)[len(pretty) :])
+            self.model.numbers, self.model.digits = tuple(table.values()), digits
             self.model.endResetModel()
             self.table.horizontalHeader().setDefaultSectionSize(
                 self.fontMetrics().horizontalAdvance("−0.000" + "0" * digits) + 8

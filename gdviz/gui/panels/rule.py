@@ -5,7 +5,7 @@ from gdviz.formula.tree import FormulaError
 from gdviz.gui.document import Document
 from gdviz.gui.editor import Editor
 from gdviz.gui.panels.panel import Panel
-from gdviz.gui.widgets import Button, Elided, column, label, row, show_text
+from gdviz.gui.widgets import Button, ElidedLabel, column, label, row, show_text
 from gdviz.optim.catalogue import find_optimizer
 from gdviz.scene import edits
 
@@ -15,7 +15,7 @@ _TYPING = "typing a rule"
 class RulePanel(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self.heading, self.fault = Elided("muted"), label(tone="error", wrap=True)
+        self.heading, self.fault = ElidedLabel("muted"), label(tone="error", wrap=True)
         self.fault.hide()
         self.editor = Editor(
             "Equations of the rule", "x is the point, g its gradient, and t the step, from 1", self._typed
@@ -27,9 +27,7 @@ class RulePanel(Panel):
             "Edit a copy",
             "Add a run with your own copy of this rule",
         )
-        tools = row(self.heading, self.copy)
-        tools.setStretchFactor(self.heading, 1)
-        self.setLayout(column(tools, self.editor, self.fault, margin=3, spacing=2))
+        self.setLayout(column(row((self.heading, 1), self.copy), self.editor, self.fault, margin=3, spacing=2))
         self._shown = ("", "")
 
     def _copy(self) -> None:

@@ -1,6 +1,6 @@
 """The bar at the bottom, which moves the playhead."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 
 from msgspec.structs import replace
 from PySide6.QtCore import QSignalBlocker, Qt
@@ -10,7 +10,7 @@ from gdviz.gui.document import Document
 from gdviz.gui.keys import native
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.playhead import AUTOMATIC, SPEEDS
-from gdviz.gui.widgets import Button, Combo, Elided, Slider, described, label, row
+from gdviz.gui.widgets import Button, Combo, ElidedLabel, Slider, described, label, row
 from gdviz.optim.stopping import MAX_STEPS
 
 _SPEEDS = {str(AUTOMATIC): "auto speed"} | {str(speed): f"{speed:,}/s" for speed in SPEEDS}
@@ -27,25 +27,25 @@ def more_steps(document: Document) -> None:
         playhead.play()
 
 
+def _button(symbol: str, name: str, action: Callable[[], None], *keys: str) -> Button:
+    button = Button(symbol, name, action, tip=f"{name} ({native(*keys)})")
+    button.setIconSize(button.iconSize() * 1.4)
+    return button
+
+
 class Transport(Panel):
     follows_playhead = True
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         playhead = document.playhead
-        self.first = Button(
-            "skip-previous", "To the start", lambda: playhead.seek(0), tip=f"To the start ({native('Home')})"
-        )
-        self.back = Button(
-            "step-backward", "Step back", lambda: playhead.nudge(-1), tip=f"Step back ({native('Left', 'PgUp')})"
-        )
-        self.play = Button("play", "Play or pause", playhead.toggle, tip=f"Play or pause ({native('Space')})")
-        self.forward = Button(
-            "step-forward", "Step forward", lambda: playhead.nudge(1), tip=f"Step forward ({native('Right', 'PgDown')})"
-        )
-        self.last = Button("skip-next", "To the end", lambda: playhead.seek(None), tip=f"To the end ({native('End')})")
+        self.first = _button("skip-previous", "To the start", lambda: playhead.seek(0), "Home")
+        self.back = _button("step-backward", "Step back", lambda: playhead.nudge(-1), "Left", "PgUp")
+        self.play = _button("play", "Play or pause", playhead.toggle, "Space")
+        self.forward = _button("step-forward", "Step forward", lambda: playhead.nudge(1), "Right", "PgDown")
+        self.last = _button("skip-next", "To the end", lambda: playhead.seek(None), "End")
         self.scrubber = Slider("Playhead", self._scrub, "Drag to move through the steps")
-        self.counter, self.verdict = label(), Elided()
+        self.counter, self.verdict = label(), ElidedLabel()
         self.counter.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.speed = Combo("Speed", self._set_speed, "Steps a second (+ and −)")
         self.speed.setMinimumContentsLength(7)
@@ -60,24 +60,10 @@ class Transport(Panel):
         self.progress.setMaximumWidth(160)
         self.progress.hide()
         buttons = row(self.first, self.back, self.play, self.forward, self.last, spacing=0)
-        for button in (self.first, self.back, self.play, self.forward, self.last):
-            button.setIconSize(button.iconSize() * 1.4)
         self.back.setAutoRepeat(True)
         self.forward.setAutoRepeat(True)
-        layout = row(
-            buttons,
-            self.scrubber,
-            self.counter,
-            self.speed,
-            self.more,
-            self.verdict,
-            self.progress,
-            margin=3,
-            spacing=8,
-        )
-        layout.setStretchFactor(self.scrubber, 4)
-        layout.setStretchFactor(self.verdict, 5)
-        self.setLayout(layout)
+        items = buttons, (self.scrubber, 4), self.counter, self.speed, self.more, (self.verdict, 5), self.progress
+        self.setLayout(row(*items, margin=3, spacing=8))
         document.progressed.connect(self._show_progress)
 
     def _scrub(self, share: float, gesture: Hashable) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtWidgets import QCheckBox
 
 from gdviz.analysis.maps.work import watched
+from gdviz.errors import InputError
 from gdviz.figures.maps.tried import tried_page
 from gdviz.figures.marks import Page, Pair
 from gdviz.gui.document import Document
@@ -71,7 +72,7 @@ class TunePanel(Panel):
             self._key, self._tuned = computation_key(scene), tuned
             self.document.edit(scene)
 
-    def _finish(self, error: Exception | None) -> None:
+    def _finish(self, error: InputError | None) -> None:
         self.refresh()
         self.document.report(error)
 

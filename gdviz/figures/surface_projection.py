@@ -15,7 +15,7 @@ _HORIZON_SIDE = 140
 _MOST_PIECES = 500
 
 
-class Space:
+class SurfaceProjection:
     """The floor spans −1 to 1 along its longer side, and heights run from 0 to HEIGHT."""
 
     def __init__(self, grid: Grid, camera: Camera, is_log: bool) -> None:

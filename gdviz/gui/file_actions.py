@@ -1,6 +1,5 @@
 """New, Open, Save and the recent files."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -42,7 +41,7 @@ def ask_save_path(parent: QWidget, title: str, suggested: Path, kind: str, suffi
     return path
 
 
-class Filing:
+class FileActions:
     def __init__(self, document: Document, parent: QWidget) -> None:
         self.document, self.parent = document, parent
 
@@ -79,21 +78,16 @@ class Filing:
                 self.document.load(scene, path if path.suffix.lower() == storage.SUFFIX else None, is_new_document=True)
                 self._remember(path)
 
-        self._succeeds(load)
+        self.document.succeeds(load)
 
     def save(self) -> bool:
         return self.save_to(self.document.path) if self.document.path else self.save_as()
 
     def save_as(self) -> bool:
-        if not self._succeeds(self._check_savable):
+        if not self.document.succeeds(self._check_savable):
             return False
-        path = ask_save_path(
-            self.parent,
-            "Save the scene",
-            self.document.path or self.folder / f"scene{storage.SUFFIX}",
-            _SCENES,
-            storage.SUFFIX,
-        )
+        suggested = self.document.path or self.folder / f"scene{storage.SUFFIX}"
+        path = ask_save_path(self.parent, "Save the scene", suggested, _SCENES, storage.SUFFIX)
         return path is not None and self.save_to(path)
 
     def save_to(self, path: Path) -> bool:
@@ -102,7 +96,7 @@ class Filing:
             self.document.mark_saved(path)
             self._remember(path)
 
-        if not self._succeeds(self._check_savable):
+        if not self.document.succeeds(self._check_savable):
             return False
         if self._has_changed_elsewhere(path):
             buttons = QMessageBox.StandardButton
@@ -114,7 +108,7 @@ class Filing:
             answer = QMessageBox.question(self.parent, "gdviz", question, choices, buttons.No)
             if answer != buttons.Yes:
                 return answer == buttons.No and self.save_as()
-        return self._succeeds(write)
+        return self.document.succeeds(write)
 
     def _has_changed_elsewhere(self, path: Path) -> bool:
         own = self.document.path
@@ -147,11 +141,3 @@ class Filing:
     def _remember(self, path: Path) -> None:
         names = dict.fromkeys([str(path.resolve()), *recent_files()])
         settings().setValue("recent", "\n".join(list(names)[:_MOST_RECENT]))
-
-    def _succeeds(self, action: Callable[[], None]) -> bool:
-        try:
-            action()
-        except InputError as error:
-            self.document.tell(str(error))
-            return False
-        return True

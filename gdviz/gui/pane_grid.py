@@ -17,8 +17,8 @@ def _fill(splitter: QSplitter, sizes: list[int], *widgets: QWidget) -> QSplitter
     return splitter
 
 
-class Stage(QSplitter):
-    """An enlarged plot fills the stage. Enlarged details stand beside the first plot."""
+class PaneGrid(QSplitter):
+    """An enlarged plot fills the grid. Enlarged details stand beside the first plot."""
 
     def __init__(self, document: Document, panes: list[Pane], details: Details) -> None:
         super().__init__(Qt.Orientation.Vertical)
@@ -57,8 +57,8 @@ class Stage(QSplitter):
         shown: list[QWidget] = [pane for pane in self.panes if pane.view or not pane.place]
         if self._enlarged is self.details:
             shown = [self.panes[0], self.details]
-        elif self._enlarged in shown:
-            shown = [self._enlarged] if self._enlarged else shown
+        elif self._enlarged and self._enlarged in shown:
+            shown = [self._enlarged]
         elif not self._is_presenting or self.details.document.scene.display.tab != "compare":
             shown.append(self.details)
         if shown != self._shown:
