@@ -14,8 +14,11 @@ from gdviz.optim.solver import Solver
 from gdviz.optim.stopping import Stopping
 from gdviz.problems.problem import Problem
 from gdviz.problems.state import State
+from gdviz.spool import Spool
 
 _MAIN = ("points", "values", "gradients", "gradient_norms", "rates")
+SPOOLED_BYTES = 32_000_000
+"""A column that grows past this moves to a temporary file."""
 
 
 class _Record(NamedTuple):
@@ -46,7 +49,7 @@ class Trace:
     ) -> None:
         self.problem, self.replay = problem, replay
         self._record = _Record(columns, outcome, {})
-        self._buffers: dict[str, Floats] = {}
+        self._buffers: dict[str, Floats | Spool] = {}
 
     @staticmethod
     def of(solver: Solver, stopping: Stopping) -> "Trace":
@@ -94,6 +97,12 @@ class Trace:
     def state_at(self, step: int) -> State:
         return self.repeatable().state_at(step)
 
+    def release(self) -> None:
+        """For a reader that goes through a very long run piece by piece, and need not keep what it has read."""
+        for buffer in self._buffers.values():
+            if isinstance(buffer, Spool):
+                buffer.release()
+
     def append(self, chunk: StepChunk) -> None:
         replay, rows, first = self.repeatable(), chunk.rows, self.count
         end = first + len(chunk.rates)
@@ -101,6 +110,9 @@ class Trace:
             if name not in self._buffers:
                 # Untouched pages cost nothing.
                 self._buffers[name] = np.empty((end if chunk.outcome else replay.stopping.steps + 1, *part.shape[1:]))
+            if isinstance(buffer := self._buffers[name], np.ndarray) and buffer[:end].nbytes > SPOOLED_BYTES:
+                spool = self._buffers[name] = Spool(buffer.shape)
+                spool[0:first] = buffer[:first]
             self._buffers[name][first:end] = part
         replay.keep(chunk.last)
         self._record = _Record(

@@ -16,6 +16,8 @@ from gdviz.formula.printing import latex_text, show_name, show_number
 from gdviz.notation import printable, rounded, symbol
 from gdviz.scene.results import Result, RunResult
 
+Report = Callable[[Result, int | None], Iterator[str]]
+
 TABLE_DIGITS = 9
 _NUMBERS_A_PIECE = 16_384
 
@@ -174,10 +176,18 @@ def as_latex(result: Result, digits: int | None = None) -> Iterator[str]:
         yield "\\hline\n\\end{tabular}\n"
 
 
-REPORTS: dict[str, Callable[[Result, int | None], Iterator[str]]] = {
-    "table": as_table,
-    "csv": as_csv,
-    "json": as_json,
-    "latex": as_latex,
+def _in_flat_memory(report: Report) -> Report:
+    def pieces(result: Result, digits: int | None) -> Iterator[str]:
+        for piece in report(result, digits):
+            yield piece
+            for trace in result.traces:
+                trace.release()
+
+    return pieces
+
+
+REPORTS = {
+    name: _in_flat_memory(report)
+    for name, report in {"table": as_table, "csv": as_csv, "json": as_json, "latex": as_latex}.items()
 }
 REPORT_SUFFIXES = {".txt": "table", ".csv": "csv", ".json": "json", ".tex": "latex"}
