@@ -77,8 +77,7 @@ class RunOptions(TypedDict, total=False):
 
 class SourceOptions(TypedDict, total=False):
     sliders: Annotated[
-        Mapping[str, Number] | None,
-        _pairs("A formula's slider, or a graph's nodes, hidden…; repeatable.", "--slider"),
+        Mapping[str, Number] | None, _pairs("A formula's slider, or a graph's nodes, hidden…; repeatable.", "--slider")
     ]
     target: Annotated[str | None, Flag("A table's target.  [default: the last column]", "COLUMN")]
     features: Annotated[

@@ -88,14 +88,8 @@ def as_latex(explanation: Explanation, label: str, digits: int) -> str:
     remarks, shared, coordinates = narrate(explanation, "latex", digits)
     rows = [f"&{line}" for line in shared]
     for name, own in coordinates.items():
-        rows += [
-            rf"&\text{{For }} {show_name(name, 'latex')}\text{{:}}",
-            *(rf"&\quad {line}" for line in own),
-        ]
-    lines = [
-        rf"\noindent {latex_text(label)}: step {explanation.step}.",
-        *(f"% {remark}" for remark in remarks),
-    ]
+        rows += [rf"&\text{{For }} {show_name(name, 'latex')}\text{{:}}", *(rf"&\quad {line}" for line in own)]
+    lines = [rf"\noindent {latex_text(label)}: step {explanation.step}.", *(f"% {remark}" for remark in remarks)]
     return "\n".join([*lines, r"\begin{align*}", " \\\\\n".join(rows), r"\end{align*}", ""])
 
 
@@ -118,11 +112,7 @@ class _Narrator:
             yield Line(name, "", self.number(point[index]))
         for working in self.explanation.workings:
             if working.target == "x" and rates is not None:
-                yield Line(
-                    r"\text{effective rate}" if self.latex else "effective rate",
-                    "",
-                    self.number(rates[index]),
-                )
+                yield Line(r"\text{effective rate}" if self.latex else "effective rate", "", self.number(rates[index]))
             if not working.shared:
                 yield self.line(working, index)
 

@@ -21,12 +21,7 @@ from gdviz.scene.scene import Scene, with_display
 
 
 def _profile(
-    frame: Frame,
-    direction: Floats,
-    span: tuple[float, float],
-    at: float,
-    labels: tuple[str, str],
-    colour: str,
+    frame: Frame, direction: Floats, span: tuple[float, float], at: float, labels: tuple[str, str], colour: str
 ) -> tuple[Figure, float]:
     """f along a line through the probe, with its tangent. `at` is the probe's place on the axis."""
     probe, problem, area = probe_of(frame), frame.subsampled, plot_area(frame.box)
@@ -54,12 +49,7 @@ def _partials(frame: Frame) -> list[Figure]:
         centre = plane.project(probe_of(frame))
         for index, (box, colour) in enumerate(zip(_halves(frame.box), (theme.carried, theme.scaled), strict=True)):
             figure, slope = _profile(
-                frame.within(box),
-                plane.basis[index],
-                window[index],
-                centre[index],
-                (labels[index], name),
-                colour,
+                frame.within(box), plane.basis[index], window[index], centre[index], (labels[index], name), colour
             )
             figures.append(
                 replace(
@@ -118,10 +108,7 @@ def _along(frame: Frame, heading: Floats, reach: float) -> Figure:
     if not taken:
         return figure
     place = np.array([taken, float(frame.subsampled.values(probe_of(frame) + taken * heading))])
-    step = (
-        Dots(place[None], theme.step, 9.0),
-        label(place, "the step", theme.step, theme, np.array([1.0, 1.0])),
-    )
+    step = (Dots(place[None], theme.step, 9.0), label(place, "the step", theme.step, theme, np.array([1.0, 1.0])))
     return replace(figure, marks=(*figure.marks, *step))
 
 
@@ -154,16 +141,7 @@ def _lens_view(
     respond: Callable[[Frame, Figure, Gesture], Scene | None],
 ) -> View:
     needs = "a function of two or more variables"
-    return View(
-        name,
-        title,
-        has(HasVariables, 2),
-        build,
-        needs,
-        _key(key),
-        lambda result: [FOLLOW],
-        respond,
-    )
+    return View(name, title, has(HasVariables, 2), build, needs, _key(key), lambda result: [FOLLOW], respond)
 
 
 PARTIALS = _lens_view("partials", "Partial derivatives", _partials, "tangent", _slide_probe)

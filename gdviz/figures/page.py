@@ -56,18 +56,12 @@ def _laid_out(entries: Sequence[Entry], box: Box) -> tuple[tuple[Box, Entry], ..
     if len(entries) > columns * most_rows:
         columns = max(columns, min(math.ceil(len(entries) / most_rows), int(box.width / 110)))
     if len(entries) > (room := columns * most_rows):
-        entries = [
-            *entries[: room - 1],
-            Entry(f"and {len(entries) - room + 1} more", "#00000000", None, None),
-        ]
+        entries = [*entries[: room - 1], Entry(f"and {len(entries) - room + 1} more", "#00000000", None, None)]
     columns = math.ceil(len(entries) / math.ceil(len(entries) / columns))
     width = min(widest, box.width / columns)
     left = box.left + (box.width - columns * width) / 2
     return tuple(
-        (
-            Box(left + index % columns * width, box.top + index // columns * _ROW_HEIGHT, width, _ROW_HEIGHT),
-            entry,
-        )
+        (Box(left + index % columns * width, box.top + index // columns * _ROW_HEIGHT, width, _ROW_HEIGHT), entry)
         for index, entry in enumerate(entries)
     )
 

@@ -122,10 +122,7 @@ def track_marks(tracks: list[Track], units: Pair, theme: Theme) -> list[Mark]:
     ordered = sorted(tracks, key=lambda track: track.is_focus)
     marks: list[Mark] = []
     for (colour, dash, shape), points, *_ in ordered:
-        marks += [
-            Lines(points, colour, PATH_WIDTH, dash),
-            Dots(iterate_dots(points, units), colour, 5.0, shape),
-        ]
+        marks += [Lines(points, colour, PATH_WIDTH, dash), Dots(iterate_dots(points, units), colour, 5.0, shape)]
     return marks + [Dots(track.points[-1:], track.pen.colour, 10.0, track.pen.shape, theme.paper) for track in ordered]
 
 

@@ -50,12 +50,7 @@ def _outline(trace: Trace, quantity: str | int, count: int) -> Ints:
     bins = np.pad(steps, (0, -len(steps) % width), "edge").reshape(-1, width)
     rows = np.arange(len(bins))
     return np.unique(
-        [
-            *steps[:2],
-            *bins[rows, column[bins].argmin(axis=1)],
-            *bins[rows, column[bins].argmax(axis=1)],
-            steps[-1],
-        ]
+        [*steps[:2], *bins[rows, column[bins].argmin(axis=1)], *bins[rows, column[bins].argmax(axis=1)], steps[-1]]
     )
 
 
@@ -197,11 +192,5 @@ LOSS = View(
     readout=_readout,
 )
 COORDINATES = View(
-    "coordinates",
-    "Coordinates",
-    has(HasVariables),
-    _coordinates,
-    "named variables",
-    _coordinate_legend,
-    respond=seek,
+    "coordinates", "Coordinates", has(HasVariables), _coordinates, "named variables", _coordinate_legend, respond=seek
 )

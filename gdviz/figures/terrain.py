@@ -55,10 +55,7 @@ def axis_choices(result: Result) -> list[Choice]:
     names = result.variables
     across = Choice("across", "Horizontal variable", {name: symbol(name) for name in names})
     taken = chosen(result.scene, across)
-    return [
-        across,
-        Choice("up", "Vertical variable", {name: symbol(name) for name in names if name != taken}),
-    ]
+    return [across, Choice("up", "Vertical variable", {name: symbol(name) for name in names if name != taken})]
 
 
 def plane_choices(result: Result) -> list[Choice]:

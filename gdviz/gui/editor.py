@@ -32,11 +32,7 @@ class _Highlighter(QSyntaxHighlighter):
     theme: Theme = LIGHT
 
     def highlightBlock(self, text: str) -> None:
-        colours = {
-            "number": self.theme.runs[1],
-            "constant": self.theme.runs[1],
-            "function": self.theme.carried,
-        }
+        colours = {"number": self.theme.runs[1], "constant": self.theme.runs[1], "function": self.theme.carried}
         code = text[:MAX_LENGTH].partition("#")[0]
         self.setFormat(_in_qt_units(text, len(code)), len(text), QColor(self.theme.muted))
         for token in self._tokens(code):
@@ -53,12 +49,7 @@ class _Highlighter(QSyntaxHighlighter):
 
 class Editor(QPlainTextEdit):
     def __init__(
-        self,
-        name: str,
-        tip: str,
-        edited: Callable[[str], None],
-        one_line: bool = False,
-        completes: bool = True,
+        self, name: str, tip: str, edited: Callable[[str], None], one_line: bool = False, completes: bool = True
     ) -> None:
         super().__init__(tabChangesFocus=True, undoRedoEnabled=False)
         described(self, name, tip)
@@ -135,8 +126,7 @@ class Editor(QPlainTextEdit):
         cursor, popup = self.textCursor(), self.completer.popup()
         assert popup
         word = re.search(
-            "[a-z]{2,}$",
-            cursor.block().text()[max(0, cursor.positionInBlock() - 12) : cursor.positionInBlock()],
+            "[a-z]{2,}$", cursor.block().text()[max(0, cursor.positionInBlock() - 12) : cursor.positionInBlock()]
         )
         self.completer.setCompletionPrefix(word[0] if word else "")
         if word and typed.isalpha() and self._completes and self.completer.completionCount() and word[0] not in _WORDS:

@@ -141,12 +141,7 @@ def settings_table(rule: Optimizer, schedule: Rule | None, problem: Problem, ste
 
 
 def make_method(
-    name: str,
-    given: Values,
-    problem: Problem,
-    steps: int,
-    maximize: bool = False,
-    own_rules: Mapping[str, str] = {},
+    name: str, given: Values, problem: Problem, steps: int, maximize: bool = False, own_rules: Mapping[str, str] = {}
 ) -> Method:
     rule = find_optimizer(name, own_rules)
     if not isinstance(problem, rule.needs):

@@ -188,12 +188,7 @@ class _Reader:
         return renamed[from_text]
 
     def _resolve(self, node: Node) -> None:
-        if node.name in {
-            *self.inputs,
-            *self.settings,
-            *self.state,
-            *(each.target for each in self.equations),
-        }:
+        if node.name in {*self.inputs, *self.settings, *self.state, *(each.target for each in self.equations)}:
             return
         later = next((line for line in self.lines if line.target == node.name), None)
         if later is None and node.name in _CUSTOMARY:

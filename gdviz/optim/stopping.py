@@ -57,12 +57,7 @@ def status_tree(test: StopTest, variables: int, estimated: bool = False) -> Stat
         return reduce(lambda a, b: call("+", a, b), terms)
 
     term, most = _TESTS[test]
-    parts = {
-        "faults": summed("0*g"),
-        "size": summed("x^2"),
-        "total": summed(term),
-        "most": builtin(most, "tol"),
-    }
+    parts = {"faults": summed("0*g"), "size": summed("x^2"), "total": summed(term), "most": builtin(most, "tol")}
     if estimated and test != "gradient":
         # A short step may be one lucky batch, so a step along the true gradient must be short too.
         along = summed(term.replace("before", "(x + rate*g)"))

@@ -158,13 +158,4 @@ def _readout(frame: Frame, figure: Figure, at: Pair) -> str:
     return f"line {scatter.problem.data.lines[row]:,}: {rounded_point(scatter.places(np.array([row]))[0])}"
 
 
-VIEW = View(
-    "fit",
-    "Fit",
-    has(Predicts),
-    _build,
-    "a table",
-    controls=_controls,
-    respond=edit_points,
-    readout=_readout,
-)
+VIEW = View("fit", "Fit", has(Predicts), _build, "a table", controls=_controls, respond=edit_points, readout=_readout)

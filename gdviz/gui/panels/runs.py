@@ -54,9 +54,7 @@ class RunList(Panel):
             lambda: document.edit(edits.without_run(document.scene, self._focus)),
         )
         self.tree = described(
-            QTreeWidget(),
-            "Runs",
-            "Untick a run to hide it. Double-click its name, or press F2, to rename it.",
+            QTreeWidget(), "Runs", "Untick a run to hide it. Double-click its name, or press F2, to rename it."
         )
         # A click must leave the keyboard with the playhead.
         self.tree.setFocusPolicy(Qt.FocusPolicy.TabFocus)

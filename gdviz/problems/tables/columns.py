@@ -9,14 +9,7 @@ import polars as pl
 
 from gdviz.arrays import Floats, Ints
 from gdviz.errors import InputError
-from gdviz.problems.tables.spelling import (
-    decimal_mark,
-    holds_numbers,
-    is_garbled,
-    read_numbers,
-    trimmed,
-    why_unread,
-)
+from gdviz.problems.tables.spelling import decimal_mark, holds_numbers, is_garbled, read_numbers, trimmed, why_unread
 from gdviz.problems.tables.split import Sheet
 from gdviz.problems.tables.types import (
     MISSING_TEXT,

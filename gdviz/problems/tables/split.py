@@ -12,15 +12,7 @@ import polars as pl
 from gdviz.arrays import Ints
 from gdviz.errors import InputError
 from gdviz.notation import counted
-from gdviz.problems.tables.layout import (
-    SAMPLE_ROWS,
-    SPACES,
-    Layout,
-    Row,
-    find_layout,
-    find_separator,
-    split_rows,
-)
+from gdviz.problems.tables.layout import SAMPLE_ROWS, SPACES, Layout, Row, find_layout, find_separator, split_rows
 from gdviz.problems.tables.spelling import trimmed
 from gdviz.problems.tables.types import MAX_ROWS, line_error, quoted, too_many_rows
 
