@@ -14,13 +14,14 @@ from gdviz.figures.styling import styled
 from gdviz.figures.theme import LIGHT, THEMES
 from gdviz.figures.view import Frame, Immediate
 from gdviz.figures.views import find_view
+from gdviz.options import ExportOptions
 from tests.support import HERE, count_colour, rgb
 
 TABLE = HERE / "data" / "tables" / "clean.csv"
 
 
 def page_of(view, source, choices=None, overlays=(), step=0, size=(480, 300), **options):
-    result = styled(gdviz.run(source, **options), overlays, choices)
+    result = styled(gdviz.run(source, **options), ExportOptions(overlays=overlays, choices=choices))
     return compose(find_view(view, result.problem), Frame(result, step, Box(0, 0, *size), LIGHT, Immediate()))
 
 

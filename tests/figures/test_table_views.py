@@ -7,6 +7,7 @@ from gdviz.figures.styling import styled
 from gdviz.figures.theme import LIGHT
 from gdviz.figures.view import Frame, Immediate
 from gdviz.figures.views import find_view, views_for
+from gdviz.options import ExportOptions
 from tests.support import count_colour, rgb
 from tests.tables import classes, correlated, write_table
 
@@ -14,7 +15,7 @@ RUNS = ["gd:batch=3", "gd:lr=1e9", "adam:batch=4,estimator=sarah,sampling=shuffl
 
 
 def figures(result, view, step, overlays=()):
-    frame = Frame(styled(result, overlays), step, Box(0, 0, 800, 600), LIGHT, Immediate())
+    frame = Frame(styled(result, ExportOptions(overlays=overlays)), step, Box(0, 0, 800, 600), LIGHT, Immediate())
     return find_view(view, result.problem).build(frame)
 
 

@@ -10,6 +10,7 @@ from gdviz.figures.marks import Dots, Lines
 from gdviz.figures.styling import styled
 from gdviz.figures.theme import LIGHT, PRINT
 from gdviz.figures.view import Immediate
+from gdviz.options import ExportOptions
 from gdviz.render.stills import Picture, as_image
 from tests.strategies import smooth_formulas
 from tests.support import count_colour, ink_of, rgb
@@ -32,14 +33,16 @@ AWKWARD = [
 
 def figures(result, view, step=None, **looks):
     page = Picture(view, (800, 600)).page(
-        styled(result, **looks), result.last_step if step is None else step, Immediate()
+        styled(result, ExportOptions(**looks)), result.last_step if step is None else step, Immediate()
     )
     return page.figures
 
 
 def draw_everything(result):
     is_flat = len(result.variables) > 1
-    result = styled(result, ["arrows", "lens", "critical", "hessian", *(["field"] if is_flat else [])])
+    result = styled(
+        result, ExportOptions(overlays=["arrows", "lens", "critical", "hessian", *(["field"] if is_flat else [])])
+    )
     for view in ("overview", "coordinates", *(("partials", "directions") if is_flat else ())):
         picture = Picture(view, (320, 240))
         page = picture.page(result, min(2, result.last_step), Immediate())
