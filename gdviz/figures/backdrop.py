@@ -42,7 +42,7 @@ def _lit(projection: SurfaceProjection, theme: Theme) -> Floats:
     underside = np.clip(-8 * (normals @ eye), 0, 1)
     light = light + underside * (0.62 + 0.2 * np.abs(normals @ eye) - light)
     return np.asarray(
-        blend(theme.relief, np.nan_to_num(0.5 * ranks + 0.5 * relief)) * (0.25 + 0.78 * light[..., None]).clip(0, 1)
+        blend(theme.ramp, np.nan_to_num(0.5 * ranks + 0.5 * relief)) * (0.25 + 0.78 * light[..., None]).clip(0, 1)
     )
 
 

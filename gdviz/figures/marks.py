@@ -11,6 +11,7 @@ from gdviz.arrays import Floats
 from gdviz.problems.problem import Limits
 
 Shape = Literal["circle", "square", "triangle", "diamond", "down", "cross", "plus", "star"]
+Face = Literal["sans", "bold", "math"]
 Pair = tuple[float, float]
 
 FONT_SIZE = 12.0
@@ -25,6 +26,10 @@ class Lines:
     colour: str
     width: float = 1.0
     dash: tuple[float, ...] = ()
+    casing: str = ""
+    """The colour of a border. Lines that follow one another share it, so that none erases its neighbour."""
+    builds_up: bool = False
+    """A translucent line gets darker where it crosses itself."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +68,11 @@ class Text:
     offset: Pair = (0.0, 0.0)
     size: float = FONT_SIZE
     backing: str = ""
+    face: Face = "sans"
+    """In `math`, a letter that stands alone is italic."""
+    halo: str = ""
+    angle: float = 0.0
+    """In degrees, anticlockwise."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +80,7 @@ class Image:
     pixels: NDArray[np.uint8]
     """RGBA, indexed [y, x] with y rising."""
     extent: Limits
+    is_smooth: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +91,8 @@ class Mesh:
     """(rows, columns, 3): x, y, and depth away from the viewer within ±3. NaN makes a hole."""
     colours: Floats
     """(rows, columns, 3), from 0 to 1."""
+    is_draft: bool = False
+    """It is in motion, so speed counts for more than smooth edges."""
 
 
 Mark = Lines | Polygon | Dots | Arrows | Text | Image | Mesh
@@ -145,6 +158,10 @@ class Figure:
     heading: str = ""
     """One line above the area."""
     notes_on_top: bool = False
+    ticks_inside: bool = False
+    """The axes and the heading lie on the plot, which then needs no margin."""
+    headroom: float = 0.0
+    """The height at the top of the area that is kept clear of words."""
 
     def to_page(self, points: Floats) -> Floats:
         (x0, x1), (y0, y1) = self.window

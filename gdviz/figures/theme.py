@@ -28,10 +28,10 @@ class Theme:
     """Grid lines and frames."""
     error: str
     runs: tuple[str, ...]
+    classes: tuple[str, ...]
+    """Earthier than the runs, so that the two are not confused."""
     ramp: tuple[str, ...]
     """The landscape, from low to high."""
-    relief: tuple[str, ...]
-    """The 3D surface, from low to high, before it is lit."""
     gradient: str
     carried: str
     scaled: str
@@ -39,6 +39,8 @@ class Theme:
     transparent: bool = False
     patterned: bool = False
     """Dashes and shapes tell the runs apart, so that colour need not."""
+    relief: float = 1.0
+    """How strongly the ground is shaded."""
 
     def pen(self, colour: int) -> Pen:
         lap, place = divmod(colour, len(self.runs))
@@ -46,30 +48,54 @@ class Theme:
         shape = _SHAPES[(pattern + colour // len(_DASHES) * self.patterned) % len(_SHAPES)]
         return Pen(self.runs[place], _DASHES[pattern % len(_DASHES)], shape)
 
+    def class_pen(self, index: int) -> Pen:
+        # In print the sixth pen is a cross, which is kept for mistakes.
+        pen = self.pen(index + (self.patterned and index >= 5))
+        return pen._replace(colour=self.classes[index % len(self.classes)])
 
-# The first six run colours follow Okabe and Ito's palette for colour-blind readers.
+
+# A run has one hue on both papers. The first six differ for each kind of colour blindness too.
 LIGHT = Theme(
     "light", "#ffffff", "#1c2330", "#5b6575", "#d9dde4", "#c62828",
-    runs=("#d55e00", "#0072b2", "#009e73", "#b8458f", "#c98a00", "#2b9fdc", "#6a3fc4", "#3d3d3d"),
-    ramp=("#fffdf4", "#edf1e6", "#d3e0df", "#b9c9d8", "#a3aecb"),
-    relief=("#fff8dc", "#e2efd9", "#bfdedb", "#a8c3e0", "#a6abd9"),
+    runs=("#e8590c", "#1f3fd0", "#007a55", "#c2188b", "#bd9a00", "#1d9be6", "#6a2c91", "#3d3d3d"),
+    classes=("#3a8f9c", "#a5713f", "#7a6fb0", "#86963c", "#8a3b52", "#4b6584", "#c9858f", "#44603f"),
+    ramp=("#27406b", "#3f6f94", "#6aa3ad", "#9cc7b9", "#c9dec4", "#e9edd3", "#fbf6e4"),
     gradient="#c2185b", carried="#7b3fe4", scaled="#00838f", step="#1c2330",
 )  # fmt: skip
 DARK = Theme(
-    "dark", "#171a21", "#e8ebf0", "#9ba5b5", "#353b48", "#ff8a80",
-    runs=("#ff8a3d", "#56b4e9", "#2fd6a3", "#f08ac6", "#f0e442", "#b9e4ff", "#b79cff", "#d9d9d9"),
-    ramp=("#0f1420", "#1a2638", "#273a4c", "#3a5060", "#566a73"),
-    relief=("#27355c", "#2f4d72", "#3f6a80", "#5f878c", "#8ea39a"),
+    "dark", "#14171e", "#e8ebf0", "#9ba5b5", "#353b48", "#ff8a80",
+    runs=("#ff8534", "#7c96ff", "#3ddcaa", "#ff6fb5", "#ffe95c", "#a5e1ff", "#cf9bff", "#d9d9d9"),
+    classes=("#5fb0bd", "#cfa070", "#a398d4", "#adbb6a", "#c47a8f", "#819cbd", "#e8bcc2", "#7fa178"),
+    ramp=("#0a0f22", "#14264a", "#1b4265", "#235c73", "#35757b", "#548c81", "#7ba389"),
     gradient="#ff6b9d", carried="#b79cff", scaled="#4dd0e1", step="#ffffff",
 )  # fmt: skip
 PRINT = Theme(
     "print", "#ffffff", "#000000", "#444444", "#d6d6d6", "#000000",
     runs=("#000000", "#3a3a3a"),
-    ramp=("#ffffff", "#c9c9c9"),
-    relief=("#ffffff", "#d4d4d4"),
-    gradient="#000000", carried="#666666", scaled="#444444", step="#000000", patterned=True,
+    classes=("#000000", "#3a3a3a"),
+    ramp=("#b4b4b4", "#e2e2e2", "#f6f6f6", "#ffffff"),
+    gradient="#000000", carried="#666666", scaled="#444444", step="#000000", patterned=True, relief=0.0,
 )  # fmt: skip
 THEMES = {theme.name: theme for theme in (LIGHT, DARK, replace(LIGHT, name="transparent", transparent=True), PRINT)}
+
+COLOUR_MAPS = {"sea": "Sea", "clay": "Clay", "viridis": "Viridis", "quiet": "Quiet, for print"}
+_VIRIDIS = ("#440154", "#443983", "#31688e", "#21918c", "#35b779", "#90d743", "#fde725")
+_RAMPS = {
+    "clay": (
+        ("#4a2f45", "#855561", "#b98775", "#dcb795", "#efdcbb", "#fcf6e8"),
+        ("#140b18", "#321b30", "#553040", "#764b4b", "#926c5a", "#a8906f"),
+    ),
+    "viridis": (_VIRIDIS, _VIRIDIS),
+    "quiet": (("#b3bcc8", "#dde2e8", "#f3f5f7", "#ffffff"), ("#0d0f14", "#20252f", "#333a47", "#474f5e")),
+}
+"""On light paper, and on dark."""
+
+
+def with_colour_map(theme: Theme, name: str) -> Theme:
+    """The print style stays grey."""
+    if name not in _RAMPS or theme.patterned:
+        return theme
+    return replace(theme, ramp=_RAMPS[name][theme.name == "dark"], relief=0.0 if name == "quiet" else theme.relief)
 
 
 def faded(colour: str, opacity: float) -> str:

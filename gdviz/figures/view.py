@@ -51,6 +51,9 @@ class Store(Protocol):
     def refine(self, name: str, key: Hashable, work: Refinement[T]) -> Draft[T]:
         """The best draft so far, which may be that of an earlier key."""
 
+    def steady(self, name: str, value: T) -> T:
+        """The value as it was when it last came to rest, so that what is built on it holds still during a drag."""
+
 
 class Immediate:
     """The store that does the work at once."""
@@ -68,6 +71,9 @@ class Immediate:
 
     def refine(self, name: str, key: Hashable, work: Refinement[T]) -> Draft[T]:
         return self.need(name, key, lambda: [work.final()])
+
+    def steady(self, name: str, value: T) -> T:
+        return value
 
 
 class Choice(NamedTuple):
@@ -94,6 +100,15 @@ class Frame:
     store: Store
     hover: Pair | None = None
     """The pointer's place on the page, for views that preview."""
+    in_pane: bool = False
+    """A landscape then fills its box, under the pane's floating controls."""
+    colour_bar: bool = True
+    axis_names: tuple[str, str] = ("", "")
+    """In place of the usual ones, for the surface, which has no `Figure.axes` to rename."""
+
+    @property
+    def headroom(self) -> float:
+        return 44.0 if self.in_pane else 0.0
 
     @property
     def scene(self) -> Scene:

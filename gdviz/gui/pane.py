@@ -101,7 +101,13 @@ class Pane(QWidget):
         if document.result is None or self.view is None:
             return None
         frame = Frame(
-            document.result, document.playhead.step, Box(0, 0, *size), document.theme, self.store, self._hover
+            document.result,
+            document.playhead.step,
+            Box(0, 0, *size),
+            document.theme,
+            self.store,
+            self._hover,
+            in_pane=True,
         )
         try:
             page = compose(self.view, frame, legend=self.place == 0 or self.view.legend is not run_legend)

@@ -6,6 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QGuiApplication
+
 from gdviz.errors import InputError
 from gdviz.figures.view import Draft, Hint, NotReady, Refinement
 from gdviz.gui.document import Document
@@ -14,6 +17,7 @@ from gdviz.gui.worker import Job
 T = TypeVar("T")
 _NOTHING: Any = object()
 _LULL_SECONDS = 0.04
+_REST_MILLISECONDS = 160
 
 
 @dataclass
@@ -34,6 +38,10 @@ class WorkerStore:
         self._slots: dict[str, _Slot] = {}
         self._asked: set[str] = set()
         self._family: Hashable = None
+        self._rested: dict[str, Any] = {}
+        self._moving: dict[str, Any] = {}
+        self._rest = QTimer(singleShot=True, interval=_REST_MILLISECONDS)
+        self._rest.timeout.connect(self._come_to_rest)
 
     @property
     def is_busy(self) -> bool:
@@ -41,6 +49,7 @@ class WorkerStore:
 
     def clear(self) -> None:
         self._drop(*self._slots)
+        self._rested, self._moving = {}, {}
 
     def drop_unasked(self) -> None:
         """After a whole picture was built: stops the work that it did not ask for."""
@@ -52,11 +61,29 @@ class WorkerStore:
             if job := self._slots.pop(name, _Slot()).job:
                 job.cancel()
 
-    def need(self, name: str, key: Hashable, produce: Callable[[], Iterable[T]], slow: bool = False) -> T:
+    def _follow_problem(self) -> None:
         problem = self._document.result.problem if self._document.result else None
         if (family := problem and (problem.title, problem.layout)) != self._family:
             self._family = family
             self.clear()
+
+    def steady(self, name: str, value: T) -> T:
+        self._follow_problem()
+        rested: T = self._rested.setdefault(name, value)
+        if value != self._moving.get(name, rested):
+            self._moving[name] = value
+            self._rest.start()
+        return rested
+
+    def _come_to_rest(self) -> None:
+        if QGuiApplication.mouseButtons() != Qt.MouseButton.NoButton:
+            self._rest.start()
+        elif self._moving:
+            self._rested, self._moving = self._rested | self._moving, {}
+            self._arrived()
+
+    def need(self, name: str, key: Hashable, produce: Callable[[], Iterable[T]], slow: bool = False) -> T:
+        self._follow_problem()
         self._asked.add(name)
         slot = self._slots.setdefault(name, _Slot())
         # A job is left to give its first value, or a steady drag would never see one.

@@ -3,16 +3,14 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import lru_cache
+from itertools import takewhile
 
 import numpy as np
-from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import (
     QColor,
-    QFont,
-    QFontMetricsF,
     QImage,
-    QPaintEngine,
     QPainter,
     QPainterPath,
     QPen,
@@ -23,14 +21,14 @@ from PySide6.QtGui import (
 from gdviz.arrays import Floats
 from gdviz.figures.geometry import clipped, inside, length, segments
 from gdviz.figures.marks import Arrows, Box, Dots, Figure, Image, Lines, Mark, Mesh, Pair, Polygon, Shape, Text
-from gdviz.notation import printable
+from gdviz.problems.problem import Limits
 from gdviz.render.buffers import as_path, as_polygon
-from gdviz.render.qt import bundled_font
+from gdviz.render.text import paint_text, stamp_text, text_width
 
 MeshPainter = Callable[[Floats, Floats, Box, float], QImage | None]
 """(page points with depth, colours, area, pixels per unit) to a picture of the area."""
 
-_FONT_PIXELS = 48
+_CASING = 1.1
 _MOST_QUADS_A_SIDE = {True: 49, False: 97}
 _RUN_LENGTH = 24
 _FEW_DOTS = 24
@@ -54,32 +52,6 @@ _SHAPES: dict[Shape, Floats] = {
 }
 
 
-@cache
-def _font() -> QFont:
-    """One large unhinted font, scaled for use, so that text takes the same room at every size."""
-    font = bundled_font()
-    font.setPixelSize(_FONT_PIXELS)
-    font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
-    font.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
-    return font
-
-
-@lru_cache(maxsize=2048)
-def text_width(text: str, size: float) -> float:
-    return QFontMetricsF(_font()).horizontalAdvance(text) * size / _FONT_PIXELS
-
-
-def _outline(text: str) -> QPainterPath:
-    path = QPainterPath()
-    path.setFillRule(Qt.FillRule.WindingFill)
-    path.addText(QPointF(), _font(), text)
-    return path
-
-
-def elided(text: str, size: float, width: float) -> str:
-    return QFontMetricsF(_font()).elidedText(printable(text), Qt.TextElideMode.ElideRight, width * _FONT_PIXELS / size)
-
-
 def make_pen(colour: str, width: float, dash: tuple[float, ...] = ()) -> QPen:
     pen = QPen(QColor(colour), width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin)
     if dash:
@@ -94,8 +66,6 @@ class MarkPainter:
     def __init__(self, painter: QPainter, quick: bool, vector: bool = False, meshes: MeshPainter | None = None) -> None:
         self.painter, self.quick, self.vector, self.meshes = painter, quick, vector, meshes
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
-        painter.setFont(_font())
-        self._outlines_text = painter.paintEngine().type() == QPaintEngine.Type.SVG
         self._labels: list[QRectF] = []
         self.pixels_per_unit = painter.deviceTransform().m11()
 
@@ -104,8 +74,13 @@ class MarkPainter:
         reach = ((area.left - 20, area.right + 20), (area.top - 20, area.bottom + 20))
         painter.save()
         painter.setClipRect(QRectF(*area), Qt.ClipOperation.IntersectClip)
-        for mark in marks:
+        cased: dict[Mark, Floats] = {}
+        for index, mark in enumerate(marks):
             match mark:
+                case Lines() if mark.casing:
+                    if mark not in cased:
+                        cased = self._casings(figure, marks[index:], reach)
+                    self.lines(cased[mark], mark)
                 case Lines():
                     self.lines(clipped(figure.to_page(mark.points), reach), mark)
                 case Dots():
@@ -127,11 +102,28 @@ class MarkPainter:
                     self.mesh(points, mark.colours, area)
         painter.restore()
 
+    def _casings(self, figure: Figure, marks: tuple[Mark, ...], reach: Limits) -> dict[Mark, Floats]:
+        """Paints those of the lines with which `marks` begins, and gives their points on the page."""
+        placed: dict[Mark, Floats] = {}
+        for mark in takewhile(lambda each: isinstance(each, Lines) and each.casing, marks):
+            assert isinstance(mark, Lines)
+            placed[mark] = points = clipped(figure.to_page(mark.points), reach)
+            self.lines(points, Lines(points, mark.casing, mark.width + 2 * _CASING))
+        return placed
+
     def lines(self, points: Floats, mark: Lines) -> None:
         painter, pixels = self.painter, mark.width * self.pixels_per_unit
         if len(points) < 2:
             return
-        if self.vector or pixels <= 1 or len(points) < 5:
+        if mark.builds_up and not (self.quick and pixels <= 2.5):
+            ends = np.stack([points[:-1], points[1:]], axis=1)
+            pen = make_pen(mark.colour, mark.width)
+            pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+            painter.setPen(pen)
+            painter.drawLines(
+                [QLineF(*each) for each in ends[np.isfinite(ends).all(axis=(1, 2))].reshape(-1, 4).tolist()]
+            )
+        elif self.vector or pixels <= 1 or len(points) < 5:
             painter.strokePath(as_path(points), make_pen(mark.colour, mark.width, mark.dash))
         elif self.quick and (len(points) > 40 or length(points) > _SHORT_PATH):
             self._hairlines(as_path(_without_crowding(points, 1 / self.pixels_per_unit)), mark, pixels)
@@ -206,27 +198,27 @@ class MarkPainter:
         tips = np.stack([heads, heads + back + side, heads + back - side, heads, np.full_like(heads, np.nan)], axis=1)
         self.painter.fillPath(as_path(tips.reshape(-1, 2)), QColor(mark.colour))
 
-    def text(self, mark: Text, keep_within: Box | None = None, upright: bool = True) -> None:
-        painter, scale, (x, y) = self.painter, mark.size / _FONT_PIXELS, mark.at
-        width, height = text_width(mark.text, mark.size), 1.2 * mark.size
+    def text(self, mark: Text, keep_within: Box | None = None) -> None:
+        painter, (x, y) = self.painter, mark.at
+        width, height = text_width(mark.text, mark.size, mark.face), 1.2 * mark.size
         left, top = mark.offset[0] - mark.anchor[0] * width, mark.offset[1] - mark.anchor[1] * height
-        if keep_within and keep_within.contains((x, y)):
+        if keep_within and keep_within.contains((x, y)) and not mark.angle:
             left = max(keep_within.left + 2, min(x + left, keep_within.right - width - 2)) - x
             top = max(keep_within.top + 1, min(y + top, keep_within.bottom - height - 1)) - y
         if keep_within and mark.backing:
             top = self._clear_of_labels(QRectF(x + left, y + top, width, height), keep_within).top() - y
         base = painter.transform()
         painter.translate(x, y)
-        painter.rotate(0 if upright else -90)
+        painter.rotate(-mark.angle)
         if mark.backing:
-            painter.fillRect(QRectF(left - 2, top, width + 4, height), QColor(mark.backing))
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(mark.backing))
+            painter.drawRoundedRect(QRectF(left - 3, top, width + 6, height), 3, 3)
         painter.translate(left, top + 0.95 * mark.size)
-        painter.scale(scale, scale)
-        if self._outlines_text:
-            # An SVG only names its fonts. Outlines look the same anywhere, and the clear text on them can be searched.
-            painter.fillPath(_outline(mark.text), QColor(mark.colour))
-        painter.setPen(QColor("transparent" if self._outlines_text else mark.colour))
-        painter.drawText(QPointF(), mark.text)
+        if self.quick and mark.halo:
+            stamp_text(painter, mark, self.pixels_per_unit)
+        else:
+            paint_text(painter, mark)
         painter.setTransform(base)
 
     def _clear_of_labels(self, wanted: QRectF, area: Box) -> QRectF:
@@ -242,7 +234,7 @@ class MarkPainter:
             return
         pixels = np.ascontiguousarray(mark.pixels[::-1])
         image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBA8888)
-        self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
+        self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, mark.is_smooth)
         self.painter.drawImage(QRectF(left, top, right - left, bottom - top), image.copy() if self.vector else image)
 
     def mesh(self, points: Floats, colours: Floats, area: Box) -> None:

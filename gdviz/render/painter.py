@@ -1,21 +1,19 @@
 """The one painter of pages: axes, colour bar, notes, legend and title around the marks."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from functools import lru_cache
 
 import numpy as np
-from PySide6.QtCore import QByteArray, QLineF, QRectF, Qt
+from PySide6.QtCore import QByteArray, QRectF
 from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
-from gdviz.figures.geometry import segments
-from gdviz.figures.marks import FONT_SIZE, Axis, Box, ColourBar, Dots, Entry, Figure, Lines, Page, Piece, Text
-from gdviz.figures.theme import Theme, faded
-from gdviz.render.buffers import as_path
-from gdviz.render.marks import MarkPainter, MeshPainter, elided, make_pen, text_width
+from gdviz.figures.marks import Box, Dots, Entry, Lines, Page, Piece, Text
+from gdviz.figures.theme import Theme
+from gdviz.render.axes import paint_axes, paint_colour_bar, paint_grid_lines, paint_notes
+from gdviz.render.marks import MarkPainter, MeshPainter
+from gdviz.render.text import elided, text_width
 
-_TICK_SIZE = 11.0
-_NOTE_SIZE = 11.5
 _TITLE_SIZE = 16.0
 _TITLE_SCALE = 0.76
 
@@ -59,12 +57,12 @@ def _paint_ground(marks: MarkPainter, page: Page, theme: Theme, paper: bool = Tr
         marks.painter.fillRect(QRectF(-1, -1, page.size[0] + 2, page.size[1] + 2), QColor(theme.paper))
     for figure in page.figures:
         if figure.axes and figure.grid_lines:
-            _grid_lines(marks, figure, figure.axes, theme)
+            paint_grid_lines(marks, figure, figure.axes, theme)
         marks.paint(figure, figure.ground)
         if figure.axes:
-            _axes(marks, figure, figure.axes, theme)
+            paint_axes(marks, figure, figure.axes, theme)
         if figure.colour_bar:
-            _colour_bar(marks, figure.area, figure.colour_bar, theme)
+            paint_colour_bar(marks, figure.area, figure.colour_bar, theme)
     if page.title_box:
         _title(marks, page.title, page.title_box, theme)
 
@@ -88,24 +86,9 @@ def _title(marks: MarkPainter, pieces: tuple[Piece, ...], box: Box, theme: Theme
 def _paint_marks(marks: MarkPainter, page: Page, theme: Theme) -> None:
     for figure in page.figures:
         marks.paint(figure, figure.marks)
-        _notes(marks, figure, theme)
+        paint_notes(marks, figure, theme)
     for box, entry in page.legend:
         _legend_entry(marks, box, entry, theme)
-
-
-def _notes(marks: MarkPainter, figure: Figure, theme: Theme) -> None:
-    area, pitch = figure.area, 1.2 * _NOTE_SIZE
-    lines = [line for note in figure.notes for line in _wrapped(note, area.width - 14)]
-    x, y, anchor = area.left + 6, area.bottom - 4 - len(lines) * pitch, (0.0, 0.0)
-    if figure.notes_on_top:
-        x, y, anchor = area.left + area.width / 2, area.top + 4, (0.5, 0.0)
-    backing = faded(theme.paper, 0.85)
-    for row, line in enumerate(lines):
-        marks.text(Text((x, y + row * pitch), line, theme.ink, anchor, size=_NOTE_SIZE, backing=backing))
-    if figure.heading:
-        size = _TICK_SIZE * max(0.6, min(1, area.width / text_width(figure.heading, _TICK_SIZE)))
-        heading = elided(figure.heading, size, area.width + 1)
-        marks.text(Text((area.left, area.top - 3), heading, theme.muted, (0, 1), size=size))
 
 
 def _renderer(svg: str, colour: str) -> QSvgRenderer:
@@ -144,72 +127,6 @@ def svg_image(svg: str, colour: str, scale: float, pixel_ratio: float) -> QImage
         renderer.render(painter)
     image.setDevicePixelRatio(pixel_ratio)
     return image
-
-
-def _wrapped(text: str, width: float) -> Iterator[str]:
-    line = ""
-    for word in text.split(" ") if text_width(text, _NOTE_SIZE) > width else [text]:
-        if line and text_width(f"{line} {word}", _NOTE_SIZE) > width:
-            yield line
-            line = ""
-        line = f"{line} {word}" if line else word
-    yield elided(line, _NOTE_SIZE, width + 1)
-
-
-def _tick_places(figure: Figure, axis: Axis, index: int) -> list[float]:
-    values = np.array([value for value, _ in axis.ticks])
-    places: list[float] = figure.to_page(np.column_stack([values, values]))[:, index].tolist()
-    return places
-
-
-def _grid_lines(marks: MarkPainter, figure: Figure, axes: tuple[Axis, Axis], theme: Theme) -> None:
-    area = figure.area
-    ends = [((x, area.top), (x, area.bottom)) for x in _tick_places(figure, axes[0], 0)]
-    ends += [((area.left, y), (area.right, y)) for y in _tick_places(figure, axes[1], 1)]
-    if ends:
-        points = segments(*np.array(ends).swapaxes(0, 1))
-        marks.painter.strokePath(as_path(points), make_pen(faded(theme.rule, 0.6), 1))
-
-
-def _outline(painter: QPainter, box: Box, theme: Theme) -> None:
-    painter.setPen(make_pen(faded(theme.muted, 0.7), 1))
-    painter.setBrush(Qt.BrushStyle.NoBrush)
-    painter.drawRect(QRectF(*box))
-
-
-def _axes(marks: MarkPainter, figure: Figure, axes: tuple[Axis, Axis], theme: Theme) -> None:
-    area, painter = figure.area, marks.painter
-    _outline(painter, area, theme)
-    xs, ys = _tick_places(figure, axes[0], 0), _tick_places(figure, axes[1], 1)
-    for tick in (
-        *(QLineF(x, area.bottom, x, area.bottom + 4) for x in xs),
-        *(QLineF(area.left - 4, y, area.left, y) for y in ys),
-    ):
-        painter.drawLine(tick)
-    for x, (_, text) in zip(xs, axes[0].ticks, strict=True):
-        marks.text(Text((x, area.bottom + 5), text, theme.muted, (0.5, 0), size=_TICK_SIZE))
-    widest = max((text_width(text, _TICK_SIZE) for _, text in axes[1].ticks), default=0)
-    size = _TICK_SIZE * min(1, 42 / max(widest, 1))
-    for y, (_, text) in zip(ys, axes[1].ticks, strict=True):
-        marks.text(Text((area.left - 6, y), text, theme.muted, (1, 0.5), size=size))
-    across, up = elided(axes[0].label, FONT_SIZE, area.width), elided(axes[1].label, FONT_SIZE, area.height + 16)
-    marks.text(Text((area.left + area.width / 2, area.bottom + 21), across, theme.ink, (0.5, 0)))
-    is_short = len(up) <= 2
-    left = area.left - (min(widest, 36) + 14 if is_short else min(widest, 40) + 9)
-    anchor = (1, 0.5) if is_short else (0.5, 1)
-    marks.text(Text((left, area.top + area.height / 2), up, theme.ink, anchor), upright=is_short)
-
-
-def _colour_bar(marks: MarkPainter, area: Box, bar: ColourBar, theme: Theme) -> None:
-    left, block = area.right + 9, area.height / len(bar.colours)
-    for index, colour in enumerate(bar.colours):
-        marks.painter.fillRect(QRectF(left, area.top, 11, area.height - index * block), QColor(colour))
-    _outline(marks.painter, Box(left, area.top, 11, area.height), theme)
-    size = 10 * min(1, 52 / max((text_width(text, 10) for _, text in bar.ticks), default=1))
-    for share, text in bar.ticks[:: 1 + int(19 * len(bar.ticks) / area.height)]:
-        marks.text(Text((left + 15, area.bottom - share * area.height), text, theme.muted, (0, 0.5), size=size))
-    width = text_width(bar.label, FONT_SIZE)
-    marks.text(Text((min(left + 5.5, left + 66 - width / 2), area.top - 3), bar.label, theme.ink, (0.5, 1)))
 
 
 def _legend_entry(marks: MarkPainter, box: Box, entry: Entry, theme: Theme) -> None:

@@ -6,7 +6,6 @@ from gdviz.analysis.graphs.layout import layouts
 from gdviz.analysis.graphs.snapshot import snapshot
 from gdviz.analysis.grids import refine_grid
 from gdviz.analysis.projection import project_paths
-from gdviz.figures.graphs.nodes import class_pen
 from gdviz.figures.marks import Box, Lines, Text
 from gdviz.figures.theme import LIGHT
 from gdviz.figures.view import Frame, Immediate
@@ -124,4 +123,4 @@ def test_every_view_draws(qapp, options):
 
 def test_an_export_shows_both_classes(cli, tmp_path):
     assert cli("export", "karate-club", "--steps", "60", "--set", "layout=embedding", "-o", tmp_path / "g.png")[0] == 0
-    assert all(count_colour(rgb(tmp_path / "g.png"), class_pen(LIGHT, index).colour) > 3000 for index in (0, 1))
+    assert all(count_colour(rgb(tmp_path / "g.png"), LIGHT.class_pen(index).colour) > 3000 for index in (0, 1))

@@ -3,7 +3,6 @@
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from gdviz.figures.graphs.nodes import class_pen
 from gdviz.scene.graph_source import GraphSource
 from tests.support import count_colour, rgb
 
@@ -17,7 +16,7 @@ def shown(app):
 def test_the_graph_follows_the_playhead_and_the_run(launch):
     app = launch("karate-club", steps=30)
     pane = app.window.panes[0]
-    assert all(count_colour(rgb(pane.canvas), class_pen(app.document.theme, each).colour) > 800 for each in (0, 1))
+    assert all(count_colour(rgb(pane.canvas), app.document.theme.class_pen(each).colour) > 800 for each in (0, 1))
     assert [shown(app.press(key)).snapshot.step for key in (Qt.Key.Key_Left, Qt.Key.Key_Home)] == [29, 0]
     tree = app.window.sidebar.runs.tree
     app.click(tree.viewport(), tree.visualItemRect(tree.topLevelItem(1)).center())

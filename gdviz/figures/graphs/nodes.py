@@ -30,19 +30,11 @@ _MOST_NUMBERED = 60
 _MOST_MOVING_EDGES = 600
 _BUNDLE = 150
 _CAPTION_HEIGHT = 34
-_CLASS_ORDER = (1, 4, 2, 3, 6, 0, 5, 7)
-"""Of the theme's colours. Classes take them in another order than runs do, so that the two are not confused."""
 
 
 class _Placed(NamedTuple):
     snapshot: Snapshot
     places: Floats
-
-
-def class_pen(theme: Theme, index: int) -> Pen:
-    lap, place = divmod(index, len(_CLASS_ORDER))
-    # In print the sixth pen is a cross, which is kept for mistakes.
-    return theme.pen(index + (index >= 5) if theme.patterned else lap * len(_CLASS_ORDER) + _CLASS_ORDER[place])
 
 
 def _build(frame: Frame, layout_name: str) -> list[Figure]:
@@ -158,7 +150,7 @@ def _nodes(shot: Snapshot, places: Floats, sample: Sample | None) -> _Nodes:
 
 
 def _dots(points: Floats, predicted: int, is_touched: bool, size: float, theme: Theme) -> Dots:
-    colour, _, shape = class_pen(theme, predicted) if predicted != UNLABELLED else Pen(theme.muted, (), "circle")
+    colour, _, shape = theme.class_pen(predicted) if predicted != UNLABELLED else Pen(theme.muted, (), "circle")
     return Dots(points, colour if is_touched else _paled(colour, theme.paper), size, shape)
 
 
@@ -224,7 +216,7 @@ def _caption(run: RunResult, shot: Snapshot, sample: Sample | None) -> str:
 
 def _legend(frame: Frame) -> list[Entry]:
     problem, theme = frame.problem_as(ClassifiesNodes), frame.theme
-    pens = [class_pen(theme, index) for index in range(len(problem.graph.classes))]
+    pens = [theme.class_pen(index) for index in range(len(problem.graph.classes))]
     classes = [
         Entry(name[:24], pen.colour, pen.shape, None) for name, pen in zip(problem.graph.classes, pens, strict=True)
     ]
