@@ -57,14 +57,14 @@ class Theme:
 # A run has one hue on both papers. The first six differ for each kind of colour blindness too.
 LIGHT = Theme(
     "light", "#ffffff", "#1c2330", "#5b6575", "#d9dde4", "#c62828",
-    runs=("#e8590c", "#1f3fd0", "#007a55", "#c2188b", "#bd9a00", "#1d9be6", "#6a2c91", "#3d3d3d"),
+    runs=("#dc4e0c", "#1f3fd0", "#007a55", "#c2188b", "#d6a800", "#1d9be6", "#6a2c91", "#3d3d3d"),
     classes=("#3a8f9c", "#a5713f", "#7a6fb0", "#86963c", "#8a3b52", "#4b6584", "#c9858f", "#44603f"),
     ramp=("#27406b", "#3f6f94", "#6aa3ad", "#9cc7b9", "#c9dec4", "#e9edd3", "#fbf6e4"),
     gradient="#c2185b", carried="#7b3fe4", scaled="#00838f", step="#1c2330",
 )  # fmt: skip
 DARK = Theme(
     "dark", "#14171e", "#e8ebf0", "#9ba5b5", "#353b48", "#ff8a80",
-    runs=("#ff8534", "#7c96ff", "#3ddcaa", "#ff6fb5", "#ffe95c", "#a5e1ff", "#cf9bff", "#d9d9d9"),
+    runs=("#ff9138", "#7c96ff", "#4fe8b0", "#ff5fb8", "#ffe95c", "#a5e1ff", "#cf9bff", "#d9d9d9"),
     classes=("#5fb0bd", "#cfa070", "#a398d4", "#adbb6a", "#c47a8f", "#819cbd", "#e8bcc2", "#7fa178"),
     ramp=("#0a0f22", "#14264a", "#1b4265", "#235c73", "#35757b", "#548c81", "#7ba389"),
     gradient="#ff6b9d", carried="#b79cff", scaled="#4dd0e1", step="#ffffff",
