@@ -32,16 +32,19 @@ def verdict(trace: Trace) -> str:
     """What follows the run's name in a sentence."""
     if trace.outcome is None:
         return "is running"
-    at = f" at {rounded_point(_at_a_glance(trace), 4)}" if trace.points.shape[1] else ""
+    at = f" at {rounded_point(at_a_glance(trace), 4)}" if trace.points.shape[1] else ""
     steps, name = counted(trace.steps, "step"), trace.problem.name
     return _WORDS[trace.outcome].format(at=at, steps=steps, last=trace.steps, f=name)
 
 
-def _at_a_glance(trace: Trace) -> Floats:
+def at_a_glance(trace: Trace) -> Floats:
     """A run that arrived at (1, 3e-9) from afar arrived at (1, 0)."""
     end = trace.points[-1]
     has_arrived = trace.outcome in (Outcome.MINIMUM, Outcome.MAXIMUM, Outcome.SADDLE)
-    return np.where(has_arrived & (np.abs(end) < 1e-5 * np.abs(trace.points[0])), 0.0, end)
+    # Each coordinate has its own scale, which a few early iterates give even if it starts at 0.
+    reach = np.abs(trace.points[:50]).max(axis=0)
+    is_dust = (np.abs(end) < 1e-5 * reach) & (has_arrived | (np.abs(end) < 1e-5 * np.abs(end).max(initial=0)))
+    return np.where(is_dust & (trace.outcome != Outcome.UNDEFINED), 0.0, end)
 
 
 def advice(trace: Trace, limits: Limits) -> str:

@@ -179,7 +179,7 @@ class Action(NamedTuple):
 def run_legend(frame: Frame) -> list[Entry]:
     def entry(run: RunResult) -> Entry:
         colour, dash, shape = frame.pen(run)
-        return Entry(f"{run.title}  {run.summary}", colour, shape, dash)
+        return Entry(run.name, colour, shape, dash)
 
     return [entry(run) for run in frame.result.shown]
 

@@ -3,7 +3,7 @@
 import inspect
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Literal, get_args, get_type_hints
@@ -39,6 +39,8 @@ class Setting:
     """Beside its control, if its symbol will not do."""
     is_minor: bool = False
     """Its control is folded away."""
+    variant: Callable[[Value], str] | None = None
+    """What gradient descent is called with a value, if it then has a name of its own."""
     below: str = ""
     above: str = ""
     """The refusals of a value {} under `low` and over `high`, if the usual ones will not do."""

@@ -141,6 +141,7 @@ def as_json(result: Result, digits: int | None = None) -> Iterator[str]:
         numbers = {name: each for name, each in series.items() if each.size}
         words = {
             "label": run.label,
+            "name": run.name,
             "optimizer": run.method.spec(),
             "outcome": run.outcome,
             "advice": run.advice,

@@ -14,19 +14,9 @@ from gdviz.optim.outcomes import Outcome
 from gdviz.optim.replay import Replay
 from gdviz.optim.trace import Trace
 from gdviz.problems.problem import HasVariables, Limits, Problem
-from gdviz.problems.settings import spell
 from gdviz.scene.edits import focus_of
+from gdviz.scene.naming import run_names
 from gdviz.scene.scene import Run, Scene
-
-
-def usual_name(run: Run, rule_title: str) -> str:
-    """Runs that differ only in their gradient or their schedule would otherwise all be called GD."""
-    details = [spell(run.settings.get(name, "")) for name in ("estimator", "sampler", "batch")]
-    method = details[0].upper() if details[0] in ("svrg", "sarah") else details[1]
-    batch = f"batch {details[2]}" if details[2] not in ("", "all") and not details[1] else ""
-    schedule = spell(run.settings.get("schedule", "")).removesuffix("constant")
-    is_implied = run.rule == "gd" and details[0] in ("svrg", "sarah")
-    return ", ".join(filter(None, (rule_title * (not is_implied), method, batch, schedule)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +25,8 @@ class RunResult:
     run: Run
     trace: Trace
     limits: Limits
+    name: str
+    """Short, and by what sets it apart from the other runs. The `label` has every setting."""
 
     @property
     def replay(self) -> Replay:
@@ -47,10 +39,6 @@ class RunResult:
     @property
     def title(self) -> str:
         return self.run.name or self.method.optimizer.title
-
-    @property
-    def name(self) -> str:
-        return self.run.name or usual_name(self.run, self.title)
 
     @property
     def summary(self) -> str:
@@ -118,8 +106,8 @@ class Result:
 
     @cached_property
     def runs(self) -> list[RunResult]:
-        pairs = zip(self.scene.runs, self.traces, strict=True)
-        return [RunResult(index, run, trace, self.limits) for index, (run, trace) in enumerate(pairs)]
+        rows = zip(self.scene.runs, self.traces, run_names(self.scene.runs, self.traces), strict=True)
+        return [RunResult(index, run, trace, self.limits, name) for index, (run, trace, name) in enumerate(rows)]
 
     @property
     def shown(self) -> list[RunResult]:

@@ -23,7 +23,6 @@ from gdviz.optim.catalogue import built_in, find_optimizer
 from gdviz.problems.problem import HasVariables
 from gdviz.problems.settings import Value
 from gdviz.scene import edits
-from gdviz.scene.results import usual_name
 from gdviz.scene.scene import Run, Scene, with_display
 from gdviz.scene.solving import method_of
 
@@ -34,8 +33,10 @@ def rule_titles(scene: Scene) -> dict[str, str]:
     return {name: find_optimizer(name, {}).title for name in built_in()} | {name: name for name in scene.rules}
 
 
-def _usual_name(scene: Scene, run: Run) -> str:
-    return usual_name(run, rule_titles(scene).get(run.rule, run.rule))
+def _name(document: Document, index: int) -> str:
+    run, results = document.scene.runs[index], document.result.runs if document.result else []
+    is_known = index < len(results) and (results[index].run.rule, results[index].run.name) == (run.rule, run.name)
+    return results[index].name if is_known else run.name or rule_titles(document.scene).get(run.rule, run.rule)
 
 
 class RunList(Panel):
@@ -91,7 +92,7 @@ class RunList(Panel):
         self._shown = None
         if index < len(scene.runs):
             name, visible = item.text(0).strip()[:200], item.checkState(0) == Qt.CheckState.Checked
-            is_usual = name == _usual_name(scene, scene.runs[index])
+            is_usual = not scene.runs[index].name and name == _name(self.document, index)
             self.document.edit(edits.with_run(scene, index, name="" if is_usual else name, visible=visible))
         self.refresh()
 
@@ -101,7 +102,8 @@ class RunList(Panel):
 
     def refresh(self) -> None:
         scene, theme = self.document.scene, self.document.theme
-        if (shown := (scene.runs, self._focus, theme)) == self._shown:
+        names = [_name(self.document, index) for index in range(len(scene.runs))]
+        if (shown := (scene.runs, names, self._focus, theme)) == self._shown:
             return
         self._shown = shown
         with QSignalBlocker(self.tree):
@@ -111,7 +113,7 @@ class RunList(Panel):
                 item = self.tree.topLevelItem(index) or QTreeWidgetItem(self.tree)
                 item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
                 item.setIcon(0, icon("circle", theme.pen(run.colour).colour))
-                item.setText(0, run.name or _usual_name(scene, run))
+                item.setText(0, names[index])
                 item.setText(1, f"η {rounded(rate, 3)}" if isinstance(rate := run.settings.get("lr"), float) else "")
                 item.setToolTip(0, escape(item.text(0)).join(("<p>", "</p>")))
                 item.setCheckState(0, Qt.CheckState.Checked if run.visible else Qt.CheckState.Unchecked)

@@ -23,6 +23,7 @@ SETTINGS = (
         low=1,
         whole=True,
         scale="rows",
+        variant=lambda size: "" if size == "all" else "SGD",
     ),
     Setting(
         "sampling",
@@ -37,6 +38,7 @@ SETTINGS = (
         "The batch's mean gradient, or one with its variance reduced",
         ("plain", "svrg", "sarah"),
         numeric=False,
+        variant=lambda word: "" if word == "plain" else str(word).upper(),
     ),
     Setting(
         "inner",
