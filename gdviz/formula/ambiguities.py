@@ -18,7 +18,7 @@ _NO_NAMES = {
     r"(?i)inf|infinity|nan": "is not a finite number. Write a large one, such as 1e100",
     r"(?i)m(in|ax)imi[sz]e|return": "is no part of a formula. Type only the function, and choose Maximize to climb",
     r"plus|minus|times|over|cubed": "is a word. Write operators as + - * / and ^",
-    r"[a-z]T[A-Z][A-Za-z]*": "looks like a transpose that was lost in pasting. Write out the components",
+    r"[a-z]T[A-Z][A-Za-z]*": "looks like a transpose that was lost in pasting. Write it as ^T",
 }
 
 
@@ -67,7 +67,7 @@ def check_exponent(passage: Passage, power: Node, places: tuple[int, int, int], 
     is_t = passage.spelled(start, after) in ("t", "{t}") and "t" not in passage.known
     if is_t and names(base) and passage.kind(after) == "name" and passage.tokens[after].text.isupper():
         literal = f"{passage.typed(first, start)}(t)"
-        reason = f"This looks like a transpose. Write out the components, or for a power {literal}."
+        reason = f"This looks like a transpose. Write it as ^T, or for a power {literal}."
         raise AmbiguityError(reason, passage.span(first, after), literal)
     if passage.kind(start) in ("open", "frac") or (
         passage.kind(after - 1) in ("close", "|") and passage.kind(start + 1) == "open"
@@ -227,6 +227,9 @@ def _check_digits_after(passage: Passage, at: int) -> None:
 
 def _check_word(passage: Passage, at: int) -> None:
     name = passage.tokens[at].text
+    is_last_argument = passage.kind(at - 1) in (",", "=") and passage.kind(at + 1) == "close"
+    if name.lower() == "inf" and is_last_argument and any(token.text == "norm" for token in passage.tokens[:at]):
+        return
     for pattern, why in _NO_NAMES.items():
         if passage.is_undeclared(at) and re.fullmatch(pattern, name):
             reason = f"'{name}' {why}. As a name, give it a subscript: {name}_1."
@@ -234,7 +237,7 @@ def _check_word(passage: Passage, at: int) -> None:
     is_between_names = passage.kind(at - 1) == passage.kind(at + 1) == "name" and passage.touches(at, "name")
     if name == "T" and passage.is_undeclared(at) and is_between_names and passage.tokens[at - 1].text.islower():
         literal = f"{passage.typed(at - 1)} {passage.typed(at, at + 2)}"
-        reason = f"This looks like a transpose that was lost in pasting. Write out the components, or {literal}"
+        reason = f"This looks like a transpose that was lost in pasting. Write it as ^T, or {literal}"
         raise AmbiguityError(f"{reason} for a product.", passage.span(at - 1, at + 2), literal)
     starts_word = not passage.text[: passage.tokens[at].span[0]][-1:].isalpha()
     if starts_word and passage.touches(at + 1, "name", "function") and not passage.touches(at + 2, "name", "constant"):

@@ -41,6 +41,11 @@ FUNCTIONS: dict[str, Function] = {
     "sigmoid": Function(body="if(u >= 0, 1, exp(-abs(u)))/(1 + exp(-abs(u)))", slopes=("sigmoid(u)*sigmoid(-u)",)),
     "softplus": Function(body="max(u, 0) + log1p(exp(-abs(u)))", slopes=("sigmoid(u)",)),
     "logaddexp": Function(2, "max(u, v) + log1p(exp(-abs(u - v)))", ("sigmoid(u - v)", "sigmoid(v - u)")),
+    "sinc": Function(
+        body="if(u == 0, 1, sin(u)/u)",
+        # Near 0 the quotient would cancel.
+        slopes=("if(abs(u) < 0.1, -u/3 + u^3/30 - u^5/840 + u^7/45360 - u^9/3991680, (cos(u) - sinc(u))/u)",),
+    ),
     "if": Function(3),
 }
 
@@ -63,4 +68,26 @@ ALIASES = {
     },
 }
 
-SPELLINGS = {name: ALIASES.get(name, name) for name in (*FUNCTIONS, *SHORTHANDS, *ALIASES)}
+SPELLINGS = {name: ALIASES.get(name, name) for name in (*FUNCTIONS, *SHORTHANDS, *ALIASES) if name != "sinc"}
+"""These are found inside a run of letters too, as in xsin(y)."""
+
+REDUCTIONS = ("sum", "prod", "mean", "max", "min", "logsumexp")
+
+# With the least and the most arguments that each takes.
+ARRAY_FUNCTIONS = {
+    **dict.fromkeys(("transpose", "diag", "trace", "det", "inv", "len", "diff", "cumsum", "softmax"), (1, 1)),
+    **dict.fromkeys(("sum", "prod", "mean", "logsumexp", "norm", "ones", "zeros", "size"), (1, 2)),
+    **dict.fromkeys(("dot", "outer", "matmul", "multiply", "solve", "quad_form"), (2, 2)),
+    **{"eye": (1, 1), "array": (1, 1), "sum_squares": (1, 1), "range": (1, 3), "linspace": (3, 3)},
+}
+
+WHOLE_WORDS = {
+    **{name: name for name in (*ARRAY_FUNCTIONS, "sinc", "sincpi")},
+    **dict.fromkeys(("asarray", "tensor", "matrix"), "array"),
+    **dict.fromkeys(("inner", "vdot"), "dot"),
+    **dict.fromkeys(("length", "numel"), "len"),
+    **dict.fromkeys(("vecnorm", "vector_norm"), "norm"),
+    **dict.fromkeys(("symsum", "fsum", "reduce_sum"), "sum"),
+    **{"product": "prod", "arange": "range", "identity": "eye", "tr": "trace", "amax": "max", "amin": "min"},
+}
+"""Functions only as a whole word before a bracket. Anywhere else each is a name like any other."""

@@ -6,20 +6,20 @@ import unicodedata
 from collections.abc import Collection, Iterator
 
 from gdviz.errors import suggestion
-from gdviz.formula import vectors
-from gdviz.formula.functions import SPELLINGS
-from gdviz.formula.tokens import Token
+from gdviz.formula.decoration import undecorated
+from gdviz.formula.functions import SPELLINGS, WHOLE_WORDS
+from gdviz.formula.tokens import Passage, Token
 from gdviz.formula.tree import CONSTANTS, FormulaError, Span
 from gdviz.notation import GREEK
 
 _OPERATORS = {
     "^": r"** ^ .^ ˆ",
-    "*": r"* .* · ⋅ × ∗ ∙ • \cdot \times \ast",
+    "*": r"* .* · ⋅ × ∗ ∙ • ⊙ ∘ \cdot \times \ast \odot \circ",
     "/": r"/ ./ ÷ ∕ \div",
     "+": "+",
     "-": "- − – — ‐ ‑",
-    "<=": r"<= ≤ \le \leq \leqslant",
-    ">=": r">= ≥ \ge \geq \geqslant",
+    "<=": r"<= ≤ \le \leq \leqslant \preceq ⩽ ⪯",
+    ">=": r">= ≥ \ge \geq \geqslant \succeq ⩾ ⪰",
     "<": r"< \lt",
     ">": r"> \gt",
     "==": "==",
@@ -28,6 +28,10 @@ _OPERATORS = {
     "or": r"∨ \lor \vee",
     "=": r"= := ≔ \coloneqq",
     ",": ",",
+    ";": ";",
+    ":": ":",
+    "@": "@",
+    "in": r"∈ \in",
     "&": "&",
     "|": r"| ∣ ‖ ∥ \| \vert \Vert",
     "row": "\\\\",
@@ -40,6 +44,10 @@ _BRACKETS = {
     ("open", "["): "[",
     ("open", "{"): r"{ \{",
     ("open", "|"): r"\left| \left\| \lvert \lVert",
+    ("open", "<"): r"⟨ 〈 \langle",
+    ("close", "<"): r"⟩ 〉 \rangle",
+    ("iterated", "sum"): r"∑ \sum",
+    ("iterated", "prod"): r"∏ Π \prod",
     ("close", "("): ")",
     ("close", "["): "]",
     ("close", "{"): r"} \}",
@@ -56,28 +64,28 @@ _LETTERS = {
     **{"ϵ": "epsilon", "ϑ": "theta", "ϕ": "phi", "µ": "mu", "ℓ": "l", "ℒ": "L"},
 }
 _KEYWORDS = ("and", "or", "otherwise")
-_UNSUPPORTED = {
-    "sinc": "sinc has two meanings. Write sin(x)/x, or sin(πx)/(πx).",
-    "sum": "Sums are not supported. Write out the terms.",
-    "else": "Write cases as if(condition, a, b).",
+# Anywhere else these are letters like any others. Each has what must come before it, and after it.
+_IN_CONTEXT = {
+    "for": ("for", "", r"\s+\w+\s*(?:in\b|=|∈)"),
+    "in": ("in", r"(?:\bfor\s|(?:sum|prod)\s*\()\s*\w+\s+", ""),
+    "to": ("..", r"=\s*\w+\s+", r"\s"),
+    "end": ("name", r"[:(\[,]\s*", r"\s*[-:,)\]]"),
+    "sum": ("iterated", "", r"(?!\s*[(\[])"),
+    "prod": ("iterated", "", r"_[{(]\w+\s*="),
+    **dict.fromkeys(("axis", "dim", "ord"), ("name", r",\s*", r"\s*=")),
 }
-
-# Decoration is blanked, not removed, so that positions stay those of the typed text.
-_DECORATION = re.compile(
-    r"""(\\\\) | \$ | [\u200b\u2061\u2062\ufeff] | \\[][(),;:!\ ] | ~ | [.,;]\s*(?=(?:\$+|\\[])])?\s*\Z)
-    | \\(?:left|right)(?![A-Za-z|]|\\\|)\.? | \\(?:[bB]igg?[lr]?|displaystyle|q?quad)(?![A-Za-z])
-    | \\(?:tag|label)\{[^{}]*\} | &(?=\s*=) | \\nonumber
-    | \\(?:begin|end)\{(?:equation|align)\*?\} | \\text\s*\{\s*(?:if|for|when)\s*\}
-    | (?<![A-Za-z_])(?:np|numpy|[mM]ath|torch|jnp|sp|sympy|F)\.(?=[A-Za-z])""",
-    re.VERBOSE,
-)
-_WRAPPER = re.compile(
-    r"\\(?:math(?:rm|it|bf|cal)|boldsymbol|operatorname|text)\s*\{([^{}]*)\}|\{(\s*\\?[A-Za-z]+\s*)\}(?=_)"
-)
+_LOWERED = "\u1d62\u2c7c\u2096\u2098\u2099\u208a\u208b\u208c"
 _TOKEN = re.compile(
-    r"(?P<space>\s+)|(?P<order>(?:(?<=[|‖∥])|(?<=[vV]ert))(?:[₁₂∞]|_(?:[12pF∞]|\\infty|\{(?:[12pF]|\\infty)\})))"
+    r"(?P<space>\s+)|(?P<order>(?:(?<=[|‖∥])|(?<=[vV]ert))"
+    r"(?:[₀-₉∞\u209a]|_(?:[0-9∞]|\\infty|inf|[A-Za-z]|\{\s*(?:[0-9.]+|\\infty|inf|[A-Za-z∞])\s*\})))"
+    r"|(?P<transpose>(?:\^\s*)?(?:[ᵀ⊤⊺]|\\(?:top|intercal)(?![A-Za-z]))|\^\s*\{\s*(?:[⊤⊺]|\\top|\\intercal)\s*\}"
+    r"|\.T\b|(?<=[\w)\]} ])\.?['′’](?!(?:fro|inf)'))"
+    r"|(?P<quoted>['\"](?:fro|inf)['\"])|(?P<dots>(?:,\s*)?(?:\.\.\.?|…|\\[lc]?dots)(?:\s*,)?)"
+    r"|(?P<matrix>\\(?:begin|end)\{(?:[pbB]?matrix|smallmatrix|array)\}(?:(?<=array\})\{[lcr]+\})?)"
+    r"|(?P<method>\.(?:size\b(?!\()|shape\[0\]|[a-z]+(?=\()))|(?P<under>_)"
+    rf"|(?P<lowered>[₀-₉]*[{_LOWERED}][₀-₉{_LOWERED}]*)"
     r"|(?P<short_frac>\\[dt]?frac\s*[0-9]\s*[0-9])"
-    r"|(?P<number>(?:[0-9]+(?:\.(?![*/^])[0-9]*)?|\.[0-9]+)(?:[eE][+\-−]?[0-9]+)?)"
+    r"|(?P<number>(?:[0-9]+(?:\.(?![*/^.])[0-9]*)?|\.[0-9]+)(?:[eE][+\-−]?[0-9]+)?)"
     + "|(?P<symbol>{})".format(
         "|".join(
             re.escape(symbol) + ("(?![A-Za-z])" if symbol[-1].isascii() and symbol[-1].isalpha() else "")
@@ -88,9 +96,11 @@ _TOKEN = re.compile(
     + r"|(?P<command>\\[A-Za-z]+)|(?P<word>[A-Za-z]+)"
     + f"|(?P<greek>[{''.join(_LETTERS)}])"
 )
-_SUBSCRIPT = re.compile(r"([0-9]+)|([₀-₉]+)|\[\s*([0-9]+)\s*\]|\s*_\s*(?:([0-9]+|[A-Za-z]+)|\{\s*(\w+)\s*\})")
+_SUBSCRIPT = re.compile(
+    rf"([0-9]+)|([₀-₉]+)(?![₀-₉{_LOWERED}])|\[\s*([0-9]+)\s*\]"
+    r"|\s*_\s*(?:([0-9]+|[A-Za-z](?=[A-Za-z]_)|[A-Za-z]+)|\{\s*(\w+)\s*\})"
+)
 _LOG_BASE = re.compile(r"_\s*\{\s*([0-9.]+)\s*\}|_([0-9]+)|([₀-₉]+)|([0-9]+)(?=\s*\()|(10|2)(?![0-9.])")
-_VECTOR_SIGN = re.compile("|".join(f"({pattern})" for pattern in vectors.SIGNS.values()))
 _IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 _CALL = re.compile(r"\s*\(")
 
@@ -106,16 +116,14 @@ def tokenize(text: str, known: Collection[str] = (), strict: bool = False, span:
     return [*lexer.tokens(), Token("end", "", (end, end))]
 
 
-def undecorated(text: str) -> str:
-    """The same length, with blanks for what only adorns."""
-
-    def inside(match: re.Match[str]) -> str:
-        return (match[1] or match[2] or "").rjust(len(match[0]) - 1) + " "
-
-    # Wikipedia wraps its formulas in braces, and LaTeX allows a power before its subscript.
-    text = re.sub(r"(?s)\A(\s*)\{(?=\\displaystyle)(.*)\}(\s*)\Z", r"\1 \2 \3", text)
-    text = re.sub(r"(\^(?:\d|\{[^{}]*\}))(_(?:\d|\{\w+\}))(?!\d)", r"\2\1", text)
-    return _WRAPPER.sub(inside, _DECORATION.sub(lambda match: match[1] or " " * len(match[0]), text))
+def passage_of(
+    text: str, known: Collection[str] = (), strict: bool = False, span: Span | None = None, calls: Collection[str] = ()
+) -> Passage:
+    start, end = span or (0, len(text))
+    known = {*known, *calls}
+    return Passage(
+        text[:start] + undecorated(text[start:end]), tokenize(text, known, strict, span), known, strict, calls
+    )
 
 
 def _digits(match: re.Match[str]) -> str:
@@ -132,15 +140,18 @@ class _Lexer:
         self.strict = strict
 
     def tokens(self) -> Iterator[Token]:
+        previous = ""
         while self.at < len(self.text):
-            if not self.text[self.at].isspace() and (sign := _VECTOR_SIGN.match(self.text, self.at)):
-                what = list(vectors.SIGNS)[(sign.lastindex or 1) - 1]
-                raise FormulaError(vectors.why_refused(what, self.strict), sign.span())
             match = _TOKEN.match(self.text, self.at)
-            if match is None:
+            takes_subscript = previous in ("function", "iterated", "close") or self.text.startswith(
+                ("_{", "_("), self.at
+            )
+            if match is None or (match[0] == "_" and not takes_subscript):
                 raise self._foreign()
             self.at = match.end()
-            yield from self._read(match.lastgroup, match[0], match.span())
+            for token in self._read(match.lastgroup, match[0], match.span()):
+                previous = token.kind
+                yield token
 
     def _foreign(self) -> FormulaError:
         stray = re.match(r"_\w*|.", self.text[self.at :], re.DOTALL)
@@ -162,20 +173,37 @@ class _Lexer:
                 return spelled(text)
             case "symbol":
                 return spelled(text)
-            case "order":
-                return [Token("order", text, span)]
+            case "order" | "transpose":
+                return [Token(kind, text, span)]
+            case "dots" | "under":
+                return [Token(".." if kind == "dots" else "_", text, span)]
+            case "quoted":
+                return [Token("name", "F" if "fro" in text else "inf", span)]
+            case "matrix":
+                return [Token("open" if "begin" in text else "close", "matrix", span)]
+            case "method":
+                word = "len" if text in (".size", ".shape[0]") else text[1:]
+                if name := WHOLE_WORDS.get(word) or SPELLINGS.get(word):
+                    return [Token("method", name, span)]
+                self.at = span[0]
+                raise self._foreign()
             case "short_frac":
                 return spelled(r"\frac", *re.findall("[0-9]", text))
             case "vulgar":
                 return spelled(r"\frac", *unicodedata.normalize("NFKC", text).split("⁄"))
-            case "raised":
+            case "raised" | "lowered":
                 parts = re.findall(r"\d+|.", unicodedata.normalize("NFKC", text)[:300])
                 inner = [Token("name", part, span) if part.isalpha() else spelled(part)[0] for part in parts]
-                return [*spelled("^", "("), *inner, *spelled(")")]
+                mark = spelled("^") if kind == "raised" else [Token("_", "_", span)]
+                return [*mark, *spelled("("), *inner, *spelled(")")]
+            case "greek" if text == "Σ" and "Sigma" not in self.stems and not self.strict:
+                return [Token("iterated", "sum", span)]
             case "greek":
                 return self._last_piece(_LETTERS[text], span[0])
             case "command":
                 command = text[1:].removeprefix("var")
+                if command in ("det", "sinc"):
+                    return [Token("function", command, span)]
                 if command not in GREEK and command not in SPELLINGS:
                     hint = suggestion(command, [*SPELLINGS, *GREEK, "frac"], 0.8)
                     raise FormulaError(f"The LaTeX command {text} is not supported.{hint}", span)
@@ -187,15 +215,21 @@ class _Lexer:
     def _word(self, word: str, start: int) -> list[Token]:
         whole = _IDENTIFIER.match(self.text, start)
         assert whole
-        if word == "where" and not _CALL.match(self.text, self.at):
-            raise FormulaError("Leave out 'where': every other name gets a slider.", (start, self.at))
         if whole[0] in self.known or whole[0].lower() in SPELLINGS:
             self.at = whole.end()
             return self._last_piece(whole[0], start)
-        if word in _UNSUPPORTED:
-            raise FormulaError(_UNSUPPORTED[word], (start, self.at))
-        if _CALL.match(self.text, self.at) and (reason := vectors.why_word_is_refused(word, self.strict)):
-            raise FormulaError(reason, (start, self.at))
+        if word == "else":
+            raise FormulaError("Write cases as if(condition, a, b).", (start, self.at))
+        if word in _IN_CONTEXT:
+            kind, before, after = _IN_CONTEXT[word]
+            if re.search(rf"{before}\Z", self.text[max(0, start - 40) : start]) and re.match(
+                after, self.text[self.at :]
+            ):
+                return [Token(kind, word, (start, self.at))]
+        is_called = _CALL.match(self.text, whole.end()) or re.match(r"[sS]um\s*\[|sinc(pi)?\b", self.text[start:])
+        if is_called and whole[0].lower() in WHOLE_WORDS:
+            self.at = whole.end()
+            return [Token("function", WHOLE_WORDS[whole[0].lower()], (start, self.at))]
         if word in _KEYWORDS:
             return [Token(word, word, (start, self.at))]
         *pieces, last = self._split(word)
@@ -227,7 +261,7 @@ class _Lexer:
             return
         is_factor = last in ("x", "y", "z") or self._is_word(last)
         if not is_factor or any(piece.lower() in SPELLINGS for piece in pieces):
-            hint = suggestion(word, SPELLINGS) or " For a product, write * before the bracket."
+            hint = suggestion(word, [*SPELLINGS, *WHOLE_WORDS]) or " For a product, write * before the bracket."
             if not self.strict or self.text[:start].strip():
                 raise FormulaError(f"Unknown function '{word}'.{hint}", (start, self.at))
 

@@ -1,6 +1,8 @@
 """Rewrites a typed tree into the one that is computed: the same function, safe in floating point."""
 
 import math
+import operator
+from collections.abc import Callable
 from functools import reduce
 
 from gdviz.formula.compiling import evaluate
@@ -9,6 +11,14 @@ from gdviz.formula.printing import show
 from gdviz.formula.tree import CONDITIONS, CONSTANTS, ZERO, FormulaError, Node, call, fold, number, substitute
 
 _MOST_TERMS = 16
+# An expanded sum has thousands of constants, too many to compile one by one.
+_ARITHMETIC: dict[str, Callable[..., float]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "neg": operator.neg,
+}
 
 
 def lower(tree: Node) -> Node:
@@ -34,7 +44,7 @@ def _visit(typed: Node, args: list[Node]) -> Node:
 
 
 def _folded(node: Node, typed: Node) -> Node:
-    value = evaluate(node, {})
+    value = _ARITHMETIC[node.op](*(arg.value for arg in node.args)) if node.op in _ARITHMETIC else evaluate(node, {})
     if math.isfinite(value):
         return number(value)
     at_a_pole = node.args[0].equals(0) or typed.op in ("atanh", "log1p")

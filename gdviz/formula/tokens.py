@@ -2,11 +2,12 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from gdviz.formula.tree import Span
 
-_CLOSING = {"(": ")", "[": "]", "{": "}", "|": "|"}
+_CLOSING = {"(": ")", "[": "]", "{": "}", "|": "|", "<": ">", "matrix": "matrix"}
 
 
 class Token(NamedTuple):
@@ -25,6 +26,34 @@ class Passage:
     known: Collection[str]
     """The names that a header, a table or a rule declares."""
     in_rule: bool
+    calls: Collection[str] = ()
+    """The known names that are functions."""
+
+    @cached_property
+    def counters(self) -> set[str]:
+        """The names that sums and comprehensions run over."""
+        found = set()
+        for at, token in enumerate(self.tokens):
+            if token.kind == "name" and self.kind(at + 1) in ("=", "in") and self._is_inside_brackets(at):
+                found.add(token.text)
+            elif token.kind == "_" and self.kind(at - 1) in ("iterated", "function"):
+                for each in self.tokens[at + 1 : self.end_of_group(at + 1)]:
+                    if each.kind in ("=", "in"):
+                        break
+                    if each.kind == "name":
+                        found.add(each.text)
+        return found
+
+    def _is_inside_brackets(self, at: int) -> bool:
+        return self.kind(at - 1) in ("open", "for", ",")
+
+    def outermost(self, first: int, end: int) -> list[int]:
+        """The places in a stretch that no bracket of its own encloses."""
+        places = []
+        while first < end:
+            places.append(first)
+            first = max(self.end_of_group(first), first + 1)
+        return places
 
     def kind(self, at: int) -> str:
         return self.tokens[at].kind if 0 <= at < len(self.tokens) else "end"

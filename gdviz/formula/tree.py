@@ -29,7 +29,10 @@ class FormulaError(InputError):
 
 @dataclass(frozen=True, eq=False, repr=False, slots=True)
 class Node:
-    """`op` is `number`, `name`, `constant`, `neg`, an operator or a function. Subtrees may be shared."""
+    """`op` is `number`, `name`, `constant`, `neg`, an operator or a function. Subtrees may be shared.
+
+    A tree as written may also hold those in `vectors.NOTATION`, and there an operator's `name` is its spelling.
+    """
 
     op: str
     args: tuple["Node", ...] = ()
@@ -55,6 +58,11 @@ def named(name: str) -> Node:
 
 def call(op: str, *args: Node) -> Node:
     return Node(op, args)
+
+
+def spanning(op: str, *args: Node, span: Span | None = None, name: str = "") -> Node:
+    """A node that reaches from its first argument to its last, unless told otherwise."""
+    return Node(op, args, name=name, span=span or (args[0].span[0], args[-1].span[1]))
 
 
 ZERO, ONE = number(0), number(1)

@@ -1,16 +1,19 @@
 """Formulas as LaTeX, and LaTeX as SVG outlines."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 from gdviz.formula.derivatives import gradient
-from gdviz.formula.printing import show, show_name
+from gdviz.formula.printing import Style, show, show_name
 from gdviz.formula.reading import Formula
 from gdviz.formula.symbolic import tidy
 from gdviz.formula.tree import Node, size
+from gdviz.formula.vectors import has_notation
 
 _MOST_NODES = 140
 _MOST_PARTIALS = 4
+_MOST_CLAUSES = 6
 _MOST_NESTING = 9
 _MOST_COST = 4_000
 _ELLIPSIS = r"\cdots"
@@ -22,10 +25,49 @@ def readable_partial(formula: Formula, variable: str) -> Node:
 
 
 def function_latex(formula: Formula) -> str:
-    variables = [show_name(name, "latex") for name in formula.variables]
-    if len(variables) > _MOST_PARTIALS:
-        variables[1:-1] = [r"\ldots"]
-    return f"{show_name(formula.name, 'latex')}({', '.join(variables)}) = {_abridged(formula.typed)}"
+    return _statement(formula, "latex")
+
+
+def function_text(formula: Formula) -> str:
+    """How the formula was read, in one line of plain text."""
+    return _statement(formula, "text")
+
+
+def _statement(formula: Formula, style: Style) -> str:
+    def shown(tree: Node) -> str:
+        return _abridged(tree) if style == "latex" else show(tree, style)
+
+    def headed(name: str, parameters: Sequence[str]) -> str:
+        parts = [show_name(each, style) for each in parameters]
+        if len(parts) > _MOST_PARTIALS and style == "latex":
+            parts[1:-1] = [r"\ldots"]
+        return show_name(name, style) + (f"({', '.join(parts)})" if parts else "")
+
+    written, is_latex = formula.written, style == "latex"
+    stems = {
+        part: stem
+        for stem, parts in formula.vectors.items()
+        for part in parts
+        if len(parts) > _MOST_PARTIALS or is_latex
+    }
+    variables = list(dict.fromkeys(stems.get(name, name) for name in formula.variables))
+    objective = written.objective if any(map(has_notation, written.trees)) or written.definitions else formula.typed
+    definitions = [
+        f"{headed(name, each.parameters)} = {shown(each.tree)}" for name, each in written.definitions.items()
+    ]
+    if not written.definitions or not is_latex:
+        member = r"{} \in \mathbb{{R}}^{{{}}}" if is_latex else "{} in R^{}"
+        definitions += [
+            member.format(show_name(stem, style), len(formula.vectors[stem])) for stem in dict.fromkeys(stems.values())
+        ]
+    text = f"{headed(formula.name, variables)} = {shown(objective)}"
+    for word, parts in (("s.t.", [shown(each) for each in written.constraints]), ("where", definitions)):
+        if parts and is_latex:
+            parts[_MOST_CLAUSES:] = [_ELLIPSIS] if parts[_MOST_CLAUSES:] else []
+            text += rf"\quad\text{{{word}}}\;\; " + r",\;\; ".join(parts)
+        elif parts:
+            text += f" {word} {', '.join(parts)}"
+    return text
 
 
 def gradient_latex(formula: Formula) -> str:
@@ -58,7 +100,7 @@ def _abridged(tree: Node) -> str:
 def _shallow(latex: str, most: int = _MOST_NESTING) -> str:
     """Without what is nested deepest, since ziamath's time doubles with each level."""
     kept, depth, cost = [], 0, 0
-    for piece in re.split(r"(\\left[(|]|\\right[)|]|\\begin\{cases\}|\\end\{cases\}|\\.|[{}])", latex):
+    for piece in re.split(r"(\\left\\?[(|]|\\right\\?[)|]|\\(?:begin|end)\{\w+\}|\\.|[{}])", latex):
         opens = piece.startswith(("{", r"\left", r"\begin"))
         depth -= piece.startswith(("}", r"\right", r"\end"))
         if depth < most:

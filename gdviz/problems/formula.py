@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from gdviz.arrays import Floats, Mask
+from gdviz.errors import InputError
 from gdviz.formula.calculus import Calculus, calculus_of
 from gdviz.formula.compiling import Function
 from gdviz.formula.functions import KINKED
-from gdviz.formula.printing import show
 from gdviz.formula.reading import Formula
 from gdviz.formula.tree import nodes
-from gdviz.notation import rounded_point, symbol
+from gdviz.formula.typesetting import function_text
+from gdviz.notation import rounded_point
 from gdviz.problems.layout import Layout, Leaves
 from gdviz.problems.problem import Estimator, HasVariables, Report
 from gdviz.problems.settings import Setting, Values
@@ -38,6 +39,8 @@ class FormulaProblem(Symbolic):
     def __init__(self, text: str, sliders: Mapping[str, float] | None = None) -> None:
         self.calculus = calculus_of(text)
         self.formula = self.calculus.formula
+        if self.formula.constraints:
+            raise InputError("gdviz reads these constraints, but cannot yet keep a run within them.")
         self.sliders = {name: float((sliders or {}).get(name, 1)) for name in self.formula.sliders}
         self.name, self.title, self.variables = self.formula.name, text, self.formula.variables
         self.layout, self.cost = Layout(((),) * len(self.variables)), len(list(nodes(self.formula.computed)))
@@ -72,7 +75,7 @@ class FormulaProblem(Symbolic):
     @cached_property
     def report(self) -> Report:  # type: ignore[override]
         """Without the window's typeset formula and sliders, a misreading would go unseen."""
-        reading = f"{symbol(self.name)}({', '.join(map(symbol, self.variables))}) = {show(self.formula.typed, 'text')}"
+        reading = function_text(self.formula)
         return Report({"read_as": reading} | ({"sliders": self.sliders} if self.sliders else {}))
 
     def value(self, leaves: Leaves) -> float:

@@ -11,11 +11,14 @@ from collections.abc import Callable, Iterable, Iterator
 
 from gdviz.errors import InputError
 from gdviz.formula.ambiguities import AmbiguityError
-from gdviz.formula.lexer import undecorated
-from gdviz.formula.parser import passage_of
-from gdviz.formula.reading import EQUALS, read_curve_formula, read_formula, read_header
+from gdviz.formula.decoration import undecorated
+from gdviz.formula.functions import WHOLE_WORDS
+from gdviz.formula.lexer import passage_of
+from gdviz.formula.reading import read_curve_formula, read_formula
+from gdviz.formula.statements import EQUALS
 from gdviz.formula.tokens import Passage
 from gdviz.formula.tree import Span
+from gdviz.formula.written import read_header
 from gdviz.optim.rules import read_rule, right_sides
 from gdviz.optim.schedules import SCHEDULE, SCHEDULED_RATE
 
@@ -25,17 +28,15 @@ _Edit = tuple[Span, str]
 def formula(text: str) -> str:
     def passages() -> list[Passage]:
         plain = undecorated(text)
-        _, declared, equals = read_header(plain)
-        return [passage_of(plain, declared, span=(equals[1], len(text)))]
+        declared, start = _header(plain)
+        return [passage_of(plain, declared, span=(start, len(text)))]
 
     return _respelled(text, passages, read_formula)
 
 
 def curve(text: str, features: tuple[str, ...]) -> str:
     def passages() -> list[Passage]:
-        equals = EQUALS.search(text)
-        start = equals.end() if equals else 0
-        declared = read_header(undecorated(text))[1] if "(" in text[:start] else []
+        declared, start = _header(undecorated(text))
         return [passage_of(text, [*declared, *features], span=(start, len(text)))]
 
     return _respelled(text, passages, lambda text: read_curve_formula(text, features))
@@ -55,6 +56,14 @@ def schedule(text: str) -> str:
         return text
     start = f"{SCHEDULED_RATE} = "
     return rule(start + text, SCHEDULED_RATE).removeprefix(start)
+
+
+def _header(text: str) -> tuple[tuple[str, ...], int]:
+    """The names that it declares, and where the expression starts."""
+    if not (sign := EQUALS.search(text)):
+        return (), 0
+    header = read_header(text, (0, sign.start()))
+    return header[1] if header else (), sign.end()
 
 
 def _respelled(text: str, passages: Callable[[], Iterable[Passage]], read: Callable[[str], object]) -> str:
@@ -95,6 +104,13 @@ def _edits(passage: Passage, at: int) -> Iterator[_Edit]:
         yield (passage.tokens[at - 1].span[1], token.span[0]), " "
     if token.kind == "order":
         yield token.span, " "
+    elif token.kind == "iterated" and typed == "Σ":
+        yield token.span, " Sigma" if passage.kind(at + 1) == "_" else " Sigma "
+    elif token.kind == "function" and typed in WHOLE_WORDS and typed[-1] in passage.known:
+        # With a variable r, tr(x) was t·r·x.
+        yield (token.span[1], token.span[1]), "*"
+    elif token.kind == "name" and re.fullmatch("(?i)minimi[sz]e", typed) and passage.is_undeclared(at):
+        yield token.span, f"{typed}_1"
     elif token.text == "|":
         single = re.sub(r"\\\||[‖∣]|\\[vV]ert", "|", typed).replace("Vert", "vert")
         is_doubled = at > 0 and passage.tokens[at - 1].text == "|" and not passage.gap(at)

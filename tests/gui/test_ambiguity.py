@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 
 @pytest.mark.parametrize(
     ("text", "words", "underlined"),
-    [("1 + e^2x", "e^(2x) or e^2*x", "e^2x"), ("1/2 x^T A x", "no transpose", "^T"), ("||x||", "no norm", "||x||")],
+    [("1 + e^2x", "e^(2x) or e^2*x", "e^2x"), ("1/2 x^T A x", "not defined", "A"), ("||x||", "its size", "x")],
 )
 def test_the_readings_show_whole_beside_the_formula(launch, text, words, underlined):
     app = launch()
