@@ -16,6 +16,8 @@ MAX_FRAMES = 10_000
 
 PathLike = str | os.PathLike[str]
 Number = float | str
+Span = tuple[float | None, float | None]
+"""`None` leaves an end open."""
 
 
 class Flag(NamedTuple):

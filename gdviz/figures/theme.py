@@ -42,7 +42,9 @@ class Theme:
     relief: float = 1.0
     """How strongly the ground is shaded."""
 
-    def pen(self, colour: int) -> Pen:
+    def pen(self, colour: int | str) -> Pen:
+        if isinstance(colour, str):
+            return self.pen(0)._replace(colour=colour)
         lap, place = divmod(colour, len(self.runs))
         pattern = colour if self.patterned else lap
         shape = _SHAPES[(pattern + colour // len(_DASHES) * self.patterned) % len(_SHAPES)]

@@ -7,6 +7,7 @@ from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar, cast
 
 from gdviz.figures.marks import Box, Entry, Figure, Pair
 from gdviz.figures.theme import Pen, Theme
+from gdviz.options import Span
 from gdviz.problems.problem import HasVariables, Problem
 from gdviz.scene.results import Result, RunResult
 from gdviz.scene.scene import Scene
@@ -105,6 +106,8 @@ class Frame:
     colour_bar: bool = True
     axis_names: tuple[str, str] = ("", "")
     """In place of the usual ones, for the surface, which has no `Figure.axes` to rename."""
+    limits: tuple[Span, Span] = ((None, None), (None, None))
+    """Of a plot against the step, across and up, in the data's own values."""
 
     @property
     def headroom(self) -> float:
@@ -144,7 +147,9 @@ class Frame:
         return toggle.name in self.scene.display.overlays
 
     def pen(self, run: RunResult) -> Pen:
-        return self.theme.pen(run.run.colour)
+        if isinstance(colour := run.run.colour, str) and self.theme.patterned:
+            return self.theme.pen(run.index)._replace(colour=colour)
+        return self.theme.pen(colour)
 
     def step_of(self, run: RunResult) -> int:
         """Where the run stands. While a step is walked through, it has not yet been taken."""

@@ -14,10 +14,10 @@ from PySide6.QtGui import QImage, QPainter
 from gdviz.errors import InputError
 from gdviz.figures.view import Immediate
 from gdviz.files import replacing, writing
-from gdviz.render.buffers import as_array
+from gdviz.render.buffers import as_array, encode_png
 from gdviz.render.frames import frame_paths, old_tail
 from gdviz.render.painter import CachingPainter
-from gdviz.render.stills import Picture, encode_png
+from gdviz.render.stills import Picture
 from gdviz.scene.results import Result
 from gdviz.scene.scene import with_display
 

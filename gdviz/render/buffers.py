@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from PySide6.QtCore import QBuffer, QIODevice
 from PySide6.QtGui import QImage, QPainterPath, QPolygonF
 
 import gdviz.render.qt  # noqa: F401 (chooses pyqtgraph's binding)
@@ -32,3 +33,11 @@ def as_array(image: QImage) -> NDArray[np.uint8]:
     """A view, valid while the image lives."""
     pixels: NDArray[np.uint8] = functions.ndarray_from_qimage(image)
     return pixels
+
+
+def encode_png(image: QImage) -> bytes:
+    buffer = QBuffer()
+    buffer.open(QIODevice.OpenModeFlag.WriteOnly)
+    # Qt reads a PNG's "quality" as less compression; this is several times faster than its default.
+    image.save(buffer, "PNG", 70)  # type: ignore[call-overload]
+    return bytes(buffer.data().data())

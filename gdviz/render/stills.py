@@ -14,6 +14,7 @@ from gdviz.figures.theme import LIGHT, THEMES, Theme
 from gdviz.figures.view import Frame, Immediate, Store
 from gdviz.figures.views import find_view, panes_of
 from gdviz.options import ExportOptions
+from gdviz.render.buffers import encode_png
 from gdviz.render.painter import paint_page
 from gdviz.scene.results import Result
 
@@ -72,14 +73,6 @@ def _paint(device: QPaintDevice, page: Page, theme: Theme, scale: float) -> None
 def as_image(page: Page, picture: Picture) -> QImage:
     _paint(image := picture.blank(), page, picture.theme, picture.scale)
     return image
-
-
-def encode_png(image: QImage) -> bytes:
-    buffer = QBuffer()
-    buffer.open(QIODevice.OpenModeFlag.WriteOnly)
-    # Qt reads a PNG's "quality" as less compression; this is several times faster than its default.
-    image.save(buffer, "PNG", 70)  # type: ignore[call-overload]
-    return bytes(buffer.data().data())
 
 
 def as_png(page: Page, picture: Picture) -> bytes:

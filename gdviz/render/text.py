@@ -1,16 +1,22 @@
-"""Text in the bundled faces: its width, and how it is painted."""
+"""Text in the bundled faces: its width, and how it is painted. LaTeX between dollar signs is typeset."""
 
 import math
 import re
+from bisect import bisect
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPaintEngine, QPainter, QPainterPath, QPen
 
 from gdviz.figures.marks import Face, Text
+from gdviz.formula.mathmode import pieces_of
 from gdviz.notation import printable
+from gdviz.render.mathematics import math_outline
 from gdviz.render.qt import MATH, SANS, bundled_font
 
+MATH_BESIDE_SANS = 1.12
+"""The mathematical face has smaller letters than the other at one size."""
 _FONT_PIXELS = 48
 _HALO = 1.6
 _LONE_LETTER = re.compile(r"((?<![A-Za-zÀ-ɏ'’])[A-Za-zα-ω]\u0302?(?![A-Za-zÀ-ɏ]))")
@@ -28,31 +34,50 @@ def _font(face: Face, is_italic: bool = False) -> QFont:
     return font
 
 
+class _Layout(NamedTuple):
+    spans: tuple[tuple[float, QFont, str], ...]
+    """Each stretch in one font, with its left edge."""
+    mathematics: QPainterPath
+    width: float
+
+
 @lru_cache(maxsize=2048)
-def _spans(text: str, face: Face) -> tuple[tuple[tuple[float, QFont, str], ...], float]:
-    """Each stretch in one font with its left edge, and the whole width."""
-    spans, left = [], 0.0
-    for index, part in enumerate(_LONE_LETTER.split(text) if face == "math" else [text]):
-        if part:
-            spans.append((left, font := _font(face, index % 2 == 1), part))
-            left += QFontMetricsF(font).horizontalAdvance(part)
-    return tuple(spans), left
+def _layout(text: str, face: Face) -> _Layout:
+    spans, mathematics, left = [], QPainterPath(), 0.0
+    mathematics.setFillRule(Qt.FillRule.WindingFill)
+    for piece in pieces_of(text):
+        size = _FONT_PIXELS * (1 if face == "math" else MATH_BESIDE_SANS)
+        if piece.latex and (outline := math_outline(piece.latex, size)):
+            mathematics.addPath(outline.path.translated(left, 0))
+            left += outline.width
+            continue
+        for index, part in enumerate(_LONE_LETTER.split(piece.text) if face == "math" else [piece.text]):
+            if part:
+                spans.append((left, font := _font(face, index % 2 == 1), part))
+                left += QFontMetricsF(font).horizontalAdvance(part)
+    return _Layout(tuple(spans), mathematics, left)
 
 
 def text_width(text: str, size: float, face: Face = "sans") -> float:
-    return _spans(text, face)[1] * size / _FONT_PIXELS
+    return _layout(text, face).width * size / _FONT_PIXELS
 
 
 def elided(text: str, size: float, width: float, face: Face = "sans") -> str:
     if text_width(text := printable(text), size, face) <= width:
         return text
-    return QFontMetricsF(_font(face)).elidedText(text, Qt.TextElideMode.ElideRight, width * _FONT_PIXELS / size)
+    # A formula goes whole or not at all.
+    parts = [part for piece in pieces_of(text) for part in ([piece.text] if piece.latex else piece.text)]
+
+    def cut(count: int) -> str:
+        return "".join(parts[:count]) + "…"
+
+    fitting = bisect(range(len(parts)), width, key=lambda count: text_width(cut(count), size, face))
+    return cut(fitting - 1) if fitting else ""
 
 
 def _outline(mark: Text) -> QPainterPath:
-    path = QPainterPath()
-    path.setFillRule(Qt.FillRule.WindingFill)
-    for left, font, part in _spans(mark.text, mark.face)[0]:
+    path = QPainterPath(_layout(mark.text, mark.face).mathematics)
+    for left, font, part in _layout(mark.text, mark.face).spans:
         path.addText(QPointF(left, 0), font, part)
     return path
 
@@ -66,8 +91,10 @@ def paint_text(painter: QPainter, mark: Text) -> None:
     if is_svg:
         # An SVG only names its fonts. Outlines look the same anywhere, and the clear text on them can be searched.
         painter.fillPath(_outline(mark), QColor(mark.colour))
+    elif not (mathematics := _layout(mark.text, mark.face).mathematics).isEmpty():
+        painter.fillPath(mathematics, QColor(mark.colour))
     painter.setPen(QColor("transparent" if is_svg else mark.colour))
-    for left, font, part in _spans(mark.text, mark.face)[0]:
+    for left, font, part in _layout(mark.text, mark.face).spans:
         painter.setFont(font)
         painter.drawText(QPointF(left, 0), part)
 
