@@ -14,6 +14,8 @@ import gdviz
 from gdviz.render.qt import MATH, SANS, SYMBOLS, bundled_font, platform_options
 from tests.support import HERE, rgb
 
+pytestmark = pytest.mark.usefixtures("qapp")
+
 ROOT = HERE.parent
 NOTATION = "∇‖←≈≤ᵀ⋯⌘⇧⌥⌃αωΩ₀₉⁰⁹⁻Жğ"
 
