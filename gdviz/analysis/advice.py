@@ -10,6 +10,7 @@ from gdviz.optim.critical import examine, examine_across
 from gdviz.optim.method import Method
 from gdviz.optim.outcomes import Outcome
 from gdviz.optim.probing import falls_forever, rise
+from gdviz.optim.rules import GOAL
 from gdviz.optim.solvers.newton import newton
 from gdviz.optim.trace import Trace
 from gdviz.problems.problem import HasHessian, Limits
@@ -90,6 +91,7 @@ def curvatures(problem: HasHessian, point: Floats) -> tuple[Floats, Floats] | No
 def stable_limit(problem: HasHessian, method: Method, point: Floats) -> tuple[str, float] | None:
     """The rate above which the method is unstable near the point, as a formula and a number."""
     is_plain = method.is_elementwise and not method.schedule and method.optimizer.is_built_in
+    is_plain &= not (method.clip or method.decay)
     if not is_plain or method.optimizer.name not in _EDGES or not (found := curvatures(problem, point)):
         return None
     steepest = -found[0][0] if method.maximize else found[0][-1]
@@ -105,6 +107,8 @@ def _better_elsewhere(run: FinishedRun, limits: Limits) -> str:
     if (run.outcome == Outcome.MINIMUM) != (sign > 0):
         if run.steps and run.method.direction is newton and run.method.search == "none":
             return "Newton's method heads for any point of zero slope. Add search=armijo to keep it on course."
+        if run.steps and run.method.optimizer.is_built_in and run.method.optimizer.name == "barzilai-borwein":
+            return "Like Newton's method, it heads for any point of zero slope. Try another start or first rate."
         return f"The gradient is zero on a {run.outcome}, so the run stops there. Shift the start a little."
     peers = [each for each in within(run.problem, limits) if each.kind == run.outcome]
     if not peers:
@@ -193,7 +197,9 @@ def _held_back(run: FinishedRun) -> str:
         if run.outcome == Outcome.STALLED or run.gradient_norms[-1] > 1e-3 * np.nanmax(run.gradient_norms):
             return f"The schedule has shrunk the rate to {rounded(run.rates[-1], 3)}, before the run could arrive."
         return ""
-    if method.optimizer.is_built_in and method.values.get("weight_decay"):
+    if method.has_goal and abs(run.values[-1] - (goal := float(method.values[GOAL.name]))) <= 1e-9 * np.ptp(run.values):
+        return f"{run.problem.name} has reached f_star = {rounded(goal)}, where the steps vanish."
+    if method.pull:
         remedy = Trials(run).best([Change("set weight_decay=0", {"weight_decay": 0.0})])
         return remedy and f"Weight decay pulls towards the origin, so the run settles short. {remedy}"
     return ""

@@ -99,6 +99,10 @@ def slips(solver: Solver, before: State, given: Floats, truth: Floats, wrong: Ma
         yield "the second coordinate uses the already updated first one", np.array([truth[0], after(halfway)[1]])
     if method.recipe.state and done:
         yield "the rule's memory of earlier steps is left out", after(before._replace(slots=solver.first().slots))
+    for setting in method.optimizer.treatments:
+        if method.values[setting.name] != setting.default:
+            plain = method.with_values(**{setting.name: setting.default}).solver(problem, point.tolist(), solver.seed)
+            yield f"{setting.name} is left out", problem.layout.join(plain.advance(before, 1)[0].x)
     if (np.abs(given - truth) <= 1e-5 * np.abs(truth)).all():
         yield "it agrees to five digits or more, so rounding along the way or float32 may explain it", given
     ratio = float((given - point) @ move / (move @ move))

@@ -10,17 +10,22 @@ from gdviz.analysis.arithmetic import digits_and_sign, is_rounded, without_noise
 from gdviz.arrays import Floats
 from gdviz.formula.printing import Style, latex_text, show, show_name, show_number
 from gdviz.formula.reading import Formula
-from gdviz.formula.tree import Node, names, size
+from gdviz.formula.tree import Node, named, names, size, substitute
 from gdviz.formula.typesetting import readable_partial
 from gdviz.notation import rounded, rounded_point, symbol
+from gdviz.optim.rules import REDUCTIONS
 from gdviz.optim.searches import Trial
 from gdviz.optim.solver import Explanation, Working
+from gdviz.optim.unrolling import spelled_out
 from gdviz.problems.formula import Symbolic
 from gdviz.problems.problem import HasVariables, Problem
 
 _LONGEST_PARTIAL = 28
 _MOST_TRIALS = 12
 _NETWORK_COORDINATES = 3
+_MOST_TERMS = 6
+"""A reduction over more coordinates shows only its result."""
+_WHOLE_X = "#x"
 
 
 class Line(NamedTuple):
@@ -99,6 +104,11 @@ class _Narrator:
         self.style: Style = style
         self.latex = style == "latex"
         self.taken = {name for working in explanation.workings for name in (working.target, *working.inputs)} - {"x"}
+        self.calls: dict[str, Node] = {}
+        """Each reduction and grad(…) as it was typed, by the name that it has in the equations."""
+        for working in explanation.workings:
+            if working.target.startswith("#") and working.target not in self.calls:
+                self.calls[working.target] = substitute(working.tree, self.calls | {"x": named(_WHOLE_X)})
 
     def number(self, value: float) -> str:
         return show_number(float(value), self.style, self.digits)
@@ -120,16 +130,29 @@ class _Narrator:
         # A variable called m must not be confused with Adam's m.
         variable = self.variables[index] if self.variables[index] not in self.taken else "theta"
 
-        def rename(name: str) -> str:
-            return variable if name == "x" else name
+        def shown(tree: Node) -> str:
+            spelling = {"x": variable, _WHOLE_X: "x"}
+            return show(substitute(tree, self.calls), self.style, rename=lambda name: spelling.get(name, name))
 
-        equation = show(working.tree, self.style, rename=rename)
+        tree, result = working.tree, float(working.results[index])
+        if tree.op in (*REDUCTIONS, "grad"):
+            return self.call(shown(named(working.target)), working, result)
+        equation = shown(tree)
         if working.target:
             arrow = r"\leftarrow" if self.latex else "←"
-            sign = arrow if working.target in working.inputs else "="
-            equation = f"{show_name(rename(working.target), self.style)} {sign} {equation}"
-        values = {name: float(working.inputs[name][index]) for name in names(working.tree)}
-        return self.worked(equation, working.tree, values, float(working.results[index]))
+            equation = f"{shown(named(working.target))} {arrow if working.target in working.inputs else '='} {equation}"
+        return self.worked(equation, tree, {name: float(working.inputs[name][index]) for name in names(tree)}, result)
+
+    def call(self, equation: str, working: Working, result: float) -> Line:
+        count, tree = len(working.results), working.tree
+        if tree.op == "grad" or count > _MOST_TERMS:
+            return Line(equation, "", self.number(result))
+        entries = [{name: f"{name} {index}" for name in names(tree)} for index in range(count)]
+        terms = [substitute(tree, {name: named(own) for name, own in entry.items()}).args for entry in entries]
+        values = {
+            own: float(working.inputs[name][at]) for at, entry in enumerate(entries) for name, own in entry.items()
+        }
+        return self.worked(equation, spelled_out(tree.op, terms), values, result)
 
     def worked(self, equation: str, tree: Node, values: Mapping[str, float], result: float) -> Line:
         shown, sign = digits_and_sign(tree, values, result, self.digits)
@@ -170,11 +193,12 @@ def _remarks(explanation: Explanation, digits: int) -> Iterator[str]:
     if explanation.notes and solver.method.sign < 0:
         name = solver.problem.name
         yield f"To climb {name}, the direction descends −{name}: in its working, g and H are those of −{name}."
+    yield from _treatments(explanation, digits)
     for formula, value in explanation.notes:
         yield formula if value is None else f"{formula} = {_quantity(np.asarray(value), digits)}"
     search, sign = solver.method.search, solver.method.sign
     if search != "none" and not trials:
-        yield "This direction does not lead downhill, so the line search keeps the rate as it is."
+        yield "A higher rate does not lead downhill here, so the line search keeps the rate as it is."
     if len(trials) > _MOST_TRIALS:
         yield f"{len(trials) - _MOST_TRIALS} earlier trials were rejected."
     for trial in trials[-_MOST_TRIALS:]:
@@ -184,6 +208,21 @@ def _remarks(explanation: Explanation, digits: int) -> Iterator[str]:
         else:
             why = "the best along the line" if trial.accepted else "the slope is not zero"
             yield f"{tried}: {solver.problem.name} = {rounded(sign * trial.value, digits)}, {verdict}: {why}."
+
+
+def _treatments(explanation: Explanation, digits: int) -> Iterator[str]:
+    """What the equations do not show."""
+    solver = explanation.solver
+    method, name = solver.method, solver.problem.name
+    if not solver.estimator.exact and method.recipe.demand.probes:
+        yield "The gradient at another point is estimated from the same random draw as g."
+    if not solver.estimator.exact and "f" in method.recipe.given:
+        yield f"f is the true value of {name}, and no estimate."
+    if explanation.notes and method.clip:
+        yield f"In the direction's working, g is scaled to a norm of at most {rounded(method.clip, digits)}."
+    if method.decay and not method.is_elementwise:
+        decayed = f"{name} {'+' if method.sign > 0 else '−'} {rounded(method.decay / 2, digits)}‖x‖²"
+        yield f"With weight decay the objective is {decayed}, and the values that follow are its own."
 
 
 def _against_bound(trial: Trial, sign: int, digits: int) -> str:

@@ -32,6 +32,8 @@ _FIRST_SHARE = 0.55
 class _Trial(NamedTuple):
     is_stable: bool
     has_arrived: bool
+    has_succeeded: bool
+    """It arrived at what it sought, and not on a saddle or the opposite."""
     fall: float
     tail: Floats
     """The last three points."""
@@ -53,6 +55,9 @@ def choose_rate(
     def lowered(top: float, steps: int) -> float:
         return next((each for each in _ladder(top)[:_MOST_LOWERINGS] if trial(each, steps).is_stable), top)
 
+    if rates := _lucky_rates(problem, method, start, limits):
+        succeeding = (each for each in rates if trial(each).has_succeeded)
+        return next(succeeding, None) or max(rates, key=lambda each: _merit(trial(each), trial(rates[0])))
     if method.search != "none" and not method.recipe.state:
         return _first_trial(trial, problem, start, limits)
     if not method.has_natural_rate:
@@ -62,6 +67,8 @@ def choose_rate(
     steps = min(stopping.steps, _LONGEST_TRIAL if is_cheap(problem) else _USUAL_STEPS)
     if steps != _USUAL_STEPS or method.has_natural_rate:
         rate = lowered(rate, steps)
+    if method.recipe.is_normalized and rate < suggested and not trial(rate, steps).has_arrived:
+        rate = _highest_stable(lambda each: trial(each, steps), rate)
     if steps < stopping.steps and rate < suggested / 4 and not trial(rate, steps).has_arrived:
         # Such a rule keeps its pace at the bottom, so the way there has to last for the whole run.
         return _ladder(rate * steps / stopping.steps)[0]
@@ -71,6 +78,36 @@ def choose_rate(
 def _is_part_of_the_method(method: Method) -> bool:
     """Newton's full step, or the factor of a schedule that has its own numbers."""
     return method.direction is newton or is_factor(str(method.values.get("schedule", "constant")))
+
+
+def _lucky_rates(problem: Problem, method: Method, start: Sequence[float], limits: Limits) -> list[float]:
+    """Rates to try in turn, for the rules that size their own steps. With those, a lower rate need be no safer."""
+    if not method.optimizer.is_built_in or method.search != "none":
+        return []
+    if method.has_goal:
+        return [1.0, 0.5, 0.2, 0.1, 0.05]
+    with np.errstate(all="ignore"):
+        usual = _LONGEST_STEP * norms(np.ptp(limits, axis=1)) / norms(problem.gradients(np.array(start, dtype=float)))
+    if method.optimizer.name != "barzilai-borwein" or not 1e-280 < usual < 1e280:
+        return []
+    # Only the first step has this rate, and it should end where f is convex.
+    factors = 1.25 ** np.array([-2, -1, 0, 1, 2, 3, 4, 5, 6, -4, -6, -9, -12])
+    return list(dict.fromkeys(float(f"{usual * each:.{digits}g}") for digits in (1, 2) for each in factors))
+
+
+def _merit(trial: _Trial, first: _Trial) -> tuple[bool, bool, float]:
+    """The first choice stands, unless another gets clearly lower."""
+    return trial.fall > 0, trial.is_stable, trial.fall + (0.01 * abs(first.fall) if trial is first else 0)
+
+
+def _highest_stable(trial: Callable[[float], _Trial], low: float) -> float:
+    """Steps of one length swing once they arrive, and a round rate that avoids this may get only half the way."""
+    high = _ladder(2.6 * low)[0]
+    for _ in range(5):
+        middle = float(f"{math.sqrt(low * high):.2g}")
+        is_better = trial(middle).is_stable and trial(middle).fall >= trial(low).fall
+        low, high = (middle, high) if is_better else (low, middle)
+    return low
 
 
 def _first_trial(trial: Callable[[float], _Trial], problem: Problem, start: Sequence[float], limits: Limits) -> float:
@@ -103,8 +140,8 @@ def _trial(problem: HasVariables, method: Method, start: Sequence[float], stoppi
     # Where f has no floor, running away is what a good rate does. Noise and kinks keep a run swinging at any rate.
     is_flung = outcome == Outcome.DIVERGED and fall <= 0
     is_swinging = outcome == Outcome.OSCILLATING and problem.smooth and solver.estimator.exact
-    tail = trace.points[-3:]
-    return _Trial(not (is_flung or is_swinging), outcome in _ARRIVED, fall, tail)
+    tail, goal = trace.points[-3:], Outcome.MAXIMUM if method.maximize else Outcome.MINIMUM
+    return _Trial(not (is_flung or is_swinging), outcome in _ARRIVED, outcome == goal, fall, tail)
 
 
 def suggest_rate(problem: Problem, method: Method, start: Sequence[float], limits: Limits, seed: int) -> float:
@@ -123,9 +160,15 @@ def suggest_rate(problem: Problem, method: Method, start: Sequence[float], limit
         states = solver.advance(first := solver.first(), steps).after(first)
         return np.array(states.column("x")).reshape(steps + 1, -1)
 
+    def first_stride(rate: float) -> float:
+        if "i" in method.recipe.given and method.optimizer.is_built_in:
+            # Its first step is along one coordinate, which may be the flattest.
+            return rate * float(norms(problem.gradients(np.array(start, dtype=float))))
+        return float(norms(np.diff(trial_run(rate, 1), axis=0))[0])
+
     with np.errstate(all="ignore"):
         # On a faint slope, a step at a rate of 1 is lost in the rounding of x.
-        lengths = (float(norms(np.diff(trial_run(probe, 1), axis=0))[0]) / probe for probe in (1.0, 1e12, 1e24, 1e36))
+        lengths = (first_stride(probe) / probe for probe in (1.0, 1e12, 1e24, 1e36))
         unit_step = next(filter(None, lengths), 0.0)
         if not 0 < unit_step < math.inf:
             return method.rate

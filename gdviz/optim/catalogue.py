@@ -16,6 +16,7 @@ from gdviz.optim.rules import Rule, built_in_rule, read_rule
 RULES = (
     *("gd", "momentum", "nesterov", "adagrad", "rmsprop", "adadelta", "adam", "adamw", "amsgrad"),
     *("adamax", "nadam", "radam", "lion", "qhm", "qhadam"),
+    *("normalized", "polyak", "barzilai-borwein", "sam", "coordinate"),
 )
 
 

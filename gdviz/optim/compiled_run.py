@@ -13,7 +13,7 @@ from gdviz.optim.kernel import function_source, is_compiled, machine_code, spell
 from gdviz.optim.kernel_step import MOST_STATEMENTS, Step, callee, calls_library, constants_of, numbered, whole_step
 from gdviz.optim.solver import Solver
 from gdviz.optim.stopping import RUNNING, Stopping
-from gdviz.problems.formula import Symbolic, noise_draws
+from gdviz.problems.formula import Symbolic
 from gdviz.problems.state import Measurements, State
 
 SHORT_RUN = 10_000
@@ -51,7 +51,7 @@ def _source(step: Step) -> str:
     fading = _fading(statements, {names[name] for name in step.constants}, names["t"], {value, *gradient, *state})
     body = [
         f"{names['t']} = v0 + 1.0",
-        *(f"{names[draw]} = inputs[{len(held) + i} + {size}*row]" for i, draw in enumerate(step.draws)),
+        *(f"{names[draw]} = inputs[{len(held) + i} + {len(step.draws)}*row]" for i, draw in enumerate(step.draws)),
         *(
             f"if not abs({each.target}) <= {fading[each.target]}: {line}" if each.target in fading else line
             for each, line in zip(statements, spelled(statements), strict=True)
@@ -123,7 +123,7 @@ class CompiledRun:
         count = min(_BLOCK // (1 + size // 4), until - state.step)
         inputs = np.array([state.step, RUNNING, *state.x, *state.gradient, *state.slots, *self._constants], dtype=float)
         if self._step.draws:
-            inputs = np.append(inputs, noise_draws(self._solver.seed, state.step + 1, count, size))
+            inputs = np.append(inputs, self._step.drawn(self._solver.seed, state.step + 1, count))
         numbers = np.empty((2 * size + 3) * count)
         machine_code(self._source).ctypes(numbers.ctypes.data_as(_DOUBLES), count, inputs.ctypes.data_as(_DOUBLES), 1.0)
         done, status, *held = inputs[: 2 + len(self._step.state)].tolist()
@@ -137,6 +137,7 @@ class CompiledRun:
             gradients = problem.gradients(points) if self._step.draws else gradients
             gradient_norms = norms(gradients)
         last = State(int(done), tuple(held[:size]), tuple(held[size : 2 * size]), tuple(held[2 * size :]), held[-1])
+        last = last._replace(calls=self._solver.method.recipe.calls)
         return StepBlock(Measurements(points, values, gradients, gradient_norms), rates, last, int(status))
 
 

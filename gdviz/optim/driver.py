@@ -67,7 +67,8 @@ def _stepped(
     states = states if state else states.after(first)
     rows, rates = monitor.measure(states, states[-1].step == stopping.steps), np.array(states.column("rate"), float)
     calls = {} if solver.method.is_elementwise else {"calls": np.array(states.column("calls"), float)}
-    rows = rows._replace(extras={**rows.extras, **solver.estimator.costs(states), **calls})
+    costs = solver.estimator.costs(states, solver.method.recipe.demand)
+    rows = rows._replace(extras={**rows.extras, **costs, **calls})
     status = _statuses(stopping, rows, rates, tail, not solver.estimator.exact)
     if not len(stops := np.flatnonzero(status)):
         return StepBlock(rows, rates, states[-1], RUNNING)
@@ -94,4 +95,5 @@ def _statuses(stopping: Stopping, rows: Measurements, rates: Floats, tail: Float
 def _verdict(solver: Solver, stopping: Stopping, tail: Floats, status: int, gradient_norm: Floats) -> Outcome:
     start, is_noisy = solver.problem.layout.join(solver.start), not solver.estimator.exact
     endings = Endings(start[None], tail[-1:], np.array([status]), gradient_norm, lambda _: tail[None], is_noisy)
+    endings = endings._replace(decay=solver.method.decay)
     return OUTCOMES[int(judge(solver.problem, stopping, solver.method.sign, endings)[0])]

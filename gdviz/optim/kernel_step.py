@@ -4,13 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+import numpy as np
+
+from gdviz.arrays import Floats
 from gdviz.formula.calculus import Calculus
 from gdviz.formula.compiling import Function, Program, Statement
 from gdviz.formula.tree import CONDITIONS, ZERO, Node, call, fold, named, substitute
 from gdviz.optim.method import Method
-from gdviz.optim.recipe import Recipe, unroll
+from gdviz.optim.recipe import Recipe
 from gdviz.optim.stopping import Stopping, StopTest, status_tree
-from gdviz.problems.formula import Symbolic
+from gdviz.optim.unrolling import unroll
+from gdviz.problems.formula import Symbolic, noise_draws
+from gdviz.problems.layout import Layout
 
 MOST_STATEMENTS = 600
 """Compiling cannot be interrupted, and a longer step would take many seconds."""
@@ -35,12 +40,17 @@ class Step:
     state: list[str]
     """x, the gradient estimate, then the rule's slots, the last of which is the rate used."""
     draws: list[str]
-    """This step's standard normals, if there is noise."""
+    """This step's standard normals, if there is noise. Those of the step before follow, if grad(…) needs them."""
     constants: list[str]
     next_state: list[Node]
     gradient: list[Node]
     value: Node
     status: Node
+
+    def drawn(self, seed: int, first: int, count: int) -> Floats:
+        """The draws of `count` steps from `first`, a row each."""
+        size = len(self.gradient)
+        return np.hstack([noise_draws(seed, first - lag, count, size) for lag in range(len(self.draws) // size)])
 
 
 def constants_of(problem: Symbolic, method: Method, stopping: Stopping) -> dict[str, float]:
@@ -51,23 +61,38 @@ def constants_of(problem: Symbolic, method: Method, stopping: Stopping) -> dict[
 
 @lru_cache(maxsize=64)
 def whole_step(calculus: Calculus, recipe: Recipe, test: StopTest, noisy: bool) -> Step:
-    formula = calculus.formula
-    rule, stop = unroll(recipe, len(formula.variables)), status_tree(test, len(formula.variables), noisy)
+    formula, size = calculus.formula, len(calculus.formula.variables)
+    rule, stop = unroll(recipe, Layout(((),) * size)), status_tree(test, size, noisy)
     sliders = {name: named(f"#slider {name}") for name in formula.sliders}
-    there = sliders | dict(zip(formula.variables, rule.next_x, strict=True))
-    value, *gradient = substitute(call("all", formula.computed, *calculus.partials), there).args
-    draws = [f"#draw {index}" for index in range(len(gradient) if noisy else 0)]
-    noisy_gradient = [
-        call("+", partial, call("*", named("noise"), named(draw)))
-        for partial, draw in zip(gradient, draws, strict=False)
-    ]
-    tested = dict(zip([*stop.x, *stop.before, *stop.g], [*rule.next_x, *map(named, rule.x), *gradient], strict=True))
-    tested |= {"f": value, "tol": named("#tol"), "rate": rule.next_slots[-1], "is_stochastic": named("noise")}
+    draws = [f"#draw {index}" for index in range(size * (2 if recipe.demand.probes else 1) if noisy else 0)]
+    answers: dict[str, Node] = {}
+
+    def answered(trees: list[Node]) -> list[Node]:
+        return list(substitute(call("all", *trees), answers).args) if answers else trees
+
+    def at(point: list[Node]) -> tuple[Node, ...]:
+        """The value, then the gradient."""
+        there = sliders | dict(zip(formula.variables, point, strict=True))
+        return substitute(call("all", formula.computed, *calculus.partials), there).args
+
+    def estimated(gradient: list[Node], draws: list[str]) -> list[Node]:
+        noises = [call("*", named("noise"), named(draw)) for draw in draws]
+        return [call("+", *pair) for pair in zip(gradient, noises, strict=True)] if noisy else gradient
+
+    for request in rule.requests:
+        value, *gradient = at(answered(request.argument))
+        found = [value] if request.op == "f" else estimated(gradient, draws[size:])
+        answers |= zip(request.answers, found, strict=True)
+    moved = answered([*rule.next_x, *rule.next_slots])
+    next_x, next_slots = moved[:size], moved[size:]
+    value, *gradient = at(next_x)
+    tested = dict(zip([*stop.x, *stop.before, *stop.g], [*next_x, *map(named, rule.x), *gradient], strict=True))
+    tested |= {"f": value, "tol": named("#tol"), "rate": next_slots[-1], "is_stochastic": named("noise")}
     return Step(
         [*rule.x, *rule.g, *rule.slots],
         draws,
         [*recipe.parameters, *(each.name for each in sliders.values()), "noise", "#tol"],
-        [*rule.next_x, *(noisy_gradient or gradient), *rule.next_slots],
+        [*next_x, *estimated(gradient, draws[:size]), *next_slots],
         gradient,
         value,
         substitute(stop.tree, tested),

@@ -10,8 +10,8 @@ from gdviz.errors import InputError, suggestion
 from gdviz.notation import rounded, symbol
 from gdviz.optim.catalogue import find_optimizer
 from gdviz.optim.directions import Direction
-from gdviz.optim.optimizer import Optimizer
-from gdviz.optim.recipe import NO_RECIPE, Recipe, recipe_of
+from gdviz.optim.optimizer import CLIP, WEIGHT_DECAY, Optimizer
+from gdviz.optim.recipe import NO_RECIPE, Recipe, Treatment, recipe_of
 from gdviz.optim.rules import Rule
 from gdviz.optim.schedules import SCHEDULE, check_rates, find_schedule, is_factor
 from gdviz.optim.solver import Solver
@@ -47,9 +47,31 @@ class Method:
     @cached_property
     def recipe(self) -> Recipe:
         """Without equations, unless the optimizer is a rule."""
-        return (
-            recipe_of(self.optimizer, self.schedule, self.maximize) if isinstance(self.optimizer, Rule) else NO_RECIPE
-        )
+        treatment = Treatment(self.maximize, bool(self.clip), bool(self.decay))
+        return recipe_of(self.optimizer, self.schedule, treatment) if isinstance(self.optimizer, Rule) else NO_RECIPE
+
+    @cached_property
+    def clip(self) -> float:
+        """0 for none."""
+        return self._treatment(CLIP)
+
+    @cached_property
+    def decay(self) -> float:
+        """The run's weight decay, and not one that its rule has for itself."""
+        return self._treatment(WEIGHT_DECAY)
+
+    def _treatment(self, setting: Setting) -> float:
+        value = self.values[setting.name] if setting in self.optimizer.treatments else 0.0
+        return 0.0 if isinstance(value, str) else value
+
+    @property
+    def pull(self) -> float:
+        """The weight decay that holds the run short of a minimum: the run's, or AdamW's."""
+        return self.decay or float(self.values.get(WEIGHT_DECAY.name, 0) if self.optimizer.is_built_in else 0)
+
+    @property
+    def has_goal(self) -> bool:
+        return isinstance(self.optimizer, Rule) and self.optimizer.has_goal
 
     @property
     def direction(self) -> Direction | None:
@@ -76,7 +98,8 @@ class Method:
     @property
     def has_natural_rate(self) -> bool:
         """A rate of 1 is right whatever the problem."""
-        return bool(self.direction) or self.search != "none" or is_factor(str(self.values.get("schedule", "constant")))
+        is_scaled = self.direction or self.search != "none" or (self.has_goal and self.optimizer.is_built_in)
+        return bool(is_scaled) or is_factor(str(self.values.get("schedule", "constant")))
 
     @property
     def constants(self) -> list[float]:
@@ -129,15 +152,21 @@ def parse_spec(text: str) -> tuple[str, dict[str, Value]]:
 
 def settings_table(rule: Optimizer, schedule: Rule | None, problem: Problem, steps: int) -> tuple[Setting, ...]:
     if not isinstance(rule, Rule):
-        return *rule.settings, *problem.settings
+        return *rule.settings, *rule.treatments, *problem.settings
     own = [each for each in (schedule.settings if schedule else ()) if each.name != "lr"]
     own = [replace(each, default=float(max(steps, 1))) if each.scale == "steps" else each for each in own]
     search = [replace(_SEARCH, default=rule.search)] if isinstance(problem, HasVariables) else []
-    table = (*rule.settings, SCHEDULE, *own, *search, *problem.settings)
+    table = (*rule.settings, SCHEDULE, *own, *search, *rule.treatments, *problem.settings)
     names = [each.name for each in table]
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise InputError(f"The rule {rule.name} has a parameter {twice}, and so has this run. Rename it in the rule.")
     return table
+
+
+def _untreatable(optimizer: Optimizer, key: str) -> str:
+    if isinstance(optimizer, Rule):
+        return f"The rule {optimizer.name} computes a {key} of its own, so a run cannot set it. Rename it in the rule."
+    return f"{optimizer.name} builds its steps on the true function, so it takes no {key}. A rule such as gd does."
 
 
 def make_method(
@@ -150,6 +179,8 @@ def make_method(
     table = settings_table(rule, schedule, problem, steps)
     names = [each.name for each in table]
     for key in given:
+        if key not in names and key in (CLIP.name, WEIGHT_DECAY.name):
+            raise InputError(_untreatable(rule, key))
         if key not in names:
             raise InputError(
                 f"{rule.name} has no setting '{key}' here.{suggestion(key, names)} It has: {', '.join(names)}."

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 _NEGATIVE_RATE = "lr must be positive, not {}. To climb, use --maximize (Ascent in the window)."
 RATE = Setting("lr", 0.01, "Learning rate", low=0, brackets="()", scale="rate", below=_NEGATIVE_RATE)
+CLIP = Setting("clip", "none", "Scale the gradient down to at most this norm", ("none",), low=0, brackets="()")
+WEIGHT_DECAY = Setting("weight_decay", 0.0, "λ: add λx to the gradient, a pull towards the origin", low=0)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -24,6 +26,8 @@ class Optimizer:
     """Rules have none of their own."""
     needs: type = Problem
     """The capability without which it cannot run."""
+    treatments: tuple[Setting, ...] = ()
+    """Of CLIP and WEIGHT_DECAY, those that have a meaning for it. The oracle applies them for a solver."""
     text: str = ""
     """Its equations, if it is a rule."""
     is_built_in: bool = True

@@ -58,11 +58,13 @@ class Endings(NamedTuple):
     """For runs by index, their last TAIL points (all, if fewer), as (runs, points, variables)."""
     noisy: Mask | bool = False
     """The steps followed a random estimate of the gradient."""
+    decay: Floats | float = 0.0
+    """The steps had this weight decay."""
 
 
 def judge(problem: Problem, stopping: Stopping, sign: int, endings: Endings) -> Ints:
     """An index into OUTCOMES for each run. Callers silence NumPy's warnings."""
-    starts, ends, statuses, gradient_norms, tails, noisy = endings
+    starts, ends, statuses, gradient_norms, tails, noisy, decay = endings
     codes = np.full(len(ends), Outcome.STEP_LIMIT.code)
     if not isinstance(problem, HasVariables):
         # A network's weights are not at hand, but they start at unit scale, and only runaway ones give such a slope.
@@ -90,6 +92,8 @@ def judge(problem: Problem, stopping: Stopping, sign: int, endings: Endings) -> 
             is_open[level] = codes[level] == Outcome.STALLED.code
     if len(running := np.flatnonzero(is_open)):
         codes[running] = _unfinished(Tails(problem, sign, starts[running], tails(running)), noisy[running])
+    if np.any(decay) and len(held := np.flatnonzero(_rest_on_decay(problem, stopping, sign, endings, codes))):
+        codes[held] = _at_rest(problem, sign, *of(held), _UNFINISHED)
     is_adrift = (
         (codes == Outcome.STALLED.code) | (codes == Outcome.STEP_LIMIT.code) | (codes == Outcome.OSCILLATING.code)
     )
@@ -104,6 +108,14 @@ def kinds(nearby: Nearby) -> Ints:
         [Outcome.SADDLE.code, Outcome.MINIMUM.code, Outcome.MAXIMUM.code],
         Outcome.STATIONARY.code,
     )
+
+
+def _rest_on_decay(problem: HasVariables, stopping: Stopping, sign: int, endings: Endings, codes: Ints) -> Mask:
+    """Runs that seem to have arrived, but where the decay cancels the slope. They would never get any closer."""
+    arrived = [each.code for each in (Outcome.MINIMUM, Outcome.MAXIMUM, Outcome.SADDLE, Outcome.STATIONARY)]
+    is_level = (endings.statuses == MET) & (stopping.test == "gradient")
+    left = sign * problem.gradients(endings.ends) + np.reshape(endings.decay, (-1, 1)) * endings.ends
+    return np.asarray(np.isin(codes, arrived) & ~is_level & (norms(left) < endings.gradient_norms / 2))
 
 
 def _broken(problem: HasVariables, ends: Floats) -> Ints:
@@ -150,11 +162,19 @@ def _at_rest(problem: HasVariables, sign: int, starts: Floats, ends: Floats, sha
         in_valley = _is_close(problem, starts[rest], ends[rest], across, shares[rest]) & ~across.regular
         codes[rest[in_valley]] = Outcome.STATIONARY.code
     if len(flat := np.flatnonzero(codes == Outcome.STATIONARY.code)):
-        codes[flat[on_plateau(problem, ends[flat], lengths[flat], sign)]] = Outcome.STALLED.code
+        is_false = on_plateau(problem, ends[flat], lengths[flat], sign)
+        is_false |= _flung_onto_slope(problem, sign, starts[flat], ends[flat])
+        codes[flat[is_false]] = Outcome.STALLED.code
     for radius in (1e-6, _SLIGHT):
         if len(rest := np.flatnonzero((codes == Outcome.STALLED.code) & (radius <= shares))):
             codes[rest[on_kink(problem, ends[rest], starts[rest], radius)]] = Outcome.STATIONARY.code
     return codes
+
+
+def _flung_onto_slope(problem: HasVariables, sign: int, starts: Floats, ends: Floats) -> Mask:
+    """Far up a valley the walls are so steep that its slope is lost in the Hessian's rounding."""
+    is_flung = (sign * rise(problem, starts, ends) > 0) & (norms(ends - starts) > norms(starts))
+    return np.asarray(is_flung & (norms(problem.gradients(ends)) > 1e-4 * norms(problem.gradients(starts))))
 
 
 def _is_close(problem: HasVariables, starts: Floats, ends: Floats, nearby: Nearby, shares: Floats) -> Mask:

@@ -1,28 +1,25 @@
-"""All the equations of one step, in order: ascent's sign, the schedule, then the rule."""
+"""All the equations of one step, in order: the schedule, ascent's sign, clipping and decay, then the rule."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from gdviz.formula.compiling import Function
+from gdviz.formula.parser import builtin
 from gdviz.formula.tree import Node, call, named, names, substitute
-from gdviz.optim.rules import Equation, Rule
+from gdviz.optim.rules import GOAL, Equation, Rule
 from gdviz.optim.schedules import SCHEDULED_RATE
+from gdviz.problems.problem import Demand
+
+_LENGTH = "#length of "
 
 
-class Unrolled(NamedTuple):
-    """One step as trees, over `t`, the parameters, and these names for each leaf's numbers."""
+class Treatment(NamedTuple):
+    """What is done to each gradient before the rule sees it."""
 
-    x: list[str]
-    g: list[str]
-    slots: list[str]
-    first_slots: list[Node]
-    next_x: list[Node]
-    next_slots: list[Node]
-    """The last slot is the rate that the step used."""
-    workings: list[list[Node]]
-    """For each leaf, the value of each equation."""
+    maximize: bool = False
+    clip: bool = False
+    weight_decay: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,14 +30,39 @@ class Recipe:
     gradient: str
     """The name of the input: `g`, or `d` under a direction method."""
     rate: str
+    given: tuple[str, ...] = ()
+    """Which of the value f, the index i and the count n it reads."""
+
+    @cached_property
+    def demand(self) -> Demand:
+        return Demand(sum(each.computed.op == "grad" for each in self.equations), self.given.count("f"))
+
+    @property
+    def is_normalized(self) -> bool:
+        """The rule itself takes a norm, and so may keep its pace at the bottom."""
+        return any(each.computed.op == "norm" and not each.target.startswith(_LENGTH) for each in self.equations)
+
+    @property
+    def calls(self) -> int:
+        """The values and gradients that a step asks for, with the gradient at its end."""
+        return 1 + sum(self.demand)
 
 
 NO_RECIPE = Recipe((), ("lr",), {}, "g", "lr")
 
 
 @lru_cache(maxsize=128)
-def recipe_of(rule: Rule, schedule: Rule | None, maximize: bool) -> Recipe:
-    equations, settings = list(rule.equations), rule.settings
+def recipe_of(rule: Rule, schedule: Rule | None, treatment: Treatment) -> Recipe:
+    # A direction method has been given the treated gradient already.
+    equations = [] if rule.direction else list(_treated("g", named("x"), named("x"), treatment))
+    parameters = [setting.name for setting in (*rule.settings, *(schedule.settings if schedule else ()))]
+    parameters += [name for name in Treatment._fields[1:] if getattr(treatment, name)]
+    if treatment.maximize and "f" in rule.given:
+        equations += [_negated(name) for name in ("f", GOAL.name) if name in (*rule.given, *parameters)]
+    for equation in rule.equations:
+        equations.append(equation)
+        if equation.computed.op == "grad":
+            equations += _treated(equation.target, equation.typed.args[0], equation.computed.args[0], treatment)
     if schedule:
         scheduled = {"lr": named(SCHEDULED_RATE)}
         equations = [*schedule.equations] + [
@@ -51,56 +73,26 @@ def recipe_of(rule: Rule, schedule: Rule | None, maximize: bool) -> Recipe:
             )
             for target, typed, computed in equations
         ]
-        settings += schedule.settings
-    if maximize and not rule.direction:
-        equations.insert(0, Equation("g", call("neg", named("g")), call("neg", named("g"))))
-    parameters = tuple(dict.fromkeys(setting.name for setting in settings))
-    gradient = "d" if rule.direction else "g"
-    return Recipe(tuple(equations), parameters, rule.state, gradient, SCHEDULED_RATE if schedule else "lr")
+    gradient, rate = "d" if rule.direction else "g", SCHEDULED_RATE if schedule else "lr"
+    return Recipe(tuple(equations), tuple(dict.fromkeys(parameters)), rule.state, gradient, rate, rule.given)
 
 
-@lru_cache(maxsize=128)
-def unroll(recipe: Recipe, leaves: int) -> Unrolled:
-    step = Unrolled([], [], [], [], [], [], [])
-    # t arrives as an integer, and integer powers would wrap around.
-    shared = {"t": call("*", named("t"), Node("number", value=1.0))}
-    rate = named("lr")
-    for leaf in range(leaves):
-        scope = shared | {name: named(f"{name} {leaf}") for name in ("x", recipe.gradient, *recipe.state)}
-        step.x.append(scope["x"].name)
-        step.g.append(scope[recipe.gradient].name)
-        step.slots.extend(scope[name].name for name in recipe.state)
-        step.first_slots.extend(substitute(first, scope) for first in recipe.state.values())
-        step.workings.append([])
-        for target, _, computed in recipe.equations:
-            scope[target] = substitute(computed, scope)
-            step.workings[-1].append(scope[target])
-        step.next_x.append(scope["x"])
-        step.next_slots.extend(scope[name] for name in recipe.state)
-        if recipe.rate in scope and set(names(scope[recipe.rate])) <= {"t", *recipe.parameters}:
-            rate = scope[recipe.rate]
-    step.slots.append("rate used")
-    step.first_slots.append(Node("constant", name="undefined"))
-    step.next_slots.append(rate)
-    return step
+def _negated(name: str) -> Equation:
+    return Equation(name, call("neg", named(name)), call("neg", named(name)))
 
 
-class Compiled(NamedTuple):
-    first_slots: Function
-    """x to slots."""
-    update: Function
-    """(t, x, g, slots) to (x, slots)."""
-    workings: Function
-    """(t, x, g, slots) to each leaf's value of each equation."""
+def _treated(name: str, typed_point: Node, point: Node, treatment: Treatment) -> Iterator[Equation]:
+    """`name` is the gradient at the point."""
+    g, length = named(name), named(_LENGTH + name)
+    if treatment.maximize:
+        yield _negated(name)
+    if treatment.clip:
+        yield Equation(length.name, call("norm", g), call("norm", g))
+        clipped = substitute(builtin("u*(c/max(v, c))", "u v c"), {"u": g, "v": length, "c": named("clip")})
+        yield Equation(name, clipped, clipped)
+    if treatment.weight_decay:
+        yield Equation(name, *(call("+", g, call("*", named("weight_decay"), x)) for x in (typed_point, point)))
 
 
-@lru_cache(maxsize=128)
-def compiled(recipe: Recipe, leaves: int) -> Compiled:
-    """The recipe's parameters are constants of each function, so a slider never recompiles."""
-    step = unroll(recipe, leaves)
-    arguments = ["t", step.x, step.g, step.slots]
-    return Compiled(
-        Function([step.x], step.first_slots),
-        Function(arguments, (step.next_x, step.next_slots), recipe.parameters),
-        Function(arguments, step.workings, recipe.parameters),
-    )
+def depends_on(name: str, *trees: Node) -> bool:
+    return name in names(call("all", *trees))

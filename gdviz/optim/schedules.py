@@ -51,7 +51,7 @@ def find_schedule(text: str) -> Rule | None:
         raise InputError("A schedule is one formula in t, on one line.")
     try:
         rule = read_rule(f"lr_t = {text}", text, SCHEDULED_RATE)
-        used = set(names(rule.equations[0].typed))
+        used = set(names(rule.equations[-1].typed))
         if not used <= {"t", "lr"}:
             raise InputError(f"The schedule {text} may use only t and lr.")
         return rule if "lr" in used else read_rule(f"lr_t = lr*({text})", text, SCHEDULED_RATE)

@@ -2,13 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
 from typing import NamedTuple
-
-from gdviz.formula.compiling import Function
-from gdviz.formula.derivatives import directional
-from gdviz.formula.tree import ONE, names
-from gdviz.optim.recipe import Recipe, unroll
 
 SUFFICIENT_DECREASE = 1e-4
 _MOST_TRIALS = 60
@@ -33,16 +27,6 @@ class Line(NamedTuple):
     slope: Callable[[float], float]
     start_value: float
     start_slope: float
-
-
-@lru_cache(maxsize=32)
-def curved_heading(recipe: Recipe, leaves: int) -> Function | None:
-    """(t, x, g, slots) to the next x's derivative in the rate. None where that is the same at every rate."""
-    step = unroll(recipe, leaves)
-    heading = directional(step.next_x, {"lr": ONE})
-    if not any("lr" in names(tree) for tree in heading):
-        return None
-    return Function(["t", step.x, step.g, step.slots], heading, recipe.parameters)
 
 
 def armijo(line: Line, rate: float) -> list[Trial]:

@@ -1,5 +1,6 @@
 """What a solver is: `init`, `step` and `explain` over a state. Callers silence NumPy's warnings."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -59,12 +60,12 @@ class Explanation:
 
 
 class Oracle:
-    """What a solver may ask during one step, of the objective that it lowers: under ascent that is −f."""
+    """What a solver may ask during one step, of the objective that it lowers: f, or −f under ascent, plus λ/2·‖x‖²."""
 
     def __init__(self, solver: "Solver", before: State | None) -> None:
         self._problem, self._sign, self._estimate = solver.problem, solver.method.sign, solver.estimator.estimate
         self._step, self._memory = before.step + 1 if before else 0, before.memory if before else None
-        self._calls = 0
+        self._calls, self._clip, self._decay = 0, solver.method.clip, solver.method.decay
         self.notes: list[Note] = []
         """For the inspector, on how the step came about."""
 
@@ -73,19 +74,32 @@ class Oracle:
 
     def value(self, x: Leaves | Floats) -> float:
         self._calls += 1
-        return self._sign * self._problem.value(self._leaves(x))
+        value = self._sign * self._problem.value(leaves := self._leaves(x))
+        return value + self._decay / 2 * sum(float(np.vdot(each, each)) for each in leaves) if self._decay else value
 
     def gradient(self, x: Leaves | Floats) -> Floats:
         self._calls += 1
-        return self._sign * self._problem.layout.join(self._problem.gradient(self._leaves(x)))
+        leaves = self._leaves(x)
+        return self._decayed(self._sign * self._problem.layout.join(self._problem.gradient(leaves)), leaves)
 
     def hessian(self, point: Floats) -> Floats:
         assert isinstance(self._problem, HasHessian)
         self._calls += 1
-        return np.asarray(self._sign * self._problem.hessians(point[None])[0])
+        hessian: Floats = self._sign * self._problem.hessians(point[None])[0]
+        return hessian + self._decay * np.eye(len(point)) if self._decay else hessian
 
     def estimate_in(self, state: State) -> Floats:
-        return self._sign * self._problem.layout.join(state.gradient)
+        g = self._sign * self._problem.layout.join(state.gradient)
+        if self._clip and (length := math.hypot(*g)) > self._clip:
+            g = g * (self._clip / length)
+        return self._decayed(g, state.x)
+
+    def _decayed(self, g: Floats, x: Leaves) -> Floats:
+        return g + self._decay * self._problem.layout.join(x) if self._decay else g
+
+    def count(self, calls: int) -> None:
+        """For what a solver asks of the problem itself."""
+        self._calls += calls
 
     def state(self, x: Leaves | Floats, slots: Any = (), rate: float = np.nan, *, gradient: bool = True) -> State:
         """The step's result. With `gradient` it holds the run's estimate at x, for the next step to use."""

@@ -86,8 +86,11 @@ class Trace:
 
     @property
     def oracle_calls(self) -> Floats:
-        """The values, gradients and Hessians asked for, up to each iterate. Unless recorded, one a step."""
-        return np.cumsum(self.columns.get("calls", np.ones(self.count)))
+        """The values, gradients and Hessians asked for, up to each iterate. Unless recorded, each step's are alike."""
+        if "calls" in self.columns:
+            return np.cumsum(self.columns["calls"])
+        each = self.replay.solver.method.recipe.calls if self.replay else 1
+        return np.arange(1.0, 1 + self.count * each, each, dtype=float)
 
     def repeatable(self) -> Replay:
         if self.replay is None:

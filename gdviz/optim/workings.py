@@ -12,6 +12,7 @@ from gdviz.formula.compiling import Function
 from gdviz.formula.derivatives import gradient
 from gdviz.formula.tree import ZERO, Node, call, fold, named, names, substitute
 from gdviz.optim.recipe import Recipe
+from gdviz.optim.rules import REDUCTIONS
 from gdviz.optim.solver import Explanation, Working
 from gdviz.problems.layout import Leaves
 
@@ -34,8 +35,14 @@ def work_through(bare: Explanation, heading: Leaves, slots: Leaves, rate: float,
         return layout.join(tuple(map(np.broadcast_to, leaves, layout.shapes)))
 
     constants = dict(zip(recipe.parameters, method.constants, strict=True)) | {"lr": rate, "t": bare.step}
+    if "f" in recipe.given:
+        constants["f"] = bare.solver.problem.value(bare.before.x)
+    if "n" in recipe.given:
+        constants["n"] = layout.size
     scope = {name: np.broadcast_to(float(value), point.shape) for name, value in constants.items()}
     scope |= {"x": point, recipe.gradient: flat(heading)}
+    if "i" in recipe.given:
+        scope["i"] = np.arange(1.0, layout.size + 1)
     scope |= {name: flat(slots[i : -1 : len(recipe.state)]) for i, name in enumerate(recipe.state)}
     history, workings = dict(scope), []
     for index, (target, typed, _) in enumerate(recipe.equations):
@@ -65,14 +72,19 @@ def _anatomy(recipe: Recipe) -> _Anatomy:
     # In these scopes `#i` is what equation i gave in the real step.
     actual: dict[str, Node] = {}
     forgetful = {recipe.gradient: ZERO}
+    gradients = {recipe.gradient, *(target for target, _, computed in recipe.equations if computed.op == "grad")}
     rate = None
     for index, (target, _, computed) in enumerate(recipe.equations):
         if target == "x":
             rate = _effective_rate(computed, signed, varying, actual)
-        keeps_sign = target in signed or target == "x"
-        forgetful[target] = substitute(computed, forgetful) if keeps_sign else named(f"#{index}")
+        if target in gradients:
+            forgetful[target] = ZERO
+        else:
+            keeps_sign = target in signed or target == "x"
+            forgetful[target] = substitute(computed, forgetful) if keeps_sign else named(f"#{index}")
         actual[target] = named(f"#{index}")
     remembers = not signed.isdisjoint(recipe.state) or any("x" in names(first) for first in recipe.state.values())
+    remembers &= not recipe.state.keys().isdisjoint(names(forgetful["x"]))
     return _Anatomy(
         [target not in varying for target, _, _ in recipe.equations],
         [_parts_in_t(typed, varying) if target in varying else [] for target, typed, _ in recipe.equations],
@@ -83,21 +95,26 @@ def _anatomy(recipe: Recipe) -> _Anatomy:
 
 def _varying(recipe: Recipe) -> set[str]:
     varying = {"x", recipe.gradient} | {name for name, first in recipe.state.items() if names(first)}
-    for _ in recipe.equations:
-        varying |= {target for target, typed, _ in recipe.equations if not varying.isdisjoint(names(typed))}
+    varying |= {"i"} & {*recipe.given} | {target for target, typed, _ in recipe.equations if typed.op == "grad"}
+    elementwise = [(target, names(typed)) for target, typed, _ in recipe.equations if typed.op not in REDUCTIONS]
+    for _ in elementwise:
+        varying |= {target for target, used in elementwise if not varying.isdisjoint(used)}
     return varying
 
 
 def _signed(recipe: Recipe) -> set[str]:
     """The quantities that change sign with the gradient, such as m but not v."""
     signs = np.array([1.0, -1.0])
-    scope = {name: np.full(2, 0.6) for name in recipe.parameters} | {"x": np.zeros(2)}
+    scope = {name: np.full(2, 0.6) for name in (*recipe.parameters, *recipe.given)} | {"x": np.zeros(2)}
     scope |= {name: _evaluate(first, scope) for name, first in recipe.state.items()}
     with np.errstate(all="ignore"):
         for step in (7.0, 8.0):
             scope |= {"t": np.full(2, step), recipe.gradient: signs * step}
             for target, _, computed in recipe.equations:
-                scope[target] = _evaluate(computed, scope)
+                if computed.op in REDUCTIONS:
+                    scope[target] = np.full(2, step)
+                else:
+                    scope[target] = signs * step if computed.op == "grad" else _evaluate(computed, scope)
     return {name for name, pair in scope.items() if name != "x" and pair[0] == -pair[1] != 0}
 
 

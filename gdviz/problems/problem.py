@@ -22,6 +22,14 @@ NUMPY_CALL = 20_000
 _GRID_COST = 5e10
 
 
+class Demand(NamedTuple):
+    """What each step asks for, besides its estimate."""
+
+    probes: int = 0
+    """The same estimate, at other points."""
+    values: int = 0
+
+
 class Estimator(NamedTuple):
     estimate: Callable[[int, Leaves, Any], tuple[Leaves, Any]]
     """(step, x, memory) to (gradient, memory). Memory starts as None. Randomness derives from the
@@ -30,7 +38,7 @@ class Estimator(NamedTuple):
     """The estimate is the true gradient."""
     describe: Callable[[State, int], Sequence[str]] = lambda state, digits: ()
     """Lines for the step inspector, on where the state's estimate came from, to so many digits."""
-    costs: Callable[[States], Mapping[str, Floats]] = lambda states: {}
+    costs: Callable[[States, Demand], Mapping[str, Floats]] = lambda states, demand: {}
     """Series to record of what the estimates took."""
 
 

@@ -63,6 +63,7 @@ def with_setting(scene: Scene, index: int, name: str, value: Value) -> Scene:
     settings = run.settings | {name: value}
     if name == "schedule":
         settings = _without(settings, _schedule_settings(run))
+    scene = with_run(scene, index, suggested=tuple(each for each in run.suggested if each != name))
     return with_run(scene, index, settings=settings, rate_is_suggested=run.rate_is_suggested and name != "lr")
 
 

@@ -58,6 +58,8 @@ class Run(Value, frozen=True):
     """Its own start, in place of the scene's."""
     rate_is_suggested: bool = False
     """The user did not choose `lr`, so a new problem gets a new one."""
+    suggested: tuple[Line, ...] = ()
+    """Other settings that the user did not choose. They follow the problem."""
 
 
 class Camera(Value, frozen=True):

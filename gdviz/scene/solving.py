@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from gdviz.analysis.framing import check_limits, frame, including
 from gdviz.analysis.maps.ensemble import Ensemble
 from gdviz.analysis.rates import choose_rate
+from gdviz.analysis.suggestions import suggestions_for
 from gdviz.analysis.tolerance import suggest_tolerance
 from gdviz.errors import InputError
 from gdviz.notation import counted, listed, rounded_point, symbol
@@ -68,7 +69,7 @@ def prepare(scene: Scene, earlier: Result | None = None, progress: Progress = un
     runs, traces = [], []
     for run in scene.runs:
         start = checked_start(problem, run.start) if run.start is not None else scene.start or ()
-        run, method = _with_rate(scene, problem, run, start)
+        run, method = _with_rate(scene, problem, _with_suggestions(scene, problem, run, start), start)
         solver = method.solver(problem, start, scene.seed)
         replay = Replay(solver, _stopping_of(scene, solver))
         runs.append(run)
@@ -172,6 +173,15 @@ def method_of(scene: Scene, problem: Problem, run: Run) -> Method:
     return make_method(run.rule, run.settings, problem, scene.steps, scene.maximize, scene.rules)
 
 
+def _with_suggestions(scene: Scene, problem: Problem, run: Run, start: Point) -> Run:
+    found = {
+        name: suggest(problem, start, scene.maximize)
+        for name, suggest in suggestions_for(problem, method_of(scene, problem, run)).items()
+        if name in run.suggested or name not in run.settings
+    }
+    return replace(run, settings=run.settings | found, suggested=tuple(found))
+
+
 def _with_rate(scene: Scene, problem: Problem, run: Run, start: Point) -> tuple[Run, Method]:
     method = method_of(scene, problem, run)
     settings = {name: method.values[name] for name in run.settings}
@@ -182,7 +192,8 @@ def _with_rate(scene: Scene, problem: Problem, run: Run, start: Point) -> tuple[
     stopping = Stopping(scene.steps, scene.stop, scene.tol)
     rate = (
         method.rate
-        if method.optimizer.sets_own_rate
+        # With the true goal given, Polyak's step is meant in full.
+        if method.optimizer.sets_own_rate or (method.has_goal and method.optimizer.is_built_in and not run.suggested)
         else choose_rate(problem, method, start, scene.display.limits or (), stopping, scene.seed)
     )
     return replace(

@@ -108,7 +108,6 @@ def test_their_clear_neighbours_are_read(text, expected):
 @pytest.mark.parametrize(
     ("step", "words"),
     [
-        *((norm, "no norm") for norm in ("g/‖g‖", "g/||g||", "g/norm(g)", r"g/(\|g\|_2 + eps)", "g/|g|_2")),
         ("g/(g^T g)", "no transpose"),
         ("x(t-1)", "earlier"),
         ("g/2t", "g/(2t) or g/2*t"),

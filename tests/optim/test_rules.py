@@ -82,7 +82,7 @@ def test_a_rule_without_a_rate_shows_and_takes_none():
         ("x = x - lr*gg2", "Unknown name"),
         ("m = g\nx = x - lr*bet1*m", "Line 2, position 12: Unknown name 'bet1'. Did you mean beta1?"),
         ("v = g\nx = x - lr*vv", "Unknown name 'vv'"),
-        ("x = x - lr*g(x + 1)", "cannot be taken elsewhere"),
+        ("x = x - lr*g(x + 1)", "write grad"),
         ("m = g", "No equation sets x"),
         ("x - g", "Each line is an equation"),
         ("t = 3\nx = x - g", "taken"),

@@ -10,8 +10,10 @@ from gdviz.arrays import Floats, Ints, Mask
 from gdviz.optim.kernel import BLOCK, block_kernel, block_source, is_compiled
 from gdviz.optim.kernel_step import MOST_STATEMENTS, constants_of, split_step, whole_step
 from gdviz.optim.method import Method
-from gdviz.optim.recipe import NO_RECIPE, compiled
+from gdviz.optim.optimizer import WEIGHT_DECAY
+from gdviz.optim.recipe import NO_RECIPE
 from gdviz.optim.stopping import RUNNING, Stopping, keep_noisy_runs, statuses
+from gdviz.optim.unrolling import compiled
 from gdviz.problems.formula import Symbolic, noise_draws
 
 STATUS, STEPS = -2, -1
@@ -32,6 +34,8 @@ class BatchedRuns:
     def __init__(
         self, problem: Symbolic, method: Method, stopping: Stopping, seed: int, varied: tuple[str, ...]
     ) -> None:
+        # A clip or a decay that is swept must be in the equations, even if this run has none.
+        method = method.with_values(**{each.name: 1.0 for each in method.optimizer.treatments if each.name in varied})
         self.problem, self.method, self.stopping, self.seed = problem, method, stopping, seed
         self.constants = constants_of(problem, method, stopping)
         noisy = "noise" in varied or self.constants["noise"] > 0
@@ -73,6 +77,9 @@ class BatchedRuns:
     def is_noisy(self, varied: Mapping[str, Floats]) -> Mask:
         return np.asarray(np.greater(varied.get("noise", self.constants["noise"]), 0))
 
+    def decay(self, varied: Mapping[str, Floats]) -> Floats | float:
+        return varied.get(WEIGHT_DECAY.name, self.method.decay) if self.method.decay else 0.0
+
     def released(self, starts: Floats, varied: Mapping[str, Floats]) -> Floats:
         problem, size = self.problem, starts.shape[1]
         runs = np.zeros((len(self.split.own) + 2, len(starts)))
@@ -82,7 +89,7 @@ class BatchedRuns:
         runs[size : 2 * size] = gradients.T
         if self.split.step.draws:
             runs[size : 2 * size] += settings["noise"] * noise_draws(self.seed, 0, 1, size).T
-        slots = compiled(self.method.recipe, size).first_slots.for_arrays()(runs[:size])[:-1]
+        slots = compiled(self.method.recipe, problem.layout).first_slots.for_arrays()(runs[:size])[:-1]
         for row, first in enumerate([*slots, *(settings[name] for name in self.split.varied)], 2 * size):
             runs[row] = first
         values = problem.values(points)
@@ -132,8 +139,8 @@ class BatchedRuns:
     def _shared_page(self, page: int) -> Floats:
         split, first = self.split, page * _PAGE + 1
         shared = split.shared.for_floats(*(self.constants[name] for name in split.fixed))
-        size, count = len(split.step.draws), min(_PAGE, self.stopping.steps + 1 - first)
-        draws = noise_draws(self.seed, first, count, size).tolist() if size else [()] * count
+        count = min(_PAGE, self.stopping.steps + 1 - first)
+        draws = split.step.drawn(self.seed, first, count).tolist() if split.step.draws else [()] * count
         return np.array([shared(step, row) for step, row in enumerate(draws, first)], dtype=float)
 
     def _advance(self, runs: Floats, shared: Floats, done: int) -> None:

@@ -143,6 +143,7 @@ class Ensemble:
                 endings = Endings(
                     starts, points, runs[STATUS].astype(int), gradient_norms, tails, batched.is_noisy(varied)
                 )
+                endings = endings._replace(decay=batched.decay(varied))
                 return judge(problem, self.stopping, self.method.sign, endings)
 
         with np.errstate(all="ignore"):

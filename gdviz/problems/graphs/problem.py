@@ -18,7 +18,7 @@ from gdviz.problems.graphs.samplers import KINDS, SETTINGS, Draw, Sampling
 from gdviz.problems.graphs.subgraphs import Subgraph, neighbourhood
 from gdviz.problems.layout import Layout, Leaves
 from gdviz.problems.plane import Plane, Slice
-from gdviz.problems.problem import NUMPY_CALL, Defaults, Estimator, Monitor, Report
+from gdviz.problems.problem import NUMPY_CALL, Defaults, Demand, Estimator, Monitor, Report
 from gdviz.problems.settings import Values
 from gdviz.problems.state import Measurements, State, States
 
@@ -218,7 +218,7 @@ class _Monitor(Monitor):
         }
 
 
-def _nodes_touched(states: States) -> dict[str, Floats]:
+def _nodes_touched(states: States, demand: Demand) -> dict[str, Floats]:
     memories = states.column("memory")
     return {name: np.array([getattr(each, name, np.nan) for each in memories], float) for name in Drawn._fields[-2:]}
 

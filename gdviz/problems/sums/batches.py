@@ -9,7 +9,7 @@ import numpy as np
 
 from gdviz.arrays import Floats, Ints
 from gdviz.problems.layout import Leaves
-from gdviz.problems.problem import Estimator
+from gdviz.problems.problem import Demand, Estimator
 from gdviz.problems.settings import Setting, Values
 from gdviz.problems.state import States
 from gdviz.problems.sums.loss import Loss
@@ -181,9 +181,11 @@ def batch_estimator(loss: Loss, batches: Batches) -> Estimator:
         # SVRG keeps its snapshot, where SARAH moves it along at every step.
         return (gradient,), Memory(batches, anchor, anchor if batches.estimator == "svrg" else (point, gradient))
 
-    def costs(states: States) -> dict[str, Floats]:
-        visited, evaluated = batches.costs(np.arange(states[0].step, states[-1].step + 1))
-        return {"epochs": visited / batches.count, "evaluations": evaluated}
+    def costs(states: States, demand: Demand) -> dict[str, Floats]:
+        visited, evaluated = batches.costs(steps := np.arange(states[0].step, states[-1].step + 1))
+        # A value is a pass over all the rows, which a gradient of them all has made already.
+        passes = demand.values * steps if batches.size < batches.count else 0
+        return {"epochs": visited / batches.count + passes, "evaluations": (1 + demand.probes) * evaluated}
 
     estimate = whole if batches.size == batches.count else sampled if batches.estimator == "plain" else reduced
     return Estimator(estimate, batches.is_exact, costs=costs)

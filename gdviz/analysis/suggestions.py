@@ -1,0 +1,73 @@
+"""Settings besides the rate that have no good default, since they are in the problem's own units."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from gdviz.analysis.critical_points import within
+from gdviz.analysis.framing import frame
+from gdviz.caching import cached_with_owner
+from gdviz.errors import InputError
+from gdviz.optim.method import Method, make_method
+from gdviz.optim.outcomes import Outcome
+from gdviz.optim.rules import GOAL
+from gdviz.optim.stopping import Stopping
+from gdviz.optim.trace import Trace
+from gdviz.problems.problem import HasVariables, Limits, Problem
+
+_SEARCH_STEPS = 200
+_USUAL_WIDTHS = (2, 50)
+_USUAL_RADIUS = 0.05
+
+Suggestion = Callable[[Any, tuple[float, ...], bool], float]
+
+
+def suggestions_for(problem: Problem, method: Method) -> dict[str, Suggestion]:
+    """By setting, a function of the problem, the start and whether to climb. Zooming changes none of them."""
+    optimizer = method.optimizer
+    if not isinstance(problem, HasVariables):
+        return {}
+    if optimizer.is_built_in and optimizer.name == "sam":
+        return {"rho": _radius}
+    # A value that the user wrote into a rule is meant.
+    return {GOAL.name: _best_value} if any(each is GOAL for each in optimizer.settings) else {}
+
+
+def _view(problem: HasVariables, maximize: bool) -> Limits:
+    try:
+        return frame(problem, maximize).limits
+    except InputError:
+        return ()
+
+
+def _radius(problem: HasVariables, start: tuple[float, ...], maximize: bool) -> float:
+    """The usual one at a usual scale, and else about a hundredth of the view."""
+    width = min((high - low for low, high in _view(problem, maximize)), default=_USUAL_WIDTHS[0])
+    if _USUAL_WIDTHS[0] <= width <= _USUAL_WIDTHS[1]:
+        return _USUAL_RADIUS
+    return float(f"5e{math.floor(math.log10(width / 200))}")
+
+
+@cached_with_owner(16)
+def _best_value(problem: HasVariables, start: tuple[float, ...], maximize: bool) -> float:
+    """The best among the optima in view and the one that BFGS reaches from the start."""
+    sign, goal = (-1, Outcome.MAXIMUM) if maximize else (1, Outcome.MINIMUM)
+    with np.errstate(all="ignore"):
+        first = float(problem.values(np.array(start)))
+        if problem.optimum is not None and not maximize:
+            found = [float(problem.values(problem.optimum))]
+        else:
+            found = [each.value for each in within(problem, _view(problem, maximize)) if each.kind == goal]
+            method = make_method("bfgs", {"search": "exact"}, problem, _SEARCH_STEPS, maximize)
+            tol = 1e-10 * float(np.linalg.norm(problem.gradients(np.array(start))))
+            trace = Trace.of(method.solver(problem, start, 0), Stopping(_SEARCH_STEPS, tol=tol))
+            if trace.outcome not in (Outcome.DIVERGED, Outcome.UNDEFINED):
+                found.append(float(trace.values[-1]))
+    if not found:
+        # f has no floor that way, so any value beyond the start is as good a goal as another.
+        return 0.0 if sign * first > 0 else first - sign * max(1.0, abs(first))
+    best = sign * min(sign * each for each in found)
+    dust = 1e-15 * (abs(best) + abs(first - best))
+    return next(each for each in (0.0, float(f"{best:.6g}"), best) if abs(each - best) <= dust)
