@@ -1,16 +1,17 @@
 """A problem sampled over a window, with contour levels that show its valleys."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from gdviz.analysis.levels import choose_levels
 from gdviz.arrays import Floats
 from gdviz.problems.plane import Plane
 from gdviz.problems.problem import Limits, Problem, is_cheap
 
-BANDS = 15
 _COARSE = (9, 17, 33)
 """Each holds every point of the one before."""
 _PIECE = 2e7
@@ -23,6 +24,8 @@ class Grid:
     values: Floats
     """Indexed [y, x]; NaN where the function is undefined."""
     maximize: bool = False
+    given_levels: Floats | None = None
+    """Those of another grid, for which this one stands in."""
 
     @property
     def window(self) -> Limits:
@@ -34,28 +37,64 @@ class Grid:
 
     @cached_property
     def levels(self) -> Floats:
-        """Between even in value and even in area, and closer together near the optimum."""
-        stride = 1 + len(self.xs) // 100
-        values = self.values[::stride, ::stride]
+        if self.given_levels is not None:
+            return self.given_levels
+        stride = 1 + len(self.xs) // 130
+        with np.errstate(all="ignore"):
+            return choose_levels(self.values[::stride, ::stride], self.extent, self.maximize)
+
+    @cached_property
+    def knee(self) -> float:
+        """How high the lowest fiftieth of the ground reaches, as a share of the whole rise."""
         low, high = self.extent
-        steepness = np.nan_to_num(np.hypot(*np.gradient(np.clip(values, low, high))))
-        # A wide plateau would otherwise take most of the levels.
-        sloping = np.sort(values[steepness > 3e-3 * np.quantile(steepness, 0.98)])
-        if len(sloping) < 8 or high - low < 1e-13 * max(abs(low), abs(high)):
-            return np.empty(0)
-        sloping = np.clip(np.concatenate([[low], sloping[np.isfinite(sloping)], [high]]), low, high)
-        shares = 0.7 * np.linspace(0, 1, len(sloping)) + 0.3 * (sloping - low) / (high - low)
-        wanted = (np.arange(1, BANDS) / BANDS) ** 1.7
-        levels = np.unique(np.interp(1 - wanted if self.maximize else wanted, shares, sloping))
-        return np.unique(_rounded(levels[(low < levels) & (levels < high)]))
+        finite = self.values[np.isfinite(self.values)]
+        return (
+            max(float(np.quantile(finite[::7], 0.02) - low) / (high - low), 1e-9) if finite.size and high > low else 1.0
+        )
+
+    @property
+    def is_steep(self) -> bool:
+        """Its walls are so high that only a log scale shows its floor."""
+        return self.knee < 1.5e-3
+
+    def share_of(self, values: Floats, is_log: bool) -> Floats:
+        """From 0 at the lowest ground to 1 at the highest."""
+        low, high = self.extent
+        if not high > low:
+            return 0 * values + 0.5
+        with np.errstate(all="ignore"):
+            shares = (values - low) / (high - low)
+            return np.log1p(np.maximum(shares, 0) / self.knee) / math.log1p(1 / self.knee) if is_log else shares
+
+    def at(self, shares: Floats) -> Floats:
+        return interpolated(self.values, shares[..., 0], shares[..., 1])
+
+    @cached_property
+    def coarser(self) -> "Grid":
+        if len(self.xs) < 100 or len(self.xs) % 3 != 1:
+            return self
+        return Grid(self.xs[::3], self.ys[::3], self.values[::3, ::3], self.maximize, self.levels)
 
 
-def _rounded(levels: Floats) -> Floats:
-    if len(levels) < 2:
-        return levels
-    gaps = np.diff(levels)
-    unit = 10 ** np.floor(np.log10(np.minimum(np.append(gaps, gaps[-1]), np.append(gaps[0], gaps)) / 2))
-    return np.asarray(np.round(levels / unit) * unit)
+def interpolated(table: Floats, across: Floats, up: Floats) -> Floats:
+    """Bilinearly, at shares of its sides. Beyond them, and at NaN, it is the value at an edge."""
+    rows, columns = table.shape
+    x, y = (np.fmin(np.fmax(share * last, 0), last - 1e-9) for share, last in ((across, columns - 1), (up, rows - 1)))
+    i, j = x.astype(int), y.astype(int)
+    s, t, corner, z = x - i, y - j, j * columns + i, table.ravel()
+    near, far = z[corner], z[corner + columns]
+    near, far = near + s * (z[corner + 1] - near), far + s * (z[corner + columns + 1] - far)
+    return np.asarray(near + t * (far - near))
+
+
+def blurred(table: Floats, passes: int) -> Floats:
+    """Edges, and the rims of holes, keep their values along the way out."""
+    table = table.copy()
+    for _ in range(passes):
+        for lines in (table, table.T):
+            mean = (lines[:-2] + lines[2:]) / 4 + lines[1:-1] / 2
+            np.copyto(lines[1:-1], mean, where=np.isfinite(mean))
+    return table
 
 
 def robust_range(values: Floats) -> tuple[float, float]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from gdviz.arrays import Floats
 from gdviz.figures.marks import Axis, Box
+from gdviz.figures.view import Frame
 from gdviz.notation import SUPERSCRIPTS, rounded
 from gdviz.problems.problem import Limits
 
@@ -16,6 +17,11 @@ _MOST_STRETCH = 6
 
 def plot_area(box: Box, colour_bar: bool = False) -> Box:
     return box.inset(left=64, top=20 if colour_bar else 8, right=78 if colour_bar else 18, bottom=40)
+
+
+def map_area(frame: Frame, colour_bar: bool = False) -> Box:
+    """For a figure whose ticks are inside."""
+    return frame.box if frame.in_pane else frame.box.inset(8, 8, 78 if colour_bar else 8, 8)
 
 
 def to_scale(window: Limits, area: Box) -> Limits:
@@ -48,17 +54,27 @@ def linear_axis(label: str, span: tuple[float, float], length: float, whole: boo
     values = [index * spacing for index in range(math.ceil(low / spacing), math.floor(high / spacing) + 1)]
     digits = max(0, math.ceil(math.log10(max(abs(low), abs(high)) / spacing))) + 1
     if digits < _LONGEST_TICK or not values:
-        shown = max(digits, 6) if max(abs(low), abs(high)) < 1e6 else digits
-        return Axis(label, tuple((value, _short(value, shown)) for value in values))
+        # Very large and very small numbers share one power of ten, which the label then gives.
+        power = math.floor(math.log10(max(abs(low), abs(high))))
+        if label and values and not -4 < power < 6:
+            ticks = tuple((value, rounded(value / 10.0**power, digits + 1)) for value in values)
+            return Axis(f"{label} / 10{str(power).translate(SUPERSCRIPTS)}", ticks)
+        return Axis(label, tuple((value, number(value, max(digits, 6))) for value in values))
     origin = min((rounded(value, digits) for value in values), key=len)
     offset = float(origin.replace("−", "-"))
-    ticks = tuple((value, rounded(round((value - offset) / spacing) * spacing, 3)) for value in values)
+    ticks = tuple((value, number(round((value - offset) / spacing) * spacing, 3)) for value in values)
     return Axis(f"{label} + {origin[1:]}" if offset < 0 else f"{label} − {origin}", ticks)
 
 
-def _short(value: float, digits: int) -> str:
+def number(value: float, digits: int) -> str:
+    """For a figure, with a power of ten as it is written by hand: 2×10⁻⁸."""
     text = rounded(value, digits)
-    return text if len(text) <= _LONGEST_TICK else min(text, f"{value:.{digits}e}".replace("-", "−"), key=len)
+    if 1e5 <= abs(value) < math.inf and len(short := f"{value:.{digits - 1}e}".partition("e")[0].rstrip("0.")) < 4:
+        text = f"{short.replace('-', '−')}e{math.floor(math.log10(abs(value)) + 1e-13)}"
+    factor, is_scaled, power = text.partition("e")
+    if not is_scaled or not math.isfinite(value):
+        return text
+    return {"1": "", "−1": "−"}.get(factor, f"{factor}×") + "10" + power.replace("−", "-").translate(SUPERSCRIPTS)
 
 
 @dataclass(frozen=True)
@@ -131,7 +147,7 @@ def _power_text(value: float) -> str:
     return (
         ("−10" if value < 0 else "10") + str(int(power)).translate(SUPERSCRIPTS)
         if abs(int(digit)) == 1
-        else rounded(value, 3)
+        else number(value, 3)
     )
 
 

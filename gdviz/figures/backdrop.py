@@ -1,116 +1,143 @@
-"""The standing parts of the 3D view: the lit mesh, its contour lines, and the labelled box behind it."""
+"""The standing parts of the 3D view: the floor with its map, the lit sheet, its contour lines, and the axes."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
+from gdviz.analysis.levels import index_levels
 from gdviz.arrays import Floats
 from gdviz.figures.axes import Scale, linear_axis
-from gdviz.figures.contours import contours
+from gdviz.figures.contours import band_colours, contours, joined, line_colour
 from gdviz.figures.geometry import segments
-from gdviz.figures.marks import Axis, Lines, Mark, Mesh, Text
-from gdviz.figures.surface_projection import HEIGHT, SurfaceProjection
-from gdviz.figures.theme import Theme, blend, faded
+from gdviz.figures.marks import Axis, Lines, Mark, Mesh, Polygon, Text
+from gdviz.figures.surface_projection import FLOOR, HEIGHT, Relief, SurfaceProjection
+from gdviz.figures.theme import Theme, as_hex, faded, rgb_of
+
+_FLOOR_TINT = 0.36
 
 
 def backdrop(
-    projection: SurfaceProjection, theme: Theme, labels: tuple[str, str, str], unit: float
+    projection: SurfaceProjection, theme: Theme, labels: tuple[str, str, str], unit: float, is_draft: bool
 ) -> tuple[Mark, ...]:
     """`unit` is the page's size of one unit of the floor."""
-    floor_axes = [linear_axis(labels[i], projection.grid.window[i], 1.5 * unit * projection.half[i]) for i in (0, 1)]
-    height_axis = _height_axis(projection, labels[2], unit)
-    lines, seen = projection.on_surface(contours(projection.grid).outlines)
     return (
-        *_box(projection, theme, floor_axes, height_axis),
-        Mesh(projection.vertices, _lit(projection, theme)),
-        Lines(np.where(seen[:, None], lines, np.nan), faded(theme.ink, 0.22), 0.8),
-        *_labels(projection, theme, floor_axes, height_axis),
+        *_floor(projection, theme),
+        *_floor_axes(projection, theme, labels, unit),
+        Mesh(projection.vertices, _lit(projection, theme), is_draft),
+        *_lines(projection, theme, is_draft),
+        *_height_axis(projection, theme, labels[2], unit),
     )
+
+
+def _floor(projection: SurfaceProjection, theme: Theme) -> Iterator[Mark]:
+    def laid(places: Floats) -> Floats:
+        return projection.project(projection.relief.floor(places), FLOOR)[:, :2]
+
+    bands, lines = contours(projection.grid.coarser)
+    colours = _FLOOR_TINT * band_colours(projection.grid, theme) + (1 - _FLOOR_TINT) * rgb_of(theme.paper)
+    yield from (Polygon(laid(band), as_hex(colour)) for band, colour in zip(bands, colours, strict=False))
+    yield Lines(laid(joined(lines)), faded(theme.ink, 0.13), 0.7)
+    yield Lines(projection.project(projection.corners[[0, 1, 2, 3, 0]], FLOOR)[:, :2], theme.rule, 1.0)
+
+
+def _lines(projection: SurfaceProjection, theme: Theme, is_draft: bool) -> Iterator[Mark]:
+    grid = projection.grid
+    lines, colours = contours(grid.coarser if is_draft else grid).lines, band_colours(grid, theme)
+    strokes: dict[str, list[Floats]] = {}
+    for line, colour, is_index in zip(lines, colours, index_levels(grid.levels), strict=False):
+        strokes.setdefault(line_colour(colour, 0.36 if is_index else 0.2), []).append(line)
+    for pen, each in strokes.items():
+        points, seen = projection.laid(projection.relief.floor(joined(each)))
+        yield Lines(np.where(seen[:, None], points, np.nan), pen, 0.7)
 
 
 def _lit(projection: SurfaceProjection, theme: Theme) -> Floats:
-    relief, levels = np.nan_to_num(projection.relief), projection.grid.levels
-    ranks = np.interp(projection.grid.values, levels, np.linspace(0, 1, len(levels))) if len(levels) > 1 else relief
-    up, across = np.nan_to_num(
-        np.gradient(projection.relief, *(2 * projection.half[::-1] / (np.array(relief.shape) - 1)))
-    )
-    normals = np.dstack([-across, -up, np.ones_like(relief)]) / np.sqrt(across**2 + up**2 + 1)[..., None]
+    relief, levels, bands = projection.relief, projection.grid.levels, band_colours(projection.grid, theme)
+    # By height, which is smooth where the values are not.
+    knots = np.concatenate([[0], relief.height_of(levels), [HEIGHT]])
+    heights, middles = np.nan_to_num(relief.table), (knots[1:] + knots[:-1]) / 2
+    colours = np.dstack([np.interp(heights, middles, channel) for channel in bands.T])
     # The lamp hangs over the viewer's left shoulder, and turns with the camera.
-    lamp = np.append(-0.5 * projection.right - 0.3 * projection.away, 0.81)
-    eye = np.append(-projection.cosine * projection.away, projection.sine)
-    light = 0.5 + 0.5 * np.clip(normals @ lamp, -0.3, 1)
-    underside = np.clip(-8 * (normals @ eye), 0, 1)
-    light = light + underside * (0.62 + 0.2 * np.abs(normals @ eye) - light)
-    return np.asarray(
-        blend(theme.ramp, np.nan_to_num(0.5 * ranks + 0.5 * relief)) * (0.25 + 0.78 * light[..., None]).clip(0, 1)
-    )
+    lamp = np.append(-0.55 * projection.right - 0.3 * projection.away, 0.78)
+    halfway = lamp + projection.eye / np.linalg.norm(projection.eye)
+    normals = relief.normals
+    facing = normals @ projection.eye - (normals[..., :2] * relief.floor(relief.places)).sum(axis=-1)
+    underside = np.clip(-2 * (facing - normals[..., 2] * heights), 0, 1)
+    shade = np.clip(0.95 - normals @ lamp, 0, 1.2)
+    shade += underside * (0.75 - shade)
+    gloss = np.maximum(normals @ (halfway / np.linalg.norm(halfway)), 0) ** 24 * (1 - underside)
+    # Shadows lean to blue, which keeps pale ground from turning muddy.
+    shaded = colours * (1 - shade[..., None] * ((0.4, 0.4, 0.4) if theme.patterned else (0.47, 0.41, 0.33)))
+    return np.asarray(shaded + 0.1 * gloss[..., None] * (1 - shaded))
 
 
-def _height_axis(projection: SurfaceProjection, label: str, unit: float) -> Axis:
-    span, length = (projection.lowest, projection.lowest + projection.rise), 2.2 * unit * projection.cosine
-    if not projection.rise > 1e-13 * abs(projection.lowest) + 1e-290:
+def _height_ticks(relief: Relief, label: str, length: float) -> Axis:
+    (low, high), grid = relief.grid.extent, relief.grid
+    if not high - low > 1e-13 * abs(low) + 1e-290:
         return Axis(label, ())
-    axis = linear_axis(label, span, length)
+    axis, knee = linear_axis(label, (low, high), 2.2 * length), grid.knee * (high - low)
     values = np.array([value for value, _ in axis.ticks])
-    if projection.is_log and abs(projection.lowest) < projection.knee:
-        axis = Scale(True).axis(f"{label} (log)", (np.log10(projection.knee), np.log10(span[1])), length)
+    if relief.is_log and abs(low) < knee:
+        axis = Scale(True).axis(f"{label} (log)", (np.log10(knee), np.log10(high)), 2.2 * length)
         values = 10 ** np.array([at for at, _ in axis.ticks])
-    elif projection.is_log:
+    elif relief.is_log:
         axis = axis._replace(label=f"{axis.label} (log)")
     ticks: list[tuple[float, str]] = []
-    for height, (_, text) in zip(projection.height_of(values).tolist(), axis.ticks, strict=True):
-        if not ticks or (height - ticks[-1][0]) * unit * projection.cosine > 15:
+    for height, (_, text) in zip(relief.height_of(values).tolist(), axis.ticks, strict=True):
+        if not ticks or (height - ticks[-1][0]) * length > 15:
             ticks.append((height, text))
     return Axis(axis.label, tuple(ticks))
 
 
-def _seen(projection: SurfaceProjection, *corners: tuple[float, float, float]) -> Floats:
-    points = np.array(corners)
-    return projection.project(points[:, :2], points[:, 2])[:, :2]
+def _beside(at: Floats, outward: Floats, text: str, gap: float, theme: Theme, is_name: bool = False) -> Text:
+    x, y = (outward / max(float(np.abs(outward).max()), 1e-9)).tolist()
+    place = (float(at[0]), float(at[1])), text
+    anchor, offset = (0.5 - x / 2, 0.5 + y / 2), (gap * x, -gap * y)
+    if is_name:
+        return Text(*place, theme.ink, anchor, offset, 16 if len(text) <= 2 else 13.5, face="math")
+    return Text(*place, theme.muted, anchor, offset, 10.5)
 
 
-def _far_corner(projection: SurfaceProjection) -> Floats:
-    return np.asarray(np.where(projection.away >= 0, 1, -1) * projection.half)
+def _floor_axes(projection: SurfaceProjection, theme: Theme, labels: tuple[str, ...], unit: float) -> Iterator[Mark]:
+    relief = projection.relief
+    near = np.where(projection.away >= 0, -1, 1) * relief.half
+    for index in (0, 1):
+        along, out = np.eye(2)[index], np.eye(2)[1 - index] * near
+        ends = projection.project(out + np.outer((-1, 1), along * relief.half), FLOOR)[:, :2]
+        span = ends[1] - ends[0]
+        outward = np.array([span[1], -span[0]])
+        outward *= np.sign(outward @ (ends.mean(axis=0) - projection.project(np.zeros(2), FLOOR)[:2])) or 1
+        length = unit * float(np.hypot(*span))
+        axis = linear_axis(labels[index], relief.grid.window[index], 0.9 * length)
+        shares = (np.array([value for value, _ in axis.ticks]) - relief.centre[index]) * 2 / relief.spans[index]
+        floor = out + np.outer(shares, along * relief.half)
+        places = projection.project(floor, FLOOR)[:, :2]
+        # An axis seen end on has no room for ticks, and at a corner they would meet the other's.
+        if length > 70:
+            yield Lines(segments(places, projection.project(floor + 0.025 * out, FLOOR)[:, :2]), theme.muted, 0.8)
+            for place, share, (_, text) in zip(places, shares, axis.ticks, strict=True):
+                if abs(share) < 0.93:
+                    yield _beside(place, outward, text, 6, theme)
+        yield _beside(ends.mean(axis=0), outward, axis.label, 23, theme, is_name=True)
 
 
-def _tick_places(projection: SurfaceProjection, axis: Axis, index: int) -> list[float]:
-    return [
-        (value - projection.centre[index]) * 2 * projection.half[index] / projection.spans[index]
-        for value, _ in axis.ticks
-    ]
+def height_post(projection: SurfaceProjection) -> Floats:
+    """The corner of the floor on which the height axis stands."""
+    return np.asarray(projection.corners[np.argmin(projection.project(projection.corners, HEIGHT / 2)[:, 0])])
 
 
-def _box(projection: SurfaceProjection, theme: Theme, floor_axes: list[Axis], height_axis: Axis) -> Iterator[Mark]:
-    a, b = _far_corner(projection)
-    xs, ys = (_tick_places(projection, axis, index) for index, axis in enumerate(floor_axes))
-    rules = [((x, -b, 0.0), (x, b, 0.0), (x, b, HEIGHT)) for x in (*xs, a, -a)]
-    rules += [((-a, y, 0), (a, y, 0), (a, y, HEIGHT)) for y in (*ys, -b)]
-    rules += [((-a, b, z), (a, b, z), (a, -b, z)) for z in (*(height for height, _ in height_axis.ticks), HEIGHT)]
-    lines = (point for rule in rules for point in (*rule, (np.nan, np.nan, np.nan)))
-    yield Lines(_seen(projection, *lines), theme.rule)
-    yield Lines(_seen(projection, (a, -b, 0), (-a, -b, 0), (-a, b, 0)), theme.muted)
+def _height_axis(projection: SurfaceProjection, theme: Theme, label: str, unit: float) -> Iterator[Mark]:
+    if projection.cosine < 0.25:
+        return
+    corner, left = height_post(projection), np.array([-1.0, 0])
 
+    def at(height: float) -> Floats:
+        return projection.project(corner, height)[:2]
 
-def _labels(projection: SurfaceProjection, theme: Theme, floor_axes: list[Axis], height_axis: Axis) -> Iterator[Mark]:
-    a, b = _far_corner(projection)
-
-    def beside(corner: tuple[float, float, float], outward: Floats, text: str, gap: float, size: float) -> Text:
-        x, y = outward / np.hypot(*outward)
-        at, colour = _seen(projection, corner)[0], theme.ink if size > 11 else theme.muted
-        return Text((at[0], at[1]), text, colour, (0.5 - x / 2, 0.5 + y / 2), (gap * x, -gap * y), size)
-
-    for index, axis in enumerate(floor_axes):
-        edge = np.array([(0, -b), (-a, 0)][index], dtype=float)
-        outward = np.array([edge @ projection.right, edge @ projection.away * max(projection.sine, 0.4)])
-        # An axis seen end on has no room for ticks.
-        has_room = np.hypot(projection.right[index], projection.away[index] * projection.sine) > 0.3
-        for place, (_, text) in zip(_tick_places(projection, axis, index), axis.ticks, strict=True) if has_room else ():
-            yield beside((edge[0], place, 0) if index else (place, edge[1], 0), outward, text, 5, 10.5)
-        yield beside((edge[0], edge[1], 0), outward, axis.label, 26, 12)
-    if projection.cosine > 0.2:
-        x, y = min((-a, b), (a, -b), key=lambda corner: float(np.array(corner) @ projection.right))
-        yield Lines(segments(_seen(projection, (x, y, 0)), _seen(projection, (x, y, HEIGHT))), theme.muted)
-        for height, text in height_axis.ticks:
-            if height > 0.06:
-                yield beside((x, y, height), np.array([-1.0, 0]), text, 5, 10.5)
-        yield beside((x, y, HEIGHT), np.array([0, 1.0]), height_axis.label, 8, 12)
+    axis = _height_ticks(projection.relief, label, unit * projection.cosine)
+    yield Lines(np.array([at(FLOOR), at(0)]), theme.rule)
+    yield Lines(np.array([at(0), at(HEIGHT)]), faded(theme.muted, 0.7))
+    for height, text in axis.ticks:
+        yield Lines(np.array([at(height), at(height) + 4 / unit * left]), theme.muted, 0.8)
+        yield _beside(at(height), left, text, 6, theme)
+    yield _beside(at(HEIGHT), np.array([-0.4, 1.0]), axis.label, 7, theme, is_name=True)

@@ -1,5 +1,6 @@
 """The landscape of one variable: the curve, the iterates, and the tangent at the current one."""
 
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -9,14 +10,14 @@ from gdviz.analysis.framing import snapped
 from gdviz.analysis.grids import defined, robust_range
 from gdviz.arrays import Floats
 from gdviz.figures import overlays
-from gdviz.figures.axes import linear_axes, padded, plot_area
-from gdviz.figures.landscape import FRAMING, is_grabbed, navigated, units_of
+from gdviz.figures.axes import linear_axes, map_area, padded
+from gdviz.figures.landscape import COLOURS, FRAMING, coloured, is_grabbed, navigated, units_of
 from gdviz.figures.layer import Layer, Overlay, Viewport, label
-from gdviz.figures.marks import Dots, Figure, Lines, Mark, Pair, Polygon
-from gdviz.figures.paths import start_marks, track_marks, tracks_on
+from gdviz.figures.marks import Box, Dots, Figure, Lines, Mark, Pair, Polygon
+from gdviz.figures.paths import track_marks, track_names, tracks_on
 from gdviz.figures.probe import LENS, probe_of
 from gdviz.figures.terrain import clicked_start, starts_of, with_start_at, with_window
-from gdviz.figures.theme import Theme, faded
+from gdviz.figures.theme import Theme, as_hex, blend, faded
 from gdviz.figures.view import Frame, Gesture, View
 from gdviz.notation import rounded, symbol
 from gdviz.problems.plane import Plane
@@ -24,6 +25,7 @@ from gdviz.problems.problem import HasVariables, Limits
 from gdviz.scene.scene import Scene, with_display
 
 _SAMPLES = 1201
+_LAYERS = 14
 _LINE = Plane(np.zeros(1), np.array([[1.0], [0.0]]), ("", ""))
 
 
@@ -48,8 +50,14 @@ def _sample(problem: HasVariables, span: tuple[float, float], theme: Theme) -> _
         values = defined(problem.subsampled().values(xs[:, None]))
         low, high = padded(*robust_range(values), 0.1)
         under = np.column_stack([xs, np.clip(np.nan_to_num(values, nan=low), low, high)])
-        shade = Polygon(np.concatenate([[(xs[0], low)], under, [(xs[-1], low)]]), faded(theme.ramp[-1], 0.22))
-        return _Sampled((low, high), (shade, Lines(broken_at_jumps(xs, values), theme.muted, 2.2)))
+        # The ground under the curve is in layers of the map's colours, deep where it is low.
+        tops = np.linspace(low, high, _LAYERS + 1)[1:]
+        colours = 0.5 * blend(theme.ramp, np.linspace(0, 0.8, _LAYERS)) + 0.5 * blend((theme.paper,) * 2, tops * 0)
+        layers = (
+            Polygon(np.concatenate([[(xs[0], low)], np.minimum(under, (np.inf, top)), [(xs[-1], low)]]), as_hex(colour))
+            for top, colour in zip(tops[::-1], colours[::-1], strict=True)
+        )
+        return _Sampled((low, high), (*layers, Lines(broken_at_jumps(xs, values), faded(theme.ink, 0.8), 2.0)))
 
 
 def on_curve(frame: Frame, points: Floats) -> Floats:
@@ -71,7 +79,8 @@ def through(place: Floats, slope: float, span: tuple[float, float]) -> Floats:
 def _tangent(frame: Frame, viewport: Viewport) -> Layer:
     probe, digits = probe_of(frame), frame.scene.display.digits
     place, slope = on_curve(frame, probe[None])[0], float(frame.subsampled.gradients(probe)[0])
-    if not np.isfinite(slope + place[1]):
+    low, high = viewport.window[0]
+    if not (np.isfinite(slope + place[1]) and low <= place[0] <= high):
         return Layer()
     name = symbol(frame.variables[0])
     line = line_text(slope, place[1] - slope * place[0], name, digits)
@@ -106,9 +115,10 @@ def _secant(frame: Frame, viewport: Viewport) -> Layer:
     return Layer(tuple(marks), notes=(note,))
 
 
-def curve_figure(frame: Frame) -> Figure:
-    problem, theme = frame.problem_as(HasVariables), frame.theme
-    span, area = frame.result.limits[0], plot_area(frame.box)
+def curve_figure(frame: Frame, area: Box | None = None) -> Figure:
+    """`area` is for a figure with its ticks outside."""
+    problem, theme, ticks_inside = frame.problem_as(HasVariables), coloured(frame), area is None
+    span, area = frame.result.limits[0], area or map_area(frame)
     heights, ground = frame.once("curve", (problem, span, theme), lambda: _sample(problem, span, theme))
     window = span, heights
     units = units_of(window, area)
@@ -116,10 +126,12 @@ def curve_figure(frame: Frame) -> Figure:
     layer = overlays.layers(frame, viewport, Overlay(_tangent), Overlay(_secant, LENS))
     with np.errstate(all="ignore"):
         starts = on_curve(frame, np.array([start.point for start in starts_of(frame.scene)]))
-    paths = track_marks(tracks_on(frame, None, window), units, theme)
+    tracks = tracks_on(frame, None, window)
     axes = linear_axes((symbol(problem.variables[0]), symbol(problem.name)), window, area)
-    marks = (*start_marks(starts, theme), *paths, *layer.marks)
-    return Figure(area, window, marks, ground, axes, grid_lines=True, notes=layer.notes, notes_on_top=True)
+    figure = Figure(area, window, (), ground, axes, notes=layer.notes, notes_on_top=True)
+    figure = replace(figure, ticks_inside=ticks_inside, headroom=frame.headroom)
+    marks = *track_marks(tracks, units, theme, window, starts), *track_names(tracks, figure, theme, starts)
+    return replace(figure, marks=(*marks, *layer.marks))
 
 
 def respond(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
@@ -153,7 +165,7 @@ VIEW = View(
     "Curve",
     lambda problem: isinstance(problem, HasVariables) and problem.layout.size == 1,
     lambda frame: [curve_figure(frame)],
-    controls=lambda result: [*FRAMING, *overlays.controls(result)],
+    controls=lambda result: [*FRAMING, *overlays.controls(result), COLOURS],
     respond=respond,
     readout=_readout,
 )

@@ -1,5 +1,8 @@
 """Polylines as arrays, in which a row of NaN lifts the pen."""
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
 import numpy as np
 
 from gdviz.arrays import Floats, Mask
@@ -62,3 +65,17 @@ def subdivided(points: Floats, longest: float) -> Floats:
 
 def length(points: Floats) -> float:
     return float(np.nansum(np.hypot(*np.diff(points, axis=0).T)))
+
+
+class Trails(NamedTuple):
+    """Samples of whole paths on a plane, as a value that a cache can compare."""
+
+    packed: tuple[bytes, ...] = ()
+
+    @staticmethod
+    def of(paths: Iterable[Floats]) -> "Trails":
+        return Trails(tuple(np.ascontiguousarray(each, dtype=float).tobytes() for each in paths))
+
+    @property
+    def paths(self) -> list[Floats]:
+        return [np.frombuffer(each).reshape(-1, 2) for each in self.packed]

@@ -1,18 +1,20 @@
 """The contour view."""
 
+import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from gdviz.analysis.framing import as_limits
 from gdviz.arrays import Floats, norms
 from gdviz.figures import overlays
-from gdviz.figures.axes import linear_axes, plot_area, to_scale
+from gdviz.figures.axes import linear_axes, map_area, to_scale
 from gdviz.figures.contours import colour_bar, contour_marks
 from gdviz.figures.geometry import inside
 from gdviz.figures.layer import Layer, Viewport, label
 from gdviz.figures.marks import Box, Figure, Mark, Pair
-from gdviz.figures.paths import start_marks, track_marks
+from gdviz.figures.paths import Track, track_marks, track_names
 from gdviz.figures.probe import probe_is_shown, probe_of
 from gdviz.figures.terrain import (
     Terrain,
@@ -27,7 +29,7 @@ from gdviz.figures.terrain import (
     with_start_at,
     with_window,
 )
-from gdviz.figures.theme import Theme
+from gdviz.figures.theme import COLOUR_MAPS, Theme, with_colour_map
 from gdviz.figures.view import Action, Choice, Frame, Gesture, Toggle, View, has
 from gdviz.notation import rounded, symbol
 from gdviz.problems.plane import Plane
@@ -35,57 +37,104 @@ from gdviz.problems.problem import HasVariables, Limits, Problem
 from gdviz.scene.results import Result
 from gdviz.scene.scene import Scene, with_display
 
-ASPECT = Choice("aspect", "Axes", {"equal": "One scale on both", "fill": "Stretched to the range"})
+ASPECT = Choice("aspect", "Axes", {"auto": "Automatic", "equal": "One scale on both", "fill": "Stretched to the range"})
+COLOURS = Choice("colours", "Colour map", COLOUR_MAPS)
+PANELS = Choice("panels", "Panels", {"one": "All runs together", "runs": "One for each run"})
 FRAMING = (Action("Fit to paths", fitted), Action("Reset the range", reframed))
 GRAB_RADIUS = 14.0
-_SIDE = 181
+_SIDE = 241
 _NEAR = 10.0
+_MOST_WIDENING = 1.8
+_LONG = 2.0
+_GUTTER = 4.0
 
 
 def shown_window(frame: Frame, window: Limits, area: Box) -> Limits:
-    return to_scale(window, area) if frame.choice(ASPECT) == "equal" else window
+    """At one scale, unless a long, narrow picture would then be mostly ground that nobody asked for."""
+    aspect, widened = frame.choice(ASPECT), to_scale(window, area)
+    is_lost = (np.ptp(widened, axis=1) / np.ptp(window, axis=1)).max() > _MOST_WIDENING
+    is_long = max(area[2:]) > _LONG * min(area[2:])
+    # Overlays show angles, which only one scale keeps.
+    stretches = aspect == "auto" and is_lost and is_long and not frame.scene.display.overlays
+    return window if stretches or aspect == "fill" else widened
+
+
+def coloured(frame: Frame) -> Theme:
+    return with_colour_map(frame.theme, frame.choice(COLOURS))
 
 
 def units_of(window: Limits, area: Box) -> Pair:
     return area.width / (window[0][1] - window[0][0]), area.height / (window[1][1] - window[1][0])
 
 
+def _panels(area: Box, count: int) -> list[Box]:
+    """As near to square as they can be."""
+
+    def size(columns: int) -> Pair:
+        return (area.width + _GUTTER) / columns, (area.height + _GUTTER) / math.ceil(count / columns)
+
+    columns = max(range(1, count + 1), key=lambda columns: min(size(columns)))
+    (width, height), cells = size(columns), (divmod(index, columns) for index in range(count))
+    boxes = (Box(area.left + column * width, area.top + row * height, width, height) for row, column in cells)
+    return [box.inset(right=_GUTTER, bottom=_GUTTER) if count > 1 else area for box in boxes]
+
+
 def _build(frame: Frame) -> list[Figure]:
-    area, theme = plot_area(frame.box, colour_bar=True), frame.theme
-    terrain = terrain_of(frame, "contour", _SIDE, lambda window: shown_window(frame, window, area))
-    plane, window, units = terrain.plane, terrain.window, units_of(terrain.window, area)
-    paths, heads = track_marks(terrain.tracks, units, theme), 2 * len(terrain.tracks)
+    has_bar, theme = frame.colour_bar and not frame.in_pane, coloured(frame)
+    is_parted = frame.choice(PANELS) == "runs"
+    areas = _panels(map_area(frame, has_bar), max(1, len(frame.result.shown)) if is_parted else 1)
+    terrain = terrain_of(frame, "contour", _SIDE, lambda window: shown_window(frame, window, areas[0]))
+    plane, window, units = terrain.plane, terrain.window, units_of(terrain.window, areas[0])
+    # Rounded, since a pan moves their last bits.
+    ground = contour_marks(terrain.grid, theme, (float(f"{units[0]:.4g}"), float(f"{units[1]:.4g}")), terrain.trails)
     if isinstance(frame.problem, HasVariables):
         layer = overlays.layers(frame, Viewport("contour", plane, window, units, plane.project))
+        layer = layer._replace(notes=(*terrain.notes, *layer.notes))
     else:
-        labels = _loss_labels(terrain, Figure(area, window), theme)
-        layer = Layer(tuple(labels), notes=true_loss_notes(terrain, "Labels give the true loss."))
-    figure = Figure(
-        area,
-        window,
-        (*paths[:heads], *start_marks(terrain.starts, theme), *paths[heads:], *layer.marks),
-        contour_marks(terrain.grid, theme) + layer.ground,
-        linear_axes(plane.labels, window, area),
-        colour_bar=colour_bar(terrain.grid, theme, symbol(frame.problem.name)),
-        notes=layer.notes,
-        subject=terrain,
-        heading=plane.note,
-    )
-    return [figure]
+        layer = Layer(notes=true_loss_notes(terrain, "Labels give the true loss."))
+
+    def panel(area: Box, tracks: list[Track]) -> Figure:
+        headroom = frame.headroom if area.top == areas[0].top else 0
+        axes = linear_axes(plane.labels, window, area)
+        figure = Figure(
+            area, window, (), ground + layer.ground, axes, subject=terrain, ticks_inside=True, headroom=headroom
+        )
+        named = [track._replace(name=_with_loss(track)) for track in tracks]
+        marks = (
+            *track_marks(tracks, units, theme, window, terrain.starts),
+            *_loss_labels(tracks, figure, theme),
+            *track_names(named, figure, theme, terrain.starts),
+            *(layer.marks if not is_parted or any(track.is_focus for track in tracks) else ()),
+        )
+        return replace(figure, marks=marks)
+
+    groups = [[track] for track in terrain.tracks] if is_parted and terrain.tracks else [terrain.tracks]
+    figures = [panel(area, tracks) for area, tracks in zip(areas, groups, strict=False)]
+    figures[-1] = replace(figures[-1], notes=layer.notes, heading=plane.note)
+    if has_bar:
+        last = max(range(len(figures)), key=lambda index: figures[index].area.right)
+        figures[last] = replace(figures[last], colour_bar=colour_bar(terrain.grid, theme, symbol(frame.problem.name)))
+    return figures
 
 
-def _loss_labels(terrain: Terrain, figure: Figure, theme: Theme) -> Iterator[Mark]:
-    """At the heads first, then back along the paths, wherever there is room."""
-    taken = np.zeros((0, 2))
-    for back in range(1, 1 + max((len(track.points) for track in terrain.tracks), default=0)):
-        for pen, points, _, true in terrain.tracks:
-            if not true or back > len(points) or not inside(points[-back], figure.window):
+def _with_loss(track: Track) -> str:
+    if not track.true:
+        return track.name
+    return f"{track.name[:18]} {'' if track.true.is_measured else '≈'}{rounded(track.true.path.losses[-1], 3)}"
+
+
+def _loss_labels(tracks: list[Track], figure: Figure, theme: Theme) -> Iterator[Mark]:
+    """Back along the paths from their heads, wherever there is room."""
+    projected = [(track.pen, track.points, track.true) for track in tracks if track.true]
+    taken = figure.to_page(np.array([points[-1] for _, points, _ in projected]).reshape(-1, 2))
+    for back in range(2, 1 + max((len(points) for _, points, _ in projected), default=0)):
+        for pen, points, true in projected:
+            if back > len(points) or not inside(points[-back], figure.window):
                 continue
             at = figure.to_page(points[-back])
-            if (np.abs(taken - at) > ((44, 15) if back == 1 else (70, 55))).any(axis=1).all():
+            if (np.abs(taken - at) > (110, 60)).any(axis=1).all():
                 taken = np.vstack([taken, at])
-                text = ("≈" if back == 1 and not true.is_measured else "") + rounded(true.path.losses[-back], 3)
-                yield label(points[-back], text, pen.colour, theme, np.array([1.0, 1.0]))
+                yield label(points[-back], rounded(true.path.losses[-back], 3), pen.colour, theme, np.array([1.0, 1.0]))
 
 
 def navigated(figure: Figure, gesture: Gesture) -> Limits:
@@ -137,7 +186,7 @@ def _readout(frame: Frame, figure: Figure, at: Pair) -> str:
     assert isinstance(terrain, Terrain)
     if isinstance(frame.problem, HasVariables):
         return value_at(frame, terrain.plane, figure.to_data(at), figure.window)
-    for _, points, _, true in terrain.tracks:
+    for _, points, _, true, _ in terrain.tracks:
         gaps = norms(figure.to_page(points) - at)
         if true and gaps[nearest := int(gaps.argmin())] <= _NEAR:
             loss, beneath = (
@@ -150,8 +199,13 @@ def _readout(frame: Frame, figure: Figure, at: Pair) -> str:
 
 def _controls(result: Result) -> Sequence[Choice | Toggle | Action]:
     if not isinstance(result.problem, HasVariables):
-        return [Action("Fit to paths", lambda frame: with_display(frame.scene, plane_limits=None)), ASPECT]
-    return [*FRAMING, *overlays.controls(result), *plane_choices(result), ASPECT]
+        return [
+            Action("Fit to paths", lambda frame: with_display(frame.scene, plane_limits=None)),
+            PANELS,
+            COLOURS,
+            ASPECT,
+        ]
+    return [*FRAMING, *overlays.controls(result), *plane_choices(result), PANELS, COLOURS, ASPECT]
 
 
 VIEW = View("landscape", "Contours", has(Problem, 2), _build, controls=_controls, respond=_respond, readout=_readout)

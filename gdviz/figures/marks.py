@@ -80,7 +80,13 @@ class Image:
     pixels: NDArray[np.uint8]
     """RGBA, indexed [y, x] with y rising."""
     extent: Limits
-    is_smooth: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Shading:
+    light: Floats
+    """Indexed [y, x] from edge to edge: the opacity of white or, below 0, of black."""
+    extent: Limits
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +101,7 @@ class Mesh:
     """It is in motion, so speed counts for more than smooth edges."""
 
 
-Mark = Lines | Polygon | Dots | Arrows | Text | Image | Mesh
+Mark = Lines | Polygon | Dots | Arrows | Text | Image | Shading | Mesh
 
 
 class Box(NamedTuple):

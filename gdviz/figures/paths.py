@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.analysis.projection import Path
-from gdviz.arrays import Floats, Ints
+from gdviz.arrays import Floats, Ints, norms
 from gdviz.caching import cached_with_owner
-from gdviz.figures.marks import Dots, Lines, Mark, Pair
+from gdviz.figures.marks import Dots, Figure, Mark, Pair
+from gdviz.figures.names import Named, name_marks
+from gdviz.figures.strokes import stroke_marks
 from gdviz.figures.theme import Pen, Theme
 from gdviz.figures.view import Frame
 from gdviz.optim.trace import Trace
@@ -16,13 +18,13 @@ from gdviz.problems.plane import Plane
 from gdviz.problems.problem import Limits
 from gdviz.scene.results import RunResult
 
-PATH_WIDTH = 2.0
 _IN_FULL = 1_500
 _RECENT = 200
 _THINNED = 700
 _CANDIDATES = 3_000
-_DOT_SPACING = 7.0
-_MOST_DOTS = 60
+_HEAD = 11.0
+_RING = 4.5
+_TRAIL = 100
 
 
 class TrueLoss(NamedTuple):
@@ -41,6 +43,7 @@ class Track(NamedTuple):
     points: Floats
     is_focus: bool = False
     true: TrueLoss | None = None
+    name: str = ""
 
 
 def settled_count(trace: Trace) -> int:
@@ -68,12 +71,17 @@ def drawn_steps(frame: Frame, run: RunResult, plane: Plane | None, window: Limit
 
 
 def tracks_on(frame: Frame, plane: Plane | None, window: Limits) -> list[Track]:
-    return [
-        Track(
-            frame.pen(run), _placed(run.trace, drawn_steps(frame, run, plane, window), plane), run is frame.result.focus
-        )
-        for run in frame.result.shown
-    ]
+    def track(run: RunResult) -> Track:
+        points = _placed(run.trace, drawn_steps(frame, run, plane, window), plane)
+        return Track(frame.pen(run), points, run is frame.result.focus, name=run.name)
+
+    return [track(run) for run in frame.result.shown]
+
+
+def trail_of(run: RunResult, plane: Plane) -> Floats:
+    """A sample of the whole path, wherever the playhead is."""
+    count = settled_count(run.trace)
+    return _placed(run.trace, np.r_[: min(count, _TRAIL), _TRAIL : count : 1 + count // (2 * _TRAIL), count - 1], plane)
 
 
 def projected_track(frame: Frame, run: RunResult, path: Path) -> Track:
@@ -83,7 +91,9 @@ def projected_track(frame: Frame, run: RunResult, path: Path) -> Track:
     is_measured = not np.isnan(run.values[now])
     losses = np.append(path.losses[before], run.values[now] if is_measured else np.interp(now, path.steps, path.losses))
     so_far = Path(np.append(path.steps[before], now), np.vstack([path.places[before], head]), losses)
-    return Track(frame.pen(run), so_far.places, run is frame.result.focus, TrueLoss(run.name, so_far, is_measured))
+    return Track(
+        frame.pen(run), so_far.places, run is frame.result.focus, TrueLoss(run.name, so_far, is_measured), run.name
+    )
 
 
 def _placed(trace: Trace, steps: Ints, plane: Plane | None) -> Floats:
@@ -110,21 +120,36 @@ def _evenly_along(points: Floats, window: Limits) -> Ints:
     return np.union1d(np.arange(_RECENT), np.minimum(steps + 1, len(points) - 1))
 
 
-def iterate_dots(points: Floats, units: Pair) -> Floats:
-    """`units` is the page's size of one data unit along each axis."""
-    with np.errstate(all="ignore"):
-        gaps = np.hypot(*(np.diff(points, axis=0) * units).T)
-    return points[1 + np.flatnonzero(gaps >= _DOT_SPACING)[:_MOST_DOTS]]
+def line_marks(tracks: list[Track], units: Pair, theme: Theme, window: Limits) -> list[Mark]:
+    """The run in focus goes on top."""
+    ordered = sorted(tracks, key=lambda track: track.is_focus)
+    return stroke_marks([(track.pen, track.points) for track in ordered], units, window, theme)
 
 
-def track_marks(tracks: list[Track], units: Pair, theme: Theme) -> list[Mark]:
-    """The run in focus goes on top, and all heads above all lines."""
+def head_marks(tracks: list[Track], units: Pair, theme: Theme) -> list[Mark]:
+    """Heads that have met show as rings around one another."""
     ordered = sorted(tracks, key=lambda track: track.is_focus)
     marks: list[Mark] = []
-    for (colour, dash, shape), points, *_ in ordered:
-        marks += [Lines(points, colour, PATH_WIDTH, dash), Dots(iterate_dots(points, units), colour, 5.0, shape)]
-    return marks + [Dots(track.points[-1:], track.pen.colour, 10.0, track.pen.shape, theme.paper) for track in ordered]
+    with np.errstate(all="ignore"):
+        heads = np.array([track.points[-1] for track in ordered]).reshape(-1, 2) * units
+        covers = np.triu(norms(heads[:, None] - heads) < 0.4 * _HEAD, 1).sum(axis=1)
+    for track, above in zip(ordered, covers.tolist(), strict=True):
+        size = _HEAD + _RING * above * min(1, 4 / max(covers.max(), 1))
+        marks.append(Dots(track.points[-1:], track.pen.colour, size, track.pen.shape, theme.paper))
+    return marks
+
+
+def track_marks(
+    tracks: list[Track], units: Pair, theme: Theme, window: Limits, starts: Floats | None = None
+) -> list[Mark]:
+    """Lines, then starts, then heads."""
+    begun = [] if starts is None else start_marks(starts, theme)
+    return [*line_marks(tracks, units, theme, window), *begun, *head_marks(tracks, units, theme)]
+
+
+def track_names(tracks: list[Track], figure: Figure, theme: Theme, starts: Floats) -> list[Mark]:
+    return name_marks([Named(track.name, track.pen.colour, track.points) for track in tracks], figure, theme, starts)
 
 
 def start_marks(points: Floats, theme: Theme) -> list[Mark]:
-    return [Dots(points, theme.paper, 13.0, outline=theme.ink), Dots(points, theme.ink, 4.0)]
+    return [Dots(points, theme.paper, 15.0, outline=theme.ink), Dots(points, theme.ink, 5.0)]

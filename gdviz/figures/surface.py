@@ -136,7 +136,7 @@ def _build(frame: Frame) -> list[Figure]:
     with np.errstate(all="ignore"):
         flat = [
             *start_marks(terrain.starts, theme),
-            *track_marks(terrain.tracks, _units(projection, 0.7 * unit), theme),
+            *track_marks(terrain.tracks, _units(projection, 0.7 * unit), theme, terrain.window),
         ]
         marks = list(lifted(flat, projection))
         if isinstance(frame.problem, HasVariables):

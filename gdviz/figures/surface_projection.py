@@ -1,120 +1,139 @@
-"""A grid as a surface in 3D, seen through an orthographic camera."""
+"""A grid as a sheet that floats over a floor, seen in perspective."""
 
 import math
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from gdviz.analysis.grids import Grid
+from gdviz.analysis.grids import Grid, blurred, interpolated
 from gdviz.arrays import Floats, Mask
 from gdviz.figures.geometry import clipped, inside, length, subdivided
 from gdviz.scene.scene import Camera
 
-HEIGHT = 0.9
-_HORIZON_SIDE = 140
-_MOST_PIECES = 500
+HEIGHT = 0.95
+FLOOR = -0.42
+"""Heights run from 0 to HEIGHT, and the floor lies below them."""
+_DISTANCE = 5.2
+_MOST_PIECES = 400
+_SLACK = 0.003
 
 
-class SurfaceProjection:
-    """The floor spans −1 to 1 along its longer side, and heights run from 0 to HEIGHT."""
+class Relief:
+    """What does not depend on the camera. The floor spans −1 to 1 along its longer side."""
 
-    def __init__(self, grid: Grid, camera: Camera, is_log: bool) -> None:
-        self.grid, self.camera, self.is_log = grid, camera, is_log
+    def __init__(self, grid: Grid, is_log: bool, stride: int = 1) -> None:
+        self.grid, self.is_log = grid, is_log
         low, high = np.array(grid.window).T
         self.centre, self.spans = (low + high) / 2, high - low
         ratio = self.spans / self.spans.max()
         self.half = ratio if ratio.min() > 0.4 else np.ones(2)
-        turn, tilt = math.radians(camera.azimuth), math.radians(camera.elevation)
-        self.right = np.array([math.cos(turn), math.sin(turn)])
-        self.away = np.array([-math.sin(turn), math.cos(turn)])
-        self._bearings = np.column_stack([self.right, self.away])
-        self.sine, self.cosine = math.sin(tilt), math.cos(tilt)
-        self.lowest, highest = grid.extent
-        self.rise = highest - self.lowest
-        self.knee = max(log_knee(grid), 1e-9) * self.rise
-        self.relief = np.clip(self.height_of(grid.values), 0, HEIGHT)
+        # On a log scale a valley is narrower than the mesh, and would come out as a row of teeth.
+        passes = (3 * stride if is_log else stride // 2) * (len(grid.xs) > 64)
+        self.table = blurred(np.clip(self.height_of(grid.values), 0, HEIGHT), passes)[::stride, ::stride]
+        self.values = grid.values[::stride, ::stride]
+        self.places = np.stack(np.meshgrid(grid.xs[::stride], grid.ys[::stride]), axis=-1)
 
     def height_of(self, values: Floats) -> Floats:
-        if not self.rise > 0:
-            return 0 * values + HEIGHT / 2
-        above = values - self.lowest
-        with np.errstate(all="ignore"):
-            shares = (
-                np.log1p(np.maximum(above, 0) / self.knee) / math.log1p(self.rise / self.knee)
-                if self.is_log
-                else above / self.rise
-            )
-        return np.asarray(HEIGHT * shares)
+        return HEIGHT * self.grid.share_of(values, self.is_log)
 
     def floor(self, places: Floats) -> Floats:
         return np.asarray((places - self.centre) * (2 * self.half / self.spans))
 
+    def heights(self, floor: Floats) -> Floats:
+        """Of the drawn surface itself, so that paths neither float nor sink."""
+        across, up = (floor[..., i] / (2 * self.half[i]) + 0.5 for i in (0, 1))
+        return interpolated(self.table, across, up)
+
+    def draped(self, places: Floats) -> Floats:
+        """A polyline on the floor, in pieces so short that a long step goes over a hill and not through it."""
+        floor = self.floor(clipped(places, self.grid.window))
+        return subdivided(floor, max(0.025, length(floor) / _MOST_PIECES))
+
+    @cached_property
+    def normals(self) -> Floats:
+        cells = 2 * self.half[::-1] / (np.array(self.table.shape) - 1)
+        up, across = np.nan_to_num(np.gradient(blurred(self.table, 2 if self.is_log else 0), *cells))
+        return np.asarray(np.dstack([-across, -up, np.ones_like(up)]) / np.sqrt(across**2 + up**2 + 1)[..., None])
+
+
+class _Sight(NamedTuple):
+    """Along each line of sight over the floor: the slopes, from the eye, that the nearer sheet covers."""
+
+    angle: float
+    nearest: float
+    farthest: float
+    covered: Floats
+    """By how much the sheet here is below the highest of them."""
+    lowest: Floats
+
+
+class SurfaceProjection:
+    def __init__(self, relief: Relief, camera: Camera, rays: int = 0) -> None:
+        self.relief, self.grid, self.camera = relief, relief.grid, camera
+        self._rays = rays or max(110, len(relief.table))
+        turn, tilt = math.radians(camera.azimuth), math.radians(camera.elevation)
+        self.right = np.array([math.cos(turn), math.sin(turn)])
+        self.away = np.array([-math.sin(turn), math.cos(turn)])
+        self.sine, self.cosine = math.sin(tilt), math.cos(tilt)
+        self.eye = np.append(-_DISTANCE * self.cosine * self.away, HEIGHT / 2 + _DISTANCE * self.sine)
+
     def project(self, floor: Floats, heights: Floats | float) -> Floats:
         """To (across, up, depth)."""
         far, up = floor @ self.away, heights - HEIGHT / 2
-        return np.stack(
-            [
-                floor @ self.right + 0 * up,
-                far * self.sine + up * self.cosine,
-                far * self.cosine - up * self.sine,
-            ],
-            axis=-1,
-        )
-
-    def heights(self, floor: Floats) -> Floats:
-        """Of the drawn surface itself, so that paths neither float nor sink."""
-        rows, columns = self.relief.shape
-        x, y = (
-            _within((floor[..., i] / self.half[i] + 1) * (last / 2), last - 1e-9)
-            for i, last in enumerate((columns - 1, rows - 1))
-        )
-        i, j = x.astype(int), y.astype(int)
-        s, t, corner, z = x - i, y - j, j * columns + i, self.relief.ravel()
-        near, far = z[corner], z[corner + columns]
-        near, far = near + s * (z[corner + 1] - near), far + s * (z[corner + columns + 1] - far)
-        return np.asarray(near + t * (far - near))
+        depth = far * self.cosine - up * self.sine
+        scale = _DISTANCE / np.maximum(_DISTANCE + depth, 0.5)
+        return np.stack([floor @ self.right * scale, (far * self.sine + up * self.cosine) * scale, depth], axis=-1)
 
     @cached_property
-    def radius(self) -> float:
-        return float(np.hypot(*self.half))
+    def _sight(self) -> _Sight:
+        radius, back = float(np.hypot(*self.relief.half)), _DISTANCE * self.cosine
+        angle, nearest = (math.asin(radius / back), back - radius) if back > 1.01 * radius else (math.pi, 0.01)
+        turns, reaches = np.linspace(-angle, angle, self._rays), np.linspace(nearest, back + radius, self._rays)[:, None]
+        bearings = np.outer(np.cos(turns), self.away) + np.outer(np.sin(turns), self.right)
+        floor = self.eye[:2] + reaches[..., None] * bearings
+        # A little past the rim, so that a point on it finds ground in its cell.
+        beyond = np.maximum(*(np.abs(floor[..., i]) - self.relief.half[i] for i in (0, 1)))
+        slopes = (self.relief.heights(floor) - self.eye[2]) / reaches
+        sheet = np.where(beyond <= 0, slopes, np.nan)
+        # Where the eye is high, slopes are steep, and the same slack would hide too much.
+        covered = (np.fmax.accumulate(sheet, axis=0) - slopes) / (1 + slopes**2)
+        lowest = np.fmin.accumulate(sheet, axis=0)
+        return _Sight(angle, nearest, back + radius, np.nan_to_num(covered), np.nan_to_num(lowest, nan=np.inf))
 
-    @cached_property
-    def _horizon(self) -> Floats:
-        """Along each line of sight over the floor, how high on the page the nearer ground reaches."""
-        side = np.linspace(-self.radius, self.radius, _HORIZON_SIDE)
-        floor = side[:, None, None] * self.away + side[None, :, None] * self.right
-        is_ground = (np.abs(floor) <= self.half).all(axis=-1)
-        up = np.where(is_ground, self.project(floor, self.heights(floor))[..., 1], np.nan)
-        reach = np.fmax.accumulate(up, axis=0)
-        return np.asarray(np.nan_to_num(reach - up, nan=0.0))
+    def _cells(self, floor: Floats) -> tuple[tuple[Floats, Floats], Floats]:
+        """Where points are in the tables of `_sight`, and how far from under the eye."""
+        sight, offsets = self._sight, floor - self.eye[:2]
+        across, far = offsets @ self.right, offsets @ self.away
+        reach = np.sqrt(across * across + far * far)
+        turn = np.arctan2(across, far) / (2 * sight.angle) + 0.5
+        return (turn, (reach - sight.nearest) / (sight.farthest - sight.nearest)), reach
 
     def is_visible(self, floor: Floats) -> Mask:
-        middle = (_HORIZON_SIDE - 1) / 2
-        cells = _within(floor @ self._bearings * (middle / self.radius) + middle + 0.5, 2 * middle).astype(int)
-        return np.asarray(self._horizon[cells[..., 1], cells[..., 0]] <= 0.012)
+        """Of points on top of the sheet."""
+        return np.asarray(interpolated(self._sight.covered, *self._cells(floor)[0]) <= _SLACK)
 
-    def _laid(self, floor: Floats) -> tuple[Floats, Mask]:
-        points = floor @ self._bearings
-        points[..., 1] = points[..., 1] * self.sine + (self.heights(floor) - HEIGHT / 2) * self.cosine
-        points[..., 0] += 0 * points[..., 1]
-        return points, self.is_visible(floor)
+    def laid(self, floor: Floats) -> tuple[Floats, Mask]:
+        return self.project(floor, self.relief.heights(floor))[..., :2], self.is_visible(floor)
 
     def on_surface(self, places: Floats) -> tuple[Floats, Mask]:
         """Where points of the plane appear, with NaN beyond its edges, and whether they can be seen."""
-        return self._laid(self.floor(np.where(inside(places, self.grid.window)[..., None], places, np.nan)))
+        return self.laid(self.relief.floor(np.where(inside(places, self.grid.window)[..., None], places, np.nan)))
 
-    def draped(self, places: Floats) -> tuple[Floats, Mask]:
-        """A polyline laid over the surface, so that a long step goes over a hill and not through it."""
-        floor = self.floor(clipped(places, self.grid.window))
-        return self._laid(subdivided(floor, max(0.025, length(floor) / _MOST_PIECES)))
-
-    @cached_property
-    def places(self) -> Floats:
-        return np.stack(np.meshgrid(self.grid.xs, self.grid.ys), axis=-1)
+    def on_floor(self, floor: Floats) -> Floats:
+        """Where points of the floor appear, with NaN where the sheet is in the way."""
+        shares, reach = self._cells(floor)
+        turn, far = (np.fmin(np.fmax(each * (self._rays - 1) + 0.5, 0), self._rays - 1).astype(int) for each in shares)
+        is_seen = FLOOR - self.eye[2] < self._sight.lowest[far, turn] * np.maximum(reach, 1e-9)
+        return np.where(is_seen[:, None], self.project(floor, FLOOR)[:, :2], np.nan)
 
     @cached_property
     def vertices(self) -> Floats:
-        return self.project(self.floor(self.places), self.relief)
+        return self.project(self.relief.floor(self.relief.places), self.relief.table)
+
+    @cached_property
+    def corners(self) -> Floats:
+        return np.asarray(self.relief.half * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]))
 
     def pick(self, seen_at: Floats) -> Floats | None:
         """The place on the plane whose surface shows at a point of the picture."""
@@ -122,16 +141,4 @@ class SurfaceProjection:
         if gaps.min() > 0.08:
             return None
         depths = np.where(gaps <= gaps.min() + 0.03, self.vertices[..., 2] + 8 * gaps, np.inf)
-        return np.asarray(self.places[np.unravel_index(np.argmin(depths), depths.shape)])
-
-
-def _within(values: Floats, most: float) -> Floats:
-    """Clamped from 0 to `most`, with NaN as 0."""
-    return np.asarray(np.fmin(np.fmax(values, 0), most))
-
-
-def log_knee(grid: Grid) -> float:
-    """How high the lowest fiftieth of the ground reaches, as a share of the whole rise."""
-    low, high = grid.extent
-    finite = grid.values[np.isfinite(grid.values)]
-    return float(np.quantile(finite[::7], 0.02) - low) / (high - low) if finite.size and high > low else 1.0
+        return np.asarray(self.relief.places[np.unravel_index(np.argmin(depths), depths.shape)])

@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
@@ -15,7 +16,8 @@ from gdviz.analysis.projection import Path, project_paths
 from gdviz.arrays import Floats, norms
 from gdviz.errors import InputError
 from gdviz.figures.contours import contours
-from gdviz.figures.paths import Track, projected_track, settled_steps, tracks_on
+from gdviz.figures.geometry import Trails
+from gdviz.figures.paths import Track, projected_track, settled_steps, tracks_on, trail_of
 from gdviz.figures.view import Choice, Frame, NotReady, chosen
 from gdviz.notation import counted, symbol
 from gdviz.optim.outcomes import Outcome
@@ -28,6 +30,7 @@ from gdviz.scene.results import Result, RunResult
 from gdviz.scene.scene import Scene, with_display
 
 T = TypeVar("T")
+Shaping = Callable[[Limits], Limits]
 _PATIENCE = 0.02
 PLANE = Choice("plane", "Plane", {"axes": "Two variables", "principal": "Principal plane of the paths"})
 
@@ -40,6 +43,8 @@ class Terrain:
     grid: Grid
     tracks: list[Track]
     starts: Floats
+    trails: Trails
+    """As they were before any drag that is under way."""
     notes: tuple[str, ...] = ()
     is_behind: bool = False
     """The paths were projected before the runs had reached the playhead."""
@@ -51,8 +56,18 @@ class Start(NamedTuple):
     """Whose own start it is."""
 
 
+def _most_moved_first(result: Result) -> list[str]:
+    """A problem that frames itself knows along which two variables its paths move most."""
+    names, framing = result.variables, result.problem.defaults.framing
+    if len(names) < 3 or framing is None:
+        return names
+    moves = np.abs(np.mean(framing.limits, axis=1) - framing.start) / np.ptp(framing.limits, axis=1)
+    first = sorted(np.argsort(-moves.round(6), kind="stable")[:2].tolist())
+    return [*(names[index] for index in first), *(name for index, name in enumerate(names) if index not in first)]
+
+
 def axis_choices(result: Result) -> list[Choice]:
-    names = result.variables
+    names = _most_moved_first(result)
     across = Choice("across", "Horizontal variable", {name: symbol(name) for name in names})
     taken = chosen(result.scene, across)
     return [across, Choice("up", "Vertical variable", {name: symbol(name) for name in names if name != taken})]
@@ -157,13 +172,14 @@ def with_start_at(frame: Frame, start: Start, point: Floats) -> Scene | None:
     return with_start(frame.scene, point.tolist(), start.run) if is_defined else None
 
 
-def grid_of(frame: Frame, plane: Plane, window: Limits, name: str, side: int) -> Grid:
+def grid_of(frame: Frame, plane: Plane, window: Limits, name: str, side: int, like: Grid | None = None) -> Grid:
+    """With the levels of `like`."""
     problem, maximize = frame.problem, frame.scene.maximize
 
     def grids() -> Iterator[Grid | None]:
         began, shown, best = time.perf_counter(), None, None
         for grid in refine_grid(problem, plane, window, side, maximize):
-            best = grid or best
+            best = (replace(grid, given_levels=like.levels) if grid and like else grid) or best
             # Quick work gives only its result, and traces its contours before it is painted.
             if time.perf_counter() - began > _PATIENCE and best:
                 contours(shown := best)
@@ -172,7 +188,22 @@ def grid_of(frame: Frame, plane: Plane, window: Limits, name: str, side: int) ->
             contours(best)
             yield best
 
-    return _ready(frame.store.need(name, (problem, plane, window, maximize), grids, slow=not is_cheap(problem)))
+    return _ready(frame.store.need(name, (problem, plane, window, maximize, like), grids, slow=not is_cheap(problem)))
+
+
+def _map_grid(frame: Frame, plane: Plane, window: Limits, name: str, side: int) -> Grid:
+    """During a pan, a wider grid with the old levels, which lasts for many frames."""
+    rested, spans = frame.store.steady(f"{name} window", window), np.ptp(window, axis=1)
+    if not np.allclose(np.ptp(rested, axis=1), spans, 1e-3, 0):
+        return grid_of(frame, plane, window, name, side)
+    grid = grid_of(frame, plane, rested, name, side)
+    if grid.window == window or not np.allclose(np.ptp(grid.window, axis=1), spans, 1e-3, 0):
+        return grid
+    origin, quarter = np.array(grid.window)[:, 0], np.ptp(grid.window, axis=1) / 4
+    low = origin + quarter * (np.round((np.array(window)[:, 0] - origin) / quarter) - 1)
+    with suppress(NotReady):
+        return grid_of(frame, plane, as_limits(low, low + 6 * quarter), f"{name} in a pan", side, grid)
+    return grid
 
 
 def _ready(value: T | None) -> T:
@@ -181,18 +212,27 @@ def _ready(value: T | None) -> T:
     return value
 
 
-def terrain_of(
-    frame: Frame, name: str, side: int, shown: Callable[[Limits], Limits] = lambda window: window
-) -> Terrain:
-    """`shown` widens a window to the shape of the picture."""
+def _sampled(
+    frame: Frame, plane: Plane, window: Limits, name: str, side: int, shown: Shaping | None
+) -> tuple[Limits, Grid]:
+    if shown:
+        return (window := shown(window)), _map_grid(frame, plane, window, name, side)
+    return window, grid_of(frame, plane, window, name, side)
+
+
+def terrain_of(frame: Frame, name: str, side: int, shown: Shaping | None = None) -> Terrain:
+    """For a flat picture, `shown` widens a window to its shape."""
     if not isinstance(frame.problem, HasVariables):
         return _projected_terrain(frame, name, side, shown)
-    window = shown(window_of(frame.result, plane := plane_of(frame.result)))
+    plane = plane_of(frame.result)
+    window, grid = _sampled(frame, plane, window_of(frame.result, plane), name, side, shown)
     starts = plane.project(np.array([start.point for start in starts_of(frame.scene)]))
-    return Terrain(plane, window, grid_of(frame, plane, window, name, side), tracks_on(frame, plane, window), starts)
+    trails = frame.store.steady(f"{name} trails", Trails.of(trail_of(run, plane) for run in frame.result.shown))
+    notes = ("The axes are weights of standardized features.",) if frame.problem.facts().get("standardized") else ()
+    return Terrain(plane, window, grid, tracks_on(frame, plane, window), starts, trails, notes)
 
 
-def _projected_terrain(frame: Frame, name: str, side: int, shown: Callable[[Limits], Limits]) -> Terrain:
+def _projected_terrain(frame: Frame, name: str, side: int, shown: Shaping | None) -> Terrain:
     if not (runs := frame.result.shown):
         raise InputError("The plane is that of the paths, so it needs a visible run.")
     extents = tuple((run.replay, None if run.outcome == Outcome.DIVERGED else settled_steps(run)) for run in runs)
@@ -206,15 +246,17 @@ def _projected_terrain(frame: Frame, name: str, side: int, shown: Callable[[Limi
 
     plane, paths = _ready(frame.store.need(f"{name} paths", extents, project, slow=True))
     drawn = [path for path in paths.values() if path]
-    window = shown(frame.scene.display.plane_limits or around(np.concatenate([path.places for path in drawn])))
+    window = frame.scene.display.plane_limits or around(np.concatenate([path.places for path in drawn]))
+    window, grid = _sampled(frame, plane, window, name, side, shown)
     pairs = [(run, path) for run in runs if (path := paths.get(run.replay))]
     diverged = sum(paths.get(run.replay, True) is None for run in runs)
     return Terrain(
         plane,
         window,
-        grid_of(frame, plane, window, name, side),
+        grid,
         [projected_track(frame, run, path) for run, path in pairs],
         drawn[0].places[:1],
+        Trails.of(path.places for path in drawn),
         (f"Left out: {counted(diverged, 'run')} that diverged.",) if diverged else (),
         any(path.steps[-1] < frame.step_of(run) for run, path in pairs if run.outcome != Outcome.DIVERGED),
     )

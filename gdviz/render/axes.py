@@ -79,7 +79,7 @@ def paint_axes(marks: MarkPainter, figure: Figure, axes: tuple[Axis, Axis], them
 
 def _axes_inside(marks: MarkPainter, figure: Figure, axes: tuple[Axis, Axis], theme: Theme) -> None:
     area, halo = figure.area, faded(theme.paper, 0.55)
-    if not figure.headroom:
+    if theme.patterned or not theme.relief:
         _outline(marks.painter, area, theme)
 
     def tick(line: QLineF, text: str, anchor: Pair, offset: Pair) -> None:

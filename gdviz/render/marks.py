@@ -19,8 +19,10 @@ from PySide6.QtGui import (
 )
 
 from gdviz.arrays import Floats
+from gdviz.figures.contours import traced
 from gdviz.figures.geometry import clipped, inside, length, segments
-from gdviz.figures.marks import Arrows, Box, Dots, Figure, Image, Lines, Mark, Mesh, Pair, Polygon, Shape, Text
+from gdviz.figures.marks import Arrows, Box, Dots, Figure, Image, Lines, Mark, Mesh, Pair, Polygon, Shading, Shape, Text
+from gdviz.figures.theme import faded
 from gdviz.problems.problem import Limits
 from gdviz.render.buffers import as_path, as_polygon
 from gdviz.render.text import paint_text, stamp_text, text_width
@@ -28,6 +30,7 @@ from gdviz.render.text import paint_text, stamp_text, text_width
 MeshPainter = Callable[[Floats, Floats, Box, float], QImage | None]
 """(page points with depth, colours, area, pixels per unit) to a picture of the area."""
 
+_SHADE_STEP = 0.014
 _CASING = 1.1
 _MOST_QUADS_A_SIDE = {True: 49, False: 97}
 _RUN_LENGTH = 24
@@ -97,6 +100,8 @@ class MarkPainter:
                         self.text(replace(mark, at=(at[0], at[1])), area)
                 case Image():
                     self.image(figure.to_page(np.array(mark.extent).T), mark)
+                case Shading():
+                    self.shading(figure.to_page(np.array(mark.extent).T), mark.light)
                 case Mesh():
                     points = np.dstack([figure.to_page(mark.points[..., :2]), mark.points[..., 2]])
                     self.mesh(points, mark.colours, area)
@@ -234,8 +239,25 @@ class MarkPainter:
             return
         pixels = np.ascontiguousarray(mark.pixels[::-1])
         image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBA8888)
-        self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, mark.is_smooth)
+        self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
         self.painter.drawImage(QRectF(left, top, right - left, bottom - top), image.copy() if self.vector else image)
+
+    def shading(self, corners: Floats, light: Floats) -> None:
+        (left, bottom), (right, top) = corners.tolist()
+        if not np.abs(corners).max() < 1e6:
+            return
+        if self.vector:
+            # As veils that lie one on another, so that the file holds no bitmap.
+            for sign, colour in ((1, "#ffffff"), (-1, "#000000")):
+                for level in np.arange(_SHADE_STEP / 2, (sign * light).max(), _SHADE_STEP):
+                    veil = traced(((left, right), (bottom, top)), sign * light, np.array([level, 1]), filled=True)[0]
+                    self.polygon(veil, faded(colour, _SHADE_STEP))
+            return
+        opacity = np.round(255 * np.abs(light[::-1])).astype(np.uint32)
+        pixels = np.ascontiguousarray(opacity * np.where(light[::-1] > 0, np.uint32(0x01010101), np.uint32(0x01000000)))
+        image = QImage(pixels.data, *pixels.shape[::-1], QImage.Format.Format_ARGB32_Premultiplied)
+        self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        self.painter.drawImage(QRectF(left, top, right - left, bottom - top), image)
 
     def mesh(self, points: Floats, colours: Floats, area: Box) -> None:
         painter = self.painter

@@ -136,8 +136,7 @@ def _map(frame: Frame) -> list[Figure]:
     tracks = [track for track in tracks_on(frame, plane, window) if track.is_focus]
     start = start_of(frame.result, chosen_run(frame.result))
     marks = [
-        *(Lines(track.points, theme.paper, 4.0) for track in tracks),
-        *track_marks(tracks, units_of(window, area), theme),
+        *track_marks(tracks, units_of(window, area), theme, window),
         *start_marks(plane.project(start)[None], theme),
         *_minimum_marks(basins, plane.project(_marked(basins)), theme),
     ]
@@ -157,7 +156,7 @@ def _outlines(grid: Grid, theme: Theme) -> Lines:
 
 def _strip(frame: Frame) -> list[Figure]:
     theme, (box, key_box) = frame.theme, _boxes(frame)
-    above = curve.curve_figure(frame.within(box.inset(bottom=_STRIP_HEIGHT + 6)))
+    above = curve.curve_figure(frame, plot_area(box.inset(bottom=_STRIP_HEIGHT + 6)))
     span, area = above.window[0], Box(above.area.left, above.area.bottom + 6, above.area.width, _STRIP_HEIGHT)
     basins, notes = _basins(frame, None, (span,), area)
     axes = above.axes or (Axis("", ()), Axis("", ()))

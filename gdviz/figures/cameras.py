@@ -1,0 +1,31 @@
+"""Where the camera of the 3D view stands when the user has not placed it."""
+
+import numpy as np
+
+from gdviz.figures.geometry import Trails
+from gdviz.figures.surface_projection import Relief, SurfaceProjection
+from gdviz.scene.scene import Camera
+
+_AZIMUTHS = (-22.0, 22.0, -65.0, 65.0, -115.0, 115.0, -158.0, 158.0)
+_ELEVATIONS = (36.0, 48.0, 60.0)
+_RAYS = 44
+_GOOD_ENOUGH = 1.34
+
+
+def showing(relief: Relief, trails: Trails) -> Camera:
+    """The camera that hides least of the paths and the ground. A low one from the front is preferred."""
+    paths = [floor[np.isfinite(floor[:, 0])] for floor in map(relief.draped, trails.paths)]
+    paths = [np.concatenate([each[:: 1 + len(each) // 60], np.repeat(each[[0, -1]], 5, 0)]) for each in paths if len(each)]
+    stride = 1 + len(relief.places) // 16
+    ground = relief.floor(relief.places[::stride, ::stride]).reshape(-1, 2)
+    points = np.concatenate([ground, *paths])
+    scores: dict[Camera, float] = {}
+    for tilt, elevation in enumerate(_ELEVATIONS):
+        for turn, azimuth in enumerate(_AZIMUTHS):
+            camera = Camera(azimuth, elevation)
+            seen = SurfaceProjection(relief, camera, _RAYS).is_visible(points)
+            of_paths = float(seen[len(ground) :].mean()) if paths else 1.0
+            scores[camera] = of_paths + 0.4 * float(seen[: len(ground)].mean()) - 0.11 * tilt - 0.008 * turn
+            if scores[camera] > _GOOD_ENOUGH:
+                return camera
+    return max(scores, key=scores.__getitem__)

@@ -1,0 +1,77 @@
+"""Names beside the heads of paths, clear of one another."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gdviz.arrays import Floats
+from gdviz.figures.geometry import clipped, length, subdivided
+from gdviz.figures.marks import Box, Figure, Lines, Mark, Text
+from gdviz.figures.theme import Theme, as_hex, blend, faded
+
+_SIZE = 12.0
+_LONGEST = 28
+_MOST = 12
+_WAYS = np.array([(0, -1), (1, -1), (1, 0), (-1, -1), (0, 1), (1, 1), (-1, 0), (-1, 1)], dtype=float)
+_REACHES = (10.0, 26.0, 44.0, 64.0, 88.0)
+_DIRECTIONS = np.tile(_WAYS, (len(_REACHES), 1))
+_DISTANCES = np.repeat(_REACHES, len(_WAYS))
+_MOVES = _DIRECTIONS / np.hypot(*_DIRECTIONS.T)[:, None] * _DISTANCES[:, None]
+_COSTS = _DISTANCES / 12 + 0.06 * np.tile(np.arange(len(_WAYS)), len(_REACHES))
+
+
+class Named(NamedTuple):
+    name: str
+    colour: str
+    points: Floats
+    """In the figure's coordinates. The name goes by the last that is in view."""
+
+
+def _width(text: str) -> float:
+    """Generous, for the bold face."""
+    return _SIZE * sum(
+        0.36 if each in " .,:;()ijlrtI" else 0.95 if each in "mwMW" or each > "\u2e7f" else 0.68 for each in text
+    )
+
+
+def _legible(colour: str, theme: Theme) -> str:
+    """A yellow that suits a line is too pale for letters on white."""
+    is_pale = theme.name != "dark" and blend((colour, colour), np.zeros(1))[0] @ (0.3, 0.59, 0.11) > 0.6
+    return as_hex(blend((colour, "#000000"), np.array(0.25))) if is_pale else colour
+
+
+def name_marks(paths: Sequence[Named], figure: Figure, theme: Theme, avoid: Floats | None = None) -> list[Mark]:
+    """Earlier paths choose first. A name with no free place is left out. `avoid` are points to leave uncovered."""
+    area = figure.area
+    room: Box = (
+        area.inset(26, figure.headroom + 2, 3, 20) if figure.ticks_inside else area.inset(2, figure.headroom, 2, 2)
+    )
+    pages = [clipped(figure.to_page(each.points), ((area.left, area.right), (area.top, area.bottom))) for each in paths]
+    ink = [subdivided(page, max(5.0, length(page) / 150)) for page in pages]
+    inked = np.concatenate([np.empty((0, 2)), *(each[:: 1 + len(each) // 200] for each in ink)])
+    shown = [(path, page[np.isfinite(page[:, 0])]) for path, page in zip(paths, pages, strict=True)]
+    heads = [(path, page[-1]) for path, page in shown if len(page) and path.name][:_MOST]
+    spots = [head for _, head in heads] + ([] if avoid is None else list(figure.to_page(avoid)))
+    taken = np.array([(*spot, 8.0, 8.0) for spot in spots]).reshape(-1, 4)
+    leaders, names = list[Mark](), list[Mark]()
+    for path, head in heads:
+        text = path.name if len(path.name) <= _LONGEST else path.name[: _LONGEST - 1] + "…"
+        half = np.array([_width(text) / 2, 0.62 * _SIZE])
+        centres = head + _MOVES + _DIRECTIONS * half
+        is_free = ((centres - half >= room[:2]) & (centres + half <= (room.right, room.bottom))).all(axis=1)
+        is_free &= ~(np.abs(centres[:, None] - taken[:, :2]) < half + taken[:, 2:]).all(axis=2).any(axis=1)
+        if not is_free.any():
+            continue
+        near = inked[(np.abs(inked[:, 0] - head[0]) < 2 * half[0] + 90) & (np.abs(inked[:, 1] - head[1]) < 105)]
+        covers = (np.abs(centres[:, :1] - near[:, 0]) < half[0]) & (np.abs(centres[:, 1:] - near[:, 1]) < half[1] + 2)
+        best = int(np.argmin(np.where(is_free, _COSTS + 3.2 * covers.any(axis=1), np.inf)))
+        taken = np.vstack([taken, (*centres[best], *half)])
+        (across, down), corner = _DIRECTIONS[best], head + _MOVES[best]
+        x, y = figure.to_data((corner[0], corner[1] + down * half[1])).tolist()
+        colour = _legible(path.colour, theme)
+        names.append(Text((x, y), text, colour, (0.5 - across / 2, 0.5), size=_SIZE, face="bold", halo=theme.paper))
+        if _DISTANCES[best] > _REACHES[0]:
+            ends = head + _MOVES[best] * 8 / _DISTANCES[best], corner
+            leaders.append(Lines(np.array([figure.to_data(each) for each in ends]), faded(path.colour, 0.9)))
+    return leaders + names

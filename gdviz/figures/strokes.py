@@ -1,0 +1,119 @@
+"""Paths as strokes that leave one another visible: faint where one crowds itself, and in turns where two coincide."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gdviz.arrays import Floats, Ints, Mask
+from gdviz.figures.geometry import clipped, length, subdivided
+from gdviz.figures.marks import Dots, Lines, Mark, Pair
+from gdviz.figures.theme import Pen, Theme, faded
+from gdviz.problems.problem import Limits
+
+PATH_WIDTH = 2.2
+_CELL = 12.0
+_CROWDS = ((3.5, 0.8), (9.0, 0.42), (30.0, 0.16), (100.0, 0.06))
+"""From so many passes through a cell, a path is a thin line of this opacity."""
+_FRESH = 3
+_DOT_SPACING = 8.0
+_MOST_DOTS = 60
+_TURN = 8.0
+_MOST_CELLS = 1000
+
+
+class Strokes(NamedTuple):
+    clear: Floats
+    """The path, with the pen lifted where it is crowded."""
+    crowded: list[Lines]
+    dots: Floats
+
+
+def _only(points: Floats, kept: Mask) -> Floats:
+    """The kept segments of a polyline."""
+    if kept.all():
+        return points
+    firsts = np.flatnonzero(kept)
+    ends = np.append(np.diff(firsts) > 1, True)[: len(firsts)]
+    rows = np.column_stack([firsts, firsts + 1, np.full(len(firsts), -1)])
+    return np.concatenate([points, [(np.nan, np.nan)]])[rows[np.column_stack([np.ones_like(ends), ends, ends])]]
+
+
+def _cells(page: Floats, size: float) -> Ints:
+    column, row = np.fmin(np.fmax(page / size + 1, 0), _MOST_CELLS - 1).astype(int).T
+    return np.asarray(row * (column.max(initial=0) + 1) + column)
+
+
+def _passes(page: Floats, lengths: Floats) -> Floats:
+    """For each segment, about how many times the path runs through its neighbourhood."""
+    middles, ink = (page[1:] + page[:-1]) / 2, np.fmin(np.nan_to_num(lengths) / _CELL, 2.0)
+    # Two staggered lattices, so that neither shows in the picture.
+    lattices = _cells(middles, _CELL), _cells(middles + _CELL / 2, _CELL)
+    passes = sum(np.bincount(cells, ink)[cells] for cells in lattices) / 2
+    # A stray step out of a crowd belongs to it.
+    return np.asarray(np.convolve(passes, np.ones(7) / 7)[3:-3])
+
+
+def strokes_of(points: Floats, colour: str, units: Pair, window: Limits) -> Strokes:
+    """`units` is the page's size of one data unit along each axis."""
+    if len(points) < 2:
+        return Strokes(points, [], points[:0])
+    (x0, x1), (y0, y1) = window
+    page = (np.clip(points, (x0, y0), (x1, y1)) - (x0, y0)) * units
+    lengths = np.hypot(*np.diff(page, axis=0).T)
+    tiers = np.searchsorted([least for least, _ in _CROWDS], _passes(page, lengths))
+    tiers[-_FRESH:] = 0
+    crowded = [
+        Lines(_only(points, tiers == tier), faded(colour, opacity), 1.0, builds_up=True)
+        for tier, (_, opacity) in enumerate(_CROWDS, 1)
+        if (tiers == tier).any()
+    ]
+    is_apart = np.minimum(lengths, np.append(lengths[1:], np.inf)) >= _DOT_SPACING
+    dots = points[1 + np.flatnonzero(is_apart & (tiers == 0))[:_MOST_DOTS]]
+    return Strokes(_only(points, tiers == 0), crowded, dots)
+
+
+def _in_turns(paths: Sequence[tuple[Floats, str]], units: Pair, window: Limits) -> Iterator[Lines]:
+    """Where later paths lie along an earlier one, dashes of that one to go on top."""
+    low, high = np.array(window).T
+    size = (high - low) * units
+    cell = max(2.0, float(size.max()) / _MOST_CELLS)
+    pages = [(clipped(points, window) - low) * units for points, _ in paths]
+    if sum(map(length, pages)) > 12 * size.sum():
+        return
+    pages = [subdivided(page, cell) for page in pages]
+    width = int(size[0] / cell) + 4
+    cover, found = np.zeros(width * (int(size[1] / cell) + 4), dtype=np.uint8), []
+    for page in reversed(pages):
+        cells = np.fmax(page / cell + 0.5, 0).astype(int) @ (1, width)
+        nearest = np.fmax(page / cell + 1, 0).astype(int) @ (1, width)
+        found.append((nearest, cover[nearest]))
+        cover[cells[:, None] + (0, 1, width, width + 1)] += 1
+    for page, (_, colour), (cells, above) in zip(pages, paths, reversed(found), strict=True):
+        if len(page) < 2 or not above.any():
+            continue
+        along = np.cumsum(np.nan_to_num(np.hypot(*np.diff(page, axis=0).T)))
+        bare = np.cumsum(above[1:] == 0)
+        # A mere crossing hides nothing.
+        around = np.searchsorted(along, along[:, None] + (-_TURN, _TURN)).clip(0, len(along) - 1)
+        is_hidden = (bare[around[:, 0]] == bare[around[:, 1]]) & (above[1:] > 0)
+        turns = (along / _TURN).astype(int) % np.maximum(cover[cells[1:]], 1)
+        if (shown := is_hidden & (turns == above[1:])).any():
+            yield Lines(_only(page, shown) / units + low, colour, PATH_WIDTH)
+
+
+def stroke_marks(paths: Sequence[tuple[Pen, Floats]], units: Pair, window: Limits, theme: Theme) -> list[Mark]:
+    """Later paths go on top, but every crowd lies under every clear line, and a small crowd on a large one."""
+    with np.errstate(all="ignore"):
+        drawn = [(pen, strokes_of(points, pen.colour, units, window)) for pen, points in paths]
+        crowds = sorted((each.crowded for _, each in drawn), key=lambda lines: -_spread(lines, units))
+        marks: list[Mark] = [line for lines in crowds for line in lines]
+        width = 1.6 if theme.patterned else PATH_WIDTH
+        marks += [Lines(each.clear, pen.colour, width, pen.dash, faded(theme.paper, 1)) for pen, each in drawn]
+        if len(drawn) > 1 and not theme.patterned:
+            marks += _in_turns([(each.clear, pen.colour) for pen, each in drawn], units, window)
+    return marks + [Dots(each.dots, pen.colour, 5.2, pen.shape) for pen, each in drawn]
+
+
+def _spread(lines: list[Lines], units: Pair) -> float:
+    return float(np.nanstd(np.concatenate([each.points for each in lines]) * units, axis=0).sum()) if lines else 0.0
