@@ -12,7 +12,7 @@ _MOST = 26
 _FEWEST = 11
 _LINES_ACROSS = 52
 """About as many as a straight walk across the picture should meet."""
-_BLANK = 0.11
+_BLANK = 0.13
 """A path that moves this share of the picture within one band gets another line there."""
 
 
@@ -45,6 +45,9 @@ def choose_levels(values: Floats, extent: tuple[float, float], maximize: bool) -
     ranked = np.sort(shares[np.isfinite(shares)])
     if ranked[len(ranked) // 8] > 0.75 / _MOST and np.median(sloping) > 0.12:
         levels = _even(low, high, _count(shares))
+        levels = np.append(
+            levels, list(_in_the_bowl(levels[levels > low], low, low + (high - low) * ranked[len(ranked) // 200]))
+        )
     else:
         knee = max(float(ranked[len(ranked) // 250]), 1e-13 * abs(low) / (high - low), 1e-200)
         known = np.unique(np.concatenate([[0, 1], np.geomspace(knee / 4, 1, 200)]))
@@ -70,6 +73,16 @@ def _even(low: float, high: float, count: int) -> Floats:
     return np.array([float(f"{index * step:.15g}") for index in range(math.ceil(low / step), int(high // step) + 1)])
 
 
+def _in_the_bowl(levels: Floats, low: float, small: float) -> Iterator[float]:
+    """A few more below the lowest of even levels, until the last encloses only values that are `small`."""
+    gap = float(levels[0]) - low if len(levels) else 0.0
+    for _ in range(3):
+        if gap < 2 * (small - low) or not gap:
+            return
+        yield (level := roundest(low + 0.38 * gap, low + 0.62 * gap))
+        gap = level - low
+
+
 def index_levels(levels: Floats) -> Mask:
     """The roundest, a few levels apart, which are drawn stronger and carry their number."""
 
@@ -78,10 +91,11 @@ def index_levels(levels: Floats) -> Mask:
         return len(digits), {"1": 0, "5": 1}.get(digits[-1:], 2)
 
     is_index = np.zeros(len(levels), dtype=bool)
-    gaps = np.diff(levels)
-    if len(levels) > 6 and np.ptp(gaps) < 1e-3 * gaps[0]:
+    gaps = np.diff(levels)[3:-3]
+    if len(gaps) > 3 and np.ptp(gaps) < 1e-3 * gaps[0]:
         stride = 5 if f"{gaps[0]:.1e}"[:3] in ("1.0", "2.0") else 4
-        return np.asarray(np.round(levels / gaps.mean()) % stride == 0)
+        turns = (levels - levels[3]) / gaps.mean() + round(levels[3] / float(f"{gaps[0]:.1e}")) % stride
+        return np.asarray(np.abs(turns - stride * np.round(turns / stride)) < 0.01)
     for index in sorted(range(len(levels)), key=plainness):
         is_index[index] = not is_index[max(0, index - 2) : index + 3].any()
     return is_index

@@ -58,16 +58,16 @@ def _lit(projection: SurfaceProjection, theme: Theme) -> Floats:
     heights, middles = np.nan_to_num(relief.table), (knots[1:] + knots[:-1]) / 2
     colours = np.dstack([np.interp(heights, middles, channel) for channel in bands.T])
     # The lamp hangs over the viewer's left shoulder, and turns with the camera.
-    lamp = np.append(-0.55 * projection.right - 0.3 * projection.away, 0.78)
+    lamp = np.append(-0.4 * projection.right - 0.3 * projection.away, 0.866)
     halfway = lamp + projection.eye / np.linalg.norm(projection.eye)
     normals = relief.normals
     facing = normals @ projection.eye - (normals[..., :2] * relief.floor(relief.places)).sum(axis=-1)
     underside = np.clip(-2 * (facing - normals[..., 2] * heights), 0, 1)
-    shade = np.clip(0.95 - normals @ lamp, 0, 1.2)
+    shade = np.clip(0.97 - normals @ lamp, 0, 1.1)
     shade += underside * (0.75 - shade)
     gloss = np.maximum(normals @ (halfway / np.linalg.norm(halfway)), 0) ** 24 * (1 - underside)
     # Shadows lean to blue, which keeps pale ground from turning muddy.
-    shaded = colours * (1 - shade[..., None] * ((0.4, 0.4, 0.4) if theme.patterned else (0.47, 0.41, 0.33)))
+    shaded = colours * (1 - shade[..., None] * ((0.36, 0.36, 0.36) if theme.patterned else (0.46, 0.35, 0.29)))
     return np.asarray(shaded + 0.1 * gloss[..., None] * (1 - shaded))
 
 
@@ -108,7 +108,7 @@ def _floor_axes(projection: SurfaceProjection, theme: Theme, labels: tuple[str, 
         outward = np.array([span[1], -span[0]])
         outward *= np.sign(outward @ (ends.mean(axis=0) - projection.project(np.zeros(2), FLOOR)[:2])) or 1
         length = unit * float(np.hypot(*span))
-        axis = linear_axis(labels[index], relief.grid.window[index], 0.9 * length)
+        axis = linear_axis(labels[index], relief.grid.window[index], 1.3 * length)
         shares = (np.array([value for value, _ in axis.ticks]) - relief.centre[index]) * 2 / relief.spans[index]
         floor = out + np.outer(shares, along * relief.half)
         places = projection.project(floor, FLOOR)[:, :2]

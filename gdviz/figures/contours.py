@@ -16,7 +16,6 @@ from gdviz.problems.problem import Limits
 
 _MOST_POINTS = 90_000
 _LABEL_SIZE = 10.0
-_GAP = np.full((1, 2), np.nan)
 
 
 class Contours(NamedTuple):
@@ -65,8 +64,15 @@ def contours(grid: Grid) -> Contours:
     return Contours(traced(grid.window, grid.values, np.r_[-np.inf, grid.levels, np.inf], filled=True), lines)
 
 
+@cached_with_owner(2)
 def band_colours(grid: Grid, theme: Theme) -> Floats:
-    return blend(theme.ramp, np.linspace(0, 1, len(grid.levels) + 1) if len(grid.levels) else np.array([0.7]))
+    """Deep colours are kept for the lowest ground: where that is wide, the ramp leaves them sooner."""
+    if not len(grid.levels):
+        return blend(theme.ramp, np.array([0.7]))
+    shares = np.linspace(0, 1, len(grid.levels) + 1)
+    sample = grid.values[::3, ::3]
+    below = np.searchsorted(np.sort(sample, axis=None), grid.levels) / max(np.isfinite(sample).sum(), 1)
+    return blend(theme.ramp, np.maximum(shares, 0.45 * shares + 0.55 * np.sqrt(np.append(0, below))))
 
 
 def line_colour(ground: Floats, strength: float) -> str:
@@ -129,14 +135,19 @@ def contour_marks(grid: Grid, theme: Theme, units: Pair, trails: Trails) -> tupl
     lines = [*lines, *traced(grid.window, grid.values, np.array(extra), filled=False)]
     is_index = [*index_levels(grid.levels).tolist(), *(False for _ in extra)]
     labeller = _Labeller(grid, units, joined(_along(grid, trails)))
-    strokes: dict[tuple[str, float], list[Floats]] = {}
+    strokes: dict[tuple[str, float, tuple[float, ...]], list[Floats]] = {}
     labels: list[Mark] = []
     for level, line, is_strong in zip(levels, lines, is_index, strict=True):
         ground = colours[np.searchsorted(grid.levels, level)]
         if is_strong:
             line, label = labeller.labelled(line, number(level, 12), line_colour(ground, 0.85))
             labels += label
-        pen = (line_colour(ground, 0.5), 1.0) if is_strong else (line_colour(ground, 0.2), 0.7)
+        pen: tuple[str, float, tuple[float, ...]] = line_colour(ground, 0.2), 0.7, ()
+        if is_strong:
+            pen = line_colour(ground, 0.5), 1.0, ()
+        elif level in extra:
+            # Dashed, as on a map, so that close lines still mean a steep slope.
+            pen = line_colour(ground, 0.34), 0.7, (5, 5)
         strokes.setdefault(pen, []).append(line)
     return *_fills(grid, theme), *(Lines(joined(each), *pen) for pen, each in strokes.items()), *labels
 

@@ -10,14 +10,14 @@ from gdviz.analysis.framing import snapped
 from gdviz.analysis.grids import defined, robust_range
 from gdviz.arrays import Floats
 from gdviz.figures import overlays
-from gdviz.figures.axes import linear_axes, map_area, padded
+from gdviz.figures.axes import linear_axes, map_area, number, padded
 from gdviz.figures.landscape import COLOURS, FRAMING, coloured, is_grabbed, navigated, units_of
 from gdviz.figures.layer import Layer, Overlay, Viewport, label
 from gdviz.figures.marks import Box, Dots, Figure, Lines, Mark, Pair, Polygon
 from gdviz.figures.paths import track_marks, track_names, tracks_on
 from gdviz.figures.probe import LENS, probe_of
 from gdviz.figures.terrain import clicked_start, starts_of, with_start_at, with_window
-from gdviz.figures.theme import Theme, as_hex, blend, faded
+from gdviz.figures.theme import Theme, as_hex, blend, faded, rgb_of
 from gdviz.figures.view import Frame, Gesture, View
 from gdviz.notation import rounded, symbol
 from gdviz.problems.plane import Plane
@@ -52,7 +52,7 @@ def _sample(problem: HasVariables, span: tuple[float, float], theme: Theme) -> _
         under = np.column_stack([xs, np.clip(np.nan_to_num(values, nan=low), low, high)])
         # The ground under the curve is in layers of the map's colours, deep where it is low.
         tops = np.linspace(low, high, _LAYERS + 1)[1:]
-        colours = 0.5 * blend(theme.ramp, np.linspace(0, 0.8, _LAYERS)) + 0.5 * blend((theme.paper,) * 2, tops * 0)
+        colours = 0.7 * blend(theme.ramp, np.linspace(0.17, 0.85, _LAYERS)) + 0.3 * rgb_of(theme.paper)
         layers = (
             Polygon(np.concatenate([[(xs[0], low)], np.minimum(under, (np.inf, top)), [(xs[-1], low)]]), as_hex(colour))
             for top, colour in zip(tops[::-1], colours[::-1], strict=True)
@@ -65,11 +65,11 @@ def on_curve(frame: Frame, points: Floats) -> Floats:
 
 
 def line_text(slope: float, intercept: float, variable: str, digits: int) -> str:
-    factor = rounded(slope, digits)
-    rise = {"1": "", "−1": "−"}.get(factor, factor) + (" " if "e" in factor else "") + variable
+    factor = number(slope, digits)
+    rise = {"1": "", "−1": "−"}.get(factor, factor) + (" " if not factor[-1].isascii() else "") + variable
     if not (slope and intercept):
-        return rise if slope else rounded(intercept, digits)
-    return f"{rise} {'−' if intercept < 0 else '+'} {rounded(abs(intercept), digits)}"
+        return rise if slope else number(intercept, digits)
+    return f"{rise} {'−' if intercept < 0 else '+'} {number(abs(intercept), digits)}"
 
 
 def through(place: Floats, slope: float, span: tuple[float, float]) -> Floats:
@@ -84,7 +84,7 @@ def _tangent(frame: Frame, viewport: Viewport) -> Layer:
         return Layer()
     name = symbol(frame.variables[0])
     line = line_text(slope, place[1] - slope * place[0], name, digits)
-    note = f"Tangent at {name} = {rounded(place[0], digits)}:  {line}"
+    note = f"Tangent at {name} = {number(place[0], digits)}:  {line}"
     return Layer((Lines(through(place, slope, viewport.window[0]), frame.theme.gradient, 1.5, (5, 3)),), notes=(note,))
 
 

@@ -68,13 +68,16 @@ def units_of(window: Limits, area: Box) -> Pair:
 
 
 def _panels(area: Box, count: int) -> list[Box]:
-    """As near to square as they can be."""
+    """A full grid of at least so many, as near to square as they can be."""
 
     def size(columns: int) -> Pair:
         return (area.width + _GUTTER) / columns, (area.height + _GUTTER) / math.ceil(count / columns)
 
     columns = max(range(1, count + 1), key=lambda columns: min(size(columns)))
-    (width, height), cells = size(columns), (divmod(index, columns) for index in range(count))
+    (width, height), cells = (
+        size(columns),
+        (divmod(index, columns) for index in range(columns * math.ceil(count / columns))),
+    )
     boxes = (Box(area.left + column * width, area.top + row * height, width, height) for row, column in cells)
     return [box.inset(right=_GUTTER, bottom=_GUTTER) if count > 1 else area for box in boxes]
 
@@ -101,14 +104,17 @@ def _build(frame: Frame) -> list[Figure]:
         )
         named = [track._replace(name=_with_loss(track)) for track in tracks]
         marks = (
+            *layer.beneath,
             *track_marks(tracks, units, theme, window, terrain.starts),
             *_loss_labels(tracks, figure, theme),
-            *track_names(named, figure, theme, terrain.starts),
+            *track_names(named, figure, theme, terrain.starts, layer.marks),
             *(layer.marks if not is_parted or any(track.is_focus for track in tracks) else ()),
         )
         return replace(figure, marks=marks)
 
-    groups = [[track] for track in terrain.tracks] if is_parted and terrain.tracks else [terrain.tracks]
+    groups = [[track] for track in terrain.tracks] if is_parted and terrain.tracks else []
+    # A panel to spare has them all.
+    groups.append(terrain.tracks)
     figures = [panel(area, tracks) for area, tracks in zip(areas, groups, strict=False)]
     figures[-1] = replace(figures[-1], notes=layer.notes, heading=plane.note)
     if has_bar:

@@ -36,6 +36,8 @@ class Layer(NamedTuple):
     marks: tuple[Mark, ...] = ()
     ground: tuple[Mark, ...] = ()
     notes: tuple[str, ...] = ()
+    beneath: tuple[Mark, ...] = ()
+    """Under the paths, like the ground, but made anew for each frame."""
 
 
 class Overlay(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 from gdviz.arrays import Floats
 from gdviz.figures.geometry import clipped, length, subdivided
 from gdviz.figures.marks import Box, Figure, Lines, Mark, Text
-from gdviz.figures.theme import Theme, as_hex, blend, faded
+from gdviz.figures.theme import Theme, as_hex, blend, faded, rgb_of
 
 _SIZE = 12.0
 _LONGEST = 28
@@ -35,25 +35,42 @@ def _width(text: str) -> float:
     )
 
 
+def _extent(text: Text, figure: Figure) -> Floats:
+    """Its centre and half its size."""
+    size = np.array([_width(text.text), 1.2 * _SIZE]) * text.size / _SIZE
+    return np.append(figure.to_page(np.array(text.at)) + text.offset + np.subtract(0.5, text.anchor) * size, size / 2)
+
+
 def _legible(colour: str, theme: Theme) -> str:
     """A yellow that suits a line is too pale for letters on white."""
-    is_pale = theme.name != "dark" and blend((colour, colour), np.zeros(1))[0] @ (0.3, 0.59, 0.11) > 0.6
+    is_pale = theme.name != "dark" and rgb_of(colour) @ (0.3, 0.59, 0.11) > 0.6
     return as_hex(blend((colour, "#000000"), np.array(0.25))) if is_pale else colour
 
 
-def name_marks(paths: Sequence[Named], figure: Figure, theme: Theme, avoid: Floats | None = None) -> list[Mark]:
-    """Earlier paths choose first. A name with no free place is left out. `avoid` are points to leave uncovered."""
+def name_marks(
+    paths: Sequence[Named], figure: Figure, theme: Theme, avoid: Floats | None = None, others: Sequence[Mark] = ()
+) -> list[Mark]:
+    """Earlier paths choose first. A name with no free place is left out.
+
+    The points in `avoid`, and the texts among `others`, stay uncovered.
+    """
     area = figure.area
     room: Box = (
         area.inset(26, figure.headroom + 2, 3, 20) if figure.ticks_inside else area.inset(2, figure.headroom, 2, 2)
     )
-    pages = [clipped(figure.to_page(each.points), ((area.left, area.right), (area.top, area.bottom))) for each in paths]
+    pages = [figure.to_page(each.points) for each in paths]
+    # A path that has left the picture is named where it nears the edge.
+    boxes = [area if len(page) and area.contains(page[-1]) else room.inset(8, 8, 8, 14) for page in pages]
+    pages = [
+        clipped(page, ((box.left, box.right), (box.top, box.bottom))) for page, box in zip(pages, boxes, strict=True)
+    ]
     ink = [subdivided(page, max(5.0, length(page) / 150)) for page in pages]
     inked = np.concatenate([np.empty((0, 2)), *(each[:: 1 + len(each) // 200] for each in ink)])
     shown = [(path, page[np.isfinite(page[:, 0])]) for path, page in zip(paths, pages, strict=True)]
     heads = [(path, page[-1]) for path, page in shown if len(page) and path.name][:_MOST]
     spots = [head for _, head in heads] + ([] if avoid is None else list(figure.to_page(avoid)))
-    taken = np.array([(*spot, 8.0, 8.0) for spot in spots]).reshape(-1, 4)
+    words = [_extent(each, figure) for each in others if isinstance(each, Text)]
+    taken = np.array([*((*spot, 8.0, 8.0) for spot in spots), *words]).reshape(-1, 4)
     leaders, names = list[Mark](), list[Mark]()
     for path, head in heads:
         text = path.name if len(path.name) <= _LONGEST else path.name[: _LONGEST - 1] + "…"

@@ -138,8 +138,8 @@ def _optimum(frame: Frame, viewport: Viewport) -> Layer:
     if (optimum := frame.problem_as(HasVariables).optimum) is None:
         return Layer()
     place, theme = viewport.plane.project(optimum), frame.theme
-    name = Text((place[0], place[1]), "optimum", theme.ink, (0.5, 0), (0, 8), 11)
-    return Layer((Dots(place[None], theme.ink, 11.0, "star"), name))
+    name = Text((place[0], place[1]), "optimum", theme.ink, (0.5, 0), (0, 13), 11, halo=theme.paper)
+    return Layer((name,), beneath=(Dots(place[None], theme.ink, 19.0, "star", theme.paper),))
 
 
 OVERLAYS = [

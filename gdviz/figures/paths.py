@@ -1,6 +1,7 @@
 """Runs as marks: a line, a dot for each iterate while they are apart, and a head."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ _RECENT = 200
 _THINNED = 700
 _CANDIDATES = 3_000
 _HEAD = 11.0
+_CORE = 7.0
 _RING = 4.5
 _TRAIL = 100
 
@@ -132,10 +134,20 @@ def head_marks(tracks: list[Track], units: Pair, theme: Theme) -> list[Mark]:
     marks: list[Mark] = []
     with np.errstate(all="ignore"):
         heads = np.array([track.points[-1] for track in ordered]).reshape(-1, 2) * units
-        covers = np.triu(norms(heads[:, None] - heads) < 0.4 * _HEAD, 1).sum(axis=1)
-    for track, above in zip(ordered, covers.tolist(), strict=True):
-        size = _HEAD + _RING * above * min(1, 4 / max(covers.max(), 1))
-        marks.append(Dots(track.points[-1:], track.pen.colour, size, track.pen.shape, theme.paper))
+        have_met = norms(heads[:, None] - heads) < 0.4 * _HEAD
+    covers, is_inner = np.triu(have_met, 1).sum(axis=1), np.tril(have_met, -1).any(axis=1)
+    for track, above, has_ring in zip(ordered, covers.tolist(), is_inner, strict=True):
+        size = (_CORE if has_ring or above else _HEAD) + _RING * above * min(1, 4 / max(covers.max(), 1))
+        size += 1.5 if above and not has_ring else 0
+        marks.append(
+            Dots(
+                track.points[-1:],
+                track.pen.colour,
+                size,
+                track.pen.shape,
+                "" if has_ring and not theme.patterned else theme.paper,
+            )
+        )
     return marks
 
 
@@ -147,8 +159,11 @@ def track_marks(
     return [*line_marks(tracks, units, theme, window), *begun, *head_marks(tracks, units, theme)]
 
 
-def track_names(tracks: list[Track], figure: Figure, theme: Theme, starts: Floats) -> list[Mark]:
-    return name_marks([Named(track.name, track.pen.colour, track.points) for track in tracks], figure, theme, starts)
+def track_names(
+    tracks: list[Track], figure: Figure, theme: Theme, starts: Floats, others: Sequence[Mark] = ()
+) -> list[Mark]:
+    named = [Named(track.name, track.pen.colour, track.points) for track in tracks]
+    return name_marks(named, figure, theme, starts, others)
 
 
 def start_marks(points: Floats, theme: Theme) -> list[Mark]:

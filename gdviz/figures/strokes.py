@@ -5,19 +5,23 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gdviz.analysis.framing import as_limits
+from gdviz.analysis.grids import blurred
 from gdviz.arrays import Floats, Ints, Mask
 from gdviz.figures.geometry import clipped, length, subdivided
-from gdviz.figures.marks import Dots, Lines, Mark, Pair
+from gdviz.figures.marks import Dots, Lines, Mark, Pair, Shading
 from gdviz.figures.theme import Pen, Theme, faded
 from gdviz.problems.problem import Limits
 
 PATH_WIDTH = 2.2
 _CELL = 12.0
-_CROWDS = ((3.5, 0.8), (9.0, 0.42), (30.0, 0.16), (100.0, 0.06))
+_CROWDS = ((4.0, 0.95), (9.0, 0.55), (30.0, 0.25), (100.0, 0.1))
 """From so many passes through a cell, a path is a thin line of this opacity."""
 _FRESH = 3
+_STRAY = 20
 _DOT_SPACING = 8.0
 _MOST_DOTS = 60
+_HAZE_CELL = 6.0
 _TURN = 8.0
 _MOST_CELLS = 1000
 
@@ -50,7 +54,6 @@ def _passes(page: Floats, lengths: Floats) -> Floats:
     # Two staggered lattices, so that neither shows in the picture.
     lattices = _cells(middles, _CELL), _cells(middles + _CELL / 2, _CELL)
     passes = sum(np.bincount(cells, ink)[cells] for cells in lattices) / 2
-    # A stray step out of a crowd belongs to it.
     return np.asarray(np.convolve(passes, np.ones(7) / 7)[3:-3])
 
 
@@ -62,6 +65,11 @@ def strokes_of(points: Floats, colour: str, units: Pair, window: Limits) -> Stro
     page = (np.clip(points, (x0, y0), (x1, y1)) - (x0, y0)) * units
     lengths = np.hypot(*np.diff(page, axis=0).T)
     tiers = np.searchsorted([least for least, _ in _CROWDS], _passes(page, lengths))
+    # Stray loops out of a crowd belong to it.
+    crowd = np.flatnonzero(tiers >= 2)
+    if len(crowd) > _STRAY:
+        is_amid = np.convolve(tiers > 0, np.ones(2 * _STRAY + 1))[_STRAY:-_STRAY] > _STRAY / 2
+        tiers[crowd[0] :] = np.maximum(tiers, 2 * is_amid)[crowd[0] :]
     tiers[-_FRESH:] = 0
     crowded = [
         Lines(_only(points, tiers == tier), faded(colour, opacity), 1.0, builds_up=True)
@@ -108,11 +116,29 @@ def stroke_marks(paths: Sequence[tuple[Pen, Floats]], units: Pair, window: Limit
         drawn = [(pen, strokes_of(points, pen.colour, units, window)) for pen, points in paths]
         crowds = sorted((each.crowded for _, each in drawn), key=lambda lines: -_spread(lines, units))
         marks: list[Mark] = [line for lines in crowds for line in lines]
+        if marks and theme.relief:
+            marks.insert(
+                0, _clearing(np.concatenate([line.points for lines in crowds for line in lines]), units, window, theme)
+            )
         width = 1.6 if theme.patterned else PATH_WIDTH
         marks += [Lines(each.clear, pen.colour, width, pen.dash, faded(theme.paper, 1)) for pen, each in drawn]
         if len(drawn) > 1 and not theme.patterned:
             marks += _in_turns([(each.clear, pen.colour) for pen, each in drawn], units, window)
     return marks + [Dots(each.dots, pen.colour, 5.2, pen.shape) for pen, each in drawn]
+
+
+def _clearing(points: Floats, units: Pair, window: Limits, theme: Theme) -> Shading:
+    """A haze of the paper's colour under thin lines, which have no casing to part them from the ground."""
+    low, high = np.array(window).T
+    page = (np.clip(points, low, high) - low) * units
+    page = subdivided(page, max(_HAZE_CELL, length(page) / 3000))
+    cells = (page[np.isfinite(page[:, 0])] / _HAZE_CELL).astype(int)
+    first = cells.min(axis=0, initial=_MOST_CELLS) - 3
+    haze = np.zeros((cells.max(axis=0, initial=0) - first + 4).clip(1)[::-1])
+    haze[cells[:, 1] - first[1], cells[:, 0] - first[0]] = 1
+    corners = low + np.array([first, first + haze.shape[::-1]]) * _HAZE_CELL / np.array(units)
+    opacity = 0.62 * np.tanh(1.6 * blurred(haze, 2))
+    return Shading(-opacity if theme.name == "dark" else opacity, as_limits(*corners))
 
 
 def _spread(lines: list[Lines], units: Pair) -> float:

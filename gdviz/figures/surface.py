@@ -6,18 +6,22 @@ from functools import lru_cache
 
 import numpy as np
 
+from gdviz.analysis.framing import as_limits
 from gdviz.analysis.grids import Grid
 from gdviz.arrays import Floats
 from gdviz.figures import overlays
-from gdviz.figures.backdrop import backdrop
-from gdviz.figures.geometry import inside, segments
-from gdviz.figures.landscape import value_at
+from gdviz.figures.backdrop import backdrop, height_post
+from gdviz.figures.cameras import showing
+from gdviz.figures.geometry import clipped, inside, segments
+from gdviz.figures.landscape import COLOURS, coloured, value_at
 from gdviz.figures.layer import Viewport
-from gdviz.figures.marks import Arrows, Box, Dots, Figure, Lines, Mark, Pair, Polygon, Text
-from gdviz.figures.paths import Track, start_marks, track_marks
+from gdviz.figures.marks import Arrows, Dots, Figure, Lines, Mark, Pair, Polygon, Text
+from gdviz.figures.names import Named, name_marks
+from gdviz.figures.paths import Track, track_marks
 from gdviz.figures.probe import probe_is_shown, probe_of
-from gdviz.figures.surface_projection import HEIGHT, SurfaceProjection, log_knee
+from gdviz.figures.surface_projection import FLOOR, HEIGHT, Relief, SurfaceProjection
 from gdviz.figures.terrain import (
+    Terrain,
     clicked_start,
     moved_on,
     plane_choices,
@@ -32,44 +36,86 @@ from gdviz.notation import symbol
 from gdviz.problems.plane import Plane
 from gdviz.problems.problem import HasVariables, Limits, Problem
 from gdviz.scene.results import Result
-from gdviz.scene.scene import Camera, Scene, with_display
+from gdviz.scene.scene import SUGGESTED_CAMERA, Camera, Scene, with_display
 
 HEIGHTS = Choice("height", "Height", {"auto": "Automatic", "linear": "Linear", "log": "Logarithmic"})
-RESET = Action("Reset the camera", lambda frame: with_display(frame.scene, camera=Camera()))
-_SIDE = 97
+FOLLOW = Choice("camera", "Camera", {"fixed": "Stays where it is", "follow": "Follows the run in focus"})
+RESET = Action("Reset the camera", lambda frame: with_display(frame.scene, camera=SUGGESTED_CAMERA))
+_SIDE = 193
+_DRAFT_STRIDE = 3
 _DEGREES_PER_UNIT = 0.45
-_HIDDEN_OPACITY = 0.28
+_HIDDEN_OPACITY = 0.5
+_MOST_STRETCH = (1.3, 1.12)
+_FOLLOW_ZOOM = 1.9
+_FOLLOW_STEPS = 12
+
+_projection = lru_cache(maxsize=4)(SurfaceProjection)
+_backdrop = lru_cache(maxsize=4)(backdrop)
+_showing = lru_cache(maxsize=4)(showing)
+
+
+@lru_cache(maxsize=6)
+def _relief(grid: Grid, heights: str, is_draft: bool) -> Relief:
+    stride = _DRAFT_STRIDE if is_draft and grid.coarser is not grid else 1
+    return Relief(grid, heights == "log" or (heights == "auto" and grid.is_steep), stride)
+
+
+def _camera(frame: Frame, terrain: Terrain) -> Camera:
+    """A suggested camera can still be turned, as an orbit does."""
+    camera = frame.scene.display.camera
+    if not camera.is_suggested:
+        return camera
+    best = _showing(
+        _relief(frame.store.steady("surface grid", terrain.grid), frame.choice(HEIGHTS), True), terrain.trails
+    )
+    return Camera(
+        (best.azimuth + camera.azimuth - SUGGESTED_CAMERA.azimuth + 180) % 360 - 180, best.elevation, camera.zoom
+    )
 
 
 @lru_cache(maxsize=4)
-def _projection(grid: Grid, camera: Camera, heights: str) -> SurfaceProjection:
-    return SurfaceProjection(grid, camera, heights == "log" or (heights == "auto" and log_knee(grid) < 1.5e-3))
+def _bounds(projection: SurfaceProjection) -> tuple[Floats, Floats]:
+    sheet = projection.vertices[..., :2].reshape(-1, 2)
+    post = projection.project(height_post(projection), HEIGHT)[None, :2]
+    points = np.concatenate([sheet, projection.project(projection.corners, FLOOR)[:, :2], post])
+    return np.nanmin(points, axis=0), np.nanmax(points, axis=0)
 
 
-_backdrop = lru_cache(maxsize=4)(backdrop)
+def _window(frame: Frame, projection: SurfaceProjection, target: Floats | None) -> tuple[Limits, float]:
+    """Around the picture, with room for its words; and the page's size of one unit."""
+    low, high = _bounds(projection)
+    box, room = frame.box, frame.box.inset(44, max(24, frame.headroom - 14), 14, 28)
+    fits = np.maximum(room[2:] / np.maximum(high - low, 1e-3), 1.0)
+    # Heights have no true scale, so the picture may be drawn a little wider or taller to fill its box.
+    units = projection.camera.zoom * np.minimum(fits, fits.min() * np.array(_MOST_STRETCH))
+    (across, up), (x, y) = (units, (low + high) / 2) if target is None else (_FOLLOW_ZOOM * units, target)
+    left, top = x - (room.left + room.width / 2 - box.left) / across, y + (room.top + room.height / 2 - box.top) / up
+    return as_limits(np.array([left, top - box.height / up]), np.array([left + box.width / across, top])), float(up)
 
 
-def _window(projection: SurfaceProjection, box: Box) -> tuple[Limits, float]:
-    """The same at every azimuth, so that the picture does not breathe as it turns."""
-    half_height = 0.98 * projection.radius * projection.sine + HEIGHT / 2 * projection.cosine
-    unit = projection.camera.zoom * max(
-        1.0, min((box.width / 2 - 40) / projection.radius, (box.height / 2 - 14) / half_height)
-    )
-    return (
-        ((-box.width / 2 - 10) / unit, (box.width / 2 - 10) / unit),
-        ((-box.height / 2 - 8) / unit, (box.height / 2 - 8) / unit),
-    ), unit
+def _followed(frame: Frame, terrain: Terrain) -> Pair | None:
+    """The mean of the latest iterates, so that a zigzag does not shake the camera."""
+    track = next((each for each in terrain.tracks if each.is_focus), None)
+    if frame.choice(FOLLOW) != "follow" or track is None:
+        return None
+    recent = np.clip(track.points[-_FOLLOW_STEPS:], *np.array(terrain.window).T)
+    x, y = np.average(np.nan_to_num(recent), axis=0, weights=np.arange(1, len(recent) + 1)).tolist()
+    return x, y
 
 
 def lifted(marks: Iterable[Mark], projection: SurfaceProjection) -> Iterator[Mark]:
     """Marks on the plane, laid on the surface. What is behind a hill shows faintly through it."""
+    through: list[Mark] = []
     for mark in marks:
+        if through and not (isinstance(mark, Lines) and mark.casing):
+            yield from through
+            through = []
         match mark:
             case Lines():
-                points, seen = projection.draped(mark.points)
-                if not seen.all():
-                    behind = np.convolve(~seen, (1, 1, 1))[1:-1] > 0
-                    yield Lines(np.where(behind[:, None], points, np.nan), faded(mark.colour, _HIDDEN_OPACITY), 1.0)
+                points, seen = projection.laid(projection.relief.draped(mark.points))
+                if not (seen.all() or mark.builds_up):
+                    behind = np.where(np.convolve(~seen, (1, 1, 1))[1:-1][:, None] > 0, points, np.nan)
+                    through.append(Lines(behind, faded(mark.colour, _HIDDEN_OPACITY), 1.2, (1.5, 2)))
                 yield replace(mark, points=np.where(seen[:, None], points, np.nan))
             case Dots():
                 points, seen = projection.on_surface(mark.points)
@@ -84,10 +130,21 @@ def lifted(marks: Iterable[Mark], projection: SurfaceProjection) -> Iterator[Mar
             case Text() if inside(np.array(mark.at), projection.grid.window):
                 x, y = projection.on_surface(np.array(mark.at))[0]
                 yield replace(mark, at=(x, y))
+    yield from through
+
+
+def _shadows(marks: Iterable[Mark], projection: SurfaceProjection) -> Iterator[Mark]:
+    """The paths again, on the floor."""
+    for mark in marks:
+        if isinstance(mark, Lines) and (mark.casing or mark.builds_up):
+            points = projection.on_floor(projection.relief.draped(mark.points))
+            if np.isfinite(points).any():
+                colour = mark.colour if mark.builds_up else faded(mark.colour, 0.7)
+                yield Lines(points, colour, 1.0 if mark.builds_up else 1.3, mark.dash, builds_up=mark.builds_up)
 
 
 def _units(projection: SurfaceProjection, unit: float) -> Pair:
-    across, up = 2 * unit * projection.half / projection.spans
+    across, up = 2 * unit * projection.relief.half / projection.relief.spans
     return float(across), float(up)
 
 
@@ -99,13 +156,13 @@ def _tangent_plane(frame: Frame, plane: Plane, projection: SurfaceProjection, th
     point = plane.lift(centre)
     value, slope = frame.subsampled.values(point), plane.basis @ frame.subsampled.gradients(point)
     # On a log axis the plane is drawn tangent to the surface as shown.
-    nudge = 1e-6 * projection.rise
-    stretch = (projection.height_of(value + nudge) - projection.height_of(value)) / nudge
-    offsets = 0.14 * projection.spans * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)])
+    nudge = 1e-6 * np.ptp(projection.grid.extent)
+    stretch = (projection.relief.height_of(value + nudge) - projection.relief.height_of(value)) / nudge
+    offsets = 0.14 * projection.relief.spans * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)])
     rises = stretch * offsets @ slope
     shrink = min(1.0, 0.5 / max(np.abs(rises).max(), 1e-9))
     corners = projection.project(
-        projection.floor(centre + shrink * offsets), projection.height_of(value) + shrink * rises
+        projection.relief.floor(centre + shrink * offsets), projection.relief.height_of(value) + shrink * rises
     )[:, :2]
     return (
         [Polygon(corners, faded(theme.gradient, 0.25)), Lines(corners, theme.gradient, 1.2)]
@@ -118,7 +175,9 @@ def _at_true_height(projection: SurfaceProjection, track: Track, theme: Theme) -
     if not track.true:
         return []
     places, pen = track.points, track.pen
-    points = projection.project(projection.floor(places), projection.height_of(track.true.path.losses))[:, :2]
+    points = projection.project(projection.relief.floor(places), projection.relief.height_of(track.true.path.losses))[
+        :, :2
+    ]
     points[~inside(places, projection.grid.window)] = np.nan
     return [
         Lines(segments(points[-1:], projection.on_surface(places[-1:])[0]), faded(pen.colour, 0.6)),
@@ -127,34 +186,55 @@ def _at_true_height(projection: SurfaceProjection, track: Track, theme: Theme) -
     ]
 
 
+def _names(terrain: Terrain, figure: Figure, projection: SurfaceProjection, theme: Theme) -> list[Mark]:
+    def named(track: Track) -> Named:
+        floor = projection.relief.floor(
+            clipped(track.points[::-1][:: 1 + len(track.points) // 80][::-1], terrain.grid.window)
+        )
+        return Named(track.name, track.pen.colour, projection.project(floor, projection.relief.heights(floor))[:, :2])
+
+    return name_marks(
+        [named(track) for track in terrain.tracks], figure, theme, projection.on_surface(terrain.starts)[0]
+    )
+
+
 def _build(frame: Frame) -> list[Figure]:
-    terrain, theme = terrain_of(frame, "surface", _SIDE), frame.theme
-    plane, projection = terrain.plane, _projection(terrain.grid, frame.scene.display.camera, frame.choice(HEIGHTS))
-    window, unit = _window(projection, frame.box)
-    short = ("u", "v") if max(map(len, plane.labels)) > 16 else plane.labels
-    ground = _backdrop(projection, theme, (*short, symbol(frame.problem.name)), unit)
+    terrain, theme = terrain_of(frame, "surface", _SIDE), coloured(frame)
+    plane, camera, followed = terrain.plane, _camera(frame, terrain), _followed(frame, terrain)
+    is_draft = frame.store.steady("surface pose", pose := (terrain.grid, camera, followed, frame.box)) != pose
+    projection = _projection(_relief(terrain.grid, frame.choice(HEIGHTS), is_draft), camera)
     with np.errstate(all="ignore"):
-        flat = [
-            *start_marks(terrain.starts, theme),
-            *track_marks(terrain.tracks, _units(projection, 0.7 * unit), theme, terrain.window),
-        ]
+        target = None if followed is None else np.nan_to_num(projection.on_surface(np.array(followed))[0])
+        window, unit = _window(frame, projection, target)
+        usual = ("u", "v") if max(map(len, plane.labels)) > 16 else plane.labels
+        across, up = (given or name for given, name in zip(frame.axis_names, usual, strict=True))
+        ground = _backdrop(projection, theme, (across, up, symbol(frame.problem.name)), unit, is_draft)
+        flat = track_marks(terrain.tracks, _units(projection, 0.8 * unit), theme, terrain.grid.window, terrain.starts)
         marks = list(lifted(flat, projection))
         if isinstance(frame.problem, HasVariables):
             # A fixed size for the viewport keeps overlays from being recomputed as the camera turns.
-            layer = overlays.layers(
-                frame, Viewport("surface", plane, terrain.window, _units(projection, 170), plane.project)
-            )
+            viewport = Viewport("surface", plane, terrain.window, _units(projection, 170), plane.project)
+            layer = overlays.layers(frame, viewport)
             tangent = _tangent_plane(frame, plane, projection, theme) if probe_is_shown(frame) else []
-            marks = [*lifted(layer.ground, projection), *tangent, *marks, *lifted(layer.marks, projection)]
+            marks = [
+                *lifted(layer.ground + layer.beneath, projection),
+                *tangent,
+                *marks,
+                *lifted(layer.marks, projection),
+            ]
             notes: tuple[str, ...] = ("A slice, with the paths projected on it.",) if plane.note else ()
+            notes += terrain.notes
         else:
             marks += [mark for track in terrain.tracks for mark in _at_true_height(projection, track, theme)]
             notes = f"{plane.note}.", *true_loss_notes(terrain, "Dashed: the true loss along each path.")
-    return [Figure(frame.box, window, tuple(marks), ground, notes=notes, subject=projection)]
+        figure = Figure(frame.box, window, (), ground, notes=notes, subject=projection, headroom=frame.headroom)
+        marks = [*_shadows(flat, projection), *marks, *_names(terrain, figure, projection, theme)]
+    return [replace(figure, marks=tuple(marks))]
 
 
 def _orbit(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
-    camera = frame.scene.display.camera
+    assert isinstance(figure.subject, SurfaceProjection)
+    camera = figure.subject.camera
     across, down = np.subtract(gesture.at, gesture.pressed_at) * _DEGREES_PER_UNIT
     moved = Camera(
         round(float((camera.azimuth - across + 180) % 360 - 180), 1),
@@ -187,8 +267,8 @@ def _readout(frame: Frame, figure: Figure, at: Pair) -> str:
 
 def _controls(result: Result) -> Sequence[Choice | Toggle | Action]:
     if not isinstance(result.problem, HasVariables):
-        return [RESET, HEIGHTS]
-    return [RESET, *overlays.controls(result), HEIGHTS, *plane_choices(result)]
+        return [RESET, FOLLOW, HEIGHTS, COLOURS]
+    return [RESET, *overlays.controls(result), FOLLOW, HEIGHTS, COLOURS, *plane_choices(result)]
 
 
 VIEW = View(

@@ -11,8 +11,8 @@ from gdviz.arrays import Floats, Mask
 from gdviz.figures.geometry import clipped, inside, length, subdivided
 from gdviz.scene.scene import Camera
 
-HEIGHT = 0.95
-FLOOR = -0.42
+HEIGHT = 0.8
+FLOOR = -0.4
 """Heights run from 0 to HEIGHT, and the floor lies below them."""
 _DISTANCE = 5.2
 _MOST_PIECES = 400
@@ -89,7 +89,10 @@ class SurfaceProjection:
     def _sight(self) -> _Sight:
         radius, back = float(np.hypot(*self.relief.half)), _DISTANCE * self.cosine
         angle, nearest = (math.asin(radius / back), back - radius) if back > 1.01 * radius else (math.pi, 0.01)
-        turns, reaches = np.linspace(-angle, angle, self._rays), np.linspace(nearest, back + radius, self._rays)[:, None]
+        turns, reaches = (
+            np.linspace(-angle, angle, self._rays),
+            np.linspace(nearest, back + radius, self._rays)[:, None],
+        )
         bearings = np.outer(np.cos(turns), self.away) + np.outer(np.sin(turns), self.right)
         floor = self.eye[:2] + reaches[..., None] * bearings
         # A little past the rim, so that a point on it finds ground in its cell.

@@ -61,14 +61,14 @@ LIGHT = Theme(
     "light", "#ffffff", "#1c2330", "#5b6575", "#d9dde4", "#c62828",
     runs=("#dc4e0c", "#1f3fd0", "#007a55", "#c2188b", "#d6a800", "#1d9be6", "#6a2c91", "#3d3d3d"),
     classes=("#3a8f9c", "#a5713f", "#7a6fb0", "#86963c", "#8a3b52", "#4b6584", "#c9858f", "#44603f"),
-    ramp=("#27406b", "#3f6f94", "#6aa3ad", "#9cc7b9", "#c9dec4", "#e9edd3", "#fbf6e4"),
+    ramp=("#2f4f80", "#4f83a6", "#7db2b9", "#a9d0c1", "#cfe3c9", "#eaefd6", "#fbf7e6"),
     gradient="#c2185b", carried="#7b3fe4", scaled="#00838f", step="#1c2330",
 )  # fmt: skip
 DARK = Theme(
     "dark", "#14171e", "#e8ebf0", "#9ba5b5", "#353b48", "#ff8a80",
-    runs=("#ff9138", "#7c96ff", "#4fe8b0", "#ff5fb8", "#ffe95c", "#a5e1ff", "#cf9bff", "#d9d9d9"),
+    runs=("#ff9138", "#84a2ff", "#4fe8b0", "#ff5fb8", "#ffe95c", "#a5e1ff", "#cf9bff", "#d9d9d9"),
     classes=("#5fb0bd", "#cfa070", "#a398d4", "#adbb6a", "#c47a8f", "#819cbd", "#e8bcc2", "#7fa178"),
-    ramp=("#0a0f22", "#14264a", "#1b4265", "#235c73", "#35757b", "#548c81", "#7ba389"),
+    ramp=("#090d1f", "#122041", "#18365a", "#1d4d6b", "#286376", "#3c787c", "#5f9084"),
     gradient="#ff6b9d", carried="#b79cff", scaled="#4dd0e1", step="#ffffff",
 )  # fmt: skip
 PRINT = Theme(
@@ -109,6 +109,10 @@ def blend(colours: tuple[str, ...], shares: Floats) -> Floats:
     stops = np.array([list(bytes.fromhex(colour[-6:])) for colour in colours]) / 255
     places = np.linspace(0, 1, len(colours))
     return np.stack([np.interp(shares, places, channel) for channel in stops.T], axis=-1)
+
+
+def rgb_of(colour: str) -> Floats:
+    return np.array(list(bytes.fromhex(colour[-6:]))) / 255
 
 
 def as_hex(rgb: Floats) -> str:

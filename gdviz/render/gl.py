@@ -73,11 +73,9 @@ def render_mesh(points: Floats, colours: Floats, area: Box, pixels_per_unit: flo
     faces = faces[np.isfinite(vertices.sum(axis=1)[faces].sum(axis=1))]
     if not len(faces) or not has_opengl():
         return None
-    # Drawn larger and scaled down, which smooths the silhouette.
-    scale = max(pixels_per_unit, 1.5)
     # Drivers fail in ways of their own, and the surface can do without them.
     with suppress(Exception):
-        image = _draw(vertices, faces, colours, QSizeF(area.width, area.height) * scale)
+        image = _draw(vertices, faces, colours, QSizeF(area.width, area.height) * pixels_per_unit)
         if not _is_blank(image):
             return image
     return None

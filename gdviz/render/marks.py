@@ -14,7 +14,6 @@ from PySide6.QtGui import (
     QPainter,
     QPainterPath,
     QPen,
-    QPolygonF,
     QTransform,
 )
 
@@ -25,6 +24,7 @@ from gdviz.figures.marks import Arrows, Box, Dots, Figure, Image, Lines, Mark, M
 from gdviz.figures.theme import faded
 from gdviz.problems.problem import Limits
 from gdviz.render.buffers import as_path, as_polygon
+from gdviz.render.quads import paint_quads
 from gdviz.render.text import paint_text, stamp_text, text_width
 
 MeshPainter = Callable[[Floats, Floats, Box, float], QImage | None]
@@ -32,7 +32,6 @@ MeshPainter = Callable[[Floats, Floats, Box, float], QImage | None]
 
 _SHADE_STEP = 0.014
 _CASING = 1.1
-_MOST_QUADS_A_SIDE = {True: 49, False: 97}
 _RUN_LENGTH = 24
 _FEW_DOTS = 24
 _SHORT_PATH = 1500.0
@@ -69,6 +68,8 @@ class MarkPainter:
     def __init__(self, painter: QPainter, quick: bool, vector: bool = False, meshes: MeshPainter | None = None) -> None:
         self.painter, self.quick, self.vector, self.meshes = painter, quick, vector, meshes
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
+        self.is_hurried = False
+        """The ground changes with every frame."""
         self._labels: list[QRectF] = []
         self.pixels_per_unit = painter.deviceTransform().m11()
 
@@ -104,7 +105,7 @@ class MarkPainter:
                     self.shading(figure.to_page(np.array(mark.extent).T), mark.light)
                 case Mesh():
                     points = np.dstack([figure.to_page(mark.points[..., :2]), mark.points[..., 2]])
-                    self.mesh(points, mark.colours, area)
+                    self.mesh(points, mark, area)
         painter.restore()
 
     def _casings(self, figure: Figure, marks: tuple[Mark, ...], reach: Limits) -> dict[Mark, Floats]:
@@ -259,28 +260,15 @@ class MarkPainter:
         self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         self.painter.drawImage(QRectF(left, top, right - left, bottom - top), image)
 
-    def mesh(self, points: Floats, colours: Floats, area: Box) -> None:
+    def mesh(self, points: Floats, mark: Mesh, area: Box) -> None:
         painter = self.painter
-        if self.meshes and (picture := self.meshes(points, colours, area, self.pixels_per_unit)):
+        # Drawn larger and scaled down, which smooths the silhouette.
+        scale = self.pixels_per_unit * (1 if mark.is_draft or self.pixels_per_unit >= 2 else 2)
+        if self.meshes and (picture := self.meshes(points, mark.colours, area, scale)):
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(QRectF(*area), picture)
-            return
-        stride = max(1, (len(points) - 1) // (_MOST_QUADS_A_SIDE[self.quick or self.vector] - 1))
-        quads, shades = (_quads(each[::stride, ::stride]) for each in (points, colours))
-        depths = quads[..., 2].mean(axis=1)
-        order = np.argsort(-depths)[: np.isfinite(depths).sum()]
-        rgb = np.round(255 * shades.mean(axis=1)[order]).astype(int) @ (65536, 256, 1)
-        # On pixels, quads meet exactly without antialiasing. A vector viewer needs a stroke to hide the seams.
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, self.vector)
-        painter.setPen(Qt.PenStyle.NoPen)
-        corners = as_polygon(quads[order, :, :2].reshape(-1, 2))
-        for index, packed in enumerate(rgb.tolist()):
-            colour = QColor(packed)
-            painter.setBrush(colour)
-            if self.vector:
-                painter.setPen(QPen(colour, 0.6, j=Qt.PenJoinStyle.BevelJoin))
-            painter.drawPolygon(QPolygonF(corners.mid(4 * index, 4)))
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        else:
+            paint_quads(painter, points, mark.colours, self.vector, self.is_hurried or mark.is_draft)
 
 
 def _hairline_offsets(pixels: float) -> list[Pair]:
@@ -301,10 +289,6 @@ def _stamp(colour: str, size: float, shape: Shape) -> QImage:
     with QPainter(image) as painter:
         MarkPainter(painter, quick=False).dots(centre, Dots(centre, colour, size, shape))
     return image
-
-
-def _quads(grid: Floats) -> Floats:
-    return np.stack([grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]], axis=2).reshape(-1, 4, 3)
 
 
 def _without_crowding(points: Floats, cell: float) -> Floats:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from gdviz.scene import storage
 from gdviz.scene.edits import new_scene
-from gdviz.scene.scene import Camera, Point, Ranges, Scene, with_display
+from gdviz.scene.scene import Point, Ranges, Scene, with_display
 from gdviz.scene.source import FormulaSource, Value
 
 FIRST_PRESET = "two-wells"
@@ -22,14 +22,11 @@ class Preset(Value, frozen=True):
     limits: Ranges
     start: Point
     rates: dict[str, float]
-    camera: Camera = Camera()
 
     def scene(self) -> Scene:
         scene = new_scene(FormulaSource(self.formula), [f"{rule}:lr={rate}" for rule, rate in self.rates.items()])
         runs = tuple(replace(run, settings={"lr": self.rates[run.rule]}, rate_is_suggested=True) for run in scene.runs)
-        return with_display(
-            replace(scene, runs=runs, start=self.start, start_is_suggested=True), limits=self.limits, camera=self.camera
-        )
+        return with_display(replace(scene, runs=runs, start=self.start, start_is_suggested=True), limits=self.limits)
 
 
 def slug(name: str) -> str:

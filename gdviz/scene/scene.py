@@ -66,6 +66,11 @@ class Camera(Value, frozen=True):
     azimuth: Annotated[float, Meta(ge=-360, le=360)] = -35.0
     elevation: Annotated[float, Meta(ge=0, le=90)] = 42.0
     zoom: Annotated[float, Meta(ge=0.4, le=8)] = 1.0
+    is_suggested: bool = False
+    """The user did not place it, so it stands where it shows the paths."""
+
+
+SUGGESTED_CAMERA = Camera(is_suggested=True)
 
 
 class Display(Value, frozen=True):
@@ -75,7 +80,7 @@ class Display(Value, frozen=True):
     """For each variable."""
     plane_limits: Annotated[Ranges, Meta(min_length=2, max_length=2)] | None = None
     """On a principal plane."""
-    camera: Camera = Camera()
+    camera: Camera = SUGGESTED_CAMERA
     panes: tuple[str, str, str] | None = None
     tab: Line = "compare"
     choices: dict[str, Line] = {}

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdviz.arrays import Floats
-from gdviz.figures.theme import Theme, as_hex, blend
+from gdviz.figures.theme import Theme, as_hex, rgb_of
 from gdviz.optim.outcomes import OUTCOMES, Outcome
 
 # Paul Tol's bright and muted schemes, which colour-blind readers can tell apart.
@@ -33,10 +33,6 @@ _FATE_COLOURS = {
 
 def fate_colours(theme: Theme) -> dict[str, str]:
     return dict(zip(FATES, _FATE_COLOURS.get(theme.name, _FATE_COLOURS["light"]), strict=True))
-
-
-def rgb_of(colour: str) -> Floats:
-    return np.asarray(blend((colour, colour), np.zeros(1))[0])
 
 
 def outcome_colours(theme: Theme) -> Floats:
