@@ -77,7 +77,7 @@ def band_colours(grid: Grid, theme: Theme) -> Floats:
 
 def line_colour(ground: Floats, strength: float) -> str:
     """Light on dark ground, and dark on light."""
-    return faded("#ffffff", 0.9 * strength) if ground @ (0.3, 0.59, 0.11) < 0.5 else faded("#101c2c", strength)
+    return faded("#ffffff", 0.9 * strength) if ground @ (0.3, 0.59, 0.11) < 0.5 else faded("#141414", strength)
 
 
 @cached_with_owner(2)
@@ -94,7 +94,7 @@ def _fills(grid: Grid, theme: Theme) -> tuple[Mark, ...]:
 def _shading(grid: Grid, theme: Theme) -> Shading:
     """Lit from the top left, as maps are."""
     up, across = np.gradient(blurred(grid.share_of(grid.values, grid.is_steep).clip(0, 1), 2)[::2, ::2])
-    facing = np.nan_to_num(across - up) * len(up)
+    facing: Floats = np.nan_to_num(across - up) * (len(grid.xs) / 2)
     light = np.tanh(facing / max(1.6 * float(np.quantile(np.abs(facing[::2, ::2]), 0.85)), 1.5))
     return Shading(theme.relief * light * np.where(light > 0, 0.1 if theme.name == "dark" else 0.2, 0.17), grid.window)
 

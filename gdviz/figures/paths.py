@@ -135,7 +135,7 @@ def head_marks(tracks: list[Track], units: Pair, theme: Theme) -> list[Mark]:
     with np.errstate(all="ignore"):
         heads = np.array([track.points[-1] for track in ordered]).reshape(-1, 2) * units
         have_met = norms(heads[:, None] - heads) < 0.4 * _HEAD
-    covers, is_inner = np.triu(have_met, 1).sum(axis=1), np.tril(have_met, -1).any(axis=1)
+    covers, is_inner = np.triu(have_met, 1).sum(axis=1), np.tril(have_met, -1).sum(axis=1)
     for track, above, has_ring in zip(ordered, covers.tolist(), is_inner, strict=True):
         size = (_CORE if has_ring or above else _HEAD) + _RING * above * min(1, 4 / max(covers.max(), 1))
         size += 1.5 if above and not has_ring else 0

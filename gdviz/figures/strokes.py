@@ -40,7 +40,8 @@ def _only(points: Floats, kept: Mask) -> Floats:
     firsts = np.flatnonzero(kept)
     ends = np.append(np.diff(firsts) > 1, True)[: len(firsts)]
     rows = np.column_stack([firsts, firsts + 1, np.full(len(firsts), -1)])
-    return np.concatenate([points, [(np.nan, np.nan)]])[rows[np.column_stack([np.ones_like(ends), ends, ends])]]
+    taken: Ints = rows[np.column_stack([np.ones_like(ends), ends, ends])]
+    return np.concatenate([points, np.full((1, 2), np.nan)]).take(taken, axis=0)
 
 
 def _cells(page: Floats, size: float) -> Ints:
@@ -53,7 +54,7 @@ def _passes(page: Floats, lengths: Floats) -> Floats:
     middles, ink = (page[1:] + page[:-1]) / 2, np.fmin(np.nan_to_num(lengths) / _CELL, 2.0)
     # Two staggered lattices, so that neither shows in the picture.
     lattices = _cells(middles, _CELL), _cells(middles + _CELL / 2, _CELL)
-    passes = sum(np.bincount(cells, ink)[cells] for cells in lattices) / 2
+    passes = np.mean([np.bincount(cells, ink)[cells] for cells in lattices], axis=0)
     return np.asarray(np.convolve(passes, np.ones(7) / 7)[3:-3])
 
 

@@ -112,7 +112,7 @@ def blend(colours: tuple[str, ...], shares: Floats) -> Floats:
 
 
 def rgb_of(colour: str) -> Floats:
-    return np.array(list(bytes.fromhex(colour[-6:]))) / 255
+    return np.asarray(np.array(list(bytes.fromhex(colour[-6:]))) / 255)
 
 
 def as_hex(rgb: Floats) -> str:

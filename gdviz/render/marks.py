@@ -256,7 +256,7 @@ class MarkPainter:
             return
         opacity = np.round(255 * np.abs(light[::-1])).astype(np.uint32)
         pixels = np.ascontiguousarray(opacity * np.where(light[::-1] > 0, np.uint32(0x01010101), np.uint32(0x01000000)))
-        image = QImage(pixels.data, *pixels.shape[::-1], QImage.Format.Format_ARGB32_Premultiplied)
+        image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_ARGB32_Premultiplied)
         self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         self.painter.drawImage(QRectF(left, top, right - left, bottom - top), image)
 

@@ -51,7 +51,8 @@ def test_the_grids_refine_and_hold_the_true_loss(club, projection):
 
 def test_the_heads_carry_the_true_loss(club):
     texts = [mark.text for mark in figures(club, "landscape", 30)[0].marks if isinstance(mark, Text)]
-    assert float(texts[0]) == pytest.approx(club.runs[0].values[30], rel=5e-3)
+    _, loss = next(text for text in texts if text.startswith(club.runs[0].name[:18])).rsplit(" ", 1)
+    assert float(loss) == pytest.approx(club.runs[0].values[30], rel=5e-3)
 
 
 @pytest.mark.parametrize("step", [0, 3, 30])

@@ -89,7 +89,7 @@ def test_gif_grows_to_the_still(race, tmp_path):
             for frame in ImageSequence.Iterator(film)
         ]
     assert (len(frames), sum(duration for _, duration in frames)) == (15, 1000)
-    assert count_colour(frames[0][0], LIGHT.runs[1], 60) < count_colour(frames[-1][0], LIGHT.runs[1], 60) / 2
+    assert count_colour(frames[0][0], LIGHT.runs[1], 40) < count_colour(frames[-1][0], LIGHT.runs[1], 40) / 2
     assert np.abs(frames[-1][0] - rgb(tmp_path / "still.png")).mean() < 1
 
 
