@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from itertools import pairwise
 
 import numpy as np
 
@@ -12,7 +11,7 @@ _MOST = 26
 _FEWEST = 11
 _LINES_ACROSS = 52
 """About as many as a straight walk across the picture should meet."""
-_BLANK = 0.13
+_BLANK = 0.16
 """A path that moves this share of the picture within one band gets another line there."""
 
 
@@ -103,12 +102,16 @@ def index_levels(levels: Floats) -> Mask:
 
 def supplementary_levels(levels: Floats, places: Floats, values: Floats) -> Iterator[float]:
     """More levels where a path would cross blank ground. `places` are evenly along it, in shares of the picture."""
-    for low, high in pairwise([-np.inf, *levels.tolist(), np.inf]):
-        within = (low < values) & (values < high)
-        if within.sum() < 4:
+    bands = np.where(np.isnan(values), -1, np.searchsorted(levels, values))
+    stretches = [each for each in np.split(np.arange(len(bands)), np.flatnonzero(np.diff(bands)) + 1) if len(each) > 3]
+    reaches = [float(np.hypot(*np.ptp(places[each], axis=0))) for each in stretches]
+    done = {-1}
+    for reach, stretch in sorted(zip(reaches, stretches, strict=True), key=lambda pair: -pair[0]):
+        if reach < _BLANK or (band := int(bands[stretch[0]])) in done:
             continue
-        count = min(4, int(np.hypot(*np.ptp(places[within], axis=0)) / _BLANK))
+        done.add(band)
+        count = min(6, int(reach / _BLANK))
         wanted = (np.arange(1, count + 1)[:, None] + np.array([-0.25, 0.25])) / (count + 1)
-        for first, last in np.quantile(values[within], wanted).tolist() if count else ():
+        for first, last in np.quantile(values[stretch], wanted).tolist():
             if last - first > 1e-13 * abs(last) + 1e-290:
                 yield roundest(first, last)

@@ -94,7 +94,7 @@ def _fills(grid: Grid, theme: Theme) -> tuple[Mark, ...]:
 def _shading(grid: Grid, theme: Theme) -> Shading:
     """Lit from the top left, as maps are."""
     up, across = np.gradient(blurred(grid.share_of(grid.values, grid.is_steep).clip(0, 1), 2)[::2, ::2])
-    facing: Floats = np.nan_to_num(across - up) * (len(grid.xs) / 2)
+    facing = np.asarray(np.nan_to_num(across - up)) * (len(grid.xs) / 2)
     light = np.tanh(facing / max(1.6 * float(np.quantile(np.abs(facing[::2, ::2]), 0.85)), 1.5))
     return Shading(theme.relief * light * np.where(light > 0, 0.1 if theme.name == "dark" else 0.2, 0.17), grid.window)
 
@@ -113,8 +113,7 @@ def _along(grid: Grid, trails: Trails) -> list[Floats]:
     with np.errstate(all="ignore"):
         paths = [clipped((each - low) / (high - low), ((0, 1), (0, 1))) for each in trails.paths]
     evened = (subdivided(each, max(0.008, length(each) / 600)) for each in paths)
-    moving = (each[np.isfinite(each[:, 0])] for each in evened)
-    return [each[np.unique((120 * each).astype(int) @ (1, 200), return_index=True)[1]] for each in moving]
+    return [each[np.isfinite(each[:, 0])] for each in evened]
 
 
 def _supplementary(grid: Grid, trails: Trails) -> list[float]:

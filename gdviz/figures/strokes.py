@@ -13,7 +13,7 @@ from gdviz.figures.marks import Dots, Lines, Mark, Pair, Shading
 from gdviz.figures.theme import Pen, Theme, faded
 from gdviz.problems.problem import Limits
 
-PATH_WIDTH = 2.2
+PATH_WIDTH = 2.4
 _CELL = 12.0
 _CROWDS = ((4.0, 0.95), (9.0, 0.55), (30.0, 0.25), (100.0, 0.1))
 """From so many passes through a cell, a path is a thin line of this opacity."""

@@ -32,6 +32,7 @@ class CachingPainter:
         self._meshes = meshes
         self._key: Hashable = None
         self._ground = QImage()
+        self._repaints = 0
 
     def paint(self, painter: QPainter, page: Page, theme: Theme) -> None:
         marks = MarkPainter(painter, quick=True)
@@ -39,6 +40,9 @@ class CachingPainter:
         standing = tuple((each.area, each.window, each.ground, each.axes, each.colour_bar) for each in page.figures)
         if (key := (standing, page.title, page.size, theme, scale)) != self._key:
             self._key, self._ground = key, self._painted_ground(page, theme, scale)
+            self._repaints += 1
+        else:
+            self._repaints = 0
         painter.drawImage(QRectF(0, 0, self._ground.width() / scale, self._ground.height() / scale), self._ground)
         _paint_marks(marks, page, theme)
 
@@ -48,7 +52,9 @@ class CachingPainter:
         image.fill(QColor("#00000000" if theme.transparent else theme.paper))
         with QPainter(image) as painter:
             painter.scale(scale, scale)
-            _paint_ground(MarkPainter(painter, quick=True, meshes=self._meshes), page, theme, paper=False)
+            marks = MarkPainter(painter, quick=True, meshes=self._meshes)
+            marks.is_hurried = self._repaints > 0 and not self._meshes
+            _paint_ground(marks, page, theme, paper=False)
         return image
 
 

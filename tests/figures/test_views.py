@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -36,6 +38,12 @@ def figures(result, view, step=None, **looks):
         styled(result, ExportOptions(**looks)), result.last_step if step is None else step, Immediate()
     )
     return page.figures
+
+
+def read(text):
+    """A number as a figure writes it."""
+    plain = re.sub("×?10(?=[⁻⁰¹²³⁴-⁹])", "e", text).translate(str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−", "0123456789--", " "))
+    return float(re.sub("^(-?)e", r"\g<1>1e", plain))
 
 
 def draw_everything(result):
@@ -135,10 +143,11 @@ def test_clipping_keeps_a_line_straight():
 def test_ticks_tell_the_truth(centre, power):
     span = 10.0**power * max(abs(centre), 1e-3)
     axis = linear_axis("x", (centre - span, centre + span), 500)
-    offset = -float(axis.label[1:].replace(" ", "").replace("−", "-") or 0)
+    name, _, scale = axis.label.partition(" / ")
+    offset, factor = -read(name[1:] or "0"), read(scale or "1")
     assert len(axis.ticks) >= 3
     for value, text in axis.ticks:
-        assert float(text.replace("−", "-")) + offset == pytest.approx(value, abs=span / 500)
+        assert read(text) * factor + offset == pytest.approx(value, abs=span / 500)
 
 
 def test_log_ticks():

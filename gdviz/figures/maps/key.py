@@ -14,11 +14,10 @@ from gdviz.figures.maps.colours import (
     fate_colours,
     near_colours,
     outcome_colours,
-    rgb_of,
     shades,
 )
 from gdviz.figures.marks import Box, Dots, Figure, Image, Mark, Text
-from gdviz.figures.theme import Theme, as_hex
+from gdviz.figures.theme import Theme, as_hex, rgb_of
 from gdviz.notation import rounded, rounded_point, symbol
 from gdviz.optim.outcomes import OUTCOMES, Outcome
 
