@@ -40,7 +40,7 @@ class WorkerStore:
         self._family: Hashable = None
         self._rested: dict[str, Any] = {}
         self._moving: dict[str, Any] = {}
-        self._rest = QTimer(singleShot=True, interval=_REST_MILLISECONDS)
+        self._rest = QTimer(document, singleShot=True, interval=_REST_MILLISECONDS)
         self._rest.timeout.connect(self._come_to_rest)
 
     @property

@@ -47,8 +47,9 @@ def test_the_landscape_pans_and_turns(launch):
     app.drag(pane.canvas.viewport(), QPoint(200, 100), QPoint(260, 100), moves=1)
     assert pane.page.figures[0].window[0][0] < before[0][0]
     assert app.click(pane.fit).window.panes[1].page.figures[0].window == before
-    app.choose(pane.chooser, "surface").drag(pane.canvas.viewport(), QPoint(200, 100), QPoint(260, 100), moves=1)
-    assert app.document.scene.display.camera.azimuth < -50
+    first = app.choose(pane.chooser, "surface").window.panes[1].page.figures[0].subject.camera
+    app.drag(pane.canvas.viewport(), QPoint(200, 100), QPoint(260, 100), moves=1)
+    assert 15 < (first.azimuth - app.document.scene.display.camera.azimuth) % 360 < 60
     assert count_colour(rgb(pane.canvas), app.document.theme.runs[0]) > 50
 
 
