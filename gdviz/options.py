@@ -60,7 +60,12 @@ class RunOptions(TypedDict, total=False):
     ]
     optimizers: Annotated[
         str | Sequence[str] | None,
-        Flag("One run; repeatable. Such as adam:lr=0.05,beta1=0.8.", "NAME[:KEY=VALUE,...]", "--optimizer", True),
+        Flag(
+            "One run; repeatable. Such as adam:lr=0.05,beta1=0.8 or gd:lr=tuned.",
+            "NAME[:KEY=VALUE,...]",
+            "--optimizer",
+            True,
+        ),
     ]
     rules: Annotated[
         PathLike | Sequence[PathLike] | Mapping[str, str] | None,
@@ -71,6 +76,7 @@ class RunOptions(TypedDict, total=False):
     tol: Annotated[Number | None, Flag("Its tolerance, or its number of digits. 0 runs every step.", "T")]
     maximize: Annotated[bool | None, Flag("Ascent, or descent.", name="--maximize/--minimize")]
     seed: Annotated[int | str | None, Flag("Seed of all randomness.", "S")]
+    seeds: Annotated[int | str | None, Flag("Repeat each run from --seed upward, for a median and a band.", "N")]
     range: Annotated[
         str | Sequence[Number] | Sequence[Sequence[Number]] | None,
         Flag("View limits for each variable.", "LOW:HIGH,..."),

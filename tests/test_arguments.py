@@ -22,6 +22,7 @@ SOUND = {
     **{"over": {"lr": [0.1, 0.2]}, "step": 2, "digits": 4, "latex": True, "iterates": "0.1, 2\n0.08, 1.1"},
     **{"view": "surface", "size": [160, 120], "theme": "dark", "title": "A bowl", "text_scale": 1.5, "fps": 2.0},
     **{"overlays": ["critical"], "choices": {"height": "log"}, "camera": [20.0, 50.0], "duration": 1.0, "orbit": True},
+    **{"seeds": 2},
 }
 WRONG = [object(), 1j, b"x", [object()], {1: 2}, np.array([1j]), np.zeros((2, 2, 2)), np.array(1j), 10**400]
 

@@ -90,7 +90,9 @@ def as_table(result: Result, digits: int | None = None) -> Iterator[str]:
         yield f"\n{_one_line(run.label)}\n{'step':>7} {' '.join(headings)}\n"
         for block in _blocks(table):
             yield _formatted(line, block).replace("nan", "  -")
-        yield _lines(filter(None, [f"{run.outcome}: {run.verdict}", run.advice, *findings_lines(run, digits)]))
+        yield _lines(
+            filter(None, [f"{run.outcome}: {run.verdict}", run.advice, run.spread, *findings_lines(run, digits)])
+        )
 
 
 def _inert(text: str) -> str:
@@ -146,6 +148,8 @@ def as_json(result: Result, digits: int | None = None) -> Iterator[str]:
             "outcome": run.outcome,
             "advice": run.advice,
         }
+        if run.seeds > 1:
+            numbers["final_values"] = run.final_values
         return words | dict(run.findings) | numbers
 
     yield from _json({"variables": result.variables, **result.problem.facts(), "runs": list(map(entry, result.runs))})

@@ -2,11 +2,15 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
+import numpy as np
+
 from gdviz.analysis.advice import advice, verdict
+from gdviz.analysis.maps.ensemble import BROKE
 from gdviz.arrays import Floats
 from gdviz.notation import rounded, rounded_point, symbol
 from gdviz.optim.method import Method
@@ -27,6 +31,28 @@ class RunResult:
     limits: Limits
     name: str
     """Short, and by what sets it apart from the other runs. The `label` has every setting."""
+    seeds: int = 1
+    repeats: tuple[Trace, ...] = ()
+    """On the seeds after the first, unless they would all give this same path."""
+
+    @property
+    def final_values(self) -> Floats:
+        """One for each seed, once all have finished."""
+        return np.resize([trace.values[-1] for trace in (self.trace, *self.repeats)], self.seeds)
+
+    @property
+    def spread(self) -> str:
+        """How the seeds ended, if they differ."""
+        traces = self.trace, *self.repeats
+        if not (self.repeats and all(trace.outcome for trace in traces)):
+            return ""
+        sound = [trace.values[-1] for trace in traces if trace.outcome not in BROKE]
+        if not sound:
+            return f"All {self.seeds} seeds failed."
+        failures = f"; {len(traces) - len(sound)} failed, and are left out" if len(sound) < len(traces) else ""
+        low, middle, high = (rounded(each, 4) for each in np.percentile(sound, (0, 50, 100)))
+        name = symbol(self.trace.problem.name)
+        return f"On {self.seeds} seeds {name} ends from {low} to {high}, with median {middle}{failures}."
 
     @property
     def replay(self) -> Replay:
@@ -95,6 +121,12 @@ class Result:
     """With every open choice filled in."""
     problem: Problem
     traces: tuple[Trace, ...]
+    repeats: Mapping[int, tuple[Trace, ...]] = field(default_factory=dict)
+    """By a run's index, its traces on the further seeds."""
+
+    @property
+    def all_traces(self) -> list[Trace]:
+        return [*self.traces, *chain.from_iterable(self.repeats.values())]
 
     @property
     def variables(self) -> list[str]:
@@ -107,7 +139,10 @@ class Result:
     @cached_property
     def runs(self) -> list[RunResult]:
         rows = zip(self.scene.runs, self.traces, run_names(self.scene.runs, self.traces), strict=True)
-        return [RunResult(index, run, trace, self.limits, name) for index, (run, trace, name) in enumerate(rows)]
+        return [
+            RunResult(index, run, trace, self.limits, name, self.scene.seeds, self.repeats.get(index, ()))
+            for index, (run, trace, name) in enumerate(rows)
+        ]
 
     @property
     def shown(self) -> list[RunResult]:
@@ -125,7 +160,7 @@ class Result:
 
     @property
     def finished(self) -> bool:
-        return all(trace.outcome for trace in self.traces)
+        return all(trace.outcome for trace in self.all_traces)
 
     def __repr__(self) -> str:
         return f"<gdviz.Result of {self.problem.title}: {self.runs}>"

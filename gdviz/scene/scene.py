@@ -16,6 +16,7 @@ from gdviz.scene.source import FormulaSource, Value
 from gdviz.scene.table_source import TableSource
 
 MAX_RUNS = 32
+MAX_SEEDS = 100
 
 AnySource: TypeAlias = FormulaSource | GraphSource | TableSource
 """A path is offered to each in turn."""
@@ -46,6 +47,12 @@ _DIGITS = _minor(
     "tol", 6.0, "Stop when two iterates agree to this many significant digits", high=17, whole=True, title="digits"
 )
 _SEED = _minor(about="One seed gives one path", high=2**63 - 1)
+_SEEDS = _minor(
+    about="Repeat each run on so many seeds, and plot the median with a band",
+    low=1,
+    high=MAX_SEEDS,
+    above=f"{{}} seeds is past the limit of {MAX_SEEDS}.",
+)
 
 
 class Run(Value, frozen=True):
@@ -119,6 +126,7 @@ class Scene(Value, frozen=True):
     unchosen: tuple[Literal["steps", "tol", "runs"], ...] = ()
     """What the problem's own plan may still set."""
     seed: Annotated[Count, _SEED] = 0
+    seeds: Annotated[Count, _SEEDS] = 1
     rules: dict[str, Line] = {}
     """The texts of the user's own rules, by name."""
     work: str = ""
@@ -140,7 +148,9 @@ def computation_key(scene: Scene) -> bytes:
     """Equal for scenes that have the same paths."""
     runs = [(run.rule, run.settings, run.start) for run in scene.runs]
     parts = scene.start, scene.steps, scene.stop, scene.tol, scene.maximize, scene.seed, scene.rules, scene.unchosen
-    return msgspec.msgpack.encode((scene.source, runs, parts, scene.tol_is_suggested, scene.display.limits is None))
+    return msgspec.msgpack.encode(
+        (scene.source, runs, parts, scene.seeds, scene.tol_is_suggested, scene.display.limits is None)
+    )
 
 
 def with_inputs(scene: Scene, *paths: Path) -> Scene:

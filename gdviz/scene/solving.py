@@ -1,12 +1,13 @@
 """From a scene to its results: check it, fill in what is left open, and run it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from msgspec.structs import replace
 
 from gdviz.analysis.framing import check_limits, frame, including
+from gdviz.analysis.maps import work
 from gdviz.analysis.maps.ensemble import Ensemble
 from gdviz.analysis.rates import choose_rate
 from gdviz.analysis.suggestions import suggestions_for
@@ -22,11 +23,14 @@ from gdviz.optim.trace import Trace
 from gdviz.problems.formula import Symbolic
 from gdviz.problems.problem import HasVariables, Limits, Problem
 from gdviz.problems.settings import check_fields
-from gdviz.scene.edits import with_rule, with_setting
+from gdviz.scene.edits import with_rule, with_run, with_setting
 from gdviz.scene.results import Result
 from gdviz.scene.scene import MAX_RUNS, Point, Run, Scene, scene_settings, with_display
 from gdviz.scene.source import Progress, unwatched
+from gdviz.scene.tuning import tuning_of
 
+TUNED = "tuned"
+"""As a rate, it stands for the one that tuning finds."""
 MAX_RECORDED_BYTES = 2 * 1024**3
 _NO_START = "This problem starts from seeded random weights, so it takes no start and no range."
 
@@ -46,7 +50,15 @@ def solving(scene: Scene, progress: Progress = unwatched, earlier: Result | None
 
 def chunks(result: Result) -> Iterator[tuple[Trace, StepChunk]]:
     """Every step of the unfinished runs, taking turns. The caller appends each chunk to its trace."""
-    waiting = [(run.trace, drive(run.replay.solver, run.replay.stopping)) for run in result.runs if not run.outcome]
+    yield from _in_turns(result.traces)
+    # One after another, so that few runs hold their working memory at once.
+    for trace in result.all_traces[len(result.traces) :]:
+        yield from _in_turns([trace])
+
+
+def _in_turns(traces: Iterable[Trace]) -> Iterator[tuple[Trace, StepChunk]]:
+    replays = [(trace, trace.repeatable()) for trace in traces if not trace.outcome]
+    waiting = [(trace, drive(replay.solver, replay.stopping)) for trace, replay in replays]
     while waiting:
         trace, steps = waiting.pop(0)
         chunk = next(steps)
@@ -57,25 +69,50 @@ def chunks(result: Result) -> Iterator[tuple[Trace, StepChunk]]:
 
 def prepare(scene: Scene, earlier: Result | None = None, progress: Progress = unwatched) -> Result:
     """A result whose traces are empty, but for those that `earlier` has already finished."""
+    to_tune = [index for index, run in enumerate(scene.runs) if str(run.settings.get("lr")).strip().lower() == TUNED]
+    if to_tune:
+        scene = _with_tuned_rates(scene, to_tune, progress)
     # Checked before a large file is read.
     check_fields(scene, scene_settings(scene.stop))
     problem = scene.source.problem(progress)
     scene = _with_defaults(scene, problem)
-    _check_size(scene, problem)
+    _check_size(scene, problem, len(scene.runs))
     scene = _with_tolerance(_framed(scene, problem), problem)
     finished = {
-        _identity(each.replay): each for each in (earlier.traces if earlier else ()) if each.outcome and each.replay
+        _identity(each.replay): each for each in (earlier.all_traces if earlier else ()) if each.outcome and each.replay
     }
-    runs, traces = [], []
-    for run in scene.runs:
+
+    def trace_of(solver: Solver) -> Trace:
+        trace = Trace(solver.problem, replay=(replay := Replay(solver, _stopping_of(scene, solver))))
+        return finished.pop(_identity(replay), trace) if finished else trace
+
+    runs, traces, repeats = [], [], {}
+    for index, run in enumerate(scene.runs):
         start = checked_start(problem, run.start) if run.start is not None else scene.start or ()
         run, method = _with_rate(scene, problem, _with_suggestions(scene, problem, run, start), start)
         solver = method.solver(problem, start, scene.seed)
-        replay = Replay(solver, _stopping_of(scene, solver))
+        # Without variables, the seed also draws the start.
+        if not (solver.estimator.exact and isinstance(problem, HasVariables)):
+            seeds = range(scene.seed + 1, scene.seed + scene.seeds)
+            repeats[index] = tuple(trace_of(method.solver(problem, start, seed)) for seed in seeds)
         runs.append(run)
-        trace = Trace(problem, replay=replay)
-        traces.append(finished.pop(_identity(replay), trace) if finished else trace)
-    return Result(replace(scene, runs=tuple(runs)), problem, tuple(traces))
+        traces.append(trace_of(solver))
+    result = Result(replace(scene, runs=tuple(runs)), problem, tuple(traces), repeats)
+    _check_size(scene, problem, len(result.all_traces))
+    return result
+
+
+def _with_tuned_rates(scene: Scene, indices: list[int], progress: Progress) -> Scene:
+    for index in indices:
+        settings = {name: value for name, value in scene.runs[index].settings.items() if name != "lr"}
+        scene = with_run(scene, index, settings=settings)
+    untuned = prepare(scene, None, progress)
+    for done, index in enumerate(indices):
+        if not (run := untuned.runs[index]).method.optimizer.uses_rate:
+            raise InputError(f"{run.name} has no learning rate to tune.")
+        tuned = work.finished(work.part(tuning_of(untuned, run), done, len(indices)), progress)
+        scene = with_setting(scene, index, "lr", tuned.rate)
+    return scene
 
 
 def _with_defaults(scene: Scene, problem: Problem) -> Scene:
@@ -107,18 +144,18 @@ def _identity(replay: Replay) -> tuple[Ensemble, bytes]:
     return Ensemble.of(replay), replay.solver.problem.layout.join(replay.solver.start).tobytes()
 
 
-def _check_size(scene: Scene, problem: Problem) -> None:
+def _check_size(scene: Scene, problem: Problem, paths: int) -> None:
     if len(scene.runs) > MAX_RUNS:
         raise InputError(f"{len(scene.runs)} runs is past the limit of {MAX_RUNS}.")
     size = problem.layout.size if isinstance(problem, HasVariables) else 0
     if not size and scene.stop != "gradient":
         raise InputError("This problem has too many parameters to compare steps. Stop on the gradient.")
-    needed = 8 * len(scene.runs) * scene.steps * (2 * size + 3)
+    needed = 8 * paths * scene.steps * (2 * size + 3)
     if needed > MAX_RECORDED_BYTES:
         raise InputError(
-            f"Recording {counted(len(scene.runs), 'run')} of {scene.steps:,} steps "
+            f"Recording {counted(paths, 'run')} of {scene.steps:,} steps "
             f"in {size} variables needs {needed / 1024**3:.1f} GB, past the limit of 2 GB. "
-            "Use fewer steps or runs."
+            f"Use fewer {'steps, runs or seeds' if scene.seeds > 1 else 'steps or runs'}."
         )
 
 

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from gdviz.analysis.framing import snapped
+from gdviz.analysis.maps.noisy_tuning import tune_over_seeds
 from gdviz.analysis.maps.swarm import scattered
 from gdviz.analysis.maps.sweeps import usual_rate
 from gdviz.analysis.maps.tuning import Tuning, tune
@@ -54,6 +55,23 @@ class TunedRun:
         return f"{searched}, {starts} starts" if starts > 1 else searched
 
     @property
+    def final_values(self) -> Floats:
+        """Under noise or batches, on seeds that played no part in the choice. `value` is their median."""
+        return self.best.final_values
+
+    @property
+    def spread(self) -> str:
+        """How the value came about, if there were several seeds."""
+        finals, name = self.final_values, symbol(self.before.trace.problem.name)
+        if not len(sound := finals[np.isfinite(finals)]):
+            return ""
+        failures = f", and {len(finals) - len(sound)} of them failed" if len(sound) < len(finals) else ""
+        return (
+            f"The rate was chosen on {counted(len(self.best.chosen_on), 'seed')}. {name} is the median on "
+            f"{len(finals)} others, where it ran from {rounded(sound.min(), 3)} to {rounded(sound.max(), 3)}{failures}."
+        )
+
+    @property
     def has_failed(self) -> bool:
         return bool(np.isnan(self.best.tried.values).all())
 
@@ -84,6 +102,8 @@ class Tuned:
         def entry(run: TunedRun) -> dict[str, object]:
             best = run.best
             found = {"optimizer": run.optimizer, "start": run.start, "value": run.value}
+            if len(run.final_values):
+                found |= {"final_values": run.final_values.tolist(), "chosen_on_seeds": list(best.chosen_on)}
             return found | {"steps": best.steps, "outcome": best.outcome, "tried": len(best.tried.rates)}
 
         return msgspec.json.encode({"runs": [entry(run) for run in self.runs]}).decode() + "\n"
@@ -92,12 +112,13 @@ class Tuned:
         name = symbol(self.before.problem.name)
         rows = [["optimizer", "start", name, "steps", "outcome", f"{name} before", "tried"]]
         for run in self.runs:
-            best, before = run.best, float(run.best.tried.values[0])
+            best, before = run.best, run.best.value_before
             was = "no end" if np.isnan(before) else f"{before:.9g}"
             start = ",".join(map(exact, run.start)) or "seeded"
             rows.append([run.optimizer, start, f"{run.value:.9g}", str(best.steps), best.outcome, was, run.search])
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        lines += [f"{run.before.name}: {run.spread}" for run in self.runs if run.spread]
         lines += [
             f"No rate tried keeps {run.before.name} from running away or leaving the domain, so its rate stays."
             for run in self.runs
@@ -126,12 +147,18 @@ def tuning(result: Result, starts: int = 1) -> Work[Tuned]:
         raise InputError(f"No equation of the rule {name} uses lr, so it has no learning rate to tune.")
     runs = []
     for done, run in enumerate(tunable):
-        ensemble, own = ensemble_of(run), start_of(result, run)
-        points = np.concatenate([own[None], _other_starts(result, starts - 1)]) if starts > 1 else own[None]
-        yield done / len(tunable)
-        work = tune(ensemble, points, usual_rate(ensemble, own, result.limits))
-        runs.append(TunedRun(run, (yield from part(work, done, len(tunable)))))
+        runs.append((yield from part(tuning_of(result, run, starts), done, len(tunable))))
     return Tuned(result, runs)
+
+
+def tuning_of(result: Result, run: RunResult, starts: int = 1) -> Work[TunedRun]:
+    ensemble, own = ensemble_of(run), start_of(result, run)
+    points = np.concatenate([own[None], _other_starts(result, starts - 1)]) if starts > 1 else own[None]
+    yield 0.0
+    rate = usual_rate(ensemble, own, result.limits)
+    if run.replay.solver.estimator.exact and not run.repeats:
+        return TunedRun(run, (yield from tune(ensemble, points, rate)))
+    return TunedRun(run, (yield from tune_over_seeds(ensemble, points, rate, result.scene.seeds)))
 
 
 def _other_starts(result: Result, count: int) -> Floats:

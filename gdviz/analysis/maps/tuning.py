@@ -1,7 +1,7 @@
 """The rate, and the start if there is a choice, with which a method ends lowest."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +44,12 @@ class Tuning:
     outcome: Outcome
     tried: Tried
     """The first row is the run as it was."""
+    value_before: float
+    """NaN if the run failed."""
+    chosen_on: range = range(0)
+    """Under noise or batches, the seeds that chose the rate."""
+    final_values: Floats = field(default_factory=lambda: np.zeros(0))
+    """And what it gives on other seeds, NaN where it fails. `value` is their median."""
 
 
 class _Effort(NamedTuple):
@@ -81,11 +87,11 @@ def tune(ensemble: Ensemble, starts: Floats, usual_rate: float) -> Work[Tuning]:
     origins = np.append(0, np.repeat(np.arange(len(starts)), len(ladder)))
     # The first round is the largest.
     parts = effort.rounds + 2
-    tried = yield from part(_tried(ensemble, starts, rates, origins), 0, parts / 2)
+    tried = yield from part(trials(ensemble, starts, rates, origins), 0, parts / 2)
     for round_ in range(1, effort.rounds):
         rates, origins = _around_the_best(ensemble, starts, tried, effort)
         if len(rates):
-            more = yield from part(_tried(ensemble, starts, rates, origins), round_ + 1, parts)
+            more = yield from part(trials(ensemble, starts, rates, origins), round_ + 1, parts)
             tried = Tried._make(map(np.concatenate, zip(tried, more, strict=True)))
     best = yield from part(_fastest_of_the_best(ensemble, starts, tried), 2 * parts - 2, 2 * parts)
     rate, start = float(tried.rates[best]), starts[tried.origins[best]]
@@ -93,10 +99,11 @@ def tune(ensemble: Ensemble, starts: Floats, usual_rate: float) -> Work[Tuning]:
     for chunk in ensemble.chunks(start, lr=rate):
         yield (parts - 0.5 + 0.5 * chunk.last.step / max(1, ensemble.stopping.steps)) / parts
     outcome = chunk.outcome or OUTCOMES[tried.codes[best]]
-    return Tuning(rate, tuple(start.tolist()), float(chunk.rows.values[-1]), chunk.last.step, outcome, tried)
+    value, before = float(chunk.rows.values[-1]), float(tried.values[0])
+    return Tuning(rate, tuple(start.tolist()), value, chunk.last.step, outcome, tried, before)
 
 
-def _tried(ensemble: Ensemble, starts: Floats, rates: Floats, origins: Ints) -> Work[Tried]:
+def trials(ensemble: Ensemble, starts: Floats, rates: Floats, origins: Ints) -> Work[Tried]:
     ends = yield from ensemble.ends(starts[origins], {"lr": rates})
     with np.errstate(all="ignore"):
         is_sound = ~ends.are(*BROKE) & np.isfinite(ends.values) & ~_are_fleeing(ensemble, starts, ends)
@@ -129,7 +136,7 @@ def _tie(ensemble: Ensemble, start: Floats, best: float) -> float:
         return rounding + float(4 * abs(ensemble.problem.values(start) - best) * share**2)
 
 
-def _ranking(ensemble: Ensemble, starts: Floats, tried: Tried) -> tuple[Ints, Ints]:
+def ranking(ensemble: Ensemble, starts: Floats, tried: Tried) -> tuple[Ints, Ints]:
     """All rows from the best down, and those that tie for the best, the fewest steps first."""
     scores = np.nan_to_num(ensemble.method.sign * tried.values, nan=np.inf)
     best = int(np.argmin(scores))
@@ -144,7 +151,7 @@ def _ranking(ensemble: Ensemble, starts: Floats, tried: Tried) -> tuple[Ints, In
 
 def _around_the_best(ensemble: Ensemble, starts: Floats, tried: Tried, effort: _Effort) -> tuple[Floats, Ints]:
     """New rates between each leader's neighbours, or well past it where it has none."""
-    order = _ranking(ensemble, starts, tried)[0]
+    order = ranking(ensemble, starts, tried)[0]
     leaders = order[: effort.leaders] if np.isfinite(tried.values).any() else [int(np.argmin(tried.rates))]
     fresh: dict[tuple[float, int], None] = {}
     for leader in leaders:
@@ -177,7 +184,7 @@ def _that_stay(ensemble: Ensemble, starts: Floats, tried: Tried, rows: Ints) -> 
     unstopped, rows = replace(ensemble, stopping=replace(ensemble.stopping, tol=0.0)), rows[:_PLENTY]
     if ensemble.stopping.steps > _LONG:
         rows = rows[:_MOST_COMPARED]
-    later = yield from _tried(unstopped, starts, tried.rates[rows], tried.origins[rows])
+    later = yield from trials(unstopped, starts, tried.rates[rows], tried.origins[rows])
     slack = 100 * _tie(ensemble, starts[0], tried.values[rows[0]]) + 1e-12 * np.abs(later.values)
     stays = np.abs(later.values - tried.values[rows]) <= slack
     return rows[stays] if stays.any() else rows
@@ -185,7 +192,7 @@ def _that_stay(ensemble: Ensemble, starts: Floats, tried: Tried, rows: Ints) -> 
 
 def _fastest_of_the_best(ensemble: Ensemble, starts: Floats, tried: Tried) -> Work[int]:
     """Among runs that end equally low after equally many steps, the one that gets there first and stays."""
-    tied = _ranking(ensemble, starts, tried)[1]
+    tied = ranking(ensemble, starts, tried)[1]
     if len(tied) == 1:
         return int(tied[0])
     if tried.steps[tied[0]] < ensemble.stopping.steps:

@@ -112,4 +112,6 @@ def _summary(run: TunedRun) -> str:
     if run.has_failed:
         return f"Tried {run.search}. All ran away or left the domain, so the rate stays."
     name = symbol(run.before.trace.problem.name)
-    return f"Tried {run.search}. Best: {name} = {rounded(run.value, 4)} at step {run.best.steps:,}."
+    return (
+        f"Tried {run.search}. Best: {name} = {rounded(run.value, 4)} at step {run.best.steps:,}. {run.spread}".strip()
+    )
