@@ -161,7 +161,7 @@ def suggest_rate(problem: Problem, method: Method, start: Sequence[float], limit
         return np.array(states.column("x")).reshape(steps + 1, -1)
 
     def first_stride(rate: float) -> float:
-        if "i" in method.recipe.given and method.optimizer.is_built_in:
+        if method.recipe.is_selective and method.optimizer.is_built_in:
             # Its first step is along one coordinate, which may be the flattest.
             return rate * float(norms(problem.gradients(np.array(start, dtype=float))))
         return float(norms(np.diff(trial_run(rate, 1), axis=0))[0])

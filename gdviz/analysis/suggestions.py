@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gdviz.analysis.critical_points import within
+from gdviz.analysis.critical_points import MOST_VARIABLES, within
 from gdviz.analysis.framing import frame
 from gdviz.caching import cached_with_owner
 from gdviz.errors import InputError
@@ -60,9 +60,11 @@ def _best_value(problem: HasVariables, start: tuple[float, ...], maximize: bool)
             found = [float(problem.values(problem.optimum))]
         else:
             found = [each.value for each in within(problem, _view(problem, maximize)) if each.kind == goal]
-            method = make_method("bfgs", {"search": "exact"}, problem, _SEARCH_STEPS, maximize)
-            tol = 1e-10 * float(np.linalg.norm(problem.gradients(np.array(start))))
-            trace = Trace.of(method.solver(problem, start, 0), Stopping(_SEARCH_STEPS, tol=tol))
+            # An exact search copes with any scale, but is too dear for the many steps of many variables.
+            search, steps = "exact" if len(start) <= MOST_VARIABLES else "armijo", _SEARCH_STEPS + 10 * len(start)
+            method = make_method("bfgs", {"search": search}, problem, steps, maximize)
+            tol = 1e-12 * float(np.linalg.norm(problem.gradients(np.array(start))))
+            trace = Trace.of(method.solver(problem, start, 0), Stopping(steps, tol=tol))
             if trace.outcome not in (Outcome.DIVERGED, Outcome.UNDEFINED):
                 found.append(float(trace.values[-1]))
     if not found:

@@ -69,14 +69,15 @@ def _stepped(
     calls = {} if solver.method.is_elementwise else {"calls": np.array(states.column("calls"), float)}
     costs = solver.estimator.costs(states, solver.method.recipe.demand)
     rows = rows._replace(extras={**rows.extras, **costs, **calls})
-    status = _statuses(stopping, rows, rates, tail, not solver.estimator.exact)
+    status = _statuses(stopping, rows, rates, tail, solver)
     if not len(stops := np.flatnonzero(status)):
         return StepBlock(rows, rates, states[-1], RUNNING)
     last = stops[0]
     return StepBlock(rows.head(last + 1), rates[: last + 1], states[last], int(status[last]))
 
 
-def _statuses(stopping: Stopping, rows: Measurements, rates: Floats, tail: Floats | None, estimated: bool) -> Floats:
+def _statuses(stopping: Stopping, rows: Measurements, rates: Floats, tail: Floats | None, solver: Solver) -> Floats:
+    estimated = not solver.estimator.exact
     points, gradients = rows.points, rows.gradients
     if not points.shape[1]:
         # Where only the gradient's norm is recorded, it stands for the gradient.
@@ -84,7 +85,8 @@ def _statuses(stopping: Stopping, rows: Measurements, rates: Floats, tail: Float
     before = np.concatenate(
         [np.full_like(points[:1], np.nan) if tail is None or not tail.size else tail[-1:], points[:-1]]
     )
-    status = statuses(stopping, points, before, gradients, rows.values, rates if estimated else None)
+    is_partial = estimated or solver.method.recipe.is_selective
+    status = statuses(stopping, points, before, gradients, rows.values, rates if is_partial else None)
     if rows.measured is not None:
         status[~rows.measured] = RUNNING
     if estimated and tail is None:

@@ -9,7 +9,7 @@ import numpy as np
 from gdviz.arrays import Floats
 from gdviz.formula.calculus import Calculus
 from gdviz.formula.compiling import Function, Program, Statement
-from gdviz.formula.tree import CONDITIONS, ZERO, Node, call, fold, named, substitute
+from gdviz.formula.tree import CONDITIONS, ONE, ZERO, Node, call, fold, named, substitute
 from gdviz.optim.method import Method
 from gdviz.optim.recipe import Recipe
 from gdviz.optim.stopping import Stopping, StopTest, status_tree
@@ -62,7 +62,7 @@ def constants_of(problem: Symbolic, method: Method, stopping: Stopping) -> dict[
 @lru_cache(maxsize=64)
 def whole_step(calculus: Calculus, recipe: Recipe, test: StopTest, noisy: bool) -> Step:
     formula, size = calculus.formula, len(calculus.formula.variables)
-    rule, stop = unroll(recipe, Layout(((),) * size)), status_tree(test, size, noisy)
+    rule, stop = unroll(recipe, Layout(((),) * size)), status_tree(test, size, noisy or recipe.is_selective)
     sliders = {name: named(f"#slider {name}") for name in formula.sliders}
     draws = [f"#draw {index}" for index in range(size * (2 if recipe.demand.probes else 1) if noisy else 0)]
     answers: dict[str, Node] = {}
@@ -87,7 +87,8 @@ def whole_step(calculus: Calculus, recipe: Recipe, test: StopTest, noisy: bool) 
     next_x, next_slots = moved[:size], moved[size:]
     value, *gradient = at(next_x)
     tested = dict(zip([*stop.x, *stop.before, *stop.g], [*next_x, *map(named, rule.x), *gradient], strict=True))
-    tested |= {"f": value, "tol": named("#tol"), "rate": next_slots[-1], "is_stochastic": named("noise")}
+    tested |= {"f": value, "tol": named("#tol"), "rate": next_slots[-1]}
+    tested["is_stochastic"] = ONE if recipe.is_selective else named("noise")
     return Step(
         [*rule.x, *rule.g, *rule.slots],
         draws,

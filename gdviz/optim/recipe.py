@@ -43,6 +43,11 @@ class Recipe:
         return any(each.computed.op == "norm" and not each.target.startswith(_LENGTH) for each in self.equations)
 
     @property
+    def is_selective(self) -> bool:
+        """It may move only some coordinates at a time, so that one short step proves nothing."""
+        return "i" in self.given
+
+    @property
     def calls(self) -> int:
         """The values and gradients that a step asks for, with the gradient at its end."""
         return 1 + sum(self.demand)

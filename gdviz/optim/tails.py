@@ -32,7 +32,8 @@ class Tails:
         """Standing still, or so slow that the most steps allowed would change next to nothing."""
         if not self.half:
             return self._none()
-        stuck = (self.lengths[:, -2:] == 0).all(axis=1) | self.are_within(1e-8 * self.half)
+        # Coordinate descent may rest until one coordinate's turn comes round.
+        stuck = (self.lengths[:, -max(2, self.points.shape[2]) :] == 0).all(axis=1) | self.are_within(1e-8 * self.half)
         ends, way = self.points[:, -1], self.points[:, -1] - self.points[:, self.half]
         if len(which := np.flatnonzero(~stuck & (norms(way) > 0.9 * self.late))):
             ends, way = ends[which], way[which]

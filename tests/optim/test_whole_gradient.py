@@ -86,6 +86,20 @@ def test_norms_of_other_orders():
     np.testing.assert_allclose(moved, [7 + 5 + 91, 7 + 10 + 91])
 
 
+@pytest.mark.parametrize("stop", ["step", "digits"])
+def test_a_coordinate_with_nothing_to_do_does_not_end_the_run(stop):
+    options = {"start": (0, 2, 2), "steps": 500, "stop": stop, "tol": 6 if stop == "digits" else 1e-6}
+    assert run("coordinate:lr=0.2", "x^2 + (y - 1)^2 + (z - 1)^2", **options).outcome == "minimum"
+    slow = run("coordinate:lr=0.001", "x1^2 + x2^2 + x3^2 + x4^2", **options | {"start": (1, 0, 0, 0)})
+    assert slow.outcome == "step-limit"
+
+
+def test_check_my_work_sees_a_clip_left_out():
+    found = run("gd:lr=0.1,clip=1", "x^2 + y^2", start=(3, 4))
+    assert gdviz.check(found, "3, 4\n2.94, 3.92\n2.88, 3.84").first_wrong is None
+    assert "clip is left out" in str(gdviz.check(found, "3, 4\n2.40, 3.20"))
+
+
 def test_polyak_climbs_to_the_value_given():
     climbed = run("polyak:f_star=7", f"7 - ({FORMULA})", maximize=True)
     np.testing.assert_allclose(climbed.points, run("polyak:f_star=0").points, rtol=1e-8)

@@ -54,6 +54,7 @@ CASES = {
     "noise": ("x^2 - y^2 + y^4/9", "gd:lr=0.1,noise=0.01", {"seed": 3, "stop": "step", "tol": 1e-3}),
     "digits": (HIMMELBLAU, "rmsprop:lr=0.1,schedule=1/sqrt(t)", {"stop": "digits", "tol": 4}),
     "noise at another point": (HIMMELBLAU, "sam:lr=0.02,noise=2,clip=30,weight_decay=0.1", {"seed": 3}),
+    "in turn": ("(x^2 - 4)^2/9 + y^2", "coordinate:lr=0.5", {"stop": "step", "tol": 1e-4}),
     "a kink": ("|x| + max(y, -2y)", "gd:lr=0.1", {}),
     "flat minima": ("(x^2 - 4)^4/900 + y^2", "gd:lr=0.2", {"tol": 1e-3}),
     "one variable": ("x^4/4 - x^2 + x/4", "momentum:lr=0.1", {"window": ((-3, 3),), "grid": 300}),
