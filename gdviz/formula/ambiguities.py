@@ -156,6 +156,11 @@ def check_juxtaposition(passage: Passage, first: int, at: int) -> None:
     if token.kind == "number" and token.text.isdecimal() and passage.typed(at - 1)[-1] in ")]|":
         other, literal = f"{passage.typed(first, at)}^{token.text}", _starred(passage, first, at, at + 1)
         raise _either(passage, first, at + 1, other, literal, _PASTING)
+    if token.text == "(" and passage.is_undeclared(at - 1) and passage.touches(at, "open"):
+        inside = passage.outermost(at + 1, passage.end_of_group(at) - 1)
+        if any(passage.kind(place) == "," and passage.kind(place - 1) != "number" for place in inside):
+            reason = f"The function {passage.typed(at - 1)} is not defined. Define it, or for a product write *."
+            raise FormulaError(reason, before.span)
     if token.text == "(" and passage.is_undeclared(at - 1) and before.text in _FUNCTION_LETTERS:
         end = passage.end_of_group(at)
         if end == at + 3 and passage.kind(at + 1) == "name":

@@ -118,6 +118,8 @@ class Algebra:
 
     def times(self, a: Node, b: Node) -> Node:
         a, b = (b, a) if b.op == "number" else (a, b)
+        if a.op == b.op == "name" and a.name == b.name:
+            return self.make("^", a, self.number(2))
         return ZERO if a.equals(0) else b if a.equals(1) else self.make("*", a, b)
 
     def total(self, terms: Iterable[Node]) -> Node:
@@ -128,7 +130,7 @@ class Algebra:
 
     def entrywise(self, op: str, *values: Value) -> Value:
         def entry(*args: Node) -> Node:
-            if op == "*" and (args[0].op == "number" or args[1].op == "number") and arrays:
+            if op == "*" and (arrays or args[0].equals(1) or args[1].equals(1)):
                 return self.times(*args)
             return self.plus(args[0], args[1], op) if op in ("+", "-") else self.make(op, *args)
 
@@ -145,6 +147,14 @@ class Algebra:
 
     def product(self, left: Array, right: Array) -> Value:
         """The matrix product. A vector stands whichever way fits."""
+        first = entries(left)[0] if left.size else ZERO
+        if first.op in ("*", "neg") and all(
+            each.op == first.op and each.args[:-1] == first.args[:-1] for each in entries(left)
+        ):
+            # ½xᵀAx is half of a sum, and not a sum of halves.
+            rest = array(each.args[-1] for each in entries(left)).reshape(left.shape)
+            if left.size > 1 and not any(each.op in ("*", "neg") for each in entries(rest)):
+                return self.entrywise(first.op, *first.args[:-1], self.product(rest, right))
         if left.ndim == 1 and is_row(right):
             a, b = left[:, None], right
         else:

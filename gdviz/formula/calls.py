@@ -45,6 +45,9 @@ def method(parser: Cursor, owner: Node) -> Node:
     """x.dot(y) is dot(x, y)."""
     token, first = parser.take(), parser.at
     args = listed(parser) if parser.passage.touches(first, "open") and parser.typed(token) != ".size" else []
+    if owner.op == "name" and token.text in FUNCTIONS and len(args) == FUNCTIONS[token.text].arity:
+        # Under any name, what stands before the dot is a module.
+        return _applied(parser, token.text, args, parser.since(token), first)
     return _applied(parser, token.text, [owner, *args], (owner.span[0], parser.since(token)[1]), first)
 
 
@@ -124,6 +127,8 @@ def _applied(parser: Cursor, name: str, args: list[Node], span: Span, first: int
 
 
 def _on_arrays(name: str, args: list[Node], span: Span) -> Node:
+    if name == "diag" and len(args) > 1 and all(arg.op not in ("list", "rows") for arg in args):
+        args = [spanning("list", *args)]
     least, most = ARRAY_FUNCTIONS.get(name, (1, 2))
     if not least <= len(args) <= most:
         wanted = counted(most, "argument") if least == most else f"{least} to {most} arguments"

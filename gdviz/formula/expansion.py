@@ -1,5 +1,6 @@
 """Writes out a formula's vectors, matrices and sums, leaving a tree of single numbers."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -89,13 +90,8 @@ class Expander(Scope):
             symbol(name) for name in names(root) if name not in self.sizing.candidates and self.sizing.is_open(name)
         ]
         hint = f" Nothing defines {listed(loose)}, so it counts as one number." if loose else ""
-        for node in nodes(root):
-            if (
-                node.op == "list"
-                and len(node.args) == 2
-                and self.written.text[node.args[0].span[1] - 1 :][:3].replace(",", "", 1).isdigit()
-            ):
-                hint = " The decimal mark is a point."
+        if re.search(r"\([^(),]*\d,\d[^(),]*\)", self.written.text) and not self.written.definitions:
+            hint = " The decimal mark is a point."
         raise self.fault(f"The formula gives {described(value)}, not one number. Use sum(…), a norm or xᵀy.{hint}")
 
     def _comparisons(self, node: Node) -> Iterator[Node]:
@@ -235,6 +231,8 @@ class Expander(Scope):
         is_meant_inner = _is_transposed(first) or (
             node.name == "*" and self.written.is_matlab and self.context != "sum"
         )
+        if is_inner and is_row(left) and is_row(right) and second.op == "transpose":
+            return self.product(left, right)
         if is_inner and are_columns and is_meant_inner:
             return self.product(left, right)
         if node.name == "·" and is_vector(left) and is_vector(right):

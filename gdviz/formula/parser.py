@@ -164,6 +164,8 @@ class Parser(Cursor):
             case "name" if token.text in self.passage.calls and self.passage.kind(self.at + 1) == "open":
                 self.take()
                 return spanning("apply", *calls.listed(self), name=token.text, span=self.since(token))
+            case "name" if token.text in self.passage.calls and self.passage.kind(self.at + 1) == "transpose":
+                raise FormulaError("A formula cannot hold a derivative. Type the function itself.", token.span)
             case "name" | "constant":
                 return Node(token.kind, name=self.take().text, span=token.span)
             case "open" | "|":

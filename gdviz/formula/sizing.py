@@ -47,6 +47,12 @@ class Sizing:
         if not self.candidates:
             self.candidates = {name for name in self.free if not _is_capital(name)}
         self.candidates |= {name for name, size in written.sizes.items() if size}
+        for name in {stem_of(each) for each in written.declared} & set(self.free) - set(written.declared):
+            # After f(x1, x2) = …, x is the two of them.
+            parts = [each for each in written.declared if stem_of(each) == name]
+            if parts == [f"{name}{at + 1}" for at in range(len(parts))]:
+                self.lengths[name] = len(parts)
+                self.candidates.add(name)
         self.restart()
 
     def restart(self) -> None:

@@ -14,11 +14,13 @@ INEQUALITY = re.compile(
 )
 NAME = r"\\?[^\W\d]\w*(?:\{\w+\})?"
 
+_WIDE_SPACE = "\x1f"
+"""Stands for LaTeX's \\quad, which may part two statements. It counts as a space."""
 _BRACKET = re.compile(r"(?P<open>[(\[{⟨〈]|\\langle|\\begin(?=\{))|[)\]}⟩〉]|\\rangle|\\end(?=\{)")
 _SEPARATOR = re.compile(
     r"(?P<subject>(?i:\bs\.\s?t\b\.?|\bsubject\s+to\b|\bsuch\s+that\b):?|(?<=[\s,;])st(?=\s+[^\s=*/^+]))"
     r"|(?P<where>\b(?:where|with)\b(?!\():?)|(?P<each>\bfor(?:\s+(?:all|each))?\b|∀|\\forall)"
-    r"|;|\n|\\\\|\band\b|(?<!\.\.)(?<!…)(?<!dots),(?!\s*(?:\.\.|…|\\[lc]?dots))"
+    r"|;|\n|&+|\x1f|\\\\|\band\b|(?<!\.\.)(?<!…)(?<!dots),(?!\s*(?:\.\.|…|\\[lc]?dots))"
 )
 _COMMENT = re.compile(
     r"(?m)#.*|(?:^|(?<=;))[ \t]*%.*|^[ \t]*(?:import \w[\w.]*(?: as \w+)?|from [\w.]+ import [\w, *]+)[ \t]*$"
@@ -45,14 +47,16 @@ class Script:
 
     def __init__(self, typed: str) -> None:
         text = _COMMENT.sub(_blank, typed).replace("\r", " ")
+        text = re.sub(r"\\q?quad(?![A-Za-z])", lambda match: _WIDE_SPACE.ljust(len(match[0])), text)
         text = _without_layout(undecorated(text))
         text = re.sub(r"(?s)\bdef\s+(\w+\([\w\s,]*\))\s*:(.*?)\breturn\b", _as_header, text)
         self.text = _LAMBDA.sub(_as_header_of_lambda, text)
         self.outline = outline(self.text)
-        self.text = "".join(
-            " " if shown == "&" else letter for letter, shown in zip(self.text, self.outline, strict=True)
-        )
-        self.outline = self.outline.replace("&", " ")
+        if "\\\\" in typed or "\\begin" in typed:
+            # Here & aligns, and elsewhere it means "and".
+            letters = zip(self.text, self.outline, strict=True)
+            self.text = "".join(" " if shown == "&" else letter for letter, shown in letters)
+            self.outline = self.outline.replace("&", " ")
         self.statements = [part for statement in self._merged() for part in self._without_goal(statement)]
 
     def typed(self, span: Span) -> str:
@@ -76,7 +80,9 @@ class Script:
                 yield before, Statement((start, end), "each" if is_counted else section)
                 before, is_counted = "", False
             elif not mark and section != "main" and re.search("[a-z]", before):
-                raise FormulaError(f"The formula ends after '{before.strip(' ,;')}'.", (max(0, start - 2), start))
+                raise FormulaError(
+                    f"The formula ends after '{before.strip().strip(',;')}'.", (max(0, start - 2), start)
+                )
             if mark:
                 start, before = mark.end(), before + mark[0]
                 is_counted |= mark.lastgroup == "each"
@@ -105,7 +111,9 @@ class Script:
             return not (self.has_relation(earlier) and self.has_relation(later))
         if between == "," and re.match(r"\d+\s*,\s*(\.\.|…|\\[lc]?dots)", second):
             return True
-        if between.strip("\n"):
+        if not between.strip(_WIDE_SPACE):
+            return not (self.has_relation(earlier) and self.has_relation(later))
+        if between.strip():
             return False
         if re.search(r"([-+−*/^=@·]|\bmin(imi[sz]e)?)\Z", first) or re.match(r"[*/^=@·]", second):
             return True
@@ -121,15 +129,24 @@ class Script:
     def _without_goal(self, statement: Statement) -> Iterator[Statement]:
         """Leaves out a leading min, unless it is the function of that name."""
         start, end = statement.span
-        if statement.section == "main" and (word := _CLIMBING.match(self.text, start, end)) and len(self._merged()) > 1:
+        if statement.section == "main" and (word := _CLIMBING.match(self.text, start, end)):
             raise FormulaError("Type only the function, and choose Maximize to climb.", word.span(1))
         goal = _GOAL.match(self.text, start, end) if statement.section == "main" else None
+        if (
+            statement.section == "main"
+            and not goal
+            and self.has_relation((end, len(self.text)))
+            and "[" not in self.text
+        ):
+            goal = re.compile(r"\s*min(?=\()").match(self.text, start, end)
         below = goal.lastgroup if goal else None
         if not goal or (below and re.match(r"\s*[ijk]\b", goal[below])) or _is_a_call(self.text[goal.end() : end]):
             yield statement
             return
         if below:
-            yield Statement(goal.span(below), "goal")
+            first, last = goal.span(below)
+            self.outline = self.outline[:first] + outline(goal[below]) + self.outline[last:]
+            yield Statement((first, last), "goal")
         yield Statement((goal.end(), end), "main")
 
 

@@ -53,7 +53,9 @@ class Written:
 
     @property
     def is_numpy(self) -> bool:
-        return bool(NUMPY_PREFIX.search(self.text) or re.search(r"\blambda \w+.*:|\bdef |\brange\(", self.text))
+        return bool(
+            NUMPY_PREFIX.search(self.text) or re.search(r"\bsp\.sinc|\blambda \w+.*:|\bdef |\brange\(", self.text)
+        )
 
     @property
     def is_matlab(self) -> bool:
@@ -228,11 +230,30 @@ class _Reader:
                 if sign
                 else FormulaError("Write a definition here, such as a = 2.", statement.span)
             )
-        tree = self._parse(statement.span, is_condition=True)
+        tree = self._parse(self._without_label(statement.span), is_condition=True)
+        self._check_run_on(tree)
         if sharing and (tree.op == "and" or tree.args[0].op != "name"):
             raise FormulaError("A comparison is needed here, such as x < 1.", sharing[0].span)
         yield from (tree.with_args([subject, tree.args[1]]) for subject in sharing)
         yield tree
+
+    def _without_label(self, span: Span) -> Span:
+        """In g(x) = x − 1 ≤ 0 the header only names the constraint."""
+        sign = self.script.find(EQUALS, span)
+        header = (
+            sign
+            and self.script.has_relation((sign.end(), span[1]))
+            and read_header(self.script.text, (span[0], sign.start()))
+        )
+        return (sign.end(), span[1]) if sign and header and header[1] and header[0] not in self.known else span
+
+    def _check_run_on(self, tree: Node) -> None:
+        """x ≥ 1 y ≥ 2 would be a chain with 1·y in its middle."""
+        for node in nodes(tree):
+            if node.op == "and" and node.args[0].args[-1:] == node.args[1].args[:1]:
+                left, middle = node.args[0].args
+                if names(left) and re.search(r"\d\s+[^\W\d]", self.script.typed(middle.span)):
+                    raise FormulaError("Put a comma between two constraints, or * for a product.", middle.span)
 
     def _names_in(self, span: Span) -> list[Span]:
         if not re.fullmatch(rf"{NAME}(\s*,\s*{NAME})+", self.script.typed(span)):

@@ -109,7 +109,7 @@ def _edits(passage: Passage, at: int) -> Iterator[_Edit]:
     elif token.kind == "function" and typed in WHOLE_WORDS and typed[-1] in passage.known:
         # With a variable r, tr(x) was t·r·x.
         yield (token.span[1], token.span[1]), "*"
-    elif token.kind == "name" and re.fullmatch("(?i)minimi[sz]e", typed) and passage.is_undeclared(at):
+    elif token.kind == "name" and re.fullmatch("(?i)m(in|ax)imi[sz]e", typed) and passage.is_undeclared(at):
         yield token.span, f"{typed}_1"
     elif token.text == "|":
         single = re.sub(r"\\\||[‖∣]|\\[vV]ert", "|", typed).replace("Vert", "vert")
