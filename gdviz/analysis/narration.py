@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
+from operator import truediv
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from gdviz.formula.printing import Style, latex_text, show, show_name, show_numb
 from gdviz.formula.reading import Formula
 from gdviz.formula.tree import Node, named, names, size, substitute
 from gdviz.formula.typesetting import readable_partial
-from gdviz.notation import rounded, rounded_point, symbol
+from gdviz.notation import equals_sign, rounded, rounded_point, symbol
 from gdviz.optim.rules import REDUCTIONS
 from gdviz.optim.searches import Trial
 from gdviz.optim.solver import Explanation, Working
@@ -199,6 +200,8 @@ def _remarks(explanation: Explanation, digits: int) -> Iterator[str]:
     search, sign = solver.method.search, solver.method.sign
     if search != "none" and not trials:
         yield "A higher rate does not lead downhill here, so the line search keeps the rate as it is."
+    if search == "exact" and trials:
+        yield from _on_a_quadratic(explanation, digits)
     if len(trials) > _MOST_TRIALS:
         yield f"{len(trials) - _MOST_TRIALS} earlier trials were rejected."
     for trial in trials[-_MOST_TRIALS:]:
@@ -223,6 +226,36 @@ def _treatments(explanation: Explanation, digits: int) -> Iterator[str]:
     if method.decay and not method.is_elementwise:
         decayed = f"{name} {'+' if method.sign > 0 else '−'} {rounded(method.decay / 2, digits)}‖x‖²"
         yield f"With weight decay the objective is {decayed}, and the values that follow are its own."
+
+
+def _on_a_quadratic(explanation: Explanation, digits: int) -> Iterator[str]:
+    """There the best rate along a line has a closed form, which is given if it is the one that the search found."""
+    problem, sign, rate = explanation.solver.problem, explanation.solver.method.sign, explanation.trials[-1].rate
+    if (
+        not isinstance(problem, Symbolic)
+        or problem.constant_hessian is None
+        or explanation.gradient is None
+        or not rate
+    ):
+        return
+    hessian, residual, direction = (
+        sign * problem.constant_hessian,
+        -sign * explanation.gradient,
+        explanation.move / rate,
+    )
+    is_steepest = np.linalg.norm(direction - residual) <= 1e-6 * np.linalg.norm(residual)
+    direction, d = (residual, "r") if is_steepest else (direction, "d")
+    top, bottom = float(residual @ direction), float(direction @ hessian @ direction)
+    if not (bottom > 0 and abs(top / bottom - rate) <= 1e-6 * rate):
+        return
+    name = problem.name if sign > 0 else f"−{problem.name}"
+    parts = [f"r = {'−' if sign > 0 else ''}∇{problem.name} = {rounded_point(residual, digits)}"]
+    if not is_steepest:
+        parts.append(f"the direction is d = {rounded_point(direction, digits)}")
+    yield f"{name} is quadratic, with the Hessian A = {_quantity(hessian, digits)}. Here {' and '.join(parts)}."
+    equals = equals_sign(truediv, digits, [top], [bottom], [top / bottom])
+    quotient = f"{rounded(top, digits)} / {rounded(bottom, digits)} {equals} {rounded(top / bottom, digits)}"
+    yield f"The best rate is η = rᵀ{d} / {d}ᵀA{d} = {quotient}."
 
 
 def _against_bound(trial: Trial, sign: int, digits: int) -> str:

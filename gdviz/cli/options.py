@@ -61,9 +61,10 @@ def opened(source: str, options: dict[str, Any], *inputs: Path, race: bool = Fal
     """SOURCE before any work is done on it. It knows its input files, and --save has been checked against them."""
     from gdviz.scene import storage
     from gdviz.scene.opening import open_source
+    from gdviz.scene.options import size_of
     from gdviz.scene.scene import with_inputs
 
-    scene = with_inputs(open_source(source, race), *map(Path, options["rules"]), *inputs)
+    scene = with_inputs(open_source(source, race, size_of(options["start"])), *map(Path, options["rules"]), *inputs)
     if path := options["save"]:
         storage.check_target(scene, path)
     return scene

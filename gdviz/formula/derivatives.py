@@ -4,12 +4,13 @@ Keeping the typed structure makes the cost linear in the formula, and keeps the 
 the formula as written, where an expanded form would cancel.
 """
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Collection, Mapping, Sequence
 
 from gdviz.formula.functions import FUNCTIONS
 from gdviz.formula.parser import builtin
 from gdviz.formula.symbolic import exact_slope
-from gdviz.formula.tree import CONDITIONS, ONE, ZERO, Node, call, nodes, number, substitute
+from gdviz.formula.tree import CONDITIONS, ONE, ZERO, Node, call, fold, nodes, number, substitute
 
 # Neither these nor their slopes are ever infinite for finite arguments of a usual size.
 _TAME = {
@@ -37,6 +38,21 @@ def gradient(tree: Node, variables: Sequence[str]) -> list[Node]:
 def directional(trees: Sequence[Node], direction: Mapping[str, Node]) -> list[Node]:
     """Each tree's rate of change when every name moves at the rate given."""
     return _Rules(trees).along(direction)
+
+
+def degree(tree: Node, variables: Collection[str]) -> float:
+    """As a polynomial in the variables, going by its form. Infinite if it is none."""
+
+    def visit(node: Node, degrees: list[float]) -> float:
+        if not any(degrees):
+            return float(node.op == "name" and node.name in variables)
+        if node.op in ("+", "-", "neg") or (node.op == "/" and not degrees[1]):
+            return max(degrees)
+        if node.op == "^" and node.args[1].op == "number" and node.args[1].value in range(1, 100):
+            return degrees[0] * node.args[1].value
+        return sum(degrees) if node.op == "*" else math.inf
+
+    return fold(tree, visit)
 
 
 def slope(node: Node, argument: int) -> Node:

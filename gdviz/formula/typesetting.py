@@ -2,14 +2,20 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
+from itertools import chain
 
 from gdviz.formula.derivatives import gradient
+from gdviz.formula.lexer import passage_of
+from gdviz.formula.parser import parse
 from gdviz.formula.printing import Style, show, show_name
-from gdviz.formula.reading import Formula
+from gdviz.formula.reading import Formula, read_formula
+from gdviz.formula.statements import EQUALS, Script
 from gdviz.formula.symbolic import tidy
-from gdviz.formula.tree import Node, size
+from gdviz.formula.tree import FormulaError, Node, size
 from gdviz.formula.vectors import has_notation
+from gdviz.formula.written import read_header
 
 _MOST_NODES = 140
 _MOST_PARTIALS = 4
@@ -28,6 +34,27 @@ def function_latex(formula: Formula) -> str:
     return _statement(formula, "latex")
 
 
+def title_latex(text: str) -> str:
+    """An equation or an expression that is only shown, and so needs no sizes or definitions."""
+    script = Script(text)
+    signs = [match.span() for match in EQUALS.finditer(script.outline)]
+    header = read_header(script.text, (0, signs[0][0])) if signs else None
+    if header and header[1]:
+        with suppress(FormulaError):
+            return function_latex(read_formula(text))
+    ends = [0, *chain.from_iterable(signs), len(text)]
+    spans = list(zip(ends[::2], ends[1::2], strict=True))[1 if header else 0 :]
+    sides = [_abridged(parse(passage_of(script.text, header[1] if header else (), span=span))) for span in spans]
+    return " = ".join([_headed(*header, "latex"), *sides] if header else sides)
+
+
+def _headed(name: str, parameters: Sequence[str], style: Style) -> str:
+    parts = [show_name(each, style) for each in parameters]
+    if len(parts) > _MOST_PARTIALS and style == "latex":
+        parts[1:-1] = [r"\ldots"]
+    return show_name(name, style) + (f"({', '.join(parts)})" if parts else "")
+
+
 def function_text(formula: Formula) -> str:
     """How the formula was read, in one line of plain text."""
     return _statement(formula, "text")
@@ -36,12 +63,6 @@ def function_text(formula: Formula) -> str:
 def _statement(formula: Formula, style: Style) -> str:
     def shown(tree: Node) -> str:
         return _abridged(tree) if style == "latex" else show(tree, style)
-
-    def headed(name: str, parameters: Sequence[str]) -> str:
-        parts = [show_name(each, style) for each in parameters]
-        if len(parts) > _MOST_PARTIALS and style == "latex":
-            parts[1:-1] = [r"\ldots"]
-        return show_name(name, style) + (f"({', '.join(parts)})" if parts else "")
 
     written, is_latex = formula.written, style == "latex"
     stems = {
@@ -53,14 +74,14 @@ def _statement(formula: Formula, style: Style) -> str:
     variables = list(dict.fromkeys(stems.get(name, name) for name in formula.variables))
     objective = written.objective if any(map(has_notation, written.trees)) or written.definitions else formula.typed
     definitions = [
-        f"{headed(name, each.parameters)} = {shown(each.tree)}" for name, each in written.definitions.items()
+        f"{_headed(name, each.parameters, style)} = {shown(each.tree)}" for name, each in written.definitions.items()
     ]
     if not written.definitions or not is_latex:
         member = r"{} \in \mathbb{{R}}^{{{}}}" if is_latex else "{} in R^{}"
         definitions += [
             member.format(show_name(stem, style), len(formula.vectors[stem])) for stem in dict.fromkeys(stems.values())
         ]
-    text = f"{headed(formula.name, variables)} = {shown(objective)}"
+    text = f"{_headed(formula.name, variables, style)} = {shown(objective)}"
     for word, parts in (("s.t.", [shown(each) for each in written.constraints]), ("where", definitions)):
         if parts and is_latex:
             parts[_MOST_CLAUSES:] = [_ELLIPSIS] if parts[_MOST_CLAUSES:] else []

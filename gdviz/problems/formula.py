@@ -10,6 +10,7 @@ from gdviz.arrays import Floats, Mask
 from gdviz.errors import InputError
 from gdviz.formula.calculus import Calculus, calculus_of
 from gdviz.formula.compiling import Function
+from gdviz.formula.derivatives import degree
 from gdviz.formula.functions import KINKED
 from gdviz.formula.reading import Formula
 from gdviz.formula.tree import nodes
@@ -29,6 +30,21 @@ class Symbolic(HasVariables):
     calculus: Calculus
     formula: Formula
     sliders: dict[str, float]
+    constant_hessian: Floats | None = None
+    """Only a quadratic has one."""
+
+
+def _spectrum(hessian: Floats) -> dict[str, Any]:
+    """The condition number is given only for a bowl or a dome, where it tells how fast descent can be."""
+    eigenvalues = np.linalg.eigvalsh(hessian)
+    if np.count_nonzero(hessian - np.diag(hessian.diagonal())):
+        # Below rounding, even the sign is noise.
+        eigenvalues[np.abs(eigenvalues) <= len(hessian) * np.finfo(float).eps * np.abs(eigenvalues).max()] = 0
+    facts: dict[str, Any] = {"hessian_eigenvalues": eigenvalues.tolist()}
+    if np.sign(eigenvalues[0]) == np.sign(eigenvalues[-1]):
+        sizes = np.abs(eigenvalues).tolist()
+        facts["condition_number"] = max(sizes) / min(sizes)
+    return facts
 
 
 class FormulaProblem(Symbolic):
@@ -73,10 +89,22 @@ class FormulaProblem(Symbolic):
         return np.broadcast_to(self._over(self.calculus.overflows, points) > 0, len(points))
 
     @cached_property
+    def constant_hessian(self) -> Floats | None:  # type: ignore[override]
+        if degree(self.formula.computed, set(self.variables)) != 2:
+            return None
+        with np.errstate(all="ignore"):
+            hessian: Floats = self.hessians(np.zeros((1, len(self.variables))))[0]
+        return hessian if np.isfinite(hessian).all() and hessian.any() else None
+
+    @cached_property
     def report(self) -> Report:  # type: ignore[override]
         """Without the window's typeset formula and sliders, a misreading would go unseen."""
-        reading = function_text(self.formula)
-        return Report({"read_as": reading} | ({"sliders": self.sliders} if self.sliders else {}))
+        facts: dict[str, Any] = {"read_as": function_text(self.formula)}
+        if self.sliders:
+            facts["sliders"] = self.sliders
+        if len(self.variables) > 1 and self.constant_hessian is not None:
+            facts |= _spectrum(self.constant_hessian)
+        return Report(facts)
 
     def value(self, leaves: Leaves) -> float:
         return float(self._value(leaves))

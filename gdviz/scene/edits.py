@@ -11,7 +11,7 @@ from gdviz.analysis.framing import including
 from gdviz.analysis.homework import read_homework
 from gdviz.errors import InputError
 from gdviz.formula.printing import show
-from gdviz.formula.reading import read_formula
+from gdviz.formula.reading import Formula, read_formula
 from gdviz.optim.catalogue import built_in, find_optimizer, own_rule
 from gdviz.optim.method import parse_spec
 from gdviz.optim.schedules import SCHEDULE, find_schedule
@@ -169,9 +169,13 @@ def with_formula(scene: Scene, text: str) -> Scene:
         return replace(new_scene(FormulaSource(text)), rules=scene.rules)
     sliders = {name: value for name, value in old.sliders.items() if name in formula.sliders}
     before, source = read_formula(old.text), FormulaSource(text, sliders)
-    if (formula.variables, show(formula.typed)) == (before.variables, show(before.typed)):
+    if _meaning(formula) == _meaning(before):
         return replace(scene, source=source)
     return with_source(scene, source, len(formula.variables) == len(before.variables))
+
+
+def _meaning(formula: Formula) -> tuple[object, ...]:
+    return formula.variables, show(formula.typed), [each.text for each in formula.constraints]
 
 
 def with_source(scene: Scene, source: AnySource, same_size: bool = False) -> Scene:

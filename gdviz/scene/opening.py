@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gdviz.errors import InputError
 from gdviz.formula.reading import read_formula
+from gdviz.formula.sizing import UnsizedError
 from gdviz.notation import GREEK
 from gdviz.scene import storage
 from gdviz.scene.edits import new_scene
@@ -20,9 +21,17 @@ _LOOKS_LIKE_A_PATH = re.compile(
 )
 
 
-def open_source(text: str, race: bool = False) -> Scene:
-    """With `race`, a problem that brings no runs gets several, where otherwise it gets one."""
-    found = _find(text.strip(), race)
+def open_source(text: str, race: bool = False, size: int = 0) -> Scene:
+    """With `race`, a problem that brings no runs gets several, where otherwise it gets one.
+
+    `size` is that of a start, if one is given. It sizes a vector that the formula leaves open.
+    """
+    try:
+        found = _find(text.strip(), race)
+    except UnsizedError as error:
+        if not size:
+            raise
+        found = _find(f"{text.strip()}\nwhere {error.name} in R^{size}", race)
     return found if isinstance(found, Scene) else new_scene(found, race=race)
 
 

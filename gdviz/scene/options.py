@@ -40,7 +40,7 @@ _PLANNED = {"steps": "steps", "optimizers": "runs", "rules": "runs"}
 
 def make_scene(source: "PathLike | Scene", race: bool = False, **options: Unpack[Options]) -> Scene:
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-    scene = source if isinstance(source, Scene) else open_source(os.fspath(source), race)
+    scene = source if isinstance(source, Scene) else open_source(os.fspath(source), race, size_of(given.get("start")))
     scene = _with_problem_options(scene, given)
     settings = {each.name: given[each.name] for each in settings_of(Scene) if each.name in given}
     scene = _with_optimizers(with_scene_settings(scene, settings), given)
@@ -106,6 +106,13 @@ def _with_start(scene: Scene, start: Any, keep_limits: bool) -> Scene:
         )
         return with_start(scene, random_start(problem, limits, scene.seed))
     return with_start_in_view(scene, read_point(start)) if not keep_limits else with_start(scene, read_point(start))
+
+
+def size_of(start: Any) -> int:
+    """0 for what is no point, whose fault is reported when it is used."""
+    with suppress(InputError):
+        return len(read_point(start))
+    return 0
 
 
 def read_point(start: Any) -> tuple[float, ...]:
