@@ -103,6 +103,12 @@ def _hessian(frame: Frame, viewport: Viewport) -> Layer:
     return Layer(tuple(marks), notes=(_curvature_note(found[0]),))
 
 
+def _spectrum(frame: Frame, viewport: Viewport) -> Layer:
+    """A quadratic's curvature is the same everywhere, so the window tells it unasked."""
+    eigenvalues = frame.problem.facts().get("hessian_eigenvalues") if frame.in_pane else None
+    return Layer(notes=(_curvature_note(np.array(eigenvalues)),) if eigenvalues and not frame.shows(HESSIAN) else ())
+
+
 def _lens(frame: Frame, viewport: Viewport) -> Layer:
     if not probe_is_shown(frame):
         return Layer()
@@ -150,6 +156,7 @@ OVERLAYS = [
     Overlay(_optimum, None, has_plane),
     Overlay(_homework),
     Overlay(_hessian, HESSIAN),
+    Overlay(_spectrum, None, has_plane),
     Overlay(_lens, None, has_plane),
     Overlay(phase_layer),
 ]
