@@ -93,6 +93,20 @@ class Driver:
         QTest.mouseClick(widget, Qt.MouseButton.LeftButton, pos=at or widget.rect().center())
         return self.settle()
 
+    def pick(self, menu, *texts):
+        """Opens a menu, and clicks through its items."""
+        for text in texts:
+            menu.popup(self.window.mapToGlobal(QPoint(100, 100)))
+            action = next(each for each in menu.actions() if each.text() == text)
+            if action.menu():
+                menu.hide()
+                menu = action.menu()
+        menu.setActiveAction(action)
+        QTest.keyClick(menu, Qt.Key.Key_Return)
+        self.window.activateWindow()
+        self.qtbot.waitUntil(self.window.isActiveWindow)
+        return self.settle()
+
     def choose(self, combo, value):
         combo.showPopup()
         view = combo.view()

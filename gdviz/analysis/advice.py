@@ -38,10 +38,10 @@ def verdict(trace: Trace) -> str:
     return _WORDS[trace.outcome].format(at=at, steps=steps, last=trace.steps, f=name)
 
 
-def at_a_glance(trace: Trace) -> Floats:
+def at_a_glance(trace: Trace, step: int = -1) -> Floats:
     """A run that arrived at (1, 3e-9) from afar arrived at (1, 0)."""
-    end = trace.points[-1]
-    has_arrived = trace.outcome in (Outcome.MINIMUM, Outcome.MAXIMUM, Outcome.SADDLE)
+    end = trace.points[step]
+    has_arrived = step == -1 and trace.outcome in (Outcome.MINIMUM, Outcome.MAXIMUM, Outcome.SADDLE)
     # Each coordinate has its own scale, which a few early iterates give even if it starts at 0.
     reach = np.abs(trace.points[:50]).max(axis=0)
     is_dust = (np.abs(end) < 1e-5 * reach) & (has_arrived | (np.abs(end) < 1e-5 * np.abs(end).max(initial=0)))

@@ -90,9 +90,9 @@ def _worked(tree: Node, values: Mapping[str, float], digits: int) -> Decimal:
         return _redone(tree, {name: as_shown(value, digits) for name, value in values.items()})
 
 
-def is_true(tree: Node, values: Mapping[str, float], result: float, digits: int) -> bool:
-    """With the values and the result all rounded to so many digits."""
-    return agrees(_worked(tree, values, digits), result, digits)
+def is_true(tree: Node, values: Mapping[str, float], result: float, digits: int, shown: int = 0) -> bool:
+    """With the result rounded to so many digits, and the values too unless they are `shown` with more."""
+    return agrees(_worked(tree, values, shown or digits), result, digits)
 
 
 def digits_and_sign(tree: Node, values: Mapping[str, float], result: float, digits: int) -> tuple[int, str]:

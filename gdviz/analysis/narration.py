@@ -38,6 +38,8 @@ class Line(NamedTuple):
     formula_sign: str = "="
     result_sign: str = "="
     """≈ where the numbers as shown do not give the result to its last digit."""
+    source: Working | None = None
+    """The equation that is worked, for one coordinate."""
 
     @property
     def working(self) -> list[str]:
@@ -125,7 +127,8 @@ class _Narrator:
             if working.target == "x" and rates is not None:
                 yield Line(r"\text{effective rate}" if self.latex else "effective rate", "", self.number(rates[index]))
             if not working.shared:
-                yield self.line(working, index)
+                line = self.line(working, index)
+                yield line._replace(source=working) if line.numbers else line
 
     def line(self, working: Working, index: int) -> Line:
         # A variable called m must not be confused with Adam's m.

@@ -16,6 +16,7 @@ _MOUSE = (
     ("Click, or drag the start", "Move the start"),
     ("Drag", "Pan the contours, orbit the surface, scrub the loss"),
     ("Wheel", "Zoom"),
+    ("Right-click", "Settings, copy and export of a plot; rename, duplicate or remove a run"),
 )
 _LONGEST_CAPTION = 5_000
 

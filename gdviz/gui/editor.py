@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QMimeData, QSignalBlocker, Qt
-from PySide6.QtGui import QColor, QFontDatabase, QKeyEvent, QSyntaxHighlighter, QTextCharFormat, QTextCursor
-from PySide6.QtWidgets import QCompleter, QPlainTextEdit, QTextEdit
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt
+from PySide6.QtGui import QColor, QKeyEvent, QSyntaxHighlighter, QTextCharFormat, QTextCursor
+from PySide6.QtWidgets import QCompleter, QFrame, QPlainTextEdit, QTextEdit
 
 from gdviz.figures.theme import LIGHT, Theme
 from gdviz.formula.functions import FUNCTIONS, SHORTHANDS
@@ -13,6 +13,7 @@ from gdviz.formula.lexer import tokenize
 from gdviz.formula.reading import MAX_LENGTH
 from gdviz.formula.tokens import Token
 from gdviz.formula.tree import FormulaError, Span
+from gdviz.gui.look import math_font
 from gdviz.gui.widgets import described, is_undo_or_redo
 from gdviz.notation import GREEK
 
@@ -49,15 +50,13 @@ class _Highlighter(QSyntaxHighlighter):
 
 class Editor(QPlainTextEdit):
     def __init__(
-        self, name: str, tip: str, edited: Callable[[str], None], one_line: bool = False, completes: bool = True
+        self, name: str, tip: str, edited: Callable[[str], None], is_formula: bool = False, completes: bool = True
     ) -> None:
         super().__init__(tabChangesFocus=True, undoRedoEnabled=False)
         described(self, name, tip)
-        font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
-        font.setFamilies(["DejaVu Sans Mono", "Menlo", "Consolas", font.family()])
-        font.setPointSizeF(self.font().pointSizeF() + 1.5 * one_line)
-        self.setFont(font)
-        self._one_line, self._completes, self._edited = one_line, completes, edited
+        self.setFont(math_font(1.15 if is_formula else 1))
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self._is_formula, self._completes, self._edited = is_formula, completes, edited
         self._text = ""
         self._highlighter = _Highlighter(self.document())
         self.completer = QCompleter(_WORDS, self)
@@ -107,15 +106,14 @@ class Editor(QPlainTextEdit):
     def event(self, event: QEvent) -> bool:
         return not is_undo_or_redo(event) and super().event(event)
 
-    def insertFromMimeData(self, source: QMimeData) -> None:
-        self.insertPlainText(" ".join(source.text().split()) if self._one_line else source.text())
-
     def keyPressEvent(self, event: QKeyEvent) -> None:
         popup = self.completer.popup()
         assert popup
         if popup.isVisible() and event.key() in _ACCEPTING_KEYS:
             event.ignore()
-        elif self._one_line and event.key() in _ACCEPTING_KEYS:
+        elif event.key() in _ACCEPTING_KEYS[:2] and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self.insertPlainText("\n")
+        elif self._is_formula and event.key() in _ACCEPTING_KEYS:
             # The playback keys work again once the editor lets go of the keyboard.
             self.window().setFocus()
         else:

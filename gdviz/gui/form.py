@@ -5,16 +5,20 @@ from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from gdviz.errors import InputError
-from gdviz.gui.widgets import Combo, Field, Slider, column, label, show_text
+from gdviz.gui.look import GAP, TIGHT, math_font
+from gdviz.gui.slider import Slider
+from gdviz.gui.widgets import Combo, Field, column, label, show_text, toned
 from gdviz.notation import symbol
 from gdviz.problems.settings import Setting, Value, Values
 
 Change = Callable[[str, Value, Hashable], object]
 _CUSTOM = "formula…"
 _DECADES = 6
+LABEL_WIDTH = 60
 
 
 class _Track:
@@ -59,13 +63,21 @@ class _Row:
     def __init__(self, setting: Setting, change: Change, fault: Callable[[str], None]) -> None:
         self.setting, self.change, self.fault, self.track = setting, change, fault, _Track(setting)
         name, tip = setting.name, f"{setting.name}: {setting.about}" if setting.about else setting.name
-        self.label = label(setting.title or symbol(name))
+        title = setting.title or symbol(name)
+        if len(title.rstrip("₀₁₂₃₄₅₆₇₈₉")) == 1:
+            self.label = label(title)
+            self.label.setFont(math_font(1.1, italic=True))
+            # These letters are small and hang low, so they are lifted to the slider's line.
+            self.label.setContentsMargins(TIGHT, 0, 0, GAP)
+        else:
+            self.label = label(title[0].upper() + title[1:].replace("_", " "), "muted")
         self.label.setToolTip(tip)
         self.combo = None if setting.numeric else Combo(name, self._choose, tip)
         self.field = Field(name, self._typed, fault, tip) if setting.numeric or setting.free_text else None
         self.slider = Slider(f"{name} slider", self._slid, tip) if self.track.exists else None
         if self.field and self.slider:
-            self.field.setFixedWidth(self.field.fontMetrics().horizontalAdvance("0.000125") + 12)
+            toned(self.field, "bare").setAlignment(Qt.AlignmentFlag.AlignRight)
+            self.field.setFixedWidth(self.field.fontMetrics().horizontalAdvance("0.00012") + 8)
 
     def _choose(self, word: str) -> None:
         try:
@@ -81,7 +93,7 @@ class _Row:
         with suppress(InputError):
             self.change(self.setting.name, self.setting.check(self.track.value(share)), gesture)
 
-    def show(self, value: Value, mark: float | None) -> None:
+    def show(self, value: Value, mark: float | None, colour: str) -> None:
         text = self.setting.spell(value)
         is_word = text in self.setting.words
         if self.combo:
@@ -93,29 +105,33 @@ class _Row:
         if self.slider and not isinstance(value, str):
             if not self.slider.is_dragged:
                 self.track.follow(value)
-            self.slider.show_share(self.track.share(value), mark and self.track.share(mark))
+            self.slider.show_share(self.track.share(value), mark and self.track.share(mark), colour)
 
 
 class Form(QWidget):
     """Shows values and proposes new ones through `change`, which may raise InputError. A fault shows under the form."""
 
-    def __init__(self, change: Change) -> None:
+    def __init__(self, change: Change, label_width: int = LABEL_WIDTH) -> None:
         super().__init__()
         self._change = change
         self._grid, self.fault = QGridLayout(), label(tone="error", wrap=True)
-        self._grid.setSpacing(4)
+        self._grid.setHorizontalSpacing(GAP)
+        self._grid.setVerticalSpacing(TIGHT)
+        self._grid.setColumnMinimumWidth(0, label_width)
         self._grid.setColumnStretch(1, 1)
         self.rows: dict[str, _Row] = {}
         self.setLayout(column(self._grid, self.fault))
         self.fault.hide()
 
-    def show_values(self, settings: Sequence[Setting], values: Values, marks: dict[str, float] | None = None) -> None:
+    def show_values(
+        self, settings: Sequence[Setting], values: Values, marks: dict[str, float] | None = None, colour: str = ""
+    ) -> None:
         """`marks` puts a pointer on a setting's slider."""
         shown = {each.name: each for each in settings if each.applies(values)}
         if list(shown.values()) != [each.setting for each in self.rows.values()]:
             self._rebuild(shown)
         for name, each in self.rows.items():
-            each.show(values.get(name, each.setting.default), (marks or {}).get(name))
+            each.show(values.get(name, each.setting.default), (marks or {}).get(name), colour)
 
     def _rebuild(self, settings: dict[str, Setting]) -> None:
         # A row that stays keeps its widgets, and with them the keyboard.

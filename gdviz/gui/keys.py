@@ -7,7 +7,8 @@ from PySide6.QtGui import QKeySequence
 # F11 is macOS's Show Desktop. The first key is the one that the menu shows.
 PRESENT_KEYS = ("Ctrl+Shift+F", "F11") if sys.platform == "darwin" else ("F11", "Ctrl+Shift+F")
 # A Mac's F1 dims the screen.
-HELP_KEYS = ("Ctrl+/", "F1") if sys.platform == "darwin" else ("F1", "Ctrl+/")
+MANUAL_KEYS = ("Ctrl+?", "F1") if sys.platform == "darwin" else ("F1",)
+HELP_KEYS = ("Ctrl+/",)
 
 
 def native(*keys: str) -> str:

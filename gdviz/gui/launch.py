@@ -51,6 +51,8 @@ def launch(scene: Scene | None, path: Path | None = None) -> None:
     try:
         with without_pauses():
             window.show()
+            if scene is None:
+                window.hint_once()
             app.exec()
     finally:
         window.document.close()

@@ -1,17 +1,41 @@
-"""The window's font, palette, style sheet and icons."""
+"""The window's colours, spacing, fonts, style sheet and icons."""
 
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QIcon, QPalette
+from PySide6.QtGui import QColor, QFont, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
 from gdviz.figures.theme import DARK, LIGHT, Theme
-from gdviz.render.qt import bundled_font
+from gdviz.render.qt import MATH, bundled_font
 
-_CHROME = {"light": ("#f3f4f7", "#ffffff", "#2563c9"), "dark": ("#21252e", "#2c313c", "#5c9bff")}
+TIGHT, GAP, PAD, WIDE = 3, 6, 12, 18
+"""The spacing scale: within a control, between cards, inside a card, and between groups."""
+RADIUS = 7
+MATH_SCALE = 1.2
+"""The mathematical face looks as large as the sans at this multiple of its size."""
+_LEAST_TEXT_PIXELS = 13
+
+
+class Chrome(NamedTuple):
+    ground: str
+    card: str
+    edge: str
+    accent: str
+    on_accent: str
+
+
+_CHROME = {
+    "light": Chrome("#f5f4f1", "#ffffff", "#e0dfda", "#2156c9", "#ffffff"),
+    "dark": Chrome("#1b1f27", "#242935", "#373e4d", "#7db4ff", "#10141c"),
+}
+
+
+def chrome() -> Chrome:
+    app = QApplication.instance()
+    return _CHROME[(app and app.property("theme")) or "light"]
 
 
 def theme_for(appearance: str) -> Theme:
@@ -25,45 +49,118 @@ def apply_theme(theme: Theme) -> None:
     if app.property("theme") == theme.name:
         return
     app.setProperty("theme", theme.name)
-    window, button, accent = _CHROME[theme.name]
-    palette, role = QPalette(QColor(button), QColor(window)), QPalette.ColorRole
-    colours = {
-        theme.ink: (role.WindowText, role.Text, role.ButtonText, role.ToolTipText),
-        theme.paper: (role.Base, role.ToolTipBase),
-        theme.muted: (role.PlaceholderText,),
-        theme.rule: (role.Mid,),
-        theme.error: (role.BrightText,),
-        window: (role.AlternateBase,),
-        accent: (role.Highlight, role.Accent, role.Link),
-    }
-    for colour, roles in colours.items():
+    app.setStyle("Fusion")
+    app.setPalette(_palette(theme))
+    app.setStyleSheet(_style_sheet(theme))
+    # Last, since a new style brings back the system's fonts for menus and lists.
+    font, least = bundled_font(), _LEAST_TEXT_PIXELS * 72 / app.primaryScreen().logicalDotsPerInch()
+    font.setPointSizeF(max(app.font().pointSizeF(), least))
+    app.setFont(font)
+
+
+def math_font(scale: float = 1.0, italic: bool = False) -> QFont:
+    font = bundled_font(MATH)
+    font.setPointSizeF(scale * MATH_SCALE * QApplication.font().pointSizeF())
+    font.setItalic(italic)
+    return font
+
+
+def _palette(theme: Theme) -> QPalette:
+    ground, card, edge, accent, on_accent = chrome()
+    palette, role = QPalette(QColor(card), QColor(ground)), QPalette.ColorRole
+    inked = role.WindowText, role.Text, role.ButtonText, role.ToolTipText
+    colours = [
+        (theme.ink, inked),
+        (card, (role.Base, role.ToolTipBase)),
+        (theme.muted, (role.PlaceholderText,)),
+        (edge, (role.Mid,)),
+        (theme.error, (role.BrightText,)),
+        (ground, (role.AlternateBase,)),
+        (accent, (role.Highlight, role.Accent, role.Link)),
+        (on_accent, (role.HighlightedText,)),
+    ]
+    for colour, roles in colours:
         for each in roles:
             palette.setColor(each, QColor(colour))
-    palette.setColor(role.HighlightedText, QColor(theme.paper))
-    for each in colours[theme.ink]:
+    for each in inked:
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.muted))
-    app.setStyle("Fusion")
-    app.setPalette(palette)
-    app.setStyleSheet(f"""
-        QSplitter::handle, QMainWindow::separator {{ background: {theme.rule}; width: 1px; height: 1px; }}
-        QToolBar {{ background: {window}; border: 0; padding: 0; }}
-        QTabWidget::pane {{ border: 0; }}
-        QTabBar::tab {{ padding: 5px 10px; border: 0; border-bottom: 2px solid transparent; color: {theme.muted}; }}
-        QTabBar::tab:selected {{ color: {theme.ink}; border-bottom-color: {accent}; }}
-        QTabBar::tab:focus {{ background: {theme.rule}; }}
-        QTreeView::item:selected {{ background: #33{accent[1:]}; color: {theme.ink}; }}
-        QHeaderView::section {{ background: {theme.paper}; color: {theme.muted}; border: 0; padding: 3px 5px; }}
-        QCheckBox::indicator:unchecked {{ border: 1px solid {theme.muted}; background: {theme.paper}; }}
-        QToolButton::menu-indicator {{ image: none; }}
+    return palette
+
+
+def _style_sheet(theme: Theme) -> str:
+    ground, card, edge, accent, on_accent = chrome()
+    ink, muted, wash, hover = theme.ink, theme.muted, f"#24{accent[1:]}", f"#14{theme.ink[1:]}"
+    boxed = f"background: {card}; border: 1px solid {edge}; border-radius: {RADIUS}px;"
+    return f"""
+        QSplitter::handle, QMainWindow::separator {{ background: {ground}; width: {GAP}px; height: {GAP}px; }}
+        QToolBar, QMenuBar {{ background: {ground}; border: 0; padding: 0; spacing: 0; }}
+        QMenuBar {{ padding-left: {GAP}px; }}
+        QMenuBar::item {{ padding: 2px 8px; border-radius: 4px; color: {muted}; }}
+        QMenuBar::item:selected {{ background: {hover}; color: {ink}; }}
+        QMenu {{ background: {card}; border: 1px solid {edge}; padding: 4px; menu-scrollable: 1; }}
+        QMenu::item {{ padding: 4px {WIDE}px 4px {PAD}px; border-radius: 4px; }}
+        QMenu::item:selected {{ background: {wash}; color: {ink}; }}
+        QMenu::item:disabled {{ color: {muted}; }}
+        QMenu::indicator {{ left: {GAP}px; }}
+        QMenu::separator {{ height: 1px; background: {edge}; margin: 4px {GAP}px; }}
+        QToolTip {{ background: {card}; color: {ink}; border: 1px solid {edge}; padding: 4px; }}
+
+        QToolButton {{ border: 1px solid transparent; border-radius: 5px; padding: 2px; background: transparent; }}
+        QToolButton:hover {{ background: {hover}; }}
+        QToolButton:pressed {{ background: {wash}; }}
+        QToolButton::menu-indicator {{ image: none; width: 0; }}
+        QPushButton, QToolButton[tone="boxed"], QToolButton[tone="primary"] {{
+            {boxed} padding: 6px {PAD}px; font-weight: 600;
+        }}
+        QPushButton:hover, QToolButton[tone="boxed"]:hover {{ border-color: {muted}; }}
+        QPushButton:default, QToolButton[tone="primary"] {{
+            background: {accent}; border-color: {accent}; color: {on_accent};
+        }}
+        QPushButton:disabled {{ background: {ground}; border-color: {edge}; color: {muted}; }}
+        QToolButton[tone="link"] {{ color: {accent}; font-weight: 600; }}
+        QToolButton[tone="link"]:disabled {{ color: {muted}; }}
+
+        QLineEdit, QComboBox {{ {boxed} padding: 3px {GAP}px; }}
+        QLineEdit[tone="bare"], QComboBox[tone="bare"] {{ background: transparent; border-color: transparent; }}
+        QLineEdit[tone="bare"] {{ padding: 1px 0; border-radius: 4px; }}
+        QComboBox[tone="bare"] {{ color: {muted}; }}
+        QLineEdit:hover, QComboBox:hover {{ border-color: {muted}; }}
+        QComboBox {{ combobox-popup: 0; }}
+        QComboBox::drop-down {{ border: 0; width: {PAD}px; }}
+        QComboBox QAbstractItemView {{ background: {card}; color: {ink}; border: 1px solid {edge}; outline: 0; }}
+        QComboBox QAbstractItemView::item {{ padding: 4px {GAP}px; }}
+        QAbstractItemView::item:selected {{ background: {wash}; color: {ink}; }}
+        QLineEdit:focus, QComboBox:focus, QToolButton:focus, QPushButton:focus {{ border-color: {accent}; }}
+        QPushButton:default:focus, QToolButton[tone="primary"]:focus {{ border-color: {ink}; }}
+        QCheckBox::indicator:unchecked {{ border: 1px solid {muted}; border-radius: 2px; background: {card}; }}
+        QProgressBar {{ background: {edge}; border: 0; border-radius: 2px; max-height: 4px; }}
+        QProgressBar::chunk {{ background: {accent}; border-radius: 2px; }}
+
+        QTabBar::tab {{
+            padding: 6px 1px 4px; margin-right: {PAD}px;
+            border: 0; border-bottom: 2px solid transparent; color: {muted};
+        }}
+        QTabBar::tab:selected {{ color: {ink}; border-bottom-color: {accent}; }}
+        QTabBar::tab:selected:focus {{ background: {wash}; }}
+        QHeaderView, QTableCornerButton::section {{ background: {card}; border: 0; }}
+        QHeaderView::section {{ background: {card}; color: {muted}; border: 0; padding: 3px 5px; }}
+
+        QScrollBar {{ background: transparent; border: 0; }}
+        QScrollBar:vertical {{ width: 9px; }}
+        QScrollBar:horizontal {{ height: 9px; }}
+        QScrollBar::handle {{ background: #55{muted[1:]}; border-radius: 2px; margin: 2px; }}
+        QScrollBar::handle:vertical {{ min-height: 24px; }}
+        QScrollBar::handle:horizontal {{ min-width: 24px; }}
+        QScrollBar::handle:hover {{ background: {muted}; }}
+        QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
+        QScrollBar::add-page, QScrollBar::sub-page {{ background: transparent; }}
+
         [tone="error"] {{ color: {theme.error}; }}
-        [tone="muted"] {{ color: {theme.muted}; }}
+        [tone="muted"] {{ color: {muted}; }}
         [tone="heading"] {{ font-weight: 600; }}
-        [tone="banner"] {{ background: #26{accent[1:]}; }}
-    """)
-    # Last, since a new style brings back the system's fonts for menus and lists.
-    font = bundled_font()
-    font.setPointSizeF(app.font().pointSizeF())
-    app.setFont(font)
+        [tone="card"] {{ {boxed} }}
+        [tone="banner"] {{ background: {wash}; border-radius: {RADIUS}px; }}
+    """
 
 
 @cache
@@ -76,8 +173,8 @@ def _icon_font() -> Any:
 
 @cache
 def icon(name: str, colour: str) -> QIcon:
-    found: QIcon = _icon_font().icon(f"mdi6.{name}", color=colour)
-    return found
+    """As a picture, since the font's own icon is drawn by Python at every frame of the plot beneath it."""
+    return QIcon(_icon_font().icon(f"mdi6.{name}", color=colour).pixmap(64, 64))
 
 
 def app_icon() -> QIcon:

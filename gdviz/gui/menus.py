@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from gdviz.gui.dialogs import show_shortcuts
 from gdviz.gui.document import Document
-from gdviz.gui.gallery import Gallery
-from gdviz.gui.keys import HELP_KEYS, native
+from gdviz.gui.gallery import Gallery, examples, lessons
+from gdviz.gui.keys import HELP_KEYS, MANUAL_KEYS, native
+from gdviz.gui.manual import Manual
 from gdviz.gui.panels.inspector import walk_phase
 from gdviz.gui.panels.transport import Transport, more_steps
 from gdviz.scene.library import lesson, lesson_files
@@ -66,9 +67,15 @@ class Menus:
             for scene in map(lesson, lesson_files()) if len(menu.actions()) <= 2 else ():
                 menu.addAction(scene.title, partial(self._document.load, scene))
 
-        self.add(menu, "&Gallery…", lambda: Gallery(self._document, self._window).show(), "Ctrl+G")
+        self.add(
+            menu, "&Gallery…", lambda: Gallery(self._document, self._window, "Lessons", lessons()).show(), "Ctrl+G"
+        )
         menu.addSeparator()
         menu.aboutToShow.connect(list_lessons)
 
+    def show_examples(self) -> None:
+        Gallery(self._document, self._window, "Examples", examples()).show()
+
     def fill_help(self, menu: QMenu) -> None:
+        self.add(menu, "&Manual", lambda: Manual(self._window).show(), *MANUAL_KEYS)
         self.add(menu, "&Shortcuts", lambda: show_shortcuts(self._window, self._document, self.shortcuts()), *HELP_KEYS)

@@ -1,13 +1,13 @@
 """One of the window's plots: a choice of view, its settings, and its canvas."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import groupby
 
-from PySide6.QtCore import Signal
-from PySide6.QtGui import QAction, QActionGroup
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
 from gdviz.errors import InputError
@@ -16,8 +16,12 @@ from gdviz.figures.page import compose, message_page
 from gdviz.figures.view import Action, Choice, Frame, Gesture, NotReady, Toggle, View, chosen, run_legend
 from gdviz.figures.views import OVERVIEW, find_view, panes_of, views_for
 from gdviz.gui.document import Document
+from gdviz.gui.menu_items import add_check, add_choice, filled_on_opening
+from gdviz.gui.nudging import nudged
+from gdviz.gui.pane_chrome import CONTROLS_HEIGHT, PaneControls, RoundedCanvas
+from gdviz.gui.spelling import with_powers
 from gdviz.gui.store import WorkerStore
-from gdviz.gui.widgets import Button, Combo, ElidedLabel, column, row, single_shot
+from gdviz.gui.widgets import Button, Combo, column, single_shot
 from gdviz.render.canvas import Canvas
 from gdviz.scene.edits import with_choice, with_overlay
 from gdviz.scene.results import Result
@@ -25,32 +29,34 @@ from gdviz.scene.scene import Scene, with_display
 
 _CATCH_UP_MILLISECONDS = 120
 _FIT = "Fit to paths"
+_FILLING = ("landscape", "surface")
+"""These views keep their own words clear of the floating controls."""
 
 
 class Pane(QWidget):
     used = Signal(object)
     enlarged = Signal(object)
+    copy_asked = Signal()
+    export_asked = Signal()
 
     def __init__(self, document: Document, place: int) -> None:
         super().__init__()
         self.document, self.place, self.zoom = document, place, 1.0
         self.view: View | None = None
         self.store = WorkerStore(document, self.repaint_view)
-        self.canvas = Canvas(self._compose)
+        self.canvas = RoundedCanvas(self._compose)
         self.canvas.setAccessibleName(f"Plot {place + 1}")
         self.chooser = Combo(f"View of plot {place + 1}", self._choose, "What this plot shows")
-        self.chooser.setMinimumContentsLength(14)
-        self.readout = ElidedLabel("muted")
         self.fit = Button("fit-to-screen-outline", _FIT, lambda: self._act(self._fitting()))
-        self.options = Button(
-            "layers-outline", "Overlays and settings", text="Show", tip="Overlays and settings of this view"
-        )
-        self.options.setMenu(menu := QMenu(self))
-        menu.aboutToShow.connect(partial(self.fill_menu, menu))
+        self.options = Button("tune-variant", "Overlays and settings", tip="Overlays and settings of this view")
+        self.options.setMenu(filled_on_opening(self, self.fill_menu))
+        self.context_menu = filled_on_opening(self, self._fill_context_menu)
+        self.canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.canvas.customContextMenuRequested.connect(self._open_context_menu)
         self.enlarge = Button("arrow-expand", "Show only this plot", lambda: self.enlarged.emit(self))
-        self.header = QWidget()
-        self.header.setLayout(row(self.chooser, (self.readout, 1), self.fit, self.options, self.enlarge, margin=2))
-        self.setLayout(column(self.header, self.canvas, spacing=0))
+        self.setLayout(column(self.canvas))
+        self.controls = PaneControls(self, self.chooser, self.fit, self.options, self.enlarge)
+        self.readout, self._is_presenting = self.controls.readout, False
         self._frame: Frame | None = None
         self._hover: Pair | None = None
         self._grip: tuple[Frame, Figure, object] | None = None
@@ -66,6 +72,14 @@ class Pane(QWidget):
         page: Page | None = self.canvas.item.page
         return page
 
+    def set_presenting(self, is_presenting: bool, zoom: float) -> None:
+        self._is_presenting, self.zoom = is_presenting, zoom
+        self.controls.set_shown(not is_presenting)
+        self.repaint_view()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.controls.arrange()
+
     def repaint_view(self) -> None:
         self.canvas.invalidate(self.document.theme, self.zoom)
 
@@ -74,14 +88,15 @@ class Pane(QWidget):
             return
         name = panes_of(result)[self.place]
         view = find_view(name, result.problem) if name else None
-        if view is not self.view:
-            self.view, self._frame, self._grip = view, None, None
-            self.store.clear()
-            self.readout.clear()
-            self.fit.setVisible(self._fitting() is not None)
         self.chooser.show_options(
             {each.name: each.title for each in views_for(result.problem) if each is not OVERVIEW}, name
         )
+        if view is not self.view:
+            self.view, self._frame, self._grip = view, None, None
+            self.store.clear()
+            self.controls.tell("")
+            self.fit.setVisible(self._fitting() is not None)
+            self.controls.arrange()
         if not self._should_throttle(result):
             self.repaint_view()
         elif not self._catch_up.isActive():
@@ -100,25 +115,28 @@ class Pane(QWidget):
         document = self.document
         if document.result is None or self.view is None:
             return None
+        fills = self.view.name in _FILLING
+        # The cards are the runs' legend, and a landscape names them too.
+        legend = self.view.legend is not run_legend or (self._is_presenting and not fills)
         frame = Frame(
             document.result,
             document.playhead.step,
-            Box(0, 0, *size),
+            Box(0, 0, *size).inset(top=0 if fills or self._is_presenting else CONTROLS_HEIGHT),
             document.theme,
             self.store,
             self._hover,
-            in_pane=True,
+            in_pane=fills,
         )
         try:
-            page = compose(self.view, frame, legend=self.place == 0 or self.view.legend is not run_legend)
+            page = compose(self.view, frame, legend)
         except NotReady:
-            return None if self._frame else message_page("Working…", frame)
+            return None if self._frame else dataclasses.replace(message_page("Working…", frame), size=size)
         except InputError as error:
             self._frame = None
-            return message_page(str(error), frame)
+            return dataclasses.replace(message_page(str(error), frame), size=size)
         self._frame = frame
         self.store.drop_unasked()
-        return page
+        return dataclasses.replace(page, size=size)
 
     def _choose(self, name: str) -> None:
         if result := self.document.result:
@@ -166,13 +184,16 @@ class Pane(QWidget):
             self._press((x, y))
             self._gesture(Gesture("wheel", (x + across, y + down), (x, y), zoom))
 
+    def nudge(self, right: int, up: int) -> None:
+        if self.view and (frame := self._current()):
+            self.document.edit(nudged(frame, self.view, right, up), "nudging")
+
     def _hovered(self, at: Pair | None) -> None:
         figure = self._figure_at(at) if at else None
         self._hover = at if figure else None
         with suppress(NotReady):
-            self.readout.setText(
-                self.view.readout(self._frame, figure, at) if self.view and self._frame and figure and at else ""
-            )
+            text = self.view.readout(self._frame, figure, at) if self.view and self._frame and figure and at else ""
+            self.controls.tell(with_powers(text))
         if self.view and self.view.previews:
             self.repaint_view()
 
@@ -187,25 +208,29 @@ class Pane(QWidget):
             self.document.attempt(lambda _: action.apply(frame))
 
     def fill_menu(self, menu: QMenu) -> None:
-        def add(menu: QMenu, text: str, is_checked: bool, change: Callable[[Scene], Scene]) -> QAction:
-            item = menu.addAction(text.replace("&", "&&"), partial(self.document.attempt, change))
-            item.setCheckable(True)
-            item.setChecked(is_checked)
-            return item
+        document = self.document
 
-        menu.clear()
-        for child in menu.findChildren(QMenu):
-            child.deleteLater()
+        def choose(name: str, value: str) -> None:
+            document.attempt(partial(with_choice, name=name, value=value))
+
         for _, controls in groupby(self._controls(), type):
             menu.addSeparator()
             for control in controls:
                 if isinstance(control, Action):
                     menu.addAction(control.label, partial(self._act, control))
                 elif isinstance(control, Toggle):
-                    is_on = control.name in self.document.scene.display.overlays
-                    add(menu, control.label, is_on, partial(with_overlay, name=control.name, shown=not is_on))
+                    is_on = control.name in document.scene.display.overlays
+                    change = partial(with_overlay, name=control.name, shown=not is_on)
+                    add_check(menu, control.label, is_on, partial(document.attempt, change))
                 else:
-                    group = QActionGroup(options := menu.addMenu(control.label))
-                    for value, text in control.options.items():
-                        is_on = value == chosen(self.document.scene, control)
-                        group.addAction(add(options, text, is_on, partial(with_choice, name=control.name, value=value)))
+                    now = chosen(document.scene, control)
+                    add_choice(menu, control.label, control.options, now, partial(choose, control.name))
+
+    def _open_context_menu(self, at: QPoint) -> None:
+        self.used.emit(self)
+        self.context_menu.popup(self.canvas.mapToGlobal(at))
+
+    def _fill_context_menu(self, menu: QMenu) -> None:
+        menu.addAction("Copy the picture", self.copy_asked.emit)
+        menu.addAction("Export…", self.export_asked.emit)
+        self.fill_menu(menu)

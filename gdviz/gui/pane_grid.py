@@ -1,15 +1,17 @@
 """The arrangement of the three plots and the details."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from gdviz.gui.document import Document
+from gdviz.gui.look import GAP
 from gdviz.gui.pane import Pane
 from gdviz.gui.panels.details import Details
 
 
 def _fill(splitter: QSplitter, sizes: list[int], *widgets: QWidget) -> QSplitter:
-    splitter.setHandleWidth(1)
+    splitter.setHandleWidth(GAP)
     splitter.setChildrenCollapsible(False)
     for widget in widgets:
         splitter.addWidget(widget)
@@ -28,15 +30,31 @@ class PaneGrid(QSplitter):
         self.splitters = {
             "upper": self._upper,
             "lower": self._lower,
-            "rows": _fill(self, [1270, 730], self._upper, self._lower),
+            "rows": _fill(self, [1420, 580], self._upper, self._lower),
         }
         self._enlarged: QWidget | None = None
         self._is_presenting = False
+        self.shows_details = True
+        self.is_adjusted = False
+        """The user has set the rows' heights."""
+        self.splitterMoved.connect(self._adjusted)
         self._shown: list[QWidget] = []
         for pane in panes:
             pane.enlarged.connect(self.enlarge)
         details.enlarge.clicked.connect(lambda: self.enlarge(details))
+        details.dismiss.clicked.connect(lambda: self.show_details(False))
         document.changed.connect(self._arrange)
+        details.asked.connect(lambda: self.show_details(True))
+
+    def _adjusted(self) -> None:
+        self.is_adjusted = True
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if not self.is_adjusted:
+            # The lower row holds a few lines of text, so a larger window's room goes mostly to the landscapes.
+            lower = round(0.34 * self.height() if self._is_presenting else 80 + 0.165 * self.height())
+            self.setSizes([self.height() - GAP - lower, lower])
 
     def enlarge(self, widget: QWidget | None) -> None:
         """Once more, and it shrinks again."""
@@ -49,6 +67,12 @@ class PaneGrid(QSplitter):
             button.set_symbol("arrow-collapse" if each is self._enlarged else "arrow-expand")
         self._arrange()
 
+    def show_details(self, shown: bool) -> None:
+        self.shows_details = shown
+        if not shown and self._enlarged is self.details:
+            self.enlarge(None)
+        self._arrange()
+
     def set_presenting(self, is_presenting: bool) -> None:
         self._is_presenting = is_presenting
         self._arrange()
@@ -59,7 +83,7 @@ class PaneGrid(QSplitter):
             shown = [self.panes[0], self.details]
         elif self._enlarged and self._enlarged in shown:
             shown = [self._enlarged]
-        elif not self._is_presenting or self.details.document.scene.display.tab != "compare":
+        elif self.shows_details and not (self._is_presenting and self.details.document.scene.display.tab == "compare"):
             shown.append(self.details)
         if shown != self._shown:
             self._shown = shown

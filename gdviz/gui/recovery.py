@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QLockFile, QStandardPaths, Qt
+from PySide6.QtCore import QLockFile, QStandardPaths
 from PySide6.QtWidgets import QWidget
 
 from gdviz.errors import InputError
 from gdviz.gui.document import Document, substance
 from gdviz.gui.file_actions import FileActions
-from gdviz.gui.widgets import label, push_button, row, single_shot
+from gdviz.gui.look import GAP, PAD
+from gdviz.gui.widgets import label, push_button, row, single_shot, toned
 from gdviz.scene import storage
 from gdviz.scene.scene import Scene
 
@@ -71,12 +72,13 @@ class Recovery(QWidget):
     def __init__(self, document: Document, files: FileActions) -> None:
         super().__init__()
         self.document, self.files = document, files
-        self.setProperty("tone", "banner")
-        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        toned(self, "banner")
         self.restore_button = push_button("Restore it", "Restore the unsaved scene", self._restore)
         self.discard_button = push_button("Discard it", "Discard the unsaved scene", self._drop_offer)
         notice = label("gdviz closed last time with an unsaved scene.")
-        self.setLayout(row(notice, self.restore_button, self.discard_button, None, margin=5, spacing=8))
+        self.setLayout(
+            row(notice, self.restore_button, self.discard_button, None, margin=(PAD, GAP, PAD, GAP), spacing=GAP)
+        )
         self._copy = _Copy()
         self._set_aside: list[_Copy] = []
         """Unsaved work whose place a lesson or an example took."""

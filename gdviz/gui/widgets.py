@@ -1,19 +1,17 @@
 """Small controls that the panels share. Each has an accessible name and a tooltip."""
 
-import math
 from collections.abc import Callable, Hashable, Mapping
 from functools import partial
+from itertools import pairwise
 from typing import TypeVar
 
-from PySide6.QtCore import QEvent, QObject, QPointF, QSignalBlocker, QSize, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QPointF, QSize, Qt, QTimer
 from PySide6.QtGui import (
     QKeyEvent,
     QKeySequence,
-    QMouseEvent,
     QPainter,
     QPaintEvent,
-    QPalette,
-    QPolygonF,
+    QPen,
     QWheelEvent,
 )
 from PySide6.QtWidgets import (
@@ -28,8 +26,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QPushButton,
     QSizePolicy,
-    QSlider,
-    QStyle,
+    QStyledItemDelegate,
     QTextBrowser,
     QToolButton,
     QWidget,
@@ -37,18 +34,26 @@ from PySide6.QtWidgets import (
 
 from gdviz.errors import InputError
 from gdviz.figures.theme import Theme
-from gdviz.gui.look import icon
+from gdviz.gui.look import GAP, TIGHT, chrome, icon
 
 W = TypeVar("W", bound=QWidget)
 Item = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 """Of a row or a column. A number is its share of the spare room, and `None` is empty room."""
-_NOTCHES = 1000
+Margins = tuple[int, int, int, int]
+"""Left, top, right and bottom."""
 _WINDOW_FRAME = QSize(8, 48)
 
 
 def described(widget: W, name: str, tip: str = "") -> W:
     widget.setAccessibleName(name)
     widget.setToolTip(tip or name)
+    return widget
+
+
+def toned(widget: W, tone: str) -> W:
+    """The tones are in the style sheet."""
+    widget.setProperty("tone", tone)
+    widget.setAttribute(Qt.WidgetAttribute.WA_StyledBackground, tone in ("card", "banner"))
     return widget
 
 
@@ -65,9 +70,11 @@ def show_text(target: QLabel, text: str) -> None:
     target.setVisible(bool(text))
 
 
-def _boxed(direction: QBoxLayout.Direction, *items: Item, margin: int = 0, spacing: int = 4) -> QBoxLayout:
+def _boxed(
+    direction: QBoxLayout.Direction, *items: Item, margin: int | Margins = 0, spacing: int = TIGHT
+) -> QBoxLayout:
     layout = QBoxLayout(direction)
-    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setContentsMargins(*((margin, margin, margin, margin) if isinstance(margin, int) else margin))
     layout.setSpacing(spacing)
     for item in items:
         part, stretch = item if isinstance(item, tuple) else (item, 0)
@@ -121,6 +128,23 @@ def is_undo_or_redo(event: QEvent) -> bool:
     )
 
 
+def order_tabs(*regions: QWidget) -> None:
+    """Tab goes through the regions in turn, and through each as it is read, whenever its controls were made."""
+
+    def stops(region: QWidget) -> list[QWidget]:
+        def reading_place(each: QWidget) -> tuple[int, int]:
+            centre = each.mapTo(region, each.rect().center())
+            return centre.y() // 12, centre.x()
+
+        shown = (each for each in region.findChildren(QWidget) if each.isVisible() and not each.focusProxy())
+        mine = (each for each in shown if each.window() is region.window())
+        return sorted((each for each in mine if each.focusPolicy() & Qt.FocusPolicy.TabFocus), key=reading_place)
+
+    for first, second in pairwise(each for region in regions for each in stops(region)):
+        if first.window() is second.window():
+            QWidget.setTabOrder(first, second)
+
+
 class Dialog(QDialog):
     """Deleted once it is closed."""
 
@@ -141,6 +165,7 @@ class ElidedLabel(QLabel):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
+            self.drawFrame(painter)
             text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
             painter.drawText(self.rect(), self.alignment(), text)
 
@@ -155,14 +180,16 @@ class Button(QToolButton):
         action: Callable[[], object] | None = None,
         text: str = "",
         tip: str = "",
+        tone: str = "",
     ) -> None:
         super().__init__(autoRaise=True)
+        toned(self, tone).setCursor(Qt.CursorShape.PointingHandCursor)
         self._symbol = symbol
         described(self, name, tip).setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setText(text)
-        self.setToolButtonStyle(
-            Qt.ToolButtonStyle.ToolButtonTextBesideIcon if text else Qt.ToolButtonStyle.ToolButtonIconOnly
-        )
+        style = Qt.ToolButtonStyle
+        with_text = style.ToolButtonTextBesideIcon if symbol else style.ToolButtonTextOnly
+        self.setToolButtonStyle(with_text if text else style.ToolButtonIconOnly)
         self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self._colour_icon()
         if action:
@@ -175,7 +202,8 @@ class Button(QToolButton):
 
     def _colour_icon(self) -> None:
         if self._symbol:
-            self.setIcon(icon(self._symbol, QApplication.palette().buttonText().color().name()))
+            muted = QApplication.palette().placeholderText().color().name()
+            self.setIcon(icon(self._symbol, chrome().accent if self.property("tone") == "link" else muted))
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange):
@@ -188,6 +216,8 @@ class Combo(QComboBox):
         super().__init__(maxVisibleItems=24, minimumContentsLength=4)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         described(self, name, tip).setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        # The usual delegate of a combo box ignores the style sheet.
+        self.setItemDelegate(QStyledItemDelegate(self))
         self._options: Mapping[str, str] = {}
         self.activated.connect(lambda index: choose(self.itemData(index)))
 
@@ -198,6 +228,18 @@ class Combo(QComboBox):
             for value, text in options.items():
                 self.addItem(text, value)
         self.setCurrentIndex(self.findData(current))
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 3 * GAP, 480))
+        super().showPopup()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        x, y = self.width() - 11, self.height() / 2
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QPen(QApplication.palette().placeholderText(), 1.3))
+            painter.drawPolyline([QPointF(x - 3.5, y - 1.5), QPointF(x, y + 2), QPointF(x + 3.5, y - 1.5)])
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
@@ -263,60 +305,6 @@ class Field(QLineEdit):
         return super().event(event)
 
 
-class Slider(QSlider):
-    """`slide` gets the share of the way along, and a gesture that makes one drag one undo."""
-
-    def __init__(self, name: str, slide: Callable[[float, Hashable], object], tip: str = "") -> None:
-        super().__init__(Qt.Orientation.Horizontal)
-        self.setMaximum(_NOTCHES)
-        self.setSingleStep(_NOTCHES // 100)
-        described(self, name, tip).setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self._drag: object = None
-        self._mark: float | None = None
-        self.valueChanged.connect(lambda value: slide(value / self.maximum(), self._drag or f"sliding {name}"))
-
-    def show_share(self, share: float, mark: float | None = None) -> None:
-        if not self._drag and math.isfinite(share):
-            with QSignalBlocker(self):
-                self.setValue(round(self.maximum() * min(max(share, 0), 1)))
-        if mark != self._mark:
-            self._mark = mark
-            self.update()
-
-    @property
-    def is_dragged(self) -> bool:
-        return self._drag is not None
-
-    def _jump(self, event: QMouseEvent) -> None:
-        self.setValue(
-            QStyle.sliderValueFromPosition(0, self.maximum(), round(event.position().x()) - 7, self.width() - 14)
-        )
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._drag = object()
-        self._jump(event)
-
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._drag:
-            self._jump(event)
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        self._drag = None
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        if self._mark is not None and 0 <= self._mark <= 1:
-            x = 7 + self._mark * (self.width() - 14)
-            with QPainter(self) as painter:
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(QApplication.palette().brush(QPalette.ColorRole.BrightText))
-                painter.drawPolygon(QPolygonF([QPointF(x - 4, 0), QPointF(x + 4, 0), QPointF(x, self.height() / 2)]))
-
-
 class HtmlView(QTextBrowser):
     """Rich text to read and copy from. Callers escape whatever a user wrote."""
 
@@ -330,10 +318,7 @@ class HtmlView(QTextBrowser):
     def show_html(self, html: str, theme: Theme) -> None:
         if (html, theme) != self._shown:
             self._shown, scrolled = (html, theme), self.verticalScrollBar().value()
-            muted = f"color: {theme.muted};"
-            self.document().setDefaultStyleSheet(
-                f".muted {{{muted}}} .note {{{muted} padding-left: 16px; padding-top: 0}}"
-            )
+            self.document().setDefaultStyleSheet(f".muted {{color: {theme.muted}}} .error {{color: {theme.error}}}")
             self.setHtml(html)
             self.verticalScrollBar().setValue(scrolled)
 
@@ -362,8 +347,10 @@ class Fold(QWidget):
             lambda: self.unfold(content.isHidden()),
             title,
             "Show or hide these settings",
+            "muted",
         )
-        self.setLayout(column(self.button, content, spacing=2))
+        self.heading = row(self.button, None)
+        self.setLayout(column(self.heading, content))
         content.hide()
 
     def unfold(self, shown: bool = True) -> None:

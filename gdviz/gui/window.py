@@ -16,19 +16,22 @@ from gdviz.gui.dialogs import edit_caption
 from gdviz.gui.document import Document
 from gdviz.gui.export_dialog import ExportDialog
 from gdviz.gui.file_actions import FileActions, settings
+from gdviz.gui.hints import Hints, is_first_launch
 from gdviz.gui.keys import PRESENT_KEYS
-from gdviz.gui.look import app_icon, apply_theme, theme_for
+from gdviz.gui.look import GAP, app_icon, apply_theme, theme_for
+from gdviz.gui.menu_items import filled_on_opening
 from gdviz.gui.menus import Menus
 from gdviz.gui.pane import Pane
 from gdviz.gui.pane_grid import PaneGrid
 from gdviz.gui.panels.caption import Caption
 from gdviz.gui.panels.details import TABS, Details
 from gdviz.gui.panels.formula import FormulaBar
-from gdviz.gui.panels.sidebar import Sidebar
+from gdviz.gui.panels.header import Header
+from gdviz.gui.panels.sidebar import WIDTH, Sidebar
 from gdviz.gui.panels.table import paste_table
 from gdviz.gui.panels.transport import Transport
 from gdviz.gui.recovery import Recovery
-from gdviz.gui.widgets import column, fitted
+from gdviz.gui.widgets import column, fitted, order_tabs
 from gdviz.gui.worker import Job
 from gdviz.problems.tables.dataset import ColumnsError
 from gdviz.render.stills import Picture, as_image
@@ -55,13 +58,15 @@ class Window(QMainWindow):
         self.recovery = Recovery(document, self.files)
         self.export_dialog: ExportDialog | None = None
         self._no_title = QWidget(self)
-        self._lay_out()
         self.menus = Menus(self, document)
+        self._lay_out()
         self._make_menus()
         self._hidden: list[QWidget] = []
         self._state_before_presenting = self.windowState()
         for pane in self.panes:
             pane.used.connect(self._activate)
+            pane.copy_asked.connect(self.copy_view)
+            pane.export_asked.connect(self.export)
         document.changed.connect(self._refresh)
         QApplication.instance().focusChanged.connect(self._follow_focus)  # type: ignore[union-attr]
         document.refused.connect(self._offer_columns)
@@ -77,15 +82,20 @@ class Window(QMainWindow):
 
     def _lay_out(self) -> None:
         self.grid = PaneGrid(self.document, self.panes, self.details)
-        self.setCentralWidget(centre := QWidget())
-        centre.setLayout(column(self.recovery, self.caption, (self.grid, 1), spacing=0))
-        self.top = self._bar("Formula", self.formula, Qt.ToolBarArea.TopToolBarArea)
-        self._bar("Playback", self.transport, Qt.ToolBarArea.BottomToolBarArea)
+        self._centre = centre = QWidget()
+        self.setCentralWidget(centre)
+        stage = column(self.recovery, self.caption, (self.grid, 1), spacing=GAP)
+        centre.setLayout(column((stage, 1), self.transport, margin=(0, 0, GAP, 0), spacing=0))
+        self.header, self.top = Header(self.formula, self.menus), QToolBar("Formula", self, movable=False)
+        self.top.setObjectName("Formula")
+        self.top.addWidget(self.header)
+        self.top.layout().setContentsMargins(0, 0, 0, 0)  # type: ignore[union-attr]
+        self.addToolBar(self.top)
         self.dock = QDockWidget("Settings", self)
         self.dock.setObjectName("settings")
         self.dock.setWidget(self.sidebar)
         self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, self.dock)
-        self.resizeDocks([self.dock], [240], Qt.Orientation.Horizontal)
+        self.resizeDocks([self.dock], [WIDTH], Qt.Orientation.Horizontal)
         self.resize(1440, 860)
 
     def _make_menus(self) -> None:
@@ -100,6 +110,7 @@ class Window(QMainWindow):
     def _fill_file(self, menu: QMenu) -> None:
         add, files = self.menus.add, self.files
         add(menu, "&New", files.new, "Ctrl+N")
+        add(menu, "E&xamples…", self.menus.show_examples, "Ctrl+Shift+O")
         add(menu, "&Open a scene or table…", files.ask_to_open, "Ctrl+O")
         add(menu, "Open a &graph's folder…", files.ask_to_open_folder)
         recent = menu.addMenu("Open &recent")
@@ -126,22 +137,23 @@ class Window(QMainWindow):
         add = self.menus.add
         add(menu, "&Present", self.toggle_presenting, *PRESENT_KEYS)
         add(menu, "Leave the presentation or the phase walk", self.escape, plain=("Esc",))
-        overlays = menu.addMenu("&Overlays and settings")
-        overlays.aboutToShow.connect(lambda: self.active.fill_menu(overlays))
+        overlays = filled_on_opening(menu, lambda overlays: self.active.fill_menu(overlays))
+        menu.addMenu(overlays).setText("&Overlays and settings")
         add(menu, "Zoom &in", lambda: self.active.steer(zoom=1.25), "Ctrl++", "Ctrl+=")
         add(menu, "Zoom ou&t", lambda: self.active.steer(zoom=0.8), "Ctrl+-")
-        steering = menu.addMenu("Pan or &turn")
-        for way, move in {"Left": (-30, 0), "Right": (30, 0), "Up": (0, -30), "Down": (0, 30)}.items():
-            add(
-                steering,
-                f"Pan or turn {way.lower()}",
-                partial(lambda move: self.active.steer(*move), move),
-                f"Alt+{way}",
-            )
+        steering, nudging = menu.addMenu("Pan or &turn"), menu.addMenu("&Move the start, probe or dial")
+        for way, (right, up) in {"Left": (-1, 0), "Right": (1, 0), "Up": (0, 1), "Down": (0, -1)}.items():
+            steer = partial(lambda right, up: self.active.steer(30 * right, -30 * up), right, up)
+            add(steering, f"Pan or turn {way.lower()}", steer, f"Alt+{way}")
+            nudge = partial(lambda right, up: self.active.nudge(right, up), right, up)
+            add(nudging, f"Move the start, probe or dial {way.lower()}", nudge, f"Shift+{way}")
         menu.addSeparator()
         for number, (name, (title, _)) in enumerate(TABS.items(), 1):
             add(menu, title, partial(self.details.select, name), f"Ctrl+{number}")
         menu.addSeparator()
+        add(
+            menu, "Show or put away the &details", lambda: self.grid.show_details(not self.grid.shows_details), "Ctrl+0"
+        )
         menu.addAction(self.dock.toggleViewAction())
         add(menu, "&Float or dock the settings", lambda: self.dock.setFloating(not self.dock.isFloating()))
         appearance, group = menu.addMenu("&Appearance"), QActionGroup(menu)
@@ -149,13 +161,6 @@ class Window(QMainWindow):
             action = group.addAction(add(appearance, name.capitalize(), partial(self.set_appearance, name)))
             action.setCheckable(True)
             action.setChecked(name == self.appearance)
-
-    def _bar(self, name: str, content: QWidget, area: Qt.ToolBarArea) -> QToolBar:
-        bar = QToolBar(name, self, movable=False)
-        bar.setObjectName(name)
-        bar.addWidget(content)
-        self.addToolBar(area, bar)
-        return bar
 
     def _title_dock(self, is_floating: bool) -> None:
         # Docked, a title bar would only take room.
@@ -167,6 +172,7 @@ class Window(QMainWindow):
         for name, restore in restorers.items():
             if isinstance(saved := settings().value(f"layout/{name}"), QByteArray):
                 restore(saved)
+        self.grid.is_adjusted = settings().value("layout/adjusted") == "yes"
 
     def _fit_to_screen(self) -> None:
         # Left to the layout, the least size could be more than a small screen at 200% has.
@@ -178,6 +184,7 @@ class Window(QMainWindow):
         states = {"geometry": self.saveGeometry(), "docks": self.saveState()}
         for name, state in (states | {name: each.saveState() for name, each in self.grid.splitters.items()}).items():
             settings().setValue(f"layout/{name}", state)
+        settings().setValue("layout/adjusted", "yes" if self.grid.is_adjusted else "no")
 
     def _refresh(self) -> None:
         document = self.document
@@ -213,6 +220,14 @@ class Window(QMainWindow):
         apply_theme(self.document.theme)
         self.document.changed.emit()
 
+    def hint_once(self) -> None:
+        if is_first_launch():
+            Hints(self, self.document, self.panes[0], self.header.lessons)
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        order_tabs(self.header, self.sidebar, self.recovery, *self.panes, self.details, self.transport)
+        return super().focusNextPrevChild(forward)
+
     def focus_formula(self) -> None:
         self.formula.editor.setFocus()
         self.formula.editor.selectAll()
@@ -242,15 +257,16 @@ class Window(QMainWindow):
         return bool(self._hidden)
 
     def toggle_presenting(self) -> None:
-        chrome = [self.menuBar(), self.top, self.dock, *(pane.header for pane in self.panes)]
+        chrome = [self.menuBar(), self.top, self.dock]
         changing = self._hidden or [each for each in chrome if not each.isHidden()]
         self._hidden = [] if self._hidden else changing
         for widget in changing:
             widget.setVisible(not self._hidden)
         zoom = max(1.25, self.screen().size().height() / _PRESENTING_HEIGHT) if self._hidden else 1.0
         for pane in self.panes:
-            pane.zoom = zoom
-            pane.repaint_view()
+            pane.set_presenting(self.is_presenting, zoom)
+        margin = GAP if self.is_presenting else 0
+        self._centre.setContentsMargins(margin, margin, 0, 0)
         self.grid.set_presenting(self.is_presenting)
         for widget in (self.transport, self.details):
             widget.setStyleSheet(f"font-size: {zoom * self.font().pointSizeF():.1f}pt" if self.is_presenting else "")

@@ -11,7 +11,7 @@ import pytest
 from PySide6.QtCore import Qt, QTranslator
 from PySide6.QtGui import QColor, QFontInfo, QImage
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLineEdit, QSpinBox
+from PySide6.QtWidgets import QApplication, QLineEdit
 
 from gdviz.gui import dialogs, keys
 from gdviz.gui.widgets import Field, Fold
@@ -42,19 +42,14 @@ def test_space_plays_after_enter_in_any_field(launch, source):
         assert (space_plays(app), field.text()) == (True, text), field.accessibleName()
 
 
-def test_space_plays_after_renaming_a_run_or_setting_the_digits(launch):
+def test_space_plays_after_renaming_a_run(launch):
     app = launch()
-    tree = app.window.sidebar.runs.tree
-    tree.setFocus()
-    QTest.keyClick(tree, K.Key_F2)
-    QTest.keyClicks(editor := tree.findChild(QLineEdit), "mine")
-    QTest.keyClick(editor, K.Key_Return)
+    card = app.window.sidebar.run
+    card.title.setFocus()
+    QTest.keyClick(card.title, K.Key_F2)
+    QTest.keyClicks(card.name_field, "mine")
+    QTest.keyClick(card.name_field, K.Key_Return)
     assert app.settle().document.scene.runs[0].name == "mine"
-    assert space_plays(app)
-    app.press(K.Key_2, Qt.KeyboardModifier.ControlModifier)
-    digits = next(each for each in app.window.details.findChildren(QSpinBox) if each.isVisible())
-    digits.setFocus()
-    QTest.keyClick(digits, K.Key_Enter)
     assert space_plays(app)
 
 
@@ -95,7 +90,7 @@ def test_presenting_fills_the_screen_and_then_restores_the_window(launch, state)
 def test_a_mac_is_offered_keys_that_it_does_not_keep_for_itself(monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
     keys.__spec__.loader.exec_module(on_a_mac := importlib.util.module_from_spec(keys.__spec__))
-    assert (on_a_mac.PRESENT_KEYS[0], on_a_mac.HELP_KEYS[0]) == ("Ctrl+Shift+F", "Ctrl+/")
+    assert (on_a_mac.PRESENT_KEYS[0], on_a_mac.MANUAL_KEYS[0]) == ("Ctrl+Shift+F", "Ctrl+?")
 
 
 def test_shortcuts_are_spelled_as_the_system_spells_them(launch):
@@ -119,7 +114,7 @@ def test_shortcuts_are_spelled_as_the_system_spells_them(launch):
 
 def test_the_window_is_set_in_the_bundled_font(launch):
     window = launch().window
-    controls = window.menuBar(), window.sidebar.start.field, window.sidebar.runs.tree
+    controls = window.menuBar(), window.sidebar.start.field, window.sidebar.runs.add
     assert {QFontInfo(each.font()).family() for each in controls} == {SANS}
 
 
@@ -154,11 +149,13 @@ from gdviz.render.qt import application
 app = application()
 from gdviz.gui import dialogs
 from gdviz.gui.export_dialog import ExportDialog
-from gdviz.gui.gallery import Gallery
+from gdviz.gui.gallery import Gallery, lessons
+from gdviz.gui.manual import Manual
 from gdviz.gui.window import Window
 from gdviz.scene.options import make_scene
 window = Window(make_scene("hills"))
-shown = [window, Gallery(window.document, window), ExportDialog(window.document, window)]
+shown = [window, Gallery(window.document, window, 'Lessons', lessons()), Manual(window)]
+shown += [ExportDialog(window.document, window)]
 shown.append(dialogs.show_shortcuts(window, window.document, []))
 for each in shown:
     each.show()

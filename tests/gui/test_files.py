@@ -114,7 +114,7 @@ def test_a_bad_file_leaves_the_open_scene(launch, tmp_path, old, new, words):
 
 def test_closing_asks_about_changes(launch):
     app = launch()
-    app.click(app.window.sidebar.runs.remove)
+    app.pick(app.window.sidebar.run.options.menu(), "Remove\tDel")
     press_button(QMessageBox.StandardButton.Cancel)
     assert not app.window.close()
     press_button(QMessageBox.StandardButton.Discard)
@@ -162,9 +162,8 @@ def test_a_scene_is_offered_back_after_a_kill(launch):
 def test_the_gallery_opens_a_lesson(launch, qtbot):
     app = launch().press(K.Key_G, CONTROL)
     gallery = app.window.findChild(Gallery)
-    qtbot.waitUntil(
-        lambda: count_colour(rgb(gallery.list.item(1).icon().pixmap(200, 132).toImage()), LIGHT.runs[0]) > 20
-    )
+    tile = gallery.list.visualItemRect(gallery.list.item(1))
+    qtbot.waitUntil(lambda: count_colour(rgb(gallery.list.viewport().grab(tile).toImage()), LIGHT.runs[0]) > 20)
     app.click(gallery.list.viewport(), gallery.list.visualItemRect(gallery.list.item(1)).center()).click(
         gallery.open_button
     )
@@ -174,12 +173,17 @@ def test_the_gallery_opens_a_lesson(launch, qtbot):
 def test_an_example_is_not_saved_over_the_open_file(launch, tmp_path):
     app = launch()
     app.window.files.save_to(tmp_path / "lecture.gdviz")
-    next(each for each in app.window.formula.examples.menu().actions() if each.text() == "Beale").trigger()
+    gallery = app.click(app.window.header.examples).window.findChild(Gallery)
+    QTest.keyClicks(gallery.search, "beale")
+    QTest.keyClick(gallery.search, K.Key_Return)
+    app.window.activateWindow()
+    app.qtbot.waitUntil(app.window.isActiveWindow)
+    assert "1.5" in app.settle().document.scene.source.text
     assert (app.settle().document.path, app.press(K.Key_Z, CONTROL).document.scene.source.text) == (None, "x^2 + y^2")
 
 
 def test_help_lists_the_shortcuts(launch):
-    dialog = launch().press(K.Key_F1).window.findChild(QDialog)
+    dialog = launch().press(K.Key_Slash, CONTROL).window.findChild(QDialog)
     text = dialog.findChild(type(dialog.layout().itemAt(0).widget())).toPlainText()
     assert all(key in text for key in ("F11", "PgDown", "Space", "Ctrl+Shift+C"))
 

@@ -18,8 +18,7 @@ def test_the_graph_follows_the_playhead_and_the_run(launch):
     pane = app.window.panes[0]
     assert all(count_colour(rgb(pane.canvas), app.document.theme.class_pen(each).colour) > 800 for each in (0, 1))
     assert [shown(app.press(key)).snapshot.step for key in (Qt.Key.Key_Left, Qt.Key.Key_Home)] == [29, 0]
-    tree = app.window.sidebar.runs.tree
-    app.click(tree.viewport(), tree.visualItemRect(tree.topLevelItem(1)).center())
+    app.click(app.window.sidebar.runs.cards[1].title)
     app.type(app.window.sidebar.run.main.rows["fanout"].field, "1")
     assert shown(app).snapshot.sample.size <= 8
     QTest.mouseMove(pane.canvas.viewport(), app.place(pane, shown(app).places[33]))

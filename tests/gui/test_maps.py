@@ -106,5 +106,5 @@ def test_tuning_can_be_stopped(launch, how):
     app.press(Qt.Key.Key_T, CONTROL)
     assert panel.is_busy
     app.click(panel.button) if how == "Stop" else app.type(app.window.sidebar.start.field, "0, 0")
-    assert (panel.is_busy, panel.button.text()) == (False, "Tune")
+    assert (panel.is_busy, panel.button.text()) == (False, "Tune all")
     assert app.document.scene.runs[0].settings["lr"] == 0.001

@@ -14,7 +14,9 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMessageBox
 from shiboken6 import isValid
 
 from gdviz.gui.editor import Editor
-from gdviz.gui.widgets import Button, Combo, Field, Slider
+from gdviz.gui.panels.run_card import RunCard
+from gdviz.gui.slider import Slider
+from gdviz.gui.widgets import Button, Combo, Field
 from gdviz.scene.library import lesson, lesson_files
 from gdviz.scene.solving import solve
 
@@ -64,7 +66,8 @@ RULES = [
     "2\n1",
 ]
 KEYS = ["Space", "Left", "Right", "Home", "End", "Period", "Comma", "R", "Plus", "Minus", "Escape", "PageDown", "F11"]
-CHORDS = ["Z", "Z", "Z", "Y", "1", "2", "3", "4", "5", "6", "Plus", "Minus"]
+DIALOGS = ["Examples", "Lessons", "Export", "Gradient"]
+CHORDS = ["0", "Z", "Z", "Z", "Y", "1", "2", "3", "4", "5", "6", "Plus", "Minus"]
 
 
 class Monkey:
@@ -72,7 +75,7 @@ class Monkey:
         self.app, self.window, self.folder, self.random = app, app.window, folder, random.Random(SEED)
         weighted = {
             self.drag: 16, self.key: 14, self.chord: 12, self.button: 14, self.combo: 10, self.field: 10, self.slide: 6,
-            self.edit: 6, self.wait: 8, self.lesson: 1,
+            self.edit: 6, self.card: 5, self.nudge: 4, self.wait: 8, self.lesson: 1,
             self.export: 0.5, self.save: 0.5, self.float: 0.5, self.resize: 0.5,
         }  # fmt: skip
         self.actions, self.weights = list(weighted), list(weighted.values())
@@ -109,6 +112,15 @@ class Monkey:
     def key(self):
         QTest.keyClick(self.window, Qt.Key[f"Key_{self.random.choice(KEYS)}"])
 
+    def nudge(self):
+        self.window.active = self.random.choice(self.window.panes)
+        key = Qt.Key[f"Key_{self.random.choice(['Left', 'Right', 'Up', 'Down'])}"]
+        QTest.keyClick(self.window, key, Qt.KeyboardModifier.ShiftModifier)
+
+    def card(self):
+        for card in self.any(RunCard):
+            QTest.mouseClick(self.random.choice([card.title, card.title, card.swatch]), LEFT)
+
     def chord(self):
         QTest.keyClick(self.window, Qt.Key[f"Key_{self.random.choice(CHORDS)}"], Qt.KeyboardModifier.ControlModifier)
 
@@ -116,7 +128,9 @@ class Monkey:
         for button in self.any(Button):
             if menu := button.menu():
                 self.choose_from(menu)
-            elif not any(word in button.accessibleName() for word in ("file", "folder", "Open", "More steps")):
+            elif not any(
+                word in button.accessibleName() for word in ("file", "folder", "Open", "More steps", *DIALOGS)
+            ):
                 QTest.mouseClick(button, LEFT)
 
     def choose_from(self, menu: QMenu):

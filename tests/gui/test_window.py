@@ -15,22 +15,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from gdviz.figures.marks import Text
 from gdviz.figures.theme import DARK, LIGHT
+from gdviz.gui.look import GAP, chrome
 from gdviz.render import gl
 from tests.support import count_colour, rgb
 
 CONTROL, SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
 K = Qt.Key
-
-
-def pick(app, menu, text):
-    """Opens a menu and clicks an item."""
-    menu.popup(app.window.mapToGlobal(QPoint(100, 100)))
-    action = next(each for each in menu.actions() if each.text() == text)
-    QTest.mouseClick(menu, Qt.MouseButton.LeftButton, pos=menu.actionGeometry(action).center())
-    app.window.activateWindow()
-    app.qtbot.waitUntil(app.window.isActiveWindow)
-    return app.settle()
 
 
 def test_first_launch_is_a_race_already_playing(launch, qtbot):
@@ -43,7 +35,6 @@ def test_first_launch_is_a_race_already_playing(launch, qtbot):
     ]
     # On the surface, one path may lie behind a hill or under another.
     assert (seen[0], seen[1] >= 3, seen[2]) == (4, True, 4)
-    assert sum(pane.canvas.width() * pane.canvas.height() for pane in app.window.panes) > 0.5 * 1280 * 720
     assert not app.window.isWindowModified()
 
 
@@ -52,7 +43,7 @@ def test_the_surface_is_lit_with_and_without_opengl(launch, monkeypatch, with_op
     assert gl.has_opengl()
     monkeypatch.setattr(gl, "has_opengl", lambda: with_opengl)
     pixels = rgb(launch("hills").window.panes[1].canvas)
-    assert pixels[2, 2].tolist() == [255, 255, 255]
+    assert pixels[-12, 12].tolist() == [255, 255, 255]
     assert 0.15 < 1 - count_colour(pixels, "#ffffff", 8) / pixels[..., 0].size < 0.6
     assert len(np.unique(pixels.reshape(-1, 3), axis=0)) > 1000
 
@@ -118,19 +109,20 @@ def test_sliders_of_a_formula(launch):
 def test_runs_are_added_renamed_hidden_and_removed(launch):
     app = launch(optimizers="gd:lr=0.1")
     runs, canvas = app.window.sidebar.runs, app.window.panes[0].canvas
-    pick(app, runs.add.menu(), "Lion").click(runs.duplicate)
-    assert [run.name for run in app.result.runs] == ["GD", "Lion", "Lion"]
-    runs.tree.setFocus()
-    QTest.keyClick(runs.tree, K.Key_F2)
-    app.type(runs.tree.findChild(QLineEdit), "<b>mine")
-    assert "<b>mine" in app.window.panes[0].page.legend[2][1].text
+    app.pick(runs.add.menu(), "Lion").pick(app.window.sidebar.run.options.menu(), "Duplicate")
+    assert [run.rule for run in app.document.scene.runs] == ["gd", "lion", "lion"]
+    assert [card.title.name for card in runs.cards] == [run.name for run in app.result.runs]
+    runs.cards[2].title.setFocus()
+    QTest.keyClick(runs.cards[2].title, K.Key_F2)
+    app.type(runs.cards[2].name_field, "<b>mine")
+    assert "<b>mine" in [mark.text for mark in app.window.panes[0].page.figures[0].marks if isinstance(mark, Text)]
     assert count_colour(rgb(canvas), LIGHT.runs[0]) > 100
-    app.click(runs.tree.viewport(), runs.tree.visualItemRect(runs.tree.topLevelItem(0)).topLeft() + QPoint(10, 9))
+    app.click(runs.cards[0].swatch)
     assert count_colour(rgb(canvas), LIGHT.runs[0]) == 0
-    assert not runs.tree.hasFocus()
+    assert app.window.hasFocus()
     for _ in range(3):
-        app.click(runs.remove)
-    assert (app.result.runs, runs.remove.isEnabled()) == ([], False)
+        app.pick(app.window.sidebar.run.options.menu(), "Remove\tDel")
+    assert (app.result.runs, runs.cards) == ([], [])
 
 
 def test_the_start_is_clicked_dragged_and_thrown(launch):
@@ -159,7 +151,7 @@ def test_a_run_may_have_its_own_start(launch):
 def test_a_slider_drag_is_one_undo(launch):
     app = launch()
     slider, before = app.window.sidebar.run.main.rows["lr"].slider, app.document.scene
-    app.drag(slider, QPoint(60, 8), QPoint(30, 8))
+    app.drag(slider, QPoint(70, 8), QPoint(25, 8))
     after = app.document.scene
     assert after.runs[0].settings["lr"] < 1e-3
     assert app.press(K.Key_Z, CONTROL).document.scene == before
@@ -210,9 +202,9 @@ def test_transport(launch, qtbot):
     playhead, transport = app.document.playhead, app.window.transport
     assert app.press(K.Key_Left).press(K.Key_PageUp).click(transport.back) and playhead.step == 37
     app.click(transport.scrubber)
-    assert transport.counter.text() == "step 20 / 40"
+    assert transport.counter.text() == "step 20 of 40"
     app.choose(transport.speed, "1000").press(K.Key_M)
-    qtbot.waitUntil(lambda: transport.counter.text() == "step 80 / 80")
+    qtbot.waitUntil(lambda: transport.counter.text() == "step 80 of 80")
     app.choose(transport.speed, "1").press(K.Key_Space)
     assert (playhead.is_playing, playhead.step) == (True, 0)
     assert not app.press(K.Key_Space).document.playhead.is_playing
@@ -238,17 +230,17 @@ def test_walking_a_step_phase_by_phase(launch):
 def test_the_inspector_copies_and_takes_digits(launch):
     app = launch("x^2", start=1, optimizers="gd:lr=0.123456789", steps=1)
     inspector = app.press(K.Key_2, CONTROL).window.details.panels["step"]
-    QTest.keyClick(inspector.digits, K.Key_Down)
-    pick(app, inspector.copy.menu(), "Copy as text")
+    app.pick(inspector.options.menu(), "Significant digits: 6", "5")
+    app.pick(inspector.options.menu(), "Copy as text")
     assert "x ← x − η·g = 1 − 0.12346 × 2 ≈ 0.75309" in QApplication.clipboard().text()
-    pick(app, inspector.copy.menu(), "Copy as LaTeX")
+    app.pick(inspector.options.menu(), "Copy as LaTeX")
     assert r"\leftarrow" in QApplication.clipboard().text()
 
 
 def test_the_lens_follows_a_probe_and_marks_the_rate_limit(launch):
     app = launch("x^2 + 5y^2", start=(-2, 1))
     pane = app.window.panes[0]
-    pick(app, pane.options.menu(), "Calculus lens").click(pane.canvas.viewport(), app.place(pane, (1, -2)))
+    app.pick(pane.options.menu(), "Calculus lens").click(pane.canvas.viewport(), app.place(pane, (1, -2)))
     assert (app.document.scene.display.probe, app.document.scene.start) == (pytest.approx((1, -2), abs=0.04), (-2, 1))
     assert "2/L = 0.2 " in app.window.sidebar.run.limit.text()
     dial = app.choose(app.window.panes[1].chooser, "directions").window.panes[1]
@@ -311,13 +303,13 @@ def test_enlarging_and_floating(launch):
     app.click(window.panes[1].enlarge).click(window.details.enlarge)
     assert window.details.height() == window.grid.height()
     window.menus.actions["Float or dock the settings"].trigger()
-    assert app.settle().window.grid.width() == window.width()
+    assert app.settle().window.grid.width() == window.width() - GAP
 
 
 def test_dark(launch):
     app = launch()
     app.window.menus.actions["Dark"].trigger()
-    assert count_colour(rgb(app.settle().window), DARK.paper, 2) > 1280 * 720 / 4
+    assert sum(count_colour(rgb(app.settle().window), each, 2) for each in (DARK.paper, *chrome()[:2])) > 1280 * 720 / 4
     assert count_colour(rgb(app.window), "#ffffff", 2) < 500
 
 

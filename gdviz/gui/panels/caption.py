@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from gdviz.formula.printing import show
 from gdviz.gui.document import Document
-from gdviz.gui.widgets import column, label
+from gdviz.gui.look import GAP, PAD
+from gdviz.gui.widgets import column, label, toned
 from gdviz.notation import symbol
 from gdviz.problems.formula import Symbolic
 from gdviz.problems.problem import Problem
@@ -19,11 +20,10 @@ class Caption(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self.document, self._with_formula = document, False
-        self.setProperty("tone", "banner")
-        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        toned(self, "banner")
         self.text = label(wrap=True)
         self.text.setTextFormat(Qt.TextFormat.RichText)
-        self.setLayout(column(self.text, margin=6))
+        self.setLayout(column(self.text, margin=(PAD, GAP, PAD, GAP)))
         document.changed.connect(self._refresh)
         self._refresh()
 

@@ -1,62 +1,126 @@
-"""The runs side by side: outcome, steps, final point and value, and advice."""
+"""The runs side by side: outcome, steps, final point and value, and below them the advice."""
 
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from html import escape
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 
+from gdviz.analysis.advice import at_a_glance
 from gdviz.figures.view import NotReady
 from gdviz.gui.document import Document
+from gdviz.gui.look import GAP, PAD
 from gdviz.gui.panels.panel import Panel
+from gdviz.gui.spelling import GLANCE_DIGITS, number, place, with_powers
 from gdviz.gui.store import WorkerStore
 from gdviz.gui.widgets import HtmlView, column, single_shot
-from gdviz.notation import rounded, rounded_point, symbol
+from gdviz.notation import symbol
+from gdviz.optim.outcomes import Outcome
 from gdviz.scene.reports import findings_lines
 from gdviz.scene.results import Result, RunResult
+from gdviz.scene.scene import Display
 
 _REST_MILLISECONDS = 60
+_LONGEST_NAME = 28
+_MOST_MEASURES = 3
+
+
+def shared_remarks(remarks: Mapping[RunResult, list[str]]) -> dict[tuple[RunResult, ...], list[str]]:
+    """Each remark once, under all the runs that it is about."""
+    grouped: dict[tuple[RunResult, ...], list[str]] = {}
+    for remark in dict.fromkeys(each for own in remarks.values() for each in own):
+        grouped.setdefault(tuple(run for run, own in remarks.items() if remark in own), []).append(remark)
+    return grouped
+
+
+def _measures(result: Result) -> list[str]:
+    """The findings that are one number a run, and so make a column."""
+    found = (name for run in result.shown for name, value in run.findings.items() if isinstance(value, int | float))
+    return list(dict.fromkeys(found))[:_MOST_MEASURES]
+
+
+def _heading(finding: str) -> str:
+    return finding.replace("_", " ").capitalize()
 
 
 class Compare(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.html = HtmlView("Comparison of the runs")
-        self.html.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.html.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
         self.setLayout(column(self.html))
         self.store = WorkerStore(document, self.refresh_if_shown)
         # Nobody reads this in mid-drag, so it gives the frames to the plots.
         self._rest = single_shot(self, _REST_MILLISECONDS, self._write)
+        self._title: str | None = None
 
     def refresh(self) -> None:
-        self._rest.start()
+        if (result := self.document.result) and result.problem.title != self._title:
+            self._write()
+        else:
+            self._rest.start()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._write()
 
     def _write(self) -> None:
         if (result := self.document.result) is None:
             return
+        self._title = result.problem.title
         finished = [run for run in result.shown if run.outcome]
         key = (tuple(run.trace for run in finished), result.limits)
         advice: dict[object, str] = {}
         with suppress(NotReady):
             advice = self.store.need("advice", key, lambda: [{run.trace: run.advice for run in finished}], slow=True)
-        headings = ["run", "outcome", "steps", *(["final point"] if result.variables else [])]
-        top = "".join(f"<td class=muted>{text}</td>" for text in headings)
-        top += f"<td class=muted align=right>{escape(symbol(result.problem.name))}</td>"
-        rows = "".join(self._rows(result, run, advice.get(run.trace, "")) for run in result.shown)
-        self.html.show_html(
-            f"<table width=100% cellspacing=0 cellpadding=2><tr>{top}</tr>{rows}</table>", self.document.theme
+        measures, digits = _measures(result), result.scene.display.digits
+        remarks = {run: list(self._remarks(run, advice.get(run.trace, ""), measures, digits)) for run in finished}
+        said = (
+            f"{self._about(runs, result)}&nbsp; {with_powers(escape(' '.join(sentences)))}"
+            for runs, sentences in shared_remarks(remarks).items()
         )
+        below = "".join(f"<p style='margin: {GAP}px 0 0 2px'>{each}</p>" for each in said)
+        self.html.show_html(self._table(result, measures) + below, self.document.theme)
 
-    def _rows(self, result: Result, run: RunResult, advice: str) -> str:
-        digits, colour = result.scene.display.digits, self.document.theme.pen(run.run.colour).colour
-        outcome = run.outcome.replace("-", " ") if run.outcome else "running…"
-        cells = [
-            f"<td style='white-space:pre'><span style='color:{colour}'>●</span> {escape(run.name[:24])}</td>",
-            f"<td><nobr>{outcome}</nobr></td>",
-            f"<td><nobr>{run.trace.steps:,}</nobr></td>",
-        ]
-        if result.variables:
-            cells.append(f"<td>{rounded_point(run.points[-1], min(digits, 4) if digits <= 6 else digits, 3)}</td>")
-        cells.append(f"<td align=right><nobr>{rounded(run.values[-1], digits) if run.outcome else ''}</nobr></td>")
-        notes = filter(None, [advice, ".  ".join(findings_lines(run, digits))])
-        below = (f"<tr><td colspan={len(cells)} class=note>{escape(note)}</td></tr>" for note in notes)
-        return f"<tr>{''.join(cells)}</tr>{''.join(below)}"
+    def _remarks(self, run: RunResult, advice: str, measures: list[str], digits: int) -> Iterator[str]:
+        yield from filter(None, re.split(r"(?<=\.) (?=[A-Z])", advice))
+        in_columns = tuple(f"{_heading(name)}:" for name in measures)
+        yield from (f"{line}." for line in findings_lines(run, digits) if not line.startswith(in_columns))
+
+    def _name(self, run: RunResult) -> str:
+        name = run.name if len(run.name) <= _LONGEST_NAME else f"{run.name[: _LONGEST_NAME - 1]}…"
+        colour = self.document.theme.pen(run.run.colour).colour
+        return f"<span style='color:{colour}'>●</span>&nbsp;<b>{escape(name)}</b>"
+
+    def _about(self, runs: tuple[RunResult, ...], result: Result) -> str:
+        return "<b>All runs</b>" if len(runs) == len(result.shown) > 1 else " ".join(map(self._name, runs))
+
+    def _table(self, result: Result, measures: list[str]) -> str:
+        has_points = bool(result.variables) and not measures
+        headings = ["Run", "Outcome", "Steps", *(["Final point"] if has_points else [])]
+        headings += [escape(each) for each in (f"Final {symbol(result.problem.name)}", *map(_heading, measures))]
+        rows = [[f"<span class=muted>{text}</span>" for text in headings]]
+        # Until more digits are asked for, these are numbers to glance at.
+        digits = result.scene.display.digits
+        is_glance = digits <= Display().digits
+        few = min(digits, GLANCE_DIGITS) if is_glance else digits
+        for run in result.shown:
+            outcome = run.outcome.replace("-", " ") if run.outcome else "running…"
+            if run.outcome in (Outcome.DIVERGED, Outcome.UNDEFINED):
+                outcome = f"<span class=error>{outcome}</span>"
+            end = at_a_glance(run.trace) if is_glance else run.points[-1]
+            cells = [self._name(run), outcome, f"{run.trace.steps:,}", *([place(end, few)] if has_points else [])]
+            cells.append(number(run.values[-1], digits) if run.outcome else "")
+            rows.append(cells + [number(run.findings[name], few) if name in run.findings else "" for name in measures])
+        return f"<table width=100% cellspacing=0 cellpadding=2>{''.join(map(_row, rows))}</table>"
+
+
+def _row(cells: list[str]) -> str:
+    """Two columns of words, and then numbers."""
+    styles = ["", *[f"padding-left: {PAD - 2}px"] * len(cells)]
+    made = (
+        f"<td align={'left' if index < 2 else 'right'} style='white-space: pre; {styles[index]}'>{cell}</td>"
+        for index, cell in enumerate(cells)
+    )
+    return f"<tr>{''.join(made)}</tr>"

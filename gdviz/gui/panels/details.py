@@ -1,11 +1,12 @@
-"""The tabs beside the plots. Three are always there; the others come when asked for."""
+"""The tabs beside the plots. Three are always there; of the others, the one last asked for."""
 
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QMenu, QTabWidget, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar, QWidget
 
 from gdviz.gui.document import Document
+from gdviz.gui.look import GAP, PAD, TIGHT
 from gdviz.gui.panels.compare import Compare
 from gdviz.gui.panels.derivation import DerivationPanel
 from gdviz.gui.panels.homework import HomeworkPanel
@@ -13,7 +14,7 @@ from gdviz.gui.panels.inspector import Inspector
 from gdviz.gui.panels.iterates import Iterates
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.panels.rule import RulePanel
-from gdviz.gui.widgets import Button, described, row
+from gdviz.gui.widgets import Button, column, described, row, toned
 from gdviz.scene.scene import with_display
 
 TABS: dict[str, tuple[str, type[Panel]]] = {
@@ -27,37 +28,55 @@ TABS: dict[str, tuple[str, type[Panel]]] = {
 _ALWAYS = ("compare", "step", "table")
 
 
-class Details(QTabWidget):
+class Details(QWidget):
+    asked = Signal()
+    """Another tab is wanted, so the details must be in sight."""
+
     def __init__(self, document: Document) -> None:
         super().__init__()
         self.document = document
         self.panels: dict[str, Panel] = {}
-        self.setMinimumSize(200, 100)
-        described(self.tabBar(), "Details", "Details of the runs").setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        toned(self, "card").setMinimumSize(200, 100)
+        self.tabs = described(QTabBar(drawBase=False, expanding=False), "Details", "Details of the runs")
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.more = Button("plus", "More tabs", tip="The derivation, checking your own work, and the rule's equations")
         self.more.setMenu(menu := QMenu(self))
         self.enlarge = Button("arrow-expand", "Give the details more room")
-        self.setCornerWidget(corner := QWidget())
-        corner.setLayout(row(self.more, self.enlarge, spacing=0))
+        self.dismiss = Button("close", "Put the details away", tip="Put the details away. The View menu has them.")
+        self._stack, self._tools, self._current = QStackedWidget(), row(), ""
+        top = row(self.tabs, self.more, (self._tools, 1), self.enlarge, self.dismiss, spacing=0)
+        self._tools.addStretch(0)
+        self.setLayout(column(top, (self._stack, 1), margin=(PAD, TIGHT, GAP, TIGHT)))
         for name, (title, _) in TABS.items():
             if name in _ALWAYS:
-                self._add(name)
+                self.tabs.setTabData(self.tabs.addTab(title), name)
             else:
                 menu.addAction(title, partial(self.select, name))
-        self.currentChanged.connect(lambda index: self.select(list(self.panels)[index]))
+        self.tabs.currentChanged.connect(lambda index: self.select(self.tabs.tabData(index)))
         document.changed.connect(self._refresh)
+        self._refresh()
 
     def select(self, name: str) -> None:
+        self.asked.emit()
         self.document.edit(with_display(self.document.scene, tab=name))
 
-    def _add(self, name: str) -> None:
-        title, kind = TABS[name]
-        self.panels[name] = kind(self.document)
-        self.addTab(self.panels[name], title)
-
     def _refresh(self) -> None:
-        name = self.document.scene.display.tab
-        with QSignalBlocker(self):
-            if name in TABS and name not in self.panels:
-                self._add(name)
-            self.setCurrentWidget(self.panels.get(name, self.panels["compare"]))
+        name = tab if (tab := self.document.scene.display.tab) in TABS else _ALWAYS[0]
+        if name == self._current:
+            return
+        self._current, (title, kind) = name, TABS[name]
+        if name not in self.panels:
+            self.panels[name] = panel = kind(self.document)
+            self._stack.addWidget(panel)
+            if panel.tools:
+                self._tools.addWidget(panel.tools, 1)
+        with QSignalBlocker(self.tabs):
+            if name not in _ALWAYS:
+                self.tabs.removeTab(len(_ALWAYS))
+                self.tabs.setTabData(self.tabs.addTab(title), name)
+            self.tabs.setCurrentIndex((*_ALWAYS, name).index(name))
+        self._stack.setCurrentWidget(self.panels[name])
+        for each, panel in self.panels.items():
+            if panel.tools:
+                panel.tools.setVisible(each == name)
+        self.asked.emit()

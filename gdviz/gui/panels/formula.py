@@ -1,139 +1,65 @@
-"""The bar at the top: examples, the formula, and how it was read."""
+"""The formula at the top. At rest it is typeset, and a click or Tab opens its text beside it."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import partial
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QFocusEvent, QResizeEvent, QTextCursor
+from PySide6.QtWidgets import QSizePolicy
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPixmap
-from PySide6.QtWidgets import QFrame, QLabel, QMenu, QSizePolicy, QWidget
-
-from gdviz.figures.marks import Box
-from gdviz.figures.view import NotReady
 from gdviz.formula.reading import read_formula
 from gdviz.formula.tree import FormulaError
-from gdviz.formula.typesetting import function_latex, gradient_latex, typeset
 from gdviz.gui.document import Document
 from gdviz.gui.editor import Editor
+from gdviz.gui.look import GAP, PAD, TIGHT, math_font
 from gdviz.gui.panels.panel import Panel
-from gdviz.gui.store import WorkerStore
-from gdviz.gui.widgets import Button, column, described, label, row, show_text, single_shot
-from gdviz.problems.formula import Symbolic
-from gdviz.render.painter import paint_svg, svg_image, svg_size
-from gdviz.scene.edits import new_scene, with_formula
-from gdviz.scene.library import presets
-from gdviz.scene.scene import SOURCES, Scene
+from gdviz.gui.panels.typeset_formula import TypesetFormula
+from gdviz.gui.widgets import Button, label, row, show_text, toned
+from gdviz.scene.edits import with_formula
 from gdviz.scene.source import FormulaSource
 
-_HEIGHT = 62
-_SLIM_HEIGHT = 38
-_SCALE = 0.68
-_TYPESETTING_DELAY = 70
+_HEIGHT = 48
+_MOST_LINES = 6
+_ANY_WIDTH = 100_000
 _TYPING = "typing a formula"
-
-
-class TypesetFormula(QWidget):
-    """f and ∇f, typeset."""
-
-    def __init__(self, document: Document) -> None:
-        super().__init__()
-        described(
-            self, "The formula as it was read", "How gdviz reads the formula, and its exact gradient. Click to enlarge."
-        )
-        self.document, self.store = document, WorkerStore(document, self.update)
-        self.lines: tuple[str, ...] = ()
-        self._shown: object = None
-        # Typesetting waits a moment for the plots, which matter more.
-        self._delay = single_shot(self, _TYPESETTING_DELAY, self.update)
-
-    @property
-    def is_busy(self) -> bool:
-        return self._delay.isActive() or self.store.is_busy
-
-    def show_problem(self) -> None:
-        shown = self.document.result and self.document.result.problem.title, self.document.theme
-        if shown != self._shown:
-            self._shown = shown
-            self._delay.start()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        problem = self.document.result.problem if self.document.result else None
-        if not isinstance(problem, Symbolic):
-            return
-
-        def typeset_lines() -> Iterator[tuple[str, ...]]:
-            yield (function := typeset(function_latex(problem.formula)), "")
-            yield function, typeset(gradient_latex(problem.formula))
-
-        if not self._delay.isActive():
-            with suppress(NotReady):
-                self.lines = self.store.need("typeset", problem.formula, typeset_lines, slow=True)
-        theme = self.document.theme
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for svg, box, colour in zip(self.lines, self._boxes(), (theme.ink, theme.muted), strict=False):
-                if svg:
-                    paint_svg(painter, svg, box, colour, _SCALE, align=0)
-
-    def _boxes(self) -> tuple[Box, Box]:
-        """Side by side where both fit, since a fraction needs the full height."""
-        whole = Box(6, 0, self.width() - 8, self.height())
-        widths = [_SCALE * svg_size(svg)[0] + 28 for svg in self.lines if svg]
-        return (
-            whole.split(widths[0] / whole.width) if 0 < sum(widths) <= whole.width else whole.split(0.5, stacked=True)
-        )
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        """A long formula is small in the bar, so a click shows it large."""
-        popup = QFrame(self, Qt.WindowType.Popup)
-        popup.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        popup.setFrameShape(QFrame.Shape.StyledPanel)
-        popup.setLayout(layout := column(margin=14, spacing=12))
-        for svg in filter(None, self.lines):
-            scale = min(1.0, (self.window().width() - 60) / svg_size(svg)[0])
-            image = svg_image(svg, self.document.theme.ink, scale, self.devicePixelRatioF())
-            layout.addWidget(QLabel(pixmap=QPixmap.fromImage(image)))
-        corner = self.mapToGlobal(self.rect().bottomRight())
-        popup.move(corner.x() - popup.sizeHint().width(), corner.y())
-        popup.show()
+_TIP = "The function to minimise, such as (1-x)^2 + 100(y-x^2)^2. Shift+Enter begins a new line."
 
 
 class FormulaBar(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self.examples = Button(
-            "shape-outline", "Examples", text="Examples", tip="Ready-made functions, data sets and graphs"
-        )
-        self.examples.setMenu(menu := QMenu(self))
-        self.fill_examples(menu)
-        self.editor = Editor(
-            "Formula", "The function to minimise, such as (1-x)^2 + 100(y-x^2)^2", self._typed, one_line=True
-        )
+        toned(self, "card")
+        self.editor = Editor("Formula", _TIP, self._typed, is_formula=True)
         self.editor.setPlaceholderText("Type a formula, such as x^2 + y^2")
-        self.editor.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.editor.installEventFilter(self)
         self.typeset = TypesetFormula(document)
-        self.fault, self.title = label(tone="error", wrap=True), label(wrap=True)
+        self.typeset.clicked.connect(self.edit)
+        self.fault, self.hint = label(tone="error", wrap=True), label("click to edit", "muted")
         self.fault.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        shares = (self.editor, 8), (self.typeset, 12), (self.title, 12), (self.fault, 12)
+        self.gradient = Button("", "Gradient", self.typeset.enlarge, "∇f", "Show f and its exact gradient, large")
+        self.gradient.setFont(math_font(italic=True))
+        shares = (self.editor, 1), (self.typeset, 1), (self.fault, 1)
         for widget, _ in shares:
             widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.setLayout(row(self.examples, *shares, margin=3, spacing=6))
+        self.editor.document().setDocumentMargin(TIGHT)
+        self.setLayout(row(*shares, self.hint, self.gradient, margin=(GAP, 1, GAP, 1), spacing=GAP))
         self._accepted: str | None = None
-        self._error = ""
+        self._error, self._is_editing = "", False
+        self.layout().setAlignment(self.editor, Qt.AlignmentFlag.AlignVCenter)  # type: ignore[union-attr]
+        self.editor.document().documentLayout().documentSizeChanged.connect(self._fit_height)
 
-    def fill_examples(self, menu: QMenu) -> None:
-        def add(title: str, scene: Scene) -> None:
-            menu.addAction(title, partial(self.document.load, scene))
+    def edit(self) -> None:
+        self.editor.setFocus()
+        self.editor.moveCursor(QTextCursor.MoveOperation.End)
 
-        for size, heading in ((2, "Two variables"), (1, "One variable")):
-            menu.addSection(heading)
-            for preset in presets().values():
-                if len(preset.start) == size:
-                    add(preset.title, preset.scene())
-        for kind in SOURCES:
-            menu.addSeparator()
-            for title, source in kind.built_in().items():
-                add(title, new_scene(source))
+    def mousePressEvent(self, event: QEvent) -> None:
+        self.edit()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        passing = Qt.FocusReason.PopupFocusReason, Qt.FocusReason.ActiveWindowFocusReason
+        if isinstance(event, QFocusEvent) and (
+            event.gotFocus() or (event.lostFocus() and event.reason() not in passing)
+        ):
+            self._is_editing = event.gotFocus()
+            self.refresh_if_shown()
+        return False
 
     def _typed(self, text: str) -> None:
         try:
@@ -153,18 +79,37 @@ class FormulaBar(Panel):
         self._accepted = None
         self.refresh()
 
+    @property
+    def is_open(self) -> bool:
+        """Text with a fault stays in sight, since the typeset formula is not what it says."""
+        return self._is_editing or bool(self._error) or bool(self._accepted and self.document.fault)
+
     def refresh(self) -> None:
-        source, result = self.document.scene.source, self.document.result
+        source = self.document.scene.source
         text = source.text if isinstance(source, FormulaSource) else ""
         if text != self._accepted:
             self._accepted, self._error = text, ""
             self.editor.show_text(text)
-        # A table or a graph has no formula to typeset, so its plots get the room.
-        self.setFixedHeight(_HEIGHT if isinstance(source, FormulaSource) else _SLIM_HEIGHT)
         self.editor.set_theme(self.document.theme)
         message = f"{self.document.message} {self._error}".strip()
         show_text(self.fault, message)
-        self.title.setText(result.problem.title if result and not text else "")
-        self.title.setVisible(not message and not text)
-        self.typeset.setVisible(not message and bool(text))
+        # Closed, the editor has no width. It is not hidden, so that Tab still reaches it.
+        self.editor.setMaximumWidth(_ANY_WIDTH if self.is_open else 0)
+        self.typeset.setVisible(not (message and self.is_open))
+        self.hint.setText("click to edit" if text else "click to type a formula")
+        self.hint.setVisible(not (message or self.is_open))
+        self.gradient.setVisible(bool(text) and not message)
         self.typeset.show_problem()
+        self._fit_height()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_height()
+
+    def _fit_height(self) -> None:
+        editor = self.editor
+        is_laid_out = self.is_open and editor.width() > _HEIGHT
+        lines = min(int(editor.document().size().height()) if is_laid_out else 1, _MOST_LINES)
+        text_height = max(lines, 1) * (editor.fontMetrics().lineSpacing() + 1) + 2 * TIGHT + 1
+        message_height = self.fault.heightForWidth(self.width() // 2 - PAD) + GAP if self.fault.text() else 0
+        self.setFixedHeight(max(_HEIGHT, text_height + PAD, min(message_height, 3 * _HEIGHT)))
+        editor.setFixedHeight(text_height)

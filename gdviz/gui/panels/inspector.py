@@ -2,25 +2,28 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from html import escape
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QImage, QTextDocument
-from PySide6.QtWidgets import QApplication, QMenu, QSpinBox
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from gdviz.analysis import narration
 from gdviz.analysis.narration import Line, coordinate_names, narrate
+from gdviz.analysis.vector_narration import as_vectors
 from gdviz.figures.phases import explanation_of, phases_of
 from gdviz.figures.view import NotReady
-from gdviz.formula.typesetting import typeset
 from gdviz.gui.document import Document
+from gdviz.gui.look import MATH_SCALE
+from gdviz.gui.menu_items import add_check, add_choice, filled_on_opening
 from gdviz.gui.panels.panel import Panel
+from gdviz.gui.spelling import math_html
 from gdviz.gui.store import WorkerStore
-from gdviz.gui.widgets import Button, Combo, ElidedLabel, HtmlView, column, described, hand_back_keys, row
+from gdviz.gui.widgets import Button, Combo, ElidedLabel, HtmlView, column, row
 from gdviz.notation import rounded, rounded_point, symbol
 from gdviz.optim.solver import Explanation
 from gdviz.problems.problem import is_cheap
-from gdviz.render.painter import svg_image
+from gdviz.render.qt import MATH, SANS, SYMBOLS
 from gdviz.scene.results import RunResult
 from gdviz.scene.scene import with_display
 
@@ -48,36 +51,36 @@ class Inspector(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.heading, self.html = ElidedLabel("heading"), HtmlView("Arithmetic of the step")
+        self.heading.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.coordinate = Combo("Coordinate", lambda _: self.refresh(), "The coordinate to show")
-        self.previous = Button(
-            "chevron-left",
-            "Previous phase",
-            lambda: walk_phase(document, False),
-            tip="Previous phase of the step (,)",
-        )
-        self.next = Button(
-            "chevron-right",
-            "Next phase",
-            lambda: walk_phase(document, True),
-            "Phase",
-            "Walk through the step, phase by phase (.)",
-        )
-        self.digits = described(QSpinBox(minimum=2, maximum=17, suffix=" digits"), "Significant digits")
-        self.digits.valueChanged.connect(
-            lambda digits: document.edit(with_display(document.scene, digits=digits), "digits")
-        )
-        self.digits.editingFinished.connect(lambda: hand_back_keys(self.digits))
-        self.copy = Button("content-copy", "Copy the arithmetic")
-        self.copy.setMenu(menu := QMenu(self))
+        walk = partial(walk_phase, document)
+        self.previous = Button("chevron-left", "Previous phase", partial(walk, False), tip="Previous phase (,)")
+        self.next = Button("chevron-right", "Next phase", partial(walk, True), tip="Walk the step phase by phase (.)")
+        self.options = Button("dots-horizontal", "Coordinates, digits and copying")
+        self.options.setMenu(filled_on_opening(self, self._fill_options))
+        self.tools = QWidget()
+        buttons = row(self.previous, self.next, self.options, spacing=0)
+        self.tools.setLayout(row((self.heading, 1), self.coordinate, buttons))
+        self.setLayout(column(self.html))
+        self.html.anchorClicked.connect(self._switch_form)
+        self.store = WorkerStore(document, self.refresh_if_shown)
+        self._explanation: Explanation | None = None
+        self._by_coordinate = False
+
+    def _fill_options(self, menu: QMenu) -> None:
+        def set_digits(digits: str) -> None:
+            self.document.edit(with_display(self.document.scene, digits=int(digits)))
+
+        add_check(menu, "Coordinate by coordinate", self._by_coordinate, self._switch_form)
+        counts = {str(count): str(count) for count in range(2, 18)}
+        add_choice(menu, "Significant digits", counts, str(self.document.scene.display.digits), set_digits)
+        menu.addSeparator()
         menu.addAction("Copy as text", lambda: self._copy(latex=False))
         menu.addAction("Copy as LaTeX", lambda: self._copy(latex=True))
-        tools = row(
-            (self.heading, 1), self.coordinate, self.previous, self.next, self.digits, self.copy, margin=3, spacing=2
-        )
-        self.setLayout(column(tools, self.html, spacing=0))
-        self.store = WorkerStore(document, self.refresh_if_shown)
-        self._images: dict[tuple[str, str, float], tuple[str, QImage]] = {}
-        self._explanation: Explanation | None = None
+
+    def _switch_form(self) -> None:
+        self._by_coordinate = not self._by_coordinate
+        self.refresh()
 
     def _copy(self, latex: bool) -> None:
         result = self.document.result
@@ -87,7 +90,6 @@ class Inspector(Panel):
 
     def refresh(self) -> None:
         result, digits = self.document.result, self.document.scene.display.digits
-        self.digits.setValue(digits)
         run = result.focus if result else None
         step = min(self.document.playhead.step, run.trace.steps) if run else 0
         names = result.variables if result else ()
@@ -100,13 +102,16 @@ class Inspector(Panel):
         self.previous.setEnabled(bool(names))
         if run is None or step == 0:
             self._explanation = None
-            self.heading.setText(f"{run.name}: the start" if run else "")
-            self.html.show_html(self._start(run, digits) if run else "", self.document.theme)
+            self.heading.setText(f"{run.name}, the start" if run else "")
+            self._show(self._start(run, digits) if run else "")
             return
         with suppress(NotReady):
             self._explanation = self._explain(run, step)
-            self.heading.setText(f"{run.name}: step {self._explanation.step:,}")
-            self.html.show_html(self._html(self._explanation, digits), self.document.theme)
+            self.heading.setText(f"{run.name}, step {self._explanation.step:,}")
+            self._show(self._rows(self._explanation, digits))
+
+    def _show(self, rows: str) -> None:
+        self.html.show_html(f"<table cellspacing=0 cellpadding=3>{rows}</table>", self.document.theme)
 
     def _explain(self, run: RunResult, step: int) -> Explanation:
         if is_cheap(run.trace.problem):
@@ -115,58 +120,43 @@ class Inspector(Panel):
         return self.store.need("step", (run.trace, step), lambda: [explanation_of(run.replay, step)])
 
     def _start(self, run: RunResult, digits: int) -> str:
-        name = escape(symbol(run.trace.problem.name))
-        lines = [f"{name} = {rounded(run.values[0], digits)}"]
+        name = symbol(run.trace.problem.name)
+        lines = [Line(name, "", rounded(run.values[0], digits))]
         if run.points.shape[1]:
-            lines = [
-                f"start = {rounded_point(run.points[0], digits)}",
-                *lines,
-                f"∇{name} = {rounded_point(run.gradients[0], digits)}",
-            ]
-        return f"<p>{'<br>'.join(lines)}</p><p class=muted>Step forward to see the arithmetic of step 1.</p>"
+            lines.insert(0, Line("start", "", rounded_point(run.points[0], digits)))
+            lines.append(Line(f"∇{name}", "", rounded_point(run.gradients[0], digits)))
+        return self._lines(lines) + _remark("Step forward to see the arithmetic of step 1.")
 
-    def _html(self, explanation: Explanation, digits: int) -> str:
-        shown = [self.coordinate.currentIndex()] if self.coordinate.count() > _MOST_AT_ONCE else None
-        text, latex = (
-            narrate(explanation, "text", digits, shown),
-            narrate(explanation, "latex", digits, shown),
-        )
-        equations = tuple(line.equation for lines in (latex.shared, *latex.coordinates.values()) for line in lines)
-        svgs: dict[str, str] = {}
-        with suppress(NotReady):
-            svgs = self.store.need(
-                "typeset", equations, lambda: [{each: typeset(each) for each in equations}], slow=True
-            )
+    def _rows(self, explanation: Explanation, digits: int) -> str:
+        count = self.coordinate.count()
+        has_vector_form = 1 < count <= _MOST_AT_ONCE
+        told = narrate(explanation, "text", digits, [self.coordinate.currentIndex()] if count > _MOST_AT_ONCE else None)
+        parts = [*(_remark(escape(remark)) for remark in told.remarks), self._lines(told.shared)]
+        if has_vector_form and not self._by_coordinate:
+            parts.append(self._lines(as_vectors(explanation, told, digits)))
+        else:
+            for name, lines in told.coordinates.items():
+                index = coordinate_names(explanation.solver.problem).index(name)
+                move = f"{symbol(name)} goes {rounded(explanation.point[index], digits)} → {lines[-1].result}"
+                parts += [_remark(self._maths(move)), self._lines(lines)]
+        if has_vector_form:
+            other = "Show as vectors" if self._by_coordinate else "Show each coordinate"
+            parts.append(_remark(f"<a href='#form' style='text-decoration: none'>{other}</a>"))
+        return "".join(parts)
 
-        def rows(lines: Sequence[Line], in_latex: Sequence[Line]) -> str:
-            return "".join(
-                self._row(line, svgs.get(other.equation)) for line, other in zip(lines, in_latex, strict=True)
-            )
+    def _maths(self, text: str) -> str:
+        size = MATH_SCALE * self.html.font().pointSizeF()
+        families = ", ".join(f"'{family}'" for family in (MATH, SYMBOLS, SANS))
+        return f'<span style="font-family: {families}; font-size: {size:.1f}pt">{math_html(text)}</span>'
 
-        parts = [f"<tr><td colspan=2 class=muted>{escape(remark)}</td></tr>" for remark in text.remarks]
-        parts.append(rows(text.shared, latex.shared))
-        for name, lines in text.coordinates.items():
-            index = coordinate_names(explanation.solver.problem).index(name)
-            move = f"{rounded(explanation.point[index], digits)} → <b>{lines[-1].result}</b>"
-            parts.append(f"<tr><td colspan=2><span class=muted>{escape(symbol(name))} goes</span> {move}</td></tr>")
-            parts.append(rows(lines, latex.coordinates[name]))
-        return f"<table cellspacing=0 cellpadding=2>{''.join(parts)}</table>"
+    def _lines(self, lines: Sequence[Line]) -> str:
+        def cells(line: Line) -> str:
+            working = " ".join(map(self._maths, line.working))
+            result = f"<nobr>{self._maths(f'{line.last_sign} ')}<b>{self._maths(line.result)}</b></nobr>"
+            return f"<td><nobr>{self._maths(line.equation)}&nbsp;</nobr></td><td>{working} {result}</td>"
 
-    def _row(self, line: Line, svg: str | None) -> str:
-        equation = escape(line.equation)
-        if svg:
-            key = svg, self.document.theme.ink, self.html.fontMetrics().height() / 24
-            if key not in self._images:
-                self._images = self._images if len(self._images) < 200 else {}
-                self._images[key] = (
-                    f"equation:{len(self._images)}",
-                    svg_image(*key, self.devicePixelRatioF()),
-                )
-                self.html.document().addResource(
-                    QTextDocument.ResourceType.ImageResource, QUrl(self._images[key][0]), self._images[key][1]
-                )
-            name, image = self._images[key]
-            size = image.deviceIndependentSize()
-            equation = f"<img src='{name}' width={size.width():.0f} height={size.height():.0f}>"
-        numbers = " ".join([*map(escape, line.working), f"<nobr>{line.last_sign} <b>{line.result}</b></nobr>"])
-        return f"<tr><td valign=middle>{equation}&nbsp;</td><td valign=middle>{numbers}</td></tr>"
+        return "".join(f"<tr>{cells(line)}</tr>" for line in lines)
+
+
+def _remark(html: str) -> str:
+    return f"<tr><td colspan=2 class=muted>{html}</td></tr>"

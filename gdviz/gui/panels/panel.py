@@ -11,6 +11,8 @@ class Panel(QWidget):
     """Shows the document through `refresh`, which runs only while the panel can be seen."""
 
     follows_playhead = False
+    tools: QWidget | None = None
+    """For a tab of the details: what stands beside the tabs while it is open."""
 
     def __init__(self, document: Document) -> None:
         super().__init__()

@@ -4,14 +4,17 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from gdviz.gui.document import Document
+from gdviz.gui.look import GAP, PAD
 from gdviz.gui.panels.graph import GraphPanel
 from gdviz.gui.panels.panel import Panel
-from gdviz.gui.panels.runs import RunList, RunSettings
+from gdviz.gui.panels.run_card import RunCard
+from gdviz.gui.panels.runs import RunCards
 from gdviz.gui.panels.settings import FormulaSliders, SourcePanel, StopSettings
 from gdviz.gui.panels.start import StartField
 from gdviz.gui.panels.table import TablePanel
 from gdviz.gui.panels.tuning import TunePanel
 from gdviz.gui.widgets import column
+from gdviz.scene.edits import focus_of
 from gdviz.scene.graph_source import GraphSource
 from gdviz.scene.source import FormulaSource, Source
 from gdviz.scene.table_source import TableSource
@@ -23,10 +26,7 @@ PROBLEM_PANELS: dict[type[Source], type[Panel]] = {
 }
 
 
-def divider() -> QFrame:
-    line = QFrame(frameShape=QFrame.Shape.HLine)
-    line.setStyleSheet("color: palette(mid)")
-    return line
+WIDTH = 222
 
 
 class Sidebar(QScrollArea):
@@ -35,23 +35,31 @@ class Sidebar(QScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setMinimumWidth(236)
+        self.setMinimumWidth(WIDTH)
         self.document = document
         self.problems: dict[type[Source], Panel] = {}
-        self.runs, self.run, self.tuning = RunList(document), RunSettings(document), TunePanel(document)
+        self.runs, self.tuning = RunCards(document), TunePanel(document)
+        self.tuning.buttons.insertWidget(0, self.runs.add)
         self.start, self.stop = StartField(document), StopSettings(document)
         self._problem_place = column()
         self.setWidget(content := QWidget())
-        parts = self._problem_place, self.runs, self.run, self.tuning, divider(), self.start, self.stop
-        content.setLayout(column(*parts, None, margin=8, spacing=6))
+        shared = column(self.start, self.stop, margin=(GAP, PAD, 0, 0))
+        parts = self._problem_place, self.runs, self.tuning, shared
+        content.setLayout(column(*parts, None, margin=(GAP, 0, 0, GAP), spacing=GAP))
         document.changed.connect(self._show_problem_panel)
 
+    @property
+    def run(self) -> RunCard:
+        """The card in focus."""
+        return self.runs.cards[focus_of(self.document.scene)]
+
     def _show_problem_panel(self) -> None:
-        kind, result = type(self.document.scene.source), self.document.result
+        source, result = self.document.scene.source, self.document.result
+        kind = type(source)
         if kind not in self.problems:
             self.problems[kind] = PROBLEM_PANELS.get(kind, SourcePanel)(self.document)
+            self.problems[kind].setContentsMargins(GAP, 0, 0, 0)
             self._problem_place.addWidget(self.problems[kind])
         for each, panel in self.problems.items():
-            panel.setVisible(each is kind)
-        for field in (self.start, self.run.start):
-            field.setVisible(bool(result and result.variables))
+            panel.setVisible(each is kind and (kind is not FormulaSource or bool(result and source.settings())))
+        self.start.setVisible(bool(result and result.variables))

@@ -6,6 +6,8 @@ from functools import partial
 
 from gdviz.analysis.framing import random_start
 from gdviz.gui.document import Document
+from gdviz.gui.form import LABEL_WIDTH
+from gdviz.gui.look import GAP, TIGHT
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.widgets import Button, Field, column, label, row, show_text
 from gdviz.notation import exact, listed, symbol
@@ -24,9 +26,10 @@ class StartField(Panel):
         self.fault = label(tone="error", wrap=True)
         self.fault.hide()
         self.field = Field(title, self._typed, partial(show_text, self.fault))
-        self.field.setPlaceholderText("the shared one" if own else "")
+        self.field.setPlaceholderText("shared" if own else "")
         self.dice = Button("dice-5-outline", f"Random {title.lower()}", self._throw)
-        heading = label(title.lower()) if own else label(title, "heading")
+        heading = label("Start", "muted")
+        heading.setMinimumWidth(LABEL_WIDTH + GAP - TIGHT)
         self.setLayout(column(row(heading, self.field, self.dice), self.fault))
 
     @property

@@ -14,6 +14,7 @@ from gdviz.figures.tables.bounds import THEORY_RATE, with_theory_rate
 from gdviz.figures.views import panes_of
 from gdviz.gui.document import Document
 from gdviz.gui.form import Form
+from gdviz.gui.look import TIGHT
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.widgets import Button, Combo, Field, Fold, column, label, row, show_text
 from gdviz.notation import counted, listed
@@ -46,7 +47,6 @@ class TablePanel(Panel):
         self.target = Combo("Target", lambda name: self._set(target=name), "The column to predict")
         self.features = Button("format-list-checks", "Features", text="choose", tip="The columns to predict it from")
         self.features.setMenu(menu := QMenu(self))
-        menu.setStyleSheet("menu-scrollable: 1")
         menu.aboutToShow.connect(partial(self._fill_features, menu))
         self.settings, self.synthetic = Form(self._change_model), Form(self._change_synthetic)
         self.theory = Button(
@@ -55,17 +55,15 @@ class TablePanel(Panel):
         self.fold, self.data_fold = Fold("Columns and model", self._choices()), Fold("Size and noise", self.synthetic)
         top = row(label("Model", "heading"), self.kind)
         top.setStretch(1, 1)
-        self.setLayout(
-            column(top, self.formula, self.fault, self.summary, self.fold, self.data_fold, self.theory, spacing=2)
-        )
+        self.setLayout(column(top, self.formula, self.fault, self.summary, self.fold, self.data_fold, self.theory))
         self._shown: object = None
 
     def _choices(self) -> QWidget:
         grid, widget = QGridLayout(), QWidget()
-        grid.setSpacing(4)
+        grid.setSpacing(TIGHT)
         grid.setColumnStretch(1, 1)
-        for line, (title, control) in enumerate({"target": self.target, "features": self.features}.items()):
-            grid.addWidget(label(title), line, 0)
+        for line, (title, control) in enumerate({"Target": self.target, "Features": self.features}.items()):
+            grid.addWidget(label(title, "muted"), line, 0)
             grid.addWidget(control, line, 1)
         widget.setLayout(column(grid, self.settings))
         return widget

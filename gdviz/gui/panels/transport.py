@@ -1,19 +1,27 @@
-"""The bar at the bottom, which moves the playhead."""
+"""The bar under the plots, which moves the playhead and tells how the run in focus stands."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
+from html import escape
 
 from msgspec.structs import replace
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QProgressBar
+from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtWidgets import QApplication, QProgressBar
 
+from gdviz.analysis.advice import at_a_glance, verdict
 from gdviz.gui.document import Document
 from gdviz.gui.keys import native
+from gdviz.gui.look import GAP, TIGHT, chrome
 from gdviz.gui.panels.panel import Panel
-from gdviz.gui.playhead import AUTOMATIC, SPEEDS
-from gdviz.gui.widgets import Button, Combo, ElidedLabel, Slider, described, label, row
+from gdviz.gui.playhead import AUTOMATIC, SPEEDS, Playhead
+from gdviz.gui.slider import Slider
+from gdviz.gui.spelling import place, with_powers
+from gdviz.gui.widgets import Button, Combo, ElidedLabel, described, label, row, toned
 from gdviz.optim.stopping import MAX_STEPS
+from gdviz.scene.results import RunResult
 
-_SPEEDS = {str(AUTOMATIC): "auto speed"} | {str(speed): f"{speed:,}/s" for speed in SPEEDS}
+_SPEEDS = {str(AUTOMATIC): "auto speed"} | {str(speed): f"{speed:,} / s" for speed in SPEEDS}
+_PLAY_SIDE = 34
 
 
 def more_steps(document: Document) -> None:
@@ -27,10 +35,38 @@ def more_steps(document: Document) -> None:
         playhead.play()
 
 
-def _button(symbol: str, name: str, action: Callable[[], None], *keys: str) -> Button:
-    button = Button(symbol, name, action, tip=f"{name} ({native(*keys)})")
-    button.setIconSize(button.iconSize() * 1.4)
-    return button
+def status(run: RunResult, step: int) -> str:
+    if step >= run.trace.steps:
+        return f"{run.name} {with_powers(verdict(run.trace))}."
+    return f"{run.name} at {place(at_a_glance(run.trace, step))}" if run.points.shape[1] else ""
+
+
+class _Play(Button):
+    def __init__(self, playhead: Playhead) -> None:
+        super().__init__("", "Play or pause", playhead.toggle, tip=f"Play or pause ({native('Space')})")
+        self.setFixedSize(_PLAY_SIDE, _PLAY_SIDE)
+        self._is_playing = False
+
+    def show_playing(self, is_playing: bool) -> None:
+        if is_playing != self._is_playing:
+            self._is_playing = is_playing
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours, radius = chrome(), _PLAY_SIDE / 2 - 1
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.translate(QRectF(self.rect()).center())
+            painter.setPen(QPen(QApplication.palette().text(), 2) if self.hasFocus() else Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(colours.accent).lighter(112 if self.underMouse() else 100))
+            painter.drawEllipse(QPointF(), radius, radius)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(colours.on_accent))
+            if self._is_playing:
+                for left in (-5.5, 1.5):
+                    painter.drawRoundedRect(QRectF(left, -6.5, 4, 13), 1, 1)
+            else:
+                painter.drawPolygon(QPolygonF([QPointF(-4.5, -7.5), QPointF(8, 0), QPointF(-4.5, 7.5)]))
 
 
 class Transport(Panel):
@@ -39,32 +75,30 @@ class Transport(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         playhead = document.playhead
-        self.first = _button("skip-previous", "To the start", lambda: playhead.seek(0), "Home")
-        self.back = _button("step-backward", "Step back", lambda: playhead.nudge(-1), "Left", "PgUp")
-        self.play = _button("play", "Play or pause", playhead.toggle, "Space")
-        self.forward = _button("step-forward", "Step forward", lambda: playhead.nudge(1), "Right", "PgDown")
-        self.last = _button("skip-next", "To the end", lambda: playhead.seek(None), "End")
+        self.play = _Play(playhead)
+        self.back = self._stepper("chevron-left", "Step back", -1, "Left", "PgUp")
+        self.forward = self._stepper("chevron-right", "Step forward", 1, "Right", "PgDown")
         self.scrubber = Slider("Playhead", self._scrub, "Drag to move through the steps")
-        self.counter, self.verdict = label(), ElidedLabel()
+        self.counter, self.verdict = label(), ElidedLabel("muted")
         self.counter.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.speed = Combo("Speed", self._set_speed, "Steps a second (+ and −)")
-        self.speed.setMinimumContentsLength(7)
-        self.more = Button(
-            "",
-            "More steps",
-            lambda: more_steps(document),
-            "More steps",
-            "Double the step limit and play on (M)",
-        )
-        self.progress = described(QProgressBar(), "Progress")
+        self.verdict.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.speed = toned(Combo("Speed", self._set_speed, "Steps a second (+ and −)"), "bare")
+        self.speed.setMinimumContentsLength(6)
+        tip = "Double the step limit and play on (M)"
+        self.more = Button("", "More steps", lambda: more_steps(document), "More steps", tip, "link")
+        self.progress = described(QProgressBar(textVisible=False), "Progress")
         self.progress.setMaximumWidth(160)
         self.progress.hide()
-        buttons = row(self.first, self.back, self.play, self.forward, self.last, spacing=0)
-        self.back.setAutoRepeat(True)
-        self.forward.setAutoRepeat(True)
-        items = buttons, (self.scrubber, 4), self.counter, self.speed, self.more, (self.verdict, 5), self.progress
-        self.setLayout(row(*items, margin=3, spacing=8))
+        steppers = row(self.back, self.forward, spacing=0)
+        items = self.play, steppers, (self.scrubber, 4), self.counter, self.speed, self.more, (self.verdict, 7)
+        self.setLayout(row(*items, self.progress, margin=(0, TIGHT + 1, GAP, TIGHT + 1), spacing=GAP))
         document.progressed.connect(self._show_progress)
+
+    def _stepper(self, symbol: str, name: str, steps: int, *keys: str) -> Button:
+        button = Button(symbol, name, lambda: self.document.playhead.nudge(steps), tip=f"{name} ({native(*keys)})")
+        button.setIconSize(QSize(22, 22))
+        button.setAutoRepeat(True)
+        return button
 
     def _scrub(self, share: float, gesture: Hashable) -> None:
         self.document.playhead.seek(round(share * self.document.playhead.last))
@@ -84,17 +118,15 @@ class Transport(Panel):
 
     def refresh(self) -> None:
         playhead, result = self.document.playhead, self.document.result
-        self.play.set_symbol("pause" if playhead.is_playing else "play")
+        self.play.show_playing(playhead.is_playing)
         with QSignalBlocker(self.scrubber):
             self.scrubber.setMaximum(max(1, playhead.last))
             self.scrubber.setSingleStep(1)
         self.scrubber.show_share(playhead.step / max(1, playhead.last))
-        widest = f"step {max(playhead.last, 100):,} / {max(playhead.last, 100):,}"
+        widest = f"step {max(playhead.last, 100):,} of {max(playhead.last, 100):,}"
         # A fixed width spares the window a new layout at every step.
-        self.counter.setFixedSize(self.fontMetrics().horizontalAdvance(widest) + 8, self.fontMetrics().height())
-        self.counter.setText(f"step {playhead.step:,} / {playhead.last:,}")
+        self.counter.setFixedSize(self.fontMetrics().horizontalAdvance(widest) + GAP, self.fontMetrics().height())
+        self.counter.setText(f"step {playhead.step:,} of {playhead.last:,}")
         self.speed.show_options(_SPEEDS, str(playhead.speed))
-        run = result.focus if result else None
-        self.verdict.setText(
-            "" if run is None else run.verdict if playhead.step >= run.trace.steps else run.progress_at(playhead.step)
-        )
+        self.verdict.setText(status(result.focus, playhead.step) if result and result.focus else "")
+        self.verdict.setToolTip(f"<p>{escape(self.verdict.text())}</p>")

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox
+from PySide6.QtWidgets import QMenu
 
 from gdviz.analysis.maps.work import watched
 from gdviz.errors import InputError
 from gdviz.figures.maps.tried import tried_page
 from gdviz.figures.marks import Page, Pair
 from gdviz.gui.document import Document
+from gdviz.gui.look import WIDE
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.widgets import Button, column, described, label, row, show_text
 from gdviz.gui.worker import Job
@@ -22,21 +23,25 @@ from gdviz.scene.source import Progress
 from gdviz.scene.tuning import Tuned, TunedRun, tuning
 
 STARTS = 32
-_NAME = "Tune"
+_NAME = "Tune all"
 _TIP = "Try many rates for each run, and keep the one that ends lowest. Click again to stop."
 
 
 class TunePanel(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self.button = Button("auto-fix", "Tune the learning rates", self.tune, _NAME, _TIP)
-        tip = f"Also try {STARTS} starts across the view, and give each run its best"
-        self.starts = described(QCheckBox("starts too"), "Tune the starts too", tip)
+        self.button = Button("", "Tune the learning rates", self.tune, _NAME, _TIP, "link")
+        self.options = Button("chevron-down", "What to tune", tone="link")
+        self.options.setFixedWidth(WIDE)
+        self.options.setMenu(menu := QMenu(self))
+        self.starts = menu.addAction(f"Also find each run's best start, of {STARTS} across the view")
+        self.starts.setCheckable(True)
         self.dismiss = Button("close", "Hide what was tried", self._forget)
         self.chart = described(Canvas(self._compose), "Final loss of each rate tried")
         self.chart.setFixedHeight(120)
         self.summary = label(tone="muted", wrap=True)
-        self.setLayout(column(row(self.button, self.starts, None, self.dismiss), self.chart, self.summary))
+        self.buttons = row(None, self.button, self.options, spacing=0)
+        self.setLayout(column(self.buttons, self.chart, row((self.summary, 1), self.dismiss)))
         self._job: Job | None = None
         self._tuned: Tuned | None = None
         self._key = b""
