@@ -71,7 +71,7 @@ class Grid:
 
     @cached_property
     def coarser(self) -> "Grid":
-        if len(self.xs) < 100 or len(self.xs) % 3 != 1:
+        if len(self.xs) < 130 or len(self.xs) % 3 != 1:
             return self
         return Grid(self.xs[::3], self.ys[::3], self.values[::3, ::3], self.maximize, self.levels)
 

@@ -7,7 +7,7 @@ import numpy as np
 from gdviz.analysis.levels import index_levels
 from gdviz.arrays import Floats
 from gdviz.figures.axes import Scale, linear_axis
-from gdviz.figures.contours import band_colours, contours, joined, line_colour
+from gdviz.figures.contours import band_colours, contour_bands, contour_lines, joined, line_colour
 from gdviz.figures.geometry import segments
 from gdviz.figures.marks import Axis, Lines, Mark, Mesh, Polygon, Text
 from gdviz.figures.surface_projection import FLOOR, HEIGHT, Relief, SurfaceProjection
@@ -33,7 +33,7 @@ def _floor(projection: SurfaceProjection, theme: Theme) -> Iterator[Mark]:
     def laid(places: Floats) -> Floats:
         return projection.project(projection.relief.floor(places), FLOOR)[:, :2]
 
-    bands, lines = contours(projection.grid.coarser)
+    bands, lines = contour_bands(projection.grid.coarser), contour_lines(projection.grid.coarser)
     colours = _FLOOR_TINT * band_colours(projection.grid, theme) + (1 - _FLOOR_TINT) * rgb_of(theme.paper)
     yield from (Polygon(laid(band), as_hex(colour)) for band, colour in zip(bands, colours, strict=False))
     yield Lines(laid(joined(lines)), faded(theme.ink, 0.13), 0.7)
@@ -42,7 +42,7 @@ def _floor(projection: SurfaceProjection, theme: Theme) -> Iterator[Mark]:
 
 def _lines(projection: SurfaceProjection, theme: Theme, is_draft: bool) -> Iterator[Mark]:
     grid = projection.grid
-    lines, colours = contours(grid.coarser if is_draft else grid).lines, band_colours(grid, theme)
+    lines, colours = contour_lines(grid.coarser if is_draft else grid), band_colours(grid, theme)
     strokes: dict[str, list[Floats]] = {}
     for line, colour, is_index in zip(lines, colours, index_levels(grid.levels), strict=False):
         strokes.setdefault(line_colour(colour, 0.36 if is_index else 0.2), []).append(line)

@@ -14,7 +14,8 @@ _GOOD_ENOUGH = 1.34
 
 def showing(relief: Relief, trails: Trails) -> Camera:
     """The camera that hides least of the paths and the ground. A low one from the front is preferred."""
-    paths = [floor[np.isfinite(floor[:, 0])] for floor in map(relief.draped, trails.paths)]
+    floor, parts = relief.draped(trails.paths)
+    paths = [floor[part][np.isfinite(floor[part, 0])] for part in parts]
     paths = [
         np.concatenate([each[:: 1 + len(each) // 60], np.repeat(each[[0, -1]], 5, 0)]) for each in paths if len(each)
     ]

@@ -1,6 +1,6 @@
 """A grid as a map: bands, relief, contour lines with a few numbers, and a colour bar."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -16,17 +16,6 @@ from gdviz.problems.problem import Limits
 
 _MOST_POINTS = 90_000
 _LABEL_SIZE = 10.0
-
-
-class Contours(NamedTuple):
-    bands: list[Floats]
-    """Empty if the function is so rough that an image serves better."""
-    lines: list[Floats]
-    """For each level."""
-
-    @property
-    def outlines(self) -> Floats:
-        return joined(self.lines)
 
 
 def joined(lines: list[Floats]) -> Floats:
@@ -57,11 +46,17 @@ def level_lines(window: Limits, values: Floats, levels: Floats) -> Floats:
 
 
 @cached_with_owner(1)
-def contours(grid: Grid) -> Contours:
+def contour_lines(grid: Grid) -> list[Floats]:
+    """For each level, or none if the function is so rough that an image serves better."""
     lines = traced(grid.window, grid.values, grid.levels, filled=False)
-    if sum(map(len, lines)) > _MOST_POINTS:
-        return Contours([], [])
-    return Contours(traced(grid.window, grid.values, np.r_[-np.inf, grid.levels, np.inf], filled=True), lines)
+    return lines if sum(map(len, lines)) <= _MOST_POINTS else []
+
+
+@cached_with_owner(1)
+def contour_bands(grid: Grid) -> list[Floats]:
+    if len(grid.levels) and not contour_lines(grid):
+        return []
+    return traced(grid.window, grid.values, np.r_[-np.inf, grid.levels, np.inf], filled=True)
 
 
 @cached_with_owner(2)
@@ -82,7 +77,7 @@ def line_colour(ground: Floats, strength: float) -> str:
 
 @cached_with_owner(2)
 def _fills(grid: Grid, theme: Theme) -> tuple[Mark, ...]:
-    bands, colours = contours(grid).bands, band_colours(grid, theme)
+    bands, colours = contour_bands(grid), band_colours(grid, theme)
     hatching = _hatching(grid, theme) if np.isnan(grid.values).any() else ()
     if not bands:
         rgba = np.dstack([colours[np.searchsorted(grid.levels, np.nan_to_num(grid.values))], np.isfinite(grid.values)])
@@ -127,7 +122,7 @@ def _supplementary(grid: Grid, trails: Trails) -> list[float]:
 @cached_with_owner(4)
 def contour_marks(grid: Grid, theme: Theme, units: Pair, trails: Trails) -> tuple[Mark, ...]:
     """The bands depend on the grid alone. The trails add lines where they need them, and keep the numbers off."""
-    if not (lines := contours(grid).lines):
+    if not (lines := contour_lines(grid)):
         return _fills(grid, theme)
     extra, colours = _supplementary(grid, trails), band_colours(grid, theme)
     levels = [*grid.levels.tolist(), *extra]

@@ -21,9 +21,11 @@ def segments(tails: Floats, heads: Floats) -> Floats:
 
 def clipped(points: Floats, window: Limits) -> Floats:
     """The parts of a polyline within the window. Clamping instead would bend the lines."""
-    within = inside(points, window)
-    if (within | np.isnan(points[:, 0])).all():
+    (x0, x1), (y0, y1) = window
+    x, y = points[:, 0], points[:, 1]
+    if not ((x < x0) | (x > x1) | (y < y0) | (y > y1)).any():
         return points
+    within = inside(points, window)
     low, high = np.array(window).T
     tails, heads = points[:-1], points[1:]
     with np.errstate(all="ignore"):
@@ -51,20 +53,26 @@ def _entry(tails: Floats, heads: Floats, low: Floats, high: Floats) -> Floats:
 
 def subdivided(points: Floats, longest: float) -> Floats:
     """The same polyline, with no piece longer than `longest`."""
+    return subdivided_at(points, longest)[0]
+
+
+def subdivided_at(points: Floats, longest: Floats | float) -> tuple[Floats, Floats]:
+    """With the row that each old point now has."""
     if len(points) < 2:
-        return points
-    steps = np.diff(points, axis=0)
-    counts = np.fmax(1, np.ceil(np.hypot(*steps.T) / longest)).astype(int)
-    owner = np.repeat(np.arange(len(steps)), counts)
-    share = ((np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]) / counts[owner])[:, None]
-    steps[np.isnan(steps)] = 0
-    return np.concatenate(
-        [np.repeat(points[:-1], counts, axis=0) + share * np.repeat(steps, counts, axis=0), points[-1:]]
-    )
+        return points, np.zeros(len(points))
+    rows = np.append(0, np.cumsum(np.fmax(1, np.ceil(piece_lengths(points) / longest))))
+    wanted = np.arange(rows[-1] + 1)
+    return np.column_stack([np.interp(wanted, rows, points[:, 0]), np.interp(wanted, rows, points[:, 1])]), rows
+
+
+def piece_lengths(points: Floats) -> Floats:
+    """0 where the pen is lifted."""
+    x, y = points[:, 0], points[:, 1]
+    return np.asarray(np.fmax(np.hypot(x[1:] - x[:-1], y[1:] - y[:-1]), 0))
 
 
 def length(points: Floats) -> float:
-    return float(np.nansum(np.hypot(*np.diff(points, axis=0).T)))
+    return float(piece_lengths(points).sum())
 
 
 class Trails(NamedTuple):

@@ -20,6 +20,7 @@ from gdviz.figures.terrain import (
     Terrain,
     clicked_start,
     fitted,
+    is_light,
     moved_on,
     plane_choices,
     reframed,
@@ -43,6 +44,7 @@ PANELS = Choice("panels", "Panels", {"one": "All runs together", "runs": "One fo
 FRAMING = (Action("Fit to paths", fitted), Action("Reset the range", reframed))
 GRAB_RADIUS = 14.0
 _SIDE = 241
+_SMALL_SIDE = 181
 _NEAR = 10.0
 _MOST_WIDENING = 1.8
 _LONG = 2.0
@@ -86,10 +88,20 @@ def _build(frame: Frame) -> list[Figure]:
     has_bar, theme = frame.colour_bar and not frame.in_pane, coloured(frame)
     is_parted = frame.choice(PANELS) == "runs"
     areas = _panels(map_area(frame, has_bar), max(1, len(frame.result.shown)) if is_parted else 1)
-    terrain = terrain_of(frame, "contour", _SIDE, lambda window: shown_window(frame, window, areas[0]))
+    terrain = terrain_of(
+        frame,
+        "contour",
+        _SIDE if is_light(frame) else _SMALL_SIDE,
+        lambda window: shown_window(frame, window, areas[0]),
+    )
     plane, window, units = terrain.plane, terrain.window, units_of(terrain.window, areas[0])
-    # Rounded, since a pan moves their last bits.
-    ground = contour_marks(terrain.grid, theme, (float(f"{units[0]:.4g}"), float(f"{units[1]:.4g}")), terrain.trails)
+    # Rounded, since a pan moves their last bits, and what is built on them could then not be kept.
+    steady_units = float(f"{units[0]:.4g}"), float(f"{units[1]:.4g}")
+    ground = contour_marks(terrain.grid, theme, steady_units, terrain.trails)
+    is_covered = inside(np.array(window).T, terrain.grid.window).all() and np.ptp(terrain.grid.window[0]) < 2 * np.ptp(
+        window[0]
+    )
+    reach = terrain.grid.window if is_covered else window
     if isinstance(frame.problem, HasVariables):
         layer = overlays.layers(frame, Viewport("contour", plane, window, units, plane.project))
         layer = layer._replace(notes=(*terrain.notes, *layer.notes))
@@ -105,7 +117,7 @@ def _build(frame: Frame) -> list[Figure]:
         named = [track._replace(name=_with_loss(track)) for track in tracks]
         marks = (
             *layer.beneath,
-            *track_marks(tracks, units, theme, window, terrain.starts),
+            *track_marks(tracks, steady_units, theme, reach, terrain.starts, has_haze=bool(theme.relief)),
             *_loss_labels(tracks, figure, theme),
             *track_names(named, figure, theme, terrain.starts, layer.marks),
             *(layer.marks if not is_parted or any(track.is_focus for track in tracks) else ()),

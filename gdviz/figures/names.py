@@ -1,18 +1,22 @@
 """Names beside the heads of paths, clear of one another."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from gdviz.arrays import Floats
-from gdviz.figures.geometry import clipped, length, subdivided
+from gdviz.figures.geometry import clipped, inside, length, subdivided
 from gdviz.figures.marks import Box, Figure, Lines, Mark, Text
 from gdviz.figures.theme import Theme, as_hex, blend, faded, rgb_of
+from gdviz.problems.problem import Limits
 
 _SIZE = 12.0
 _LONGEST = 28
 _MOST = 12
+_SAMPLES = 100
+_MOST_TRIED = 20
 _WAYS = np.array([(0, -1), (1, -1), (1, 0), (-1, -1), (0, 1), (1, 1), (-1, 0), (-1, 1)], dtype=float)
 _REACHES = (10.0, 26.0, 44.0, 64.0, 88.0)
 _DIRECTIONS = np.tile(_WAYS, (len(_REACHES), 1))
@@ -28,6 +32,7 @@ class Named(NamedTuple):
     """In the figure's coordinates. The name goes by the last that is in view."""
 
 
+@lru_cache(maxsize=256)
 def _width(text: str) -> float:
     """Generous, for the bold face."""
     return _SIZE * sum(
@@ -41,10 +46,37 @@ def _extent(text: Text, figure: Figure) -> Floats:
     return np.append(figure.to_page(np.array(text.at)) + text.offset + np.subtract(0.5, text.anchor) * size, size / 2)
 
 
+def ending(points: Floats, window: Limits) -> Floats:
+    """The last stretch of a path that is in the window, with its last point there at the end."""
+    if len(points) and not inside(points[-1], window):
+        points = clipped(points, window)
+        points = np.clip(points[: np.flatnonzero(np.isfinite(points[:, 0])).max(initial=-1) + 1], *np.array(window).T)
+    points = points[::-1][:: 1 + len(points) // _SAMPLES][::-1]
+    return np.where(inside(points, window)[:, None], points, np.nan)
+
+
+def _on_page(points: Floats, figure: Figure, room: Box) -> Floats:
+    """A path that has left the picture is named where it nears the edge."""
+    page = figure.to_page(points)
+    box = figure.area if len(page) and figure.area.contains(page[-1]) else room.inset(8, 8, 8, 14)
+    return ending(page, ((box.left, box.right), (box.top, box.bottom)))
+
+
+@lru_cache(maxsize=64)
 def _legible(colour: str, theme: Theme) -> str:
     """A yellow that suits a line is too pale for letters on white."""
     is_pale = theme.name != "dark" and rgb_of(colour) @ (0.3, 0.59, 0.11) > 0.6
     return as_hex(blend((colour, "#000000"), np.array(0.25))) if is_pale else colour
+
+
+def _best_place(centres: Floats, half: Floats, room: Box, taken: Floats, inked: Floats) -> int | None:
+    """The nearest free one, unless a slightly farther one covers no path."""
+    x, y, (across, up) = centres[:, :1], centres[:, 1:], half.tolist()
+    is_free = inside(centres, ((room.left + across, room.right - across), (room.top + up, room.bottom - up)))
+    is_free &= ~((abs(x - taken[:, 0]) < across + taken[:, 2]) & (abs(y - taken[:, 1]) < up + taken[:, 3])).any(axis=1)
+    free = np.flatnonzero(is_free)[:_MOST_TRIED]
+    covers = ((abs(x[free] - inked[:, 0]) < across) & (abs(y[free] - inked[:, 1]) < up + 2)).any(axis=1)
+    return int(free[np.argmin(_COSTS[free] + 3.2 * covers)]) if len(free) else None
 
 
 def name_marks(
@@ -58,16 +90,10 @@ def name_marks(
     room: Box = (
         area.inset(26, figure.headroom + 2, 3, 20) if figure.ticks_inside else area.inset(2, figure.headroom, 2, 2)
     )
-    pages = [figure.to_page(each.points) for each in paths]
-    # A path that has left the picture is named where it nears the edge.
-    boxes = [area if len(page) and area.contains(page[-1]) else room.inset(8, 8, 8, 14) for page in pages]
-    pages = [
-        clipped(page, ((box.left, box.right), (box.top, box.bottom))) for page, box in zip(pages, boxes, strict=True)
-    ]
-    ink = [subdivided(page, max(5.0, length(page) / 150)) for page in pages]
-    inked = np.concatenate([np.empty((0, 2)), *(each[:: 1 + len(each) // 200] for each in ink)])
-    shown = [(path, page[np.isfinite(page[:, 0])]) for path, page in zip(paths, pages, strict=True)]
-    heads = [(path, page[-1]) for path, page in shown if len(page) and path.name][:_MOST]
+    pages = [_on_page(each.points, figure, room) for each in paths[:_MOST]]
+    heads = [(path, page[-1]) for path, page in zip(paths, pages, strict=False) if len(page) and path.name]
+    lines = np.concatenate([np.empty((0, 2)), *(part for page in pages for part in (page, np.full((1, 2), np.nan)))])
+    inked = subdivided(lines, max(6.0, length(lines) / 400))
     spots = [head for _, head in heads] + ([] if avoid is None else list(figure.to_page(avoid)))
     words = [_extent(each, figure) for each in others if isinstance(each, Text)]
     taken = np.array([*((*spot, 8.0, 8.0) for spot in spots), *words]).reshape(-1, 4)
@@ -76,13 +102,9 @@ def name_marks(
         text = path.name if len(path.name) <= _LONGEST else path.name[: _LONGEST - 1] + "…"
         half = np.array([_width(text) / 2, 0.62 * _SIZE])
         centres = head + _MOVES + _DIRECTIONS * half
-        is_free = ((centres - half >= room[:2]) & (centres + half <= (room.right, room.bottom))).all(axis=1)
-        is_free &= ~(np.abs(centres[:, None] - taken[:, :2]) < half + taken[:, 2:]).all(axis=2).any(axis=1)
-        if not is_free.any():
+        best = _best_place(centres, half, room, taken, inked)
+        if best is None:
             continue
-        near = inked[(np.abs(inked[:, 0] - head[0]) < 2 * half[0] + 90) & (np.abs(inked[:, 1] - head[1]) < 105)]
-        covers = (np.abs(centres[:, :1] - near[:, 0]) < half[0]) & (np.abs(centres[:, 1:] - near[:, 1]) < half[1] + 2)
-        best = int(np.argmin(np.where(is_free, _COSTS + 3.2 * covers.any(axis=1), np.inf)))
         taken = np.vstack([taken, (*centres[best], *half)])
         (across, down), corner = _DIRECTIONS[best], head + _MOVES[best]
         x, y = figure.to_data((corner[0], corner[1] + down * half[1])).tolist()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from gdviz.analysis.projection import Path
 from gdviz.arrays import Floats, Ints, norms
 from gdviz.caching import cached_with_owner
+from gdviz.figures.geometry import Trails
 from gdviz.figures.marks import Dots, Figure, Mark, Pair
 from gdviz.figures.names import Named, name_marks
 from gdviz.figures.strokes import stroke_marks
@@ -122,15 +124,15 @@ def _evenly_along(points: Floats, window: Limits) -> Ints:
     return np.union1d(np.arange(_RECENT), np.minimum(steps + 1, len(points) - 1))
 
 
-def line_marks(tracks: list[Track], units: Pair, theme: Theme, window: Limits) -> list[Mark]:
-    """The run in focus goes on top."""
-    ordered = sorted(tracks, key=lambda track: track.is_focus)
-    return stroke_marks([(track.pen, track.points) for track in ordered], units, window, theme)
+@lru_cache(maxsize=4)
+def _strokes(
+    pens: tuple[Pen, ...], paths: Trails, units: Pair, window: Limits, theme: Theme, has_haze: bool
+) -> list[Mark]:
+    return stroke_marks(list(zip(pens, paths.paths, strict=True)), units, window, theme, has_haze)
 
 
-def head_marks(tracks: list[Track], units: Pair, theme: Theme) -> list[Mark]:
+def _head_marks(ordered: list[Track], units: Pair, theme: Theme) -> list[Mark]:
     """Heads that have met show as rings around one another."""
-    ordered = sorted(tracks, key=lambda track: track.is_focus)
     marks: list[Mark] = []
     with np.errstate(all="ignore"):
         heads = np.array([track.points[-1] for track in ordered]).reshape(-1, 2) * units
@@ -152,11 +154,13 @@ def head_marks(tracks: list[Track], units: Pair, theme: Theme) -> list[Mark]:
 
 
 def track_marks(
-    tracks: list[Track], units: Pair, theme: Theme, window: Limits, starts: Floats | None = None
+    tracks: list[Track], units: Pair, theme: Theme, window: Limits, starts: Floats | None = None, has_haze: bool = False
 ) -> list[Mark]:
-    """Lines, then starts, then heads."""
+    """Lines, then starts, then heads. The run in focus goes on top."""
+    ordered = sorted(tracks, key=lambda track: track.is_focus)
+    pens, paths = tuple(track.pen for track in ordered), Trails.of(track.points for track in ordered)
     begun = [] if starts is None else start_marks(starts, theme)
-    return [*line_marks(tracks, units, theme, window), *begun, *head_marks(tracks, units, theme)]
+    return [*_strokes(pens, paths, units, window, theme, has_haze), *begun, *_head_marks(ordered, units, theme)]
 
 
 def track_names(

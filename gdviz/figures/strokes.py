@@ -8,14 +8,14 @@ import numpy as np
 from gdviz.analysis.framing import as_limits
 from gdviz.analysis.grids import blurred
 from gdviz.arrays import Floats, Ints, Mask
-from gdviz.figures.geometry import clipped, length, subdivided
+from gdviz.figures.geometry import clipped, length, piece_lengths, subdivided
 from gdviz.figures.marks import Dots, Lines, Mark, Pair, Shading
 from gdviz.figures.theme import Pen, Theme, faded
 from gdviz.problems.problem import Limits
 
 PATH_WIDTH = 2.4
 _CELL = 12.0
-_CROWDS = ((4.0, 0.95), (9.0, 0.55), (30.0, 0.25), (100.0, 0.1))
+_CROWDS = ((4.0, 0.95), (9.0, 0.5), (45.0, 0.18))
 """From so many passes through a cell, a path is a thin line of this opacity."""
 _FRESH = 3
 _STRAY = 20
@@ -31,17 +31,21 @@ class Strokes(NamedTuple):
     """The path, with the pen lifted where it is crowded."""
     crowded: list[Lines]
     dots: Floats
+    spread: float = 0.0
+    """How wide its crowd is."""
 
 
 def _only(points: Floats, kept: Mask) -> Floats:
     """The kept segments of a polyline."""
     if kept.all():
         return points
-    firsts = np.flatnonzero(kept)
-    ends = np.append(np.diff(firsts) > 1, True)[: len(firsts)]
-    rows = np.column_stack([firsts, firsts + 1, np.full(len(firsts), -1)])
-    taken: Ints = rows[np.column_stack([np.ones_like(ends), ends, ends])]
-    return np.concatenate([points, np.full((1, 2), np.nan)]).take(taken, axis=0)
+    # A stretch ends on the first point of the next segment, and one row of NaN follows it.
+    is_shown = np.append(kept, False) | np.append(False, kept)
+    ends = np.flatnonzero(kept[:-1] & ~kept[1:]) + 1
+    rows = np.sort(np.concatenate([2 * np.flatnonzero(is_shown), 2 * ends + 1]))
+    taken: Floats = points.take(rows >> 1, axis=0)
+    taken[rows & 1 == 1] = np.nan
+    return taken
 
 
 def _cells(page: Floats, size: float) -> Ints:
@@ -51,20 +55,23 @@ def _cells(page: Floats, size: float) -> Ints:
 
 def _passes(page: Floats, lengths: Floats) -> Floats:
     """For each segment, about how many times the path runs through its neighbourhood."""
-    middles, ink = (page[1:] + page[:-1]) / 2, np.fmin(np.nan_to_num(lengths) / _CELL, 2.0)
+    middles, ink = (page[1:] + page[:-1]) / 2, np.minimum(lengths / _CELL, 2.0)
     # Two staggered lattices, so that neither shows in the picture.
     lattices = _cells(middles, _CELL), _cells(middles + _CELL / 2, _CELL)
-    passes = np.mean([np.bincount(cells, ink)[cells] for cells in lattices], axis=0)
-    return np.asarray(np.convolve(passes, np.ones(7) / 7)[3:-3])
+    passes = np.add(*(np.bincount(cells, ink)[cells] for cells in lattices))
+    return np.asarray(np.convolve(passes, np.full(7, 1 / 14))[3:-3])
 
 
 def strokes_of(points: Floats, colour: str, units: Pair, window: Limits) -> Strokes:
     """`units` is the page's size of one data unit along each axis."""
+    (x0, x1), (y0, y1) = window
+    # A little inside, so that nothing needs clipping again.
+    margin = 1e-6 * (x1 - x0), 1e-6 * (y1 - y0)
+    points = clipped(points, ((x0 + margin[0], x1 - margin[0]), (y0 + margin[1], y1 - margin[1])))
     if len(points) < 2:
         return Strokes(points, [], points[:0])
-    (x0, x1), (y0, y1) = window
-    page = (np.clip(points, (x0, y0), (x1, y1)) - (x0, y0)) * units
-    lengths = np.hypot(*np.diff(page, axis=0).T)
+    page = (points - (x0, y0)) * units
+    lengths = piece_lengths(page)
     tiers = np.searchsorted([least for least, _ in _CROWDS], _passes(page, lengths))
     # Stray loops out of a crowd belong to it.
     crowd = np.flatnonzero(tiers >= 2)
@@ -79,7 +86,8 @@ def strokes_of(points: Floats, colour: str, units: Pair, window: Limits) -> Stro
     ]
     is_apart = np.minimum(lengths, np.append(lengths[1:], np.inf)) >= _DOT_SPACING
     dots = points[1 + np.flatnonzero(is_apart & (tiers == 0))[:_MOST_DOTS]]
-    return Strokes(_only(points, tiers == 0), crowded, dots)
+    spread = float(np.fmax(page[1:, 0] + page[1:, 1], 0)[tiers > 0].std()) if crowded else 0.0
+    return Strokes(_only(points, tiers == 0), crowded, dots, spread)
 
 
 def _in_turns(paths: Sequence[tuple[Floats, str]], units: Pair, window: Limits) -> Iterator[Lines]:
@@ -87,8 +95,8 @@ def _in_turns(paths: Sequence[tuple[Floats, str]], units: Pair, window: Limits) 
     low, high = np.array(window).T
     size = (high - low) * units
     cell = max(2.0, float(size.max()) / _MOST_CELLS)
-    pages = [(clipped(points, window) - low) * units for points, _ in paths]
-    if sum(map(length, pages)) > 12 * size.sum():
+    pages = [(points - low) * units for points, _ in paths]
+    if sum(map(length, pages)) > 6 * size.sum():
         return
     pages = [subdivided(page, cell) for page in pages]
     width = int(size[0] / cell) + 4
@@ -101,7 +109,7 @@ def _in_turns(paths: Sequence[tuple[Floats, str]], units: Pair, window: Limits) 
     for page, (_, colour), (cells, above) in zip(pages, paths, reversed(found), strict=True):
         if len(page) < 2 or not above.any():
             continue
-        along = np.cumsum(np.nan_to_num(np.hypot(*np.diff(page, axis=0).T)))
+        along = np.cumsum(piece_lengths(page))
         bare = np.cumsum(above[1:] == 0)
         # A mere crossing hides nothing.
         around = np.searchsorted(along, along[:, None] + (-_TURN, _TURN)).clip(0, len(along) - 1)
@@ -111,13 +119,15 @@ def _in_turns(paths: Sequence[tuple[Floats, str]], units: Pair, window: Limits) 
             yield Lines(_only(page, shown) / units + low, colour, PATH_WIDTH)
 
 
-def stroke_marks(paths: Sequence[tuple[Pen, Floats]], units: Pair, window: Limits, theme: Theme) -> list[Mark]:
+def stroke_marks(
+    paths: Sequence[tuple[Pen, Floats]], units: Pair, window: Limits, theme: Theme, has_haze: bool
+) -> list[Mark]:
     """Later paths go on top, but every crowd lies under every clear line, and a small crowd on a large one."""
     with np.errstate(all="ignore"):
         drawn = [(pen, strokes_of(points, pen.colour, units, window)) for pen, points in paths]
-        crowds = sorted((each.crowded for _, each in drawn), key=lambda lines: -_spread(lines, units))
+        crowds = [each.crowded for _, each in sorted(drawn, key=lambda pair: -pair[1].spread)]
         marks: list[Mark] = [line for lines in crowds for line in lines]
-        if marks and theme.relief:
+        if marks and has_haze:
             marks.insert(
                 0, _clearing(np.concatenate([line.points for lines in crowds for line in lines]), units, window, theme)
             )
@@ -125,14 +135,14 @@ def stroke_marks(paths: Sequence[tuple[Pen, Floats]], units: Pair, window: Limit
         marks += [Lines(each.clear, pen.colour, width, pen.dash, faded(theme.paper, 1)) for pen, each in drawn]
         if len(drawn) > 1 and not theme.patterned:
             marks += _in_turns([(each.clear, pen.colour) for pen, each in drawn], units, window)
-    return marks + [Dots(each.dots, pen.colour, 5.2, pen.shape) for pen, each in drawn]
+    return marks + [Dots(each.dots, pen.colour, 5.4, pen.shape) for pen, each in drawn if len(each.dots)]
 
 
 def _clearing(points: Floats, units: Pair, window: Limits, theme: Theme) -> Shading:
     """A haze of the paper's colour under thin lines, which have no casing to part them from the ground."""
-    low, high = np.array(window).T
-    page = (np.clip(points, low, high) - low) * units
-    page = subdivided(page, max(_HAZE_CELL, length(page) / 3000))
+    low = np.array(window)[:, 0]
+    page = (points - low) * units
+    page = subdivided(page, max(_HAZE_CELL, length(page) / 1500))
     cells = (page[np.isfinite(page[:, 0])] / _HAZE_CELL).astype(int)
     first = cells.min(axis=0, initial=_MOST_CELLS) - 3
     haze = np.zeros((cells.max(axis=0, initial=0) - first + 4).clip(1)[::-1])
@@ -140,7 +150,3 @@ def _clearing(points: Floats, units: Pair, window: Limits, theme: Theme) -> Shad
     corners = low + np.array([first, first + haze.shape[::-1]]) * _HAZE_CELL / np.array(units)
     opacity = 0.62 * np.tanh(1.6 * blurred(haze, 2))
     return Shading(-opacity if theme.name == "dark" else opacity, as_limits(*corners))
-
-
-def _spread(lines: list[Lines], units: Pair) -> float:
-    return float(np.nanstd(np.concatenate([each.points for each in lines]) * units, axis=0).sum()) if lines else 0.0

@@ -1,6 +1,6 @@
 """The 3D view."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -12,17 +12,19 @@ from gdviz.arrays import Floats
 from gdviz.figures import overlays
 from gdviz.figures.backdrop import backdrop, height_post
 from gdviz.figures.cameras import showing
-from gdviz.figures.geometry import clipped, inside, segments
+from gdviz.figures.geometry import inside, segments
 from gdviz.figures.landscape import COLOURS, coloured, value_at
 from gdviz.figures.layer import Viewport
-from gdviz.figures.marks import Arrows, Dots, Figure, Lines, Mark, Pair, Polygon, Text
-from gdviz.figures.names import Named, name_marks
+from gdviz.figures.lifting import lifted, on_floor
+from gdviz.figures.marks import Dots, Figure, Lines, Mark, Pair, Polygon
+from gdviz.figures.names import Named, ending, name_marks
 from gdviz.figures.paths import Track, track_marks
 from gdviz.figures.probe import probe_is_shown, probe_of
 from gdviz.figures.surface_projection import FLOOR, HEIGHT, Relief, SurfaceProjection
 from gdviz.figures.terrain import (
     Terrain,
     clicked_start,
+    is_light,
     moved_on,
     plane_choices,
     plane_of,
@@ -42,9 +44,9 @@ HEIGHTS = Choice("height", "Height", {"auto": "Automatic", "linear": "Linear", "
 FOLLOW = Choice("camera", "Camera", {"fixed": "Stays where it is", "follow": "Follows the run in focus"})
 RESET = Action("Reset the camera", lambda frame: with_display(frame.scene, camera=SUGGESTED_CAMERA))
 _SIDE = 193
+_SMALL_SIDE = 97
 _DRAFT_STRIDE = 3
 _DEGREES_PER_UNIT = 0.45
-_HIDDEN_OPACITY = 0.5
 _MOST_STRETCH = (1.3, 1.12)
 _FOLLOW_ZOOM = 1.9
 _FOLLOW_STEPS = 12
@@ -103,46 +105,6 @@ def _followed(frame: Frame, terrain: Terrain) -> Pair | None:
     return x, y
 
 
-def lifted(marks: Iterable[Mark], projection: SurfaceProjection) -> Iterator[Mark]:
-    """Marks on the plane, laid on the surface. What is behind a hill shows faintly through it."""
-    through: list[Mark] = []
-    for mark in marks:
-        if through and not (isinstance(mark, Lines) and mark.casing):
-            yield from through
-            through = []
-        match mark:
-            case Lines():
-                points, seen = projection.laid(projection.relief.draped(mark.points))
-                if not (seen.all() or mark.builds_up):
-                    behind = np.where(np.convolve(~seen, (1, 1, 1))[1:-1][:, None] > 0, points, np.nan)
-                    through.append(Lines(behind, faded(mark.colour, _HIDDEN_OPACITY), 1.2, (1.5, 2)))
-                yield replace(mark, points=np.where(seen[:, None], points, np.nan))
-            case Dots():
-                points, seen = projection.on_surface(mark.points)
-                if mark.outline and not seen.all():
-                    yield Dots(points[~seen], faded(mark.colour, 0.45), 0.8 * mark.size, mark.shape)
-                yield replace(mark, points=points[seen])
-            case Arrows():
-                low, high = np.array(projection.grid.window).T
-                tails, heads = projection.on_surface(mark.tails), projection.on_surface(np.clip(mark.heads, low, high))
-                kept = tails[1] | (len(mark.tails) == 1)
-                yield replace(mark, tails=tails[0][kept], heads=heads[0][kept])
-            case Text() if inside(np.array(mark.at), projection.grid.window):
-                x, y = projection.on_surface(np.array(mark.at))[0]
-                yield replace(mark, at=(x, y))
-    yield from through
-
-
-def _shadows(marks: Iterable[Mark], projection: SurfaceProjection) -> Iterator[Mark]:
-    """The paths again, on the floor."""
-    for mark in marks:
-        if isinstance(mark, Lines) and (mark.casing or mark.builds_up):
-            points = projection.on_floor(projection.relief.draped(mark.points))
-            if np.isfinite(points).any():
-                colour = mark.colour if mark.builds_up else faded(mark.colour, 0.7)
-                yield Lines(points, colour, 1.0 if mark.builds_up else 1.3, mark.dash, builds_up=mark.builds_up)
-
-
 def _units(projection: SurfaceProjection, unit: float) -> Pair:
     across, up = 2 * unit * projection.relief.half / projection.relief.spans
     return float(across), float(up)
@@ -187,21 +149,20 @@ def _at_true_height(projection: SurfaceProjection, track: Track, theme: Theme) -
 
 
 def _names(terrain: Terrain, figure: Figure, projection: SurfaceProjection, theme: Theme) -> list[Mark]:
-    def named(track: Track) -> Named:
-        floor = projection.relief.floor(
-            clipped(track.points[::-1][:: 1 + len(track.points) // 80][::-1], terrain.grid.window)
-        )
-        return Named(track.name, track.pen.colour, projection.project(floor, projection.relief.heights(floor))[:, :2])
-
-    return name_marks(
-        [named(track) for track in terrain.tracks], figure, theme, projection.on_surface(terrain.starts)[0]
+    relief, window = projection.relief, terrain.grid.window
+    paths = [ending(track.points, window) for track in terrain.tracks]
+    floor = relief.floor(np.concatenate([*paths, terrain.starts]))
+    *laid, starts = np.split(
+        projection.project(floor, relief.heights(floor))[:, :2], np.cumsum([len(each) for each in paths], dtype=int)
     )
+    named = [Named(track.name, track.pen.colour, points) for track, points in zip(terrain.tracks, laid, strict=True)]
+    return name_marks(named, figure, theme, starts)
 
 
 def _build(frame: Frame) -> list[Figure]:
-    terrain, theme = terrain_of(frame, "surface", _SIDE), coloured(frame)
+    terrain, theme = terrain_of(frame, "surface", _SIDE if is_light(frame) else _SMALL_SIDE), coloured(frame)
     plane, camera, followed = terrain.plane, _camera(frame, terrain), _followed(frame, terrain)
-    is_draft = frame.store.steady("surface pose", pose := (terrain.grid, camera, followed, frame.box)) != pose
+    is_draft = not frame.store.is_still("surface pose", (terrain.grid, camera, followed, frame.box))
     projection = _projection(_relief(terrain.grid, frame.choice(HEIGHTS), is_draft), camera)
     with np.errstate(all="ignore"):
         target = None if followed is None else np.nan_to_num(projection.on_surface(np.array(followed))[0])
@@ -209,8 +170,14 @@ def _build(frame: Frame) -> list[Figure]:
         usual = ("u", "v") if max(map(len, plane.labels)) > 16 else plane.labels
         across, up = (given or name for given, name in zip(frame.axis_names, usual, strict=True))
         ground = _backdrop(projection, theme, (across, up, symbol(frame.problem.name)), unit, is_draft)
-        flat = track_marks(terrain.tracks, _units(projection, 0.8 * unit), theme, terrain.grid.window, terrain.starts)
-        marks = list(lifted(flat, projection))
+        flat = track_marks(
+            terrain.tracks,
+            _units(projection, 0.27 * min(frame.box[2:]) * camera.zoom),
+            theme,
+            terrain.grid.window,
+            terrain.starts,
+        )
+        marks = lifted(flat, projection)
         if isinstance(frame.problem, HasVariables):
             # A fixed size for the viewport keeps overlays from being recomputed as the camera turns.
             viewport = Viewport("surface", plane, terrain.window, _units(projection, 170), plane.project)
@@ -228,7 +195,7 @@ def _build(frame: Frame) -> list[Figure]:
             marks += [mark for track in terrain.tracks for mark in _at_true_height(projection, track, theme)]
             notes = f"{plane.note}.", *true_loss_notes(terrain, "Dashed: the true loss along each path.")
         figure = Figure(frame.box, window, (), ground, notes=notes, subject=projection, headroom=frame.headroom)
-        marks = [*_shadows(flat, projection), *marks, *_names(terrain, figure, projection, theme)]
+        marks = [*on_floor(terrain.tracks, projection), *marks, *_names(terrain, figure, projection, theme)]
     return [replace(figure, marks=tuple(marks))]
 
 

@@ -1,14 +1,16 @@
 """A grid as a sheet that floats over a floor, seen in perspective."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from gdviz.analysis.grids import Grid, blurred, interpolated
 from gdviz.arrays import Floats, Mask
-from gdviz.figures.geometry import clipped, inside, length, subdivided
+from gdviz.figures.geometry import clipped, inside, piece_lengths, subdivided_at
 from gdviz.scene.scene import Camera
 
 HEIGHT = 0.8
@@ -16,6 +18,7 @@ FLOOR = -0.4
 """Heights run from 0 to HEIGHT, and the floor lies below them."""
 _DISTANCE = 5.2
 _MOST_PIECES = 400
+_GAP = np.full((1, 2), np.nan)
 _SLACK = 0.003
 
 
@@ -45,10 +48,18 @@ class Relief:
         across, up = (floor[..., i] / (2 * self.half[i]) + 0.5 for i in (0, 1))
         return interpolated(self.table, across, up)
 
-    def draped(self, places: Floats) -> Floats:
-        """A polyline on the floor, in pieces so short that a long step goes over a hill and not through it."""
-        floor = self.floor(clipped(places, self.grid.window))
-        return subdivided(floor, max(0.025, length(floor) / _MOST_PIECES))
+    def draped(self, lines: Sequence[Floats]) -> tuple[Floats, list[slice]]:
+        """Polylines on the floor, in pieces so short that a long step goes over a hill and not through it.
+
+        They are in one array, which is far quicker to project, and each has its slice of it.
+        """
+        within = [clipped(each, self.grid.window) for each in lines]
+        counts = np.array([len(each) + 1 for each in within], dtype=int)
+        floor = self.floor(np.concatenate([_GAP, *(part for each in within for part in (each, _GAP))]))
+        gaps = np.append(0, np.cumsum(counts))
+        lengths = np.diff(np.append(0, np.cumsum(piece_lengths(floor)))[gaps])
+        points, rows = subdivided_at(floor, np.repeat(np.maximum(0.025, lengths / _MOST_PIECES), counts))
+        return points, [slice(first + 1, last) for first, last in pairwise(rows[gaps].astype(int).tolist())]
 
     @cached_property
     def normals(self) -> Floats:
@@ -71,7 +82,7 @@ class _Sight(NamedTuple):
 class SurfaceProjection:
     def __init__(self, relief: Relief, camera: Camera, rays: int = 0) -> None:
         self.relief, self.grid, self.camera = relief, relief.grid, camera
-        self._rays = rays or max(110, len(relief.table))
+        self._rays = rays or max(80, len(relief.table))
         turn, tilt = math.radians(camera.azimuth), math.radians(camera.elevation)
         self.right = np.array([math.cos(turn), math.sin(turn)])
         self.away = np.array([-math.sin(turn), math.cos(turn)])

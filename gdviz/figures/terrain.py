@@ -15,7 +15,7 @@ from gdviz.analysis.planes import axis_plane, principal_plane
 from gdviz.analysis.projection import Path, project_paths
 from gdviz.arrays import Floats, norms
 from gdviz.errors import InputError
-from gdviz.figures.contours import contours
+from gdviz.figures.contours import contour_bands
 from gdviz.figures.geometry import Trails
 from gdviz.figures.paths import Track, projected_track, settled_steps, tracks_on, trail_of
 from gdviz.figures.view import Choice, Frame, NotReady, chosen
@@ -31,6 +31,7 @@ from gdviz.scene.scene import Scene, with_display
 
 T = TypeVar("T")
 Shaping = Callable[[Limits], Limits]
+_FEW_VARIABLES = 6
 _PATIENCE = 0.02
 PLANE = Choice("plane", "Plane", {"axes": "Two variables", "principal": "Principal plane of the paths"})
 
@@ -172,7 +173,20 @@ def with_start_at(frame: Frame, start: Start, point: Floats) -> Scene | None:
     return with_start(frame.scene, point.tolist(), start.run) if is_defined else None
 
 
-def grid_of(frame: Frame, plane: Plane, window: Limits, name: str, side: int, like: Grid | None = None) -> Grid:
+def is_light(frame: Frame) -> bool:
+    """It can afford a finer grid."""
+    return is_cheap(frame.problem) and frame.problem.layout.size <= _FEW_VARIABLES
+
+
+def grid_of(
+    frame: Frame,
+    plane: Plane,
+    window: Limits,
+    name: str,
+    side: int,
+    prepare: Callable[[Grid], object] = contour_bands,
+    like: Grid | None = None,
+) -> Grid:
     """With the levels of `like`."""
     problem, maximize = frame.problem, frame.scene.maximize
 
@@ -182,10 +196,10 @@ def grid_of(frame: Frame, plane: Plane, window: Limits, name: str, side: int, li
             best = (replace(grid, given_levels=like.levels) if grid and like else grid) or best
             # Quick work gives only its result, and traces its contours before it is painted.
             if time.perf_counter() - began > _PATIENCE and best:
-                contours(shown := best)
+                prepare(shown := best)
                 yield shown
         if best and best is not shown:
-            contours(best)
+            prepare(best)
             yield best
 
     return _ready(frame.store.need(name, (problem, plane, window, maximize, like), grids, slow=not is_cheap(problem)))
@@ -202,7 +216,7 @@ def _map_grid(frame: Frame, plane: Plane, window: Limits, name: str, side: int) 
     origin, quarter = np.array(grid.window)[:, 0], np.ptp(grid.window, axis=1) / 4
     low = origin + quarter * (np.round((np.array(window)[:, 0] - origin) / quarter) - 1)
     with suppress(NotReady):
-        return grid_of(frame, plane, as_limits(low, low + 6 * quarter), f"{name} in a pan", side, grid)
+        return grid_of(frame, plane, as_limits(low, low + 6 * quarter), f"{name} in a pan", side, like=grid)
     return grid
 
 
@@ -217,7 +231,9 @@ def _sampled(
 ) -> tuple[Limits, Grid]:
     if shown:
         return (window := shown(window)), _map_grid(frame, plane, window, name, side)
-    return window, grid_of(frame, plane, window, name, side)
+    # The surface waits until a pan has ended.
+    window = frame.store.steady(f"{name} window", window)
+    return window, grid_of(frame, plane, window, name, side, lambda grid: contour_bands(grid.coarser))
 
 
 def terrain_of(frame: Frame, name: str, side: int, shown: Shaping | None = None) -> Terrain:

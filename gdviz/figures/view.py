@@ -55,6 +55,9 @@ class Store(Protocol):
     def steady(self, name: str, value: T) -> T:
         """The value as it was when it last came to rest, so that what is built on it holds still during a drag."""
 
+    def is_still(self, name: str, value: object) -> bool:
+        """Whether the value has lasted a moment, so that slow, fine work on it is worth doing."""
+
 
 class Immediate:
     """The store that does the work at once."""
@@ -75,6 +78,9 @@ class Immediate:
 
     def steady(self, name: str, value: T) -> T:
         return value
+
+    def is_still(self, name: str, value: object) -> bool:
+        return True
 
 
 class Choice(NamedTuple):

@@ -75,6 +75,11 @@ class WorkerStore:
             self._rest.start()
         return rested
 
+    def is_still(self, name: str, value: object) -> bool:
+        self._follow_problem()
+        self._rested.setdefault(name, _NOTHING)
+        return self.steady(name, value) == value
+
     def _come_to_rest(self) -> None:
         if QGuiApplication.mouseButtons() != Qt.MouseButton.NoButton:
             self._rest.start()

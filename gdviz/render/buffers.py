@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QBuffer, QIODevice
+from PySide6.QtCore import QBuffer, QByteArray, QDataStream, QIODevice
 from PySide6.QtGui import QImage, QPainterPath, QPolygonF
 
 import gdviz.render.qt  # noqa: F401 (chooses pyqtgraph's binding)
@@ -10,6 +10,8 @@ from gdviz.arrays import Floats
 
 # isort: split
 from pyqtgraph import functions
+
+_ELEMENT = np.dtype([("is_line", ">i4"), ("x", ">f8"), ("y", ">f8")])
 
 
 def as_polygon(points: Floats) -> QPolygonF:
@@ -20,12 +22,18 @@ def as_polygon(points: Floats) -> QPolygonF:
 
 
 def as_path(points: Floats) -> QPainterPath:
-    gaps = np.flatnonzero(np.isnan(points[:, 0] + points[:, 1]))
-    firsts, ends = np.append(0, gaps + 1), np.append(gaps, len(points))
-    runs = ends - firsts > 1
-    path, polygon = QPainterPath(), as_polygon(points)
-    for first, count in zip(firsts[runs].tolist(), (ends - firsts)[runs].tolist(), strict=True):
-        path.addPolygon(polygon.mid(first, count) if len(gaps) else polygon)
+    is_gap, path = np.isnan(points[:, 0] + points[:, 1]), QPainterPath()
+    if not is_gap.any():
+        path.addPolygon(as_polygon(points))
+        return path
+    # Through Qt's serial form, which costs the same however often the pen is lifted.
+    goes_on = np.append(False, ~is_gap[:-1])
+    kept = ~is_gap & (goes_on | np.append(~is_gap[1:], False))
+    elements = np.empty(np.count_nonzero(kept), dtype=_ELEMENT)
+    elements["is_line"], elements["x"], elements["y"] = goes_on[kept], points[:, 0][kept], points[:, 1][kept]
+    if len(elements):
+        data = QByteArray(len(elements).to_bytes(4, "big") + elements.tobytes() + bytes(8))
+        QDataStream(data) >> path
     return path
 
 

@@ -14,7 +14,6 @@ from PySide6.QtGui import (
     QPainter,
     QPainterPath,
     QPen,
-    QTransform,
 )
 
 from gdviz.arrays import Floats
@@ -34,7 +33,7 @@ _SHADE_STEP = 0.014
 _CASING = 1.1
 _RUN_LENGTH = 24
 _FEW_DOTS = 24
-_SHORT_PATH = 1500.0
+_SHORT_PATH = 600.0
 
 
 def _regular(corners: int, turn: float, radius: float, inner: float = 0) -> Floats:
@@ -68,6 +67,8 @@ class MarkPainter:
     def __init__(self, painter: QPainter, quick: bool, vector: bool = False, meshes: MeshPainter | None = None) -> None:
         self.painter, self.quick, self.vector, self.meshes = painter, quick, vector, meshes
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
+        self._paths: dict[int, tuple[Floats, QPainterPath]] = {}
+        """A line and its casing share one. The points are kept, so that their id stays theirs."""
         self.is_hurried = False
         """The ground changes with every frame."""
         self._labels: list[QRectF] = []
@@ -114,10 +115,10 @@ class MarkPainter:
         for mark in takewhile(lambda each: isinstance(each, Lines) and each.casing, marks):
             assert isinstance(mark, Lines)
             placed[mark] = points = clipped(figure.to_page(mark.points), reach)
-            self.lines(points, Lines(points, mark.casing, mark.width + 2 * _CASING))
+            self.lines(points, Lines(points, mark.casing, mark.width + 2 * _CASING), is_casing=True)
         return placed
 
-    def lines(self, points: Floats, mark: Lines) -> None:
+    def lines(self, points: Floats, mark: Lines, is_casing: bool = False) -> None:
         painter, pixels = self.painter, mark.width * self.pixels_per_unit
         if len(points) < 2:
             return
@@ -131,8 +132,13 @@ class MarkPainter:
             )
         elif self.vector or pixels <= 1 or len(points) < 5:
             painter.strokePath(as_path(points), make_pen(mark.colour, mark.width, mark.dash))
-        elif self.quick and (len(points) > 40 or length(points) > _SHORT_PATH):
-            self._hairlines(as_path(_without_crowding(points, 1 / self.pixels_per_unit)), mark, pixels)
+        elif self.quick and (len(points) > 24 or length(points) > _SHORT_PATH):
+            if id(points) not in self._paths:
+                self._paths[id(points)] = (
+                    points,
+                    as_path(_without_crowding(points, 1 / self.pixels_per_unit) if len(points) > 150 else points),
+                )
+            self._hairlines(self._paths[id(points)][1], mark, pixels, is_casing)
         else:
             # One wide antialiased stroke takes quadratic time on a zigzag; short runs do not.
             pen, run = make_pen(mark.colour, mark.width, mark.dash), len(points) if mark.dash else _RUN_LENGTH
@@ -144,21 +150,14 @@ class MarkPainter:
             for first in range(0, len(points) - 1, run):
                 painter.strokePath(as_path(points[first : first + run + 1]), pen)
 
-    def _hairlines(self, path: QPainterPath, mark: Lines, pixels: float) -> None:
+    def _hairlines(self, path: QPainterPath, mark: Lines, pixels: float, is_casing: bool) -> None:
         """A wide line as one-pixel lines side by side, which Qt draws many times faster."""
-        offsets, colour = _hairline_offsets(pixels), QColor(mark.colour)
-        # Translucent copies add up, to the strength of the one wide line that they stand for.
-        colour.setAlphaF(1 - (1 - colour.alphaF()) ** (pixels / len(offsets)))
-        pen = make_pen(mark.colour, 1, tuple(each * pixels for each in mark.dash))
-        pen.setColor(colour)
-        pen.setCosmetic(True)
-        base = self.painter.transform()
+        offsets, pen = _hairline_pen(mark.colour, pixels, mark.dash, is_casing)
+        painter, base, scale = self.painter, self.painter.transform(), self.pixels_per_unit
         for x, y in offsets:
-            self.painter.setTransform(
-                QTransform.fromTranslate(x / self.pixels_per_unit, y / self.pixels_per_unit) * base
-            )
-            self.painter.strokePath(path, pen)
-        self.painter.setTransform(base)
+            painter.translate(x / scale, y / scale)
+            painter.strokePath(path, pen)
+            painter.setTransform(base)
 
     def polygon(self, points: Floats, colour: str) -> None:
         if len(points) > 2:
@@ -271,14 +270,25 @@ class MarkPainter:
             paint_quads(painter, points, mark.colours, self.vector, self.is_hurried or mark.is_draft)
 
 
-def _hairline_offsets(pixels: float) -> list[Pair]:
-    """A ring as wide as the line, and its centre where the ring would leave a gap."""
+def _hairline_offsets(pixels: float, is_casing: bool) -> list[Pair]:
+    """A ring as wide as the line, and its centre where the ring would leave a gap. A casing's centre is covered."""
     if pixels <= 1.4:
         return [(0.0, 0.0)]
-    radius, count = (pixels - 1) / 2 + 0.1, max(3, round(1.6 * pixels))
+    radius, count = (pixels - 1) / 2 + 0.1, max(3, round((1.25 if is_casing else 1.6) * pixels))
     angles = np.pi / 4 + 2 * np.pi * np.arange(count) / count
     ring = [(radius * math.cos(angle), radius * math.sin(angle)) for angle in angles]
-    return [*ring, (0.0, 0.0)] if pixels > 2.5 else ring
+    return [*ring, (0.0, 0.0)] if pixels > 2.5 and not is_casing else ring
+
+
+@lru_cache(maxsize=256)
+def _hairline_pen(name: str, pixels: float, dash: tuple[float, ...], is_casing: bool) -> tuple[list[Pair], QPen]:
+    offsets, colour = _hairline_offsets(pixels, is_casing), QColor(name)
+    # Translucent copies add up, to the strength of the one wide line that they stand for.
+    colour.setAlphaF(1 - (1 - colour.alphaF()) ** (pixels / len(offsets)))
+    pen = make_pen(name, 1, tuple(each * pixels for each in dash))
+    pen.setColor(colour)
+    pen.setCosmetic(True)
+    return offsets, pen
 
 
 @lru_cache(maxsize=128)

@@ -18,7 +18,7 @@ from gdviz.arrays import Floats
 from gdviz.caching import cached_with_owner
 from gdviz.figures import curve, landscape
 from gdviz.figures.axes import linear_axes, plot_area
-from gdviz.figures.contours import contours
+from gdviz.figures.contours import contour_lines, joined
 from gdviz.figures.landscape import ASPECT, FRAMING, shown_window, units_of
 from gdviz.figures.maps.drafts import MapRequest, sharpened, telling_progress
 from gdviz.figures.maps.key import KEY_WIDTH, key_figure, painted
@@ -132,7 +132,7 @@ def _map(frame: Frame) -> list[Figure]:
     area = plot_area(box).inset(top=12 if plane.note else 0)
     window = shown_window(frame, window_of(frame.result, plane), area)
     basins, notes = _basins(frame, plane, window, area)
-    grid = grid_of(frame, plane, window, "basin contours", _CONTOUR_SIDE)
+    grid = grid_of(frame, plane, window, "basin contours", _CONTOUR_SIDE, contour_lines)
     tracks = [track for track in tracks_on(frame, plane, window) if track.is_focus]
     start = start_of(frame.result, chosen_run(frame.result))
     marks = [
@@ -151,7 +151,7 @@ def _map(frame: Frame) -> list[Figure]:
 
 @cached_with_owner(2)
 def _outlines(grid: Grid, theme: Theme) -> Lines:
-    return Lines(contours(grid).outlines, faded(theme.ink, 0.16), 0.8)
+    return Lines(joined(contour_lines(grid)), faded(theme.ink, 0.16), 0.8)
 
 
 def _strip(frame: Frame) -> list[Figure]:
