@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gdviz.analysis.conditions import held_askew, remarks, standing
 from gdviz.analysis.critical_points import rises_around, within
 from gdviz.analysis.remedies import Change, FinishedRun, Trials, calming, going_farther
 from gdviz.arrays import Floats, norms
@@ -13,7 +14,9 @@ from gdviz.optim.probing import falls_forever, rise
 from gdviz.optim.rules import GOAL
 from gdviz.optim.solvers.newton import newton
 from gdviz.optim.trace import Trace
-from gdviz.problems.problem import HasHessian, Limits
+from gdviz.problems.constraints.problem import Constrained
+from gdviz.problems.constraints.stationarity import Face, GradientMapping
+from gdviz.problems.problem import HasHessian, HasVariables, Limits
 
 _EDGES = {"gd": "2/L", "momentum": "2(1 + β)/L", "nesterov": "2(1 + β)/((1 + 2β)L)"}
 _WORDS = {
@@ -35,7 +38,10 @@ def verdict(trace: Trace) -> str:
         return "is running"
     at = f" at {rounded_point(at_a_glance(trace), 4)}" if trace.points.shape[1] else ""
     steps, name = counted(trace.steps, "step"), trace.problem.name
-    return _WORDS[trace.outcome].format(at=at, steps=steps, last=trace.steps, f=name)
+    words = _WORDS[trace.outcome].format(at=at, steps=steps, last=trace.steps, f=name)
+    if isinstance(trace.problem, Constrained):
+        words = words.replace("reaching a point of zero slope", "meeting the KKT conditions")
+    return words + standing(trace)
 
 
 def at_a_glance(trace: Trace, step: int = -1) -> Floats:
@@ -52,7 +58,11 @@ def advice(trace: Trace, limits: Limits) -> str:
     if trace.outcome is None:
         return ""
     run = FinishedRun.of(trace)
-    return _joined(_general_advice(run, limits) if run else "", trace.problem.report.remark(trace.outcome))
+    with np.errstate(all="ignore"):
+        own, askew = list(remarks(trace, limits)), held_askew(trace)
+    return _joined(
+        *own, askew or (_general_advice(run, limits) if run else ""), trace.problem.report.remark(trace.outcome)
+    )
 
 
 def _joined(*sentences: str) -> str:
@@ -127,16 +137,29 @@ def _better_elsewhere(run: FinishedRun, limits: Limits) -> str:
     return f"A local {run.outcome}: a {'lower' if sign > 0 else 'higher'} one lies at {place}."
 
 
+def _face(run: FinishedRun) -> HasVariables:
+    return run.problem.face(run.points[-1]) if isinstance(run.problem, GradientMapping) else run.problem
+
+
 def _way_out(run: FinishedRun) -> str:
-    if not (found := curvatures(run.problem, run.points[-1])):
+    if not (found := curvatures(_face(run), run.points[-1])):
         return ""
     direction, verb = (found[1][0], "falls") if run.method.sign > 0 else (found[1][-1], "rises")
     return f"A saddle: {run.problem.name} {verb} along ±{rounded_point(direction, 3)}."
 
 
+def _along_face(run: FinishedRun) -> str:
+    if not (found := curvatures(_face(run), run.points[-1])) or np.abs(found[0]).min() > 1e-6 * np.abs(found[0]).max():
+        return ""
+    flattest = rounded_point(found[1][np.abs(found[0]).argmin()], 3)
+    return f"Along the boundary, ±{flattest}, {run.problem.name} has next to no slope or curvature."
+
+
 def _surroundings(run: FinishedRun, limits: Limits) -> str:
     """Looks around the critical point itself. From where the run stopped, f is always lower towards that."""
     problem, sign, end = run.problem, run.method.sign, run.points[-1]
+    if isinstance(_face(run), Face):
+        return _along_face(run)
     distance, way = 0.01 * float(np.ptp(limits, axis=1).min()), norms(run.points[-1:] - run.points[0])
     nearby = (each(problem, end[None], np.fmax(way, distance)) for each in (examine, examine_across))
     centre = next((each.points[0] for each in nearby if each.found[0] and norms(each.points - end) <= way / 4), end)

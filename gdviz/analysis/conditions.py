@@ -39,7 +39,9 @@ def moved_start(trace: Trace) -> str:
         if isinstance(trace.problem, Relaxed) and trace.problem.kind == "barrier":
             moved = "not strictly inside the feasible set, so it was moved" if (given != start).any() else ""
         else:
-            moved = "" if (given == start).all() or problem.feasible.contains(given) else "infeasible, so it was projected"
+            moved = (
+                "" if (given == start).all() or problem.feasible.contains(given) else "infeasible, so it was projected"
+            )
     return moved and f"The start {rounded_point(given, 4)} is {moved} to {rounded_point(start, 4)}."
 
 
@@ -99,7 +101,9 @@ def held_askew(trace: Trace) -> str:
     step, gradient = last.unprojected - last.point, last.gradient
     is_undone = norms(last.move) < 0.01 * norms(step)
     is_askew = abs(step @ gradient) < (1 - 1e-6) * norms(step) * norms(gradient)
-    if not (is_undone and is_askew and trace.gradient_norms[-1] * norms(step) > 10 * norms(last.move) * norms(gradient)):
+    if not (
+        is_undone and is_askew and trace.gradient_norms[-1] * norms(step) > 10 * norms(last.move) * norms(gradient)
+    ):
         return ""
     return (
         "This rule's step is not along the gradient, and here the projection undoes it, although "

@@ -45,7 +45,9 @@ def subject(problem: Constrained, sign: int, free: Limits | None) -> tuple[Float
     is_whole = (widths > 0) & ((widths < 2 * _VAST * half) | (not wells and np.isfinite(widths).all()))
     if is_whole.any():
         # Along an axis on which the set has no end, it is shown on the scale that it has along the others.
-        half = np.where(is_whole, widths / 2, half if wells else np.fmax(np.abs(near - centre), widths[is_whole].max() / 2))
+        half = np.where(
+            is_whole, widths / 2, half if wells else np.fmax(np.abs(near - centre), widths[is_whole].max() / 2)
+        )
     middle = np.where(is_whole, extent.mean(axis=0), near)
     found = optima(mapping_of(problem, sign), _limits(middle - half, middle + half))
     best = [each.point for each in found[:1]]
@@ -66,11 +68,15 @@ def feasible_start(problem: Constrained, sign: int, limits: Limits, points: Floa
     """Of the points in order of preference, a feasible one that is well away from the goal and falls towards it."""
     feasible, spans = problem.feasible, np.ptp(limits, axis=1)
     is_inside = feasible.contains(points)
-    points = np.concatenate([points[is_inside][:4 * _MOST_PROJECTED], feasible.project(points[~is_inside][:_MOST_PROJECTED])])
+    points = np.concatenate(
+        [points[is_inside][: 4 * _MOST_PROJECTED], feasible.project(points[~is_inside][:_MOST_PROJECTED])]
+    )
     values, slopes = problem.values(points), norms(mapping_of(problem, sign).gradients(points))
     usable = np.isfinite(values + norms(problem.gradients(points)))
     if not usable.any():
-        raise InputError(f"{problem.name} has no real value at any feasible point tried. Give a start where it has one.")
+        raise InputError(
+            f"{problem.name} has no real value at any feasible point tried. Give a start where it has one."
+        )
     is_steep = slopes > 0.1 * np.quantile(slopes[usable], 0.8)
     merits = 1.0 + 2 * is_steep + 2 * ~feasible.active(points).any(axis=1)
     if len(goals):

@@ -5,12 +5,14 @@ import math
 import numpy as np
 
 from gdviz.analysis.anchors import Anchors, anchors_of
+from gdviz.analysis.constrained_framing import feasible_start, subject
 from gdviz.analysis.critical_points import MOST_VARIABLES, search
 from gdviz.analysis.wells import Wells, find_wells, scattered_around
 from gdviz.arrays import Floats, Mask, norms
 from gdviz.caching import cached_with_owner
 from gdviz.errors import InputError
 from gdviz.optim.outcomes import Outcome
+from gdviz.problems.constraints.problem import Constrained
 from gdviz.problems.problem import Framing, HasVariables, Limits
 
 _LENGTHS_SHOWN = 3.0
@@ -32,10 +34,23 @@ def _frame(problem: HasVariables, sign: int) -> Framing:
     if own := problem.defaults.framing:
         return own
     with np.errstate(all="ignore"):
+        if isinstance(problem, Constrained):
+            return _constrained_frame(problem, sign)
         anchors = anchors_of(problem)
         centre, half, goals = _subject(problem, sign, anchors)
         limits = _trimmed_to_domain(problem, _round_limits(centre, half), anchors)
         return Framing(_start(problem, sign, limits, goals), limits)
+
+
+def _constrained_frame(problem: Constrained, sign: int) -> Framing:
+    try:
+        free = _frame(problem.free, sign).limits
+    except InputError:
+        free = None
+    centre, half, goals = subject(problem, sign, free)
+    limits = _round_limits(centre, half, 0.3)
+    limits = including(limits, goals) if len(goals) else limits
+    return Framing(tuple(feasible_start(problem, sign, limits, _round_points(limits), goals).tolist()), limits)
 
 
 def including(limits: Limits, points: Floats, margin: float = 0.1) -> Limits:
@@ -119,12 +134,12 @@ def _half_widths(problem: HasVariables, point: Floats, widths: Floats, anchors: 
     return half if problem.smooth else np.maximum(half, _LENGTHS_SHOWN * anchors.shortest)
 
 
-def _round_limits(centre: Floats, half: Floats) -> Limits:
+def _round_limits(centre: Floats, half: Floats, rounding: float = 1.0) -> Limits:
     half = np.maximum(half, 1e-9 * np.abs(centre))
     half = np.where(half * _SQUARED > half.max(), half.max(), half)
     decade = 10 ** np.floor(np.log10(half))
     half = decade * _ROUND_HALVES[np.abs(np.log((half / decade)[:, None] / _ROUND_HALVES)).argmin(axis=1)]
-    centre = _rounded(np.where(np.abs(centre) < 0.15 * half, 0.0, centre), half / 3)
+    centre = _rounded(np.where(np.abs(centre) < 0.15 * rounding * half, 0.0, centre), rounding * half / 3)
     return as_limits(_rounded(centre - half, half / 10), _rounded(centre + half, half / 10))
 
 
@@ -158,13 +173,18 @@ def _trimmed_to_domain(problem: HasVariables, limits: Limits, anchors: Anchors) 
     return as_limits(_rounded(low, span / 10), _rounded(high, span / 10))
 
 
-def _start(problem: HasVariables, sign: int, limits: Limits, goals: Floats) -> tuple[float, ...]:
-    """A round point, well out from the middle, on ground that slopes to a well if there is one."""
+def _round_points(limits: Limits) -> Floats:
+    """Candidates for a start, in order of preference."""
     low, high = np.array(limits).T
     favourite = np.resize([-0.7, 0.6] if len(low) > 1 else [0.7], len(low))
     shares = [favourite * scale * side for scale in (1, 0.7, 0.45, 0.25) for side in (1, -1)]
     shares = [*shares, *np.random.default_rng(0).uniform(-0.9, 0.9, (200, len(low)))]
-    points = _rounded((low + high) / 2 + np.array(shares) * (high - low) / 2, (high - low) / 20)
+    return _rounded((low + high) / 2 + np.array(shares) * (high - low) / 2, (high - low) / 20)
+
+
+def _start(problem: HasVariables, sign: int, limits: Limits, goals: Floats) -> tuple[float, ...]:
+    """A round point, well out from the middle, on ground that slopes to a well if there is one."""
+    (low, high), points = np.array(limits).T, _round_points(limits)
     values, slopes = sign * problem.values(points), norms(problem.gradients(points) * (high - low))
     usable = np.isfinite(values) & np.isfinite(slopes)
     if not usable.any():

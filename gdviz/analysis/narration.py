@@ -129,6 +129,10 @@ class _Narrator:
             if not working.shared:
                 line = self.line(working, index)
                 yield line._replace(source=working) if line.numbers else line
+        if (led := explanation.unprojected) is not None and (explanation.move != led - explanation.point).any():
+            name = show_name(self.variables[index], self.style)
+            equation = rf"{name} \leftarrow \text{{its projection}}" if self.latex else f"{name} ← its projection"
+            yield Line(equation, "", self.number(explanation.point[index] + explanation.move[index]))
 
     def line(self, working: Working, index: int) -> Line:
         # A variable called m must not be confused with Adam's m.
@@ -200,6 +204,8 @@ def _remarks(explanation: Explanation, digits: int) -> Iterator[str]:
     yield from _treatments(explanation, digits)
     for formula, value in explanation.notes:
         yield formula if value is None else f"{formula} = {_quantity(np.asarray(value), digits)}"
+    if (led := explanation.unprojected) is not None:
+        yield _projection(explanation, led, digits)
     search, sign = solver.method.search, solver.method.sign
     if search != "none" and not trials:
         yield "A higher rate does not lead downhill here, so the line search keeps the rate as it is."
@@ -259,6 +265,17 @@ def _on_a_quadratic(explanation: Explanation, digits: int) -> Iterator[str]:
     equals = equals_sign(truediv, digits, [top], [bottom], [top / bottom])
     quotient = f"{rounded(top, digits)} / {rounded(bottom, digits)} {equals} {rounded(top / bottom, digits)}"
     yield f"The best rate is η = rᵀ{d} / {d}ᵀA{d} = {quotient}."
+
+
+def _projection(explanation: Explanation, led: Floats, digits: int) -> str:
+    step = led - explanation.point
+    free = f"The step {rounded_point(step, digits)} leads to {rounded_point(led, digits)}"
+    if (explanation.move == step).all():
+        return f"{free}, which is feasible."
+    back, end = (
+        rounded_point(each, digits) for each in (explanation.move - step, explanation.point + explanation.move)
+    )
+    return f"{free}, which is infeasible. The projection moves it by {back}, to {end}."
 
 
 def _against_bound(trial: Trial, sign: int, digits: int) -> str:

@@ -15,6 +15,7 @@ from gdviz.optim.schedules import is_factor
 from gdviz.optim.solvers.newton import newton
 from gdviz.optim.stopping import Stopping
 from gdviz.optim.trace import Trace
+from gdviz.problems.constraints.problem import constrained_of
 from gdviz.problems.problem import HasVariables, Limits, Problem, is_cheap
 
 _TRIAL_STEPS = 80
@@ -139,7 +140,8 @@ def _trial(problem: HasVariables, method: Method, start: Sequence[float], stoppi
     fall = float(values[0] - values[-1]) if len(values) else 0.0
     # Where f has no floor, running away is what a good rate does. Noise and kinks keep a run swinging at any rate.
     is_flung = outcome == Outcome.DIVERGED and fall <= 0
-    is_swinging = outcome == Outcome.OSCILLATING and problem.smooth and solver.estimator.exact
+    is_flung |= outcome == Outcome.UNDEFINED and constrained_of(problem) is not None
+    is_swinging = outcome == Outcome.OSCILLATING and (problem.smooth or solver.thresholds) and solver.estimator.exact
     tail, goal = trace.points[-3:], Outcome.MAXIMUM if method.maximize else Outcome.MINIMUM
     return _Trial(not (is_flung or is_swinging), outcome in _ARRIVED, outcome == goal, fall, tail)
 

@@ -15,6 +15,7 @@ from gdviz.optim.outcomes import Outcome
 from gdviz.optim.probing import rise
 from gdviz.optim.stopping import Stopping
 from gdviz.optim.trace import Trace
+from gdviz.problems.constraints.stationarity import unmapped
 from gdviz.problems.problem import HasVariables, Limits, is_cheap
 from gdviz.problems.settings import Values
 
@@ -37,6 +38,7 @@ class FinishedRun(NamedTuple):
     """A run on named variables that can be repeated."""
 
     problem: HasVariables
+    """As the verdict saw it: with constraints or thresholds, the gradient mapping."""
     method: Method
     stopping: Stopping
     seed: int
@@ -54,14 +56,15 @@ class FinishedRun(NamedTuple):
             return None
         solver, columns = trace.replay.solver, (trace.columns[name] for name in FinishedRun._fields[-4:])
         setup = solver.method, trace.replay.stopping, solver.seed, solver.estimator.exact
-        return FinishedRun(trace.problem, *setup, trace.outcome, trace.steps, *columns)
+        assert isinstance(solver.measure, HasVariables)
+        return FinishedRun(solver.measure, *setup, trace.outcome, trace.steps, *columns)
 
 
 class Trials:
     """Repeats a run with changes: whole where that is quick, and else in part. Callers silence NumPy's warnings."""
 
     def __init__(self, run: FinishedRun) -> None:
-        self.run, self.method, self.problem = run, run.method, run.problem.subsampled()
+        self.run, self.method, self.problem = run, run.method, unmapped(run.problem).subsampled()
         is_quick = is_cheap(self.problem) and self.method.is_elementwise
         self.steps = min(run.stopping.steps, _QUICK_STEPS if is_quick else _DEAR_STEPS)
         # What troubles a long run at its end does not show in its first steps.
@@ -81,7 +84,7 @@ class Trials:
     def _height_to_beat(self) -> float:
         if self.run.outcome in _BROKE:
             return 0.0
-        is_whole = self.problem is self.run.problem and self.run.steps <= self.steps
+        is_whole = self.problem is unmapped(self.run.problem) and self.run.steps <= self.steps
         return self._height(self.run if is_whole else self._run(Change("")))
 
     def best(self, changes: Iterable[Change], farther: float = 0.0) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from gdviz.analysis.constrained_framing import weight_for
 from gdviz.analysis.critical_points import MOST_VARIABLES, within
 from gdviz.analysis.framing import frame
 from gdviz.caching import cached_with_owner
@@ -15,6 +16,7 @@ from gdviz.optim.outcomes import Outcome
 from gdviz.optim.rules import GOAL
 from gdviz.optim.stopping import Stopping
 from gdviz.optim.trace import Trace
+from gdviz.problems.constraints.problem import CONSTRAINT, WEIGHT, Constrained
 from gdviz.problems.problem import HasVariables, Limits, Problem
 
 _SEARCH_STEPS = 200
@@ -29,10 +31,15 @@ def suggestions_for(problem: Problem, method: Method) -> dict[str, Suggestion]:
     optimizer = method.optimizer
     if not isinstance(problem, HasVariables):
         return {}
+    found: dict[str, Suggestion] = {}
+    if WEIGHT in method.table and WEIGHT.applies(method.values):
+        found[WEIGHT.name] = lambda problem, start, maximize: _weight(
+            problem, str(method.values[CONSTRAINT.name]), maximize
+        )
     if optimizer.is_built_in and optimizer.name == "sam":
-        return {"rho": _radius}
+        return found | {"rho": _radius}
     # A value that the user wrote into a rule is meant.
-    return {GOAL.name: _best_value} if any(each is GOAL for each in optimizer.settings) else {}
+    return found | {GOAL.name: _best_value} if any(each is GOAL for each in optimizer.settings) else found
 
 
 def _view(problem: HasVariables, maximize: bool) -> Limits:
@@ -40,6 +47,12 @@ def _view(problem: HasVariables, maximize: bool) -> Limits:
         return frame(problem, maximize).limits
     except InputError:
         return ()
+
+
+@cached_with_owner(4)
+def _weight(problem: Constrained, kind: str, maximize: bool) -> float:
+    with np.errstate(all="ignore"):
+        return weight_for(problem, -1 if maximize else 1, kind, view) if (view := _view(problem, maximize)) else 1.0
 
 
 def _radius(problem: HasVariables, start: tuple[float, ...], maximize: bool) -> float:

@@ -128,7 +128,7 @@ def curve_figure(frame: Frame, area: Box | None = None) -> Figure:
         starts = on_curve(frame, np.array([start.point for start in starts_of(frame.scene)]))
     tracks = tracks_on(frame, None, window)
     axes = linear_axes((symbol(problem.variables[0]), symbol(problem.name)), window, area)
-    figure = Figure(area, window, (), ground, axes, notes=layer.notes, notes_on_top=True)
+    figure = Figure(area, window, (), ground + layer.ground, axes, notes=layer.notes, notes_on_top=True)
     figure = replace(figure, ticks_inside=ticks_inside, headroom=frame.headroom)
     marks = *track_marks(tracks, units, theme, window, starts), *track_names(tracks, figure, theme, starts)
     return replace(figure, marks=(*marks, *layer.marks))

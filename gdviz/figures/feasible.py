@@ -5,7 +5,7 @@ import numpy as np
 from gdviz.analysis.conditions import ARRIVED
 from gdviz.analysis.grids import grid_over
 from gdviz.arrays import Floats, norms
-from gdviz.figures.contours import filled_above, level_lines
+from gdviz.figures.contours import level_lines, traced
 from gdviz.figures.geometry import segments
 from gdviz.figures.layer import ARROW_LENGTH, Layer, Overlay, Viewport, arrow
 from gdviz.figures.marks import Lines, Mark, Polygon
@@ -26,7 +26,11 @@ _ZERO = np.zeros(1)
 
 def _excess(feasible: FeasibleSet, values: Floats, units: Floats) -> Floats:
     """Positive where an inequality is broken or has no value."""
-    return np.asarray(np.nan_to_num(np.clip(values / units, -1e6, 1e6), nan=1.0)[..., ~feasible.pieces.is_equality].max(axis=-1, initial=-1.0))
+    return np.asarray(
+        np.nan_to_num(np.clip(values / units, -1e6, 1e6), nan=1.0)[..., ~feasible.pieces.is_equality].max(
+            axis=-1, initial=-1.0
+        )
+    )
 
 
 def _set_marks(feasible: FeasibleSet, viewport: Viewport, theme: Theme) -> tuple[Mark, ...]:
@@ -39,7 +43,7 @@ def _set_marks(feasible: FeasibleSet, viewport: Viewport, theme: Theme) -> tuple
         units = np.ma.median(np.ma.masked_invalid(changes), axis=(0, 1)).filled(0)
         excess = _excess(feasible, values, units := np.where(units > 0, units, 1.0))
         marks: list[Mark] = [
-            Polygon(filled_above(window, excess, 0.0), faded(theme.paper, 0.5)),
+            Polygon(traced(window, excess, np.array([0, np.inf]), filled=True)[0], faded(theme.paper, 0.5)),
             Lines(_hatching(window, excess), faded(theme.muted, 0.4), 0.8),
             Lines(level_lines(window, excess, _ZERO), theme.ink, 1.1 if pieces.is_equality.any() else 1.8),
         ]
@@ -111,7 +115,5 @@ def _balance(frame: Frame, viewport: Viewport) -> Layer:
     return Layer(tuple(marks), notes=(f"∇{name} + {terms} = 0, with {numbers}" if is_all else numbers,))
 
 
-OVERLAYS = [
-    Overlay(_feasible_set, applies=lambda problem: constrained_of(problem) is not None),
-    Overlay(_balance, applies=lambda problem: isinstance(problem, Constrained)),
-]
+SET = Overlay(_feasible_set, applies=lambda problem: constrained_of(problem) is not None)
+BALANCE = Overlay(_balance, applies=lambda problem: isinstance(problem, Constrained))

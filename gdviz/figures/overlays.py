@@ -7,6 +7,7 @@ from gdviz.analysis.critical_points import MOST_VARIABLES, within
 from gdviz.analysis.homework import read_homework
 from gdviz.arrays import Floats, norms
 from gdviz.errors import InputError
+from gdviz.figures import feasible
 from gdviz.figures.geometry import segments
 from gdviz.figures.layer import ARROW_LENGTH, Layer, Overlay, Viewport, arrow, has_plane, label
 from gdviz.figures.maps import swarm
@@ -149,6 +150,7 @@ def _optimum(frame: Frame, viewport: Viewport) -> Layer:
 
 
 OVERLAYS = [
+    feasible.SET,
     Overlay(_field, FIELD, has_plane),
     Overlay(_critical, CRITICAL, lambda problem: problem.layout.size <= MOST_VARIABLES),
     *table_overlays.OVERLAYS,
@@ -158,6 +160,7 @@ OVERLAYS = [
     Overlay(_hessian, HESSIAN),
     Overlay(_spectrum, None, has_plane),
     Overlay(_lens, None, has_plane),
+    feasible.BALANCE,
     Overlay(phase_layer),
 ]
 

@@ -7,25 +7,29 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.arrays import Floats
-from gdviz.figures.layer import ARROW_LENGTH, Layer, Viewport, arrow
-from gdviz.figures.marks import Lines, Mark
+from gdviz.figures.layer import ARROW_LENGTH, Layer, Viewport, arrow, label
+from gdviz.figures.marks import Arrows, Lines, Mark
 from gdviz.figures.view import Frame, Toggle
 from gdviz.notation import rounded, rounded_point
 from gdviz.optim.replay import Replay
 from gdviz.optim.solver import Explanation
+from gdviz.problems.constraints.problem import Constrained
 from gdviz.scene.results import Result
 
 ARROWS = Toggle("arrows", "Arrows of each step")
-_PHASE_NAMES = {"gradient": "gradient", "carried": "momentum", "scaled": "scaled", "step": "step"}
+_PHASE_NAMES = {"carried": "momentum"}
+_COLOURS = {"projection": "carried"}
 
 
 class Phase(NamedTuple):
     name: str
-    """Also the name of its colour in a theme."""
+    """Also the name of its colour in a theme, unless it borrows one."""
     vector: Floats
     sentence: str
     is_a_move: bool
     """Its length is a distance, to be drawn to the same scale as the other moves."""
+    after: Floats | None = None
+    """The move from whose end it sets out."""
 
 
 explanation_of: Callable[[Replay, int], Explanation] = lru_cache(maxsize=2)(Replay.explain)
@@ -64,6 +68,13 @@ def phases_of(result: Result, step: int) -> list[Phase]:
             )
         )
     end = rounded_point(run.points[step], 4)
+    if (led := explanation.unprojected) is not None and (back := run.points[step] - led).any():
+        free = led - explanation.point
+        return [
+            *phases,
+            Phase("step", free, f"The step is {rounded_point(free, 4)}, to {rounded_point(led, 4)}: infeasible.", True),
+            Phase("projection", back, f"The projection moves it by {rounded_point(back, 4)}, to {end}.", True, free),
+        ]
     return [
         *phases,
         Phase("step", explanation.move, f"The step is {rounded_point(explanation.move, 4)}, to {end}.", True),
@@ -74,7 +85,13 @@ def shown_phases(frame: Frame) -> list[Phase]:
     walked = frame.scene.display.phase
     if walked is not None:
         return phases_of(frame.result, frame.step)[: walked + 1]
-    return phases_of(frame.result, frame.step) if frame.shows(ARROWS) else []
+    if frame.shows(ARROWS):
+        return phases_of(frame.result, frame.step)
+    # A projected step cannot be understood from the path alone. At the end, the forces are shown instead.
+    if isinstance(frame.problem, Constrained) and (run := frame.result.focus) and frame.step < run.trace.steps:
+        phases = phases_of(frame.result, frame.step)
+        return phases[-2:] if phases and phases[-1].after is not None else []
+    return []
 
 
 def phase_layer(frame: Frame, viewport: Viewport) -> Layer:
@@ -92,9 +109,12 @@ def phase_layer(frame: Frame, viewport: Viewport) -> Layer:
         if 1e-300 < longest < ARROW_LENGTH / 2 or 4 * ARROW_LENGTH < longest < np.inf
         else 1.0
     )
+    is_projected = any(phase.after is not None for phase in phases)
+    # Only at their true size do the two arrows end on the boundary.
+    zoom = 1.0 if is_projected and ARROW_LENGTH / 4 < longest < 8 * ARROW_LENGTH else zoom
     marks: list[Mark] = []
     for phase, vector in zip(phases, vectors, strict=True):
-        colour, name = getattr(theme, phase.name), _PHASE_NAMES[phase.name]
+        colour, name = getattr(theme, _COLOURS.get(phase.name, phase.name)), _PHASE_NAMES.get(phase.name, phase.name)
         vector = (
             zoom * vector
             if phase.is_a_move
@@ -102,12 +122,18 @@ def phase_layer(frame: Frame, viewport: Viewport) -> Layer:
         )
         if phase.name == "gradient":
             marks.append(Lines(tail + vector * np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]), colour, 1.2, (3, 3)))
-        marks += arrow(
-            viewport,
-            tail,
-            vector,
-            f"{name} × {rounded(zoom)}" if phase.is_a_move and zoom != 1 else name,
-            colour,
-            theme,
-        )
+        if is_projected and phase.name in ("step", "projection"):
+            name = f"{name} {rounded_point(phase.vector, 3)}"
+        name = f"{name} × {rounded(zoom)}" if phase.is_a_move and zoom != 1 else name
+        if phase.after is None:
+            marks += arrow(viewport, tail, vector, name, colour, theme)
+        else:
+            # It points back at the path, so its words go on the far side, where the run has not been.
+            turn = tail + zoom * viewport.plane.basis @ phase.after
+            aside = np.array([-vector[1], vector[0]]) * viewport.units
+            aside = aside if aside @ (turn - tail) > 0 else -aside
+            marks += [
+                Arrows(turn[None], (turn + vector)[None], colour, 2.4),
+                label(turn + vector, name, colour, theme, aside),
+            ]
     return Layer(tuple(marks), notes=(phases[-1].sentence,) if frame.scene.display.phase is not None else ())

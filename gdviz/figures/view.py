@@ -9,6 +9,7 @@ from gdviz.figures.marks import Box, Entry, Figure, Pair
 from gdviz.figures.theme import Pen, Theme
 from gdviz.options import Span
 from gdviz.problems.problem import HasVariables, Problem
+from gdviz.scene.edits import focus_of
 from gdviz.scene.results import Result, RunResult
 from gdviz.scene.scene import Scene
 
@@ -125,11 +126,13 @@ class Frame:
 
     @property
     def problem(self) -> Problem:
-        return self.result.problem
+        """What the run in focus descends, which may have a penalty or a barrier added."""
+        traces = self.result.traces
+        return traces[focus_of(self.scene)].problem if traces else self.result.problem
 
     def problem_as(self, capability: Callable[..., Capability]) -> Capability:
         """For a view that applies only where the problem has the capability."""
-        return cast(Capability, self.result.problem)
+        return cast(Capability, self.problem)
 
     @property
     def variables(self) -> tuple[str, ...]:

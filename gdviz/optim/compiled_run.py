@@ -10,9 +10,20 @@ from gdviz.arrays import Floats, norms
 from gdviz.formula.calculus import Calculus
 from gdviz.formula.compiling import Program, Statement
 from gdviz.optim.kernel import function_source, is_compiled, machine_code, spelled
-from gdviz.optim.kernel_step import MOST_STATEMENTS, Step, callee, calls_library, constants_of, numbered, whole_step
+from gdviz.optim.kernel_step import (
+    MOST_STATEMENTS,
+    Step,
+    callee,
+    calls_library,
+    constants_of,
+    form_of,
+    has_whole_step,
+    numbered,
+    whole_step,
+)
 from gdviz.optim.solver import Solver
 from gdviz.optim.stopping import RUNNING, Stopping
+from gdviz.problems.constraints.stationarity import GradientMapping
 from gdviz.problems.formula import Symbolic
 from gdviz.problems.state import Measurements, State
 
@@ -41,6 +52,7 @@ def _source(step: Step) -> str:
     names = numbered([*held, "t", *step.draws], "v")
     program = Program(names)
     value, status, *gradient = (program.add(tree) for tree in (step.value, step.status, *step.gradient))
+    residuals = [program.add(tree) for tree in step.residuals]
     state = [program.add(tree) for tree in step.next_state]
     statements, library = program.statements, any(map(calls_library, program.statements))
     # Python has its own hypot, which rounds differently from the C library's.
@@ -61,7 +73,7 @@ def _source(step: Step) -> str:
         *(f"numbers[{size}*(count + row) + {i}] = {each}" for i, each in enumerate(gradient)),
         f"numbers[{2 * size}*count + row] = {value}",
         f"numbers[{2 * size + 1}*count + row] = {state[-1]}",
-        f"numbers[{2 * size + 2}*count + row] = sqrt({' + '.join(f'{each}*{each}' for each in gradient)})",
+        f"numbers[{2 * size + 2}*count + row] = sqrt({' + '.join(f'{each}*{each}' for each in residuals)})",
         f"{', '.join(f'v{i}' for i in range(2 + len(state)))} = {', '.join([names['t'], status, *state])}",
         f"if v1 != {RUNNING}: break",
     ]
@@ -103,7 +115,9 @@ class CompiledRun:
 
     def __init__(self, problem: Symbolic, solver: Solver, stopping: Stopping) -> None:
         self._problem, self._solver, self._stopping = problem, solver, stopping
-        self._step = whole_step(problem.calculus, solver.method.recipe, stopping.test, not solver.estimator.exact)
+        self._step = whole_step(
+            problem.calculus, solver.method.recipe, stopping.test, not solver.estimator.exact, form_of(problem)
+        )
         self._source = _source(self._step)
         constants = constants_of(problem, solver.method, stopping)
         self._constants = [constants[name] for name in self._step.constants]
@@ -135,7 +149,8 @@ class CompiledRun:
             # The Python loop records these with NumPy's functions.
             values = problem.values(points)
             gradients = problem.gradients(points) if self._step.draws else gradients
-            gradient_norms = norms(gradients)
+            measure = self._solver.measure
+            gradient_norms = norms(measure.of(points, gradients) if isinstance(measure, GradientMapping) else gradients)
         last = State(int(done), tuple(held[:size]), tuple(held[size : 2 * size]), tuple(held[2 * size :]), held[-1])
         last = last._replace(calls=self._solver.method.recipe.calls)
         return StepBlock(Measurements(points, values, gradients, gradient_norms), rates, last, int(status))
@@ -143,6 +158,6 @@ class CompiledRun:
 
 def compiled_run(solver: Solver, stopping: Stopping) -> CompiledRun | None:
     problem = solver.problem
-    if stopping.steps < SHORT_RUN or not (isinstance(problem, Symbolic) and solver.method.is_elementwise):
+    if stopping.steps < SHORT_RUN or not has_whole_step(problem, solver.method):
         return None
     return CompiledRun(problem, solver, stopping)

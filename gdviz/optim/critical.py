@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.arrays import Floats, Ints, Mask, norms, unit_diagonal
+from gdviz.problems.constraints.stationarity import GradientMapping
 from gdviz.problems.problem import HasVariables
 
 _NEWTON_STEPS = 8
@@ -99,6 +100,12 @@ def clustered(points: Floats, cell: float) -> tuple[Ints, Ints]:
 
 def examine(problem: HasVariables, points: Floats, lengths: Floats) -> Nearby:
     """Where many points crowd around one regular critical point, it is examined once."""
+    if isinstance(problem, GradientMapping):
+        nearby = Nearby(points.copy(), *np.zeros((4, len(points)), dtype=bool))
+        for face, which in problem.faces(points, lengths):
+            for whole, part in zip(nearby, examine(face, points[which], lengths[which]), strict=True):
+                whole[which] = part
+        return nearby
     cell = _CROWD * float(np.median(lengths[:: 1 + len(lengths) // _MANY])) if len(points) >= _MANY else 0.0
     if not 0 < cell < math.inf:
         return _examined(problem, points, lengths)

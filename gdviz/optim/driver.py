@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gdviz.arrays import Floats
+from gdviz.arrays import Floats, norms
 from gdviz.optim.compiled_run import StepBlock, compiled_run
 from gdviz.optim.outcomes import OUTCOMES, TAIL, Endings, Outcome, judge
 from gdviz.optim.solver import Solver
 from gdviz.optim.stopping import RUNNING, Stopping, keep_noisy_runs, statuses
+from gdviz.problems.constraints.stationarity import GradientMapping
 from gdviz.problems.problem import Monitor, is_cheap
 from gdviz.problems.state import Measurements, State
 
@@ -56,7 +57,7 @@ def drive(solver: Solver, stopping: Stopping) -> Iterator[StepChunk]:
                 outcome = _verdict(solver, stopping, tail, status, rows.gradient_norms[-1:])
                 break
         yield StepChunk(rows, rates, state)
-    yield StepChunk(rows, rates, state, outcome, monitor.findings(state, rows))
+    yield StepChunk(rows, rates, state, outcome, {**monitor.findings(state, rows), **solver.findings(state)})
 
 
 def _stepped(
@@ -69,7 +70,11 @@ def _stepped(
     calls = {} if solver.method.is_elementwise else {"calls": np.array(states.column("calls"), float)}
     costs = solver.estimator.costs(states, solver.method.recipe.demand)
     rows = rows._replace(extras={**rows.extras, **costs, **calls})
-    status = _statuses(stopping, rows, rates, tail, solver)
+    tested = rows
+    if isinstance(solver.measure, GradientMapping):
+        rows = rows._replace(gradient_norms=norms(residuals := solver.measure.of(rows.points, rows.gradients)))
+        tested = rows._replace(gradients=residuals)
+    status = _statuses(stopping, tested, rates, tail, solver)
     if not len(stops := np.flatnonzero(status)):
         return StepBlock(rows, rates, states[-1], RUNNING)
     last = stops[0]
@@ -98,4 +103,4 @@ def _verdict(solver: Solver, stopping: Stopping, tail: Floats, status: int, grad
     start, is_noisy = solver.problem.layout.join(solver.start), not solver.estimator.exact
     endings = Endings(start[None], tail[-1:], np.array([status]), gradient_norm, lambda _: tail[None], is_noisy)
     endings = endings._replace(decay=solver.method.decay)
-    return OUTCOMES[int(judge(solver.problem, stopping, solver.method.sign, endings)[0])]
+    return OUTCOMES[int(judge(solver.measure, stopping, solver.method.sign, endings)[0])]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import TypeGuard
 
 import numpy as np
 
@@ -14,8 +15,11 @@ from gdviz.optim.method import Method
 from gdviz.optim.recipe import Recipe
 from gdviz.optim.stopping import Stopping, StopTest, status_tree
 from gdviz.optim.unrolling import unroll
+from gdviz.problems.constraints.problem import Constrained
+from gdviz.problems.constraints.shapes import ClosedForm
 from gdviz.problems.formula import Symbolic, noise_draws
 from gdviz.problems.layout import Layout
+from gdviz.problems.problem import Problem
 
 MOST_STATEMENTS = 600
 """Compiling cannot be interrupted, and a longer step would take many seconds."""
@@ -44,6 +48,8 @@ class Step:
     constants: list[str]
     next_state: list[Node]
     gradient: list[Node]
+    residuals: list[Node]
+    """The gradient mapping."""
     value: Node
     status: Node
 
@@ -53,14 +59,26 @@ class Step:
         return np.hstack([noise_draws(seed, first - lag, count, size) for lag in range(len(self.draws) // size)])
 
 
+def has_whole_step(problem: Problem, method: Method) -> TypeGuard[Symbolic]:
+    """Trees can say all of it: the method is only equations, and any projection has a closed form."""
+    is_closed = not isinstance(problem, Constrained) or problem.feasible.form is not None
+    return isinstance(problem, Symbolic) and method.is_elementwise and is_closed
+
+
+def form_of(problem: Problem) -> ClosedForm | None:
+    return problem.feasible.form if isinstance(problem, Constrained) else None
+
+
 def constants_of(problem: Symbolic, method: Method, stopping: Stopping) -> dict[str, float]:
     own = dict(zip(method.recipe.parameters, method.constants, strict=True))
     sliders = {f"#slider {name}": value for name, value in problem.sliders.items()}
+    if isinstance(problem, Constrained) and (form := problem.feasible.form):
+        own |= [*zip(form.constants, problem.feasible.constants, strict=True), ("#sign", method.sign)]
     return own | sliders | {"noise": float(method.values["noise"]), "#tol": float(stopping.tol)}
 
 
 @lru_cache(maxsize=64)
-def whole_step(calculus: Calculus, recipe: Recipe, test: StopTest, noisy: bool) -> Step:
+def whole_step(calculus: Calculus, recipe: Recipe, test: StopTest, noisy: bool, form: ClosedForm | None = None) -> Step:
     formula, size = calculus.formula, len(calculus.formula.variables)
     rule, stop = unroll(recipe, Layout(((),) * size)), status_tree(test, size, noisy or recipe.is_selective)
     sliders = {name: named(f"#slider {name}") for name in formula.sliders}
@@ -85,16 +103,28 @@ def whole_step(calculus: Calculus, recipe: Recipe, test: StopTest, noisy: bool) 
         answers |= zip(request.answers, found, strict=True)
     moved = answered([*rule.next_x, *rule.next_slots])
     next_x, next_slots = moved[:size], moved[size:]
+    next_x = form.projected(next_x) if form else next_x
     value, *gradient = at(next_x)
-    tested = dict(zip([*stop.x, *stop.before, *stop.g], [*next_x, *map(named, rule.x), *gradient], strict=True))
+    residuals = gradient
+    if form:
+        sign = named("#sign")
+        residuals = [call("*", sign, each) for each in form.residuals(next_x, [call("*", sign, g) for g in gradient])]
+    tested = dict(zip([*stop.x, *stop.before, *stop.g], [*next_x, *map(named, rule.x), *residuals], strict=True))
     tested |= {"f": value, "tol": named("#tol"), "rate": next_slots[-1]}
     tested["is_stochastic"] = ONE if recipe.is_selective else named("noise")
     return Step(
         [*rule.x, *rule.g, *rule.slots],
         draws,
-        [*recipe.parameters, *(each.name for each in sliders.values()), "noise", "#tol"],
+        [
+            *recipe.parameters,
+            *(each.name for each in sliders.values()),
+            "noise",
+            "#tol",
+            *(["#sign", *form.constants] if form else []),
+        ],
         [*next_x, *estimated(gradient, draws[:size]), *next_slots],
         gradient,
+        residuals,
         value,
         substitute(stop.tree, tested),
     )

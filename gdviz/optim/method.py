@@ -16,6 +16,10 @@ from gdviz.optim.rules import Rule
 from gdviz.optim.schedules import SCHEDULE, check_rates, find_schedule, is_factor
 from gdviz.optim.solver import Solver
 from gdviz.optim.solvers.equations import RuleSolver
+from gdviz.optim.solvers.projected import ProjectedSolver
+from gdviz.problems.constraints.l1 import HasL1
+from gdviz.problems.constraints.problem import CONSTRAINT, Constrained, constrained_of, descended
+from gdviz.problems.constraints.stationarity import mapping_of
 from gdviz.problems.problem import HasVariables, Problem
 from gdviz.problems.settings import Setting, Value, Values, spell
 
@@ -42,7 +46,20 @@ class Method:
         return hash(self._key)
 
     def solver(self, problem: Problem, start: Sequence[float], seed: int) -> Solver:
-        return (self.optimizer.solver or RuleSolver)(problem, self, start, seed)
+        problem = self.descended(problem)
+        rule_solver = ProjectedSolver if isinstance(problem, Constrained) else RuleSolver
+        return (self.optimizer.solver or rule_solver)(problem, self, start, seed)
+
+    def descended(self, problem: Problem) -> Problem:
+        """The problem itself, or what a penalty or a barrier makes of it."""
+        return descended(problem, self.values, self.sign)
+
+    def measure(self, problem: Problem) -> Problem:
+        """That whose gradient is zero where a run has arrived: with constraints or L1 terms, the gradient mapping."""
+        problem, solver = self.descended(problem), self.optimizer.solver
+        if solver and solver.thresholds and isinstance(problem, HasL1) and problem.l1(self.sign).weights.any():
+            return mapping_of(problem, self.sign, True)
+        return mapping_of(problem, self.sign) if isinstance(problem, Constrained) else problem
 
     @cached_property
     def recipe(self) -> Recipe:
@@ -155,7 +172,9 @@ def settings_table(rule: Optimizer, schedule: Rule | None, problem: Problem, ste
         return *rule.settings, *rule.treatments, *problem.settings
     own = [each for each in (schedule.settings if schedule else ()) if each.name != "lr"]
     own = [replace(each, default=float(max(steps, 1))) if each.scale == "steps" else each for each in own]
-    search = [replace(_SEARCH, default=rule.search)] if isinstance(problem, HasVariables) else []
+    # A full step can cross a wall, and is then no longer downhill.
+    usual = "armijo" if rule.direction and rule.search == "none" and constrained_of(problem) else rule.search
+    search = [replace(_SEARCH, default=usual)] if isinstance(problem, HasVariables) else []
     table = (*rule.settings, SCHEDULE, *own, *search, *rule.treatments, *problem.settings)
     names = [each.name for each in table]
     if twice := next((name for name in names if names.count(name) > 1), None):
@@ -191,4 +210,18 @@ def make_method(
             raise InputError(f"{each.name} needs {each.only_with[0]}={' or '.join(each.only_with[1])}.")
     if schedule and values["schedule"] not in SCHEDULE.words:
         check_rates(schedule, float(values["lr"]), steps)
+    _check_constraint(rule, problem, values)
     return Method(rule, schedule, table, values, maximize)
+
+
+def _check_constraint(rule: Optimizer, problem: Problem, values: Values) -> None:
+    if not (constrained := constrained_of(problem)):
+        return
+    kind = values.get(CONSTRAINT.name, CONSTRAINT.default)
+    if kind == "project" and rule.solver and not rule.solver.projects:
+        raise InputError(
+            f"{rule.name} chooses its steps as if there were no constraints, so projecting them would miss the optimum. "
+            "Add constraint=penalty or constraint=barrier."
+        )
+    if kind == "barrier" and (equalities := [each for each in constrained.feasible.constraints if each.is_equality]):
+        raise InputError(f"A barrier needs room inside, and {equalities[0].text} leaves none. Use constraint=penalty.")

@@ -12,9 +12,10 @@ import numpy as np
 
 from gdviz.arrays import Floats, Ints, Mask, norms
 from gdviz.optim.critical import Nearby, examine, examine_across, newton_steps
-from gdviz.optim.probing import falls_forever, on_kink, on_plateau, rise
+from gdviz.optim.probing import falls_forever, headings, on_kink, on_plateau, rise
 from gdviz.optim.stopping import BROKEN, FARTHEST, MET, RUNNING, Stopping
 from gdviz.optim.tails import TAIL, Tails
+from gdviz.problems.constraints.stationarity import GradientMapping
 from gdviz.problems.problem import HasVariables, Problem
 
 __all__ = ["OUTCOMES", "TAIL", "Endings", "Outcome", "falls_forever", "judge", "kinds"]
@@ -154,6 +155,11 @@ def _unfinished(tails: Tails, noisy: Mask) -> Ints:
 def _at_rest(problem: HasVariables, sign: int, starts: Floats, ends: Floats, share: Floats | float) -> Ints:
     """A run has arrived only if a true critical point is close, compared with the way it came. Else it stalled."""
     lengths, shares = norms(ends - starts), np.broadcast_to(share, len(ends))
+    if isinstance(problem, GradientMapping):
+        codes = np.empty(len(ends), dtype=int)
+        for face, which in problem.faces(ends, lengths):
+            codes[which] = _at_rest(face, sign, starts[which], ends[which], shares[which])
+        return _within_walls(problem, ends, lengths, codes)
     nearby = examine(problem, ends, lengths)
     arrived = _is_close(problem, starts, ends, nearby, shares)
     codes = np.where(arrived, kinds(nearby), Outcome.STALLED.code)
@@ -175,6 +181,20 @@ def _flung_onto_slope(problem: HasVariables, sign: int, starts: Floats, ends: Fl
     """Far up a valley the walls are so steep that its slope is lost in the Hessian's rounding."""
     is_flung = (sign * rise(problem, starts, ends) > 0) & (norms(ends - starts) > norms(starts))
     return np.asarray(is_flung & (norms(problem.gradients(ends)) > 1e-4 * norms(problem.gradients(starts))))
+
+
+def _within_walls(problem: GradientMapping, ends: Floats, lengths: Floats, codes: Ints) -> Ints:
+    """A constraint that is active and does not push may yet bar every way down, as x, y ≥ 0 do at the saddle of xy."""
+    wrong = Outcome.MAXIMUM if problem.sign > 0 else Outcome.MINIMUM
+    if not (feasible := problem.feasible):
+        return codes
+    for row in np.flatnonzero((codes == Outcome.SADDLE.code) | (codes == wrong.code)):
+        end, distance = ends[row], 1e-3 * (lengths[row] or norms(ends[row]) or 1.0)
+        if (feasible.active(end) & (problem.pushes(end) == 0) & ~feasible.pieces.is_equality).any():
+            around = feasible.project(end + distance * headings(len(end), 8))
+            if (problem.sign * rise(problem.problem, end, around) >= 0).all():
+                codes[row] = Outcome.STATIONARY.code
+    return codes
 
 
 def _is_close(problem: HasVariables, starts: Floats, ends: Floats, nearby: Nearby, shares: Floats) -> Mask:

@@ -5,13 +5,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from gdviz.arrays import Floats
 from gdviz.formula.tree import Node
 from gdviz.optim.searches import Trial
+from gdviz.problems.constraints.problem import Relaxed
+from gdviz.problems.constraints.stationarity import GradientMapping
 from gdviz.problems.layout import Leaves
 from gdviz.problems.problem import HasHessian, Problem
 from gdviz.problems.state import State, States
@@ -48,6 +50,8 @@ class Explanation:
     """The part of the move that comes from earlier gradients, if the solver remembers any."""
     rates: Floats | None = None
     """Each coordinate's effective rate, if the solver scales them apart."""
+    unprojected: Floats | None = None
+    """Where the step led before it was projected, if the run keeps to constraints."""
 
     @property
     def step(self) -> int:
@@ -66,6 +70,8 @@ class Oracle:
         self._problem, self._sign, self._estimate = solver.problem, solver.method.sign, solver.estimator.estimate
         self._step, self._memory = before.step + 1 if before else 0, before.memory if before else None
         self._calls, self._clip, self._decay = 0, solver.method.clip, solver.method.decay
+        self.curving = self._problem
+        """Whose Hessians are given."""
         self.notes: list[Note] = []
         """For the inspector, on how the step came about."""
 
@@ -83,9 +89,9 @@ class Oracle:
         return self._decayed(self._sign * self._problem.layout.join(self._problem.gradient(leaves)), leaves)
 
     def hessian(self, point: Floats) -> Floats:
-        assert isinstance(self._problem, HasHessian)
+        assert isinstance(self.curving, HasHessian)
         self._calls += 1
-        hessian: Floats = self._sign * self._problem.hessians(point[None])[0]
+        hessian: Floats = self._sign * self.curving.hessians(point[None])[0]
         return hessian + self._decay * np.eye(len(point)) if self._decay else hessian
 
     def estimate_in(self, state: State) -> Floats:
@@ -111,10 +117,16 @@ class Oracle:
 class Solver(ABC):
     """A method, set up on a problem. It holds no state of the run, so any thread may replay any step."""
 
+    projects: ClassVar[bool] = False
+    """It can keep to constraints."""
+    thresholds: ClassVar[bool] = False
+    """It takes L1 terms exactly."""
+
     def __init__(self, problem: Problem, method: "Method", start: Sequence[float], seed: int) -> None:
         self.problem, self.method, self.seed = problem, method, seed
         self.estimator = problem.estimator(method.values, seed)
-        self.start = problem.start(start, seed)
+        self.given, self.start = start, problem.start(start, seed)
+        self.measure = method.measure(problem)
 
     @abstractmethod
     def init(self, oracle: Oracle, x: Leaves) -> State: ...
@@ -128,6 +140,12 @@ class Solver(ABC):
         with np.errstate(all="ignore"):
             move = join(self.step(oracle, before).x) - join(before.x)
         return Explanation(self, before, join(before.x), move, oracle.notes)
+
+    def findings(self, last: State) -> Mapping[str, Any]:
+        """For a report, on how the run's end stands to the constraints."""
+        judged = self.problem if isinstance(self.problem, Relaxed) else self.measure
+        with np.errstate(all="ignore"):
+            return judged.findings(judged.layout.join(last.x)) if isinstance(judged, GradientMapping | Relaxed) else {}
 
     def first(self) -> State:
         return self.init(Oracle(self, None), self.start)

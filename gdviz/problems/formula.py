@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gdviz.arrays import Floats, Mask
-from gdviz.errors import InputError
+from gdviz.caching import cached_with_owner
 from gdviz.formula.calculus import Calculus, calculus_of
 from gdviz.formula.compiling import Function
 from gdviz.formula.derivatives import degree
@@ -16,6 +16,7 @@ from gdviz.formula.reading import Formula
 from gdviz.formula.tree import nodes
 from gdviz.formula.typesetting import function_text
 from gdviz.notation import rounded_point
+from gdviz.problems.constraints.l1 import L1, HasL1, find_l1
 from gdviz.problems.layout import Layout, Leaves
 from gdviz.problems.problem import Estimator, HasVariables, Report
 from gdviz.problems.settings import Setting, Values
@@ -47,22 +48,25 @@ def _spectrum(hessian: Floats) -> dict[str, Any]:
     return facts
 
 
-class FormulaProblem(Symbolic):
-    settings = (
+class FormulaProblem(Symbolic, HasL1):
+    settings: tuple[Setting, ...] = (
         Setting("noise", 0.0, "Standard deviation of seeded Gaussian noise on the gradient", low=0, is_minor=True),
     )
 
-    def __init__(self, text: str, sliders: Mapping[str, float] | None = None) -> None:
-        self.calculus = calculus_of(text)
+    def __init__(self, text: str, sliders: Mapping[str, float] | None = None, calculus: Calculus | None = None) -> None:
+        """A `calculus` is that of a formula made from the text's."""
+        self.calculus = calculus or calculus_of(text)
         self.formula = self.calculus.formula
-        if self.formula.constraints:
-            raise InputError("gdviz reads these constraints, but cannot yet keep a run within them.")
         self.sliders = {name: float((sliders or {}).get(name, 1)) for name in self.formula.sliders}
         self.name, self.title, self.variables = self.formula.name, text, self.formula.variables
         self.layout, self.cost = Layout(((),) * len(self.variables)), len(list(nodes(self.formula.computed)))
         self.smooth = not any(node.op in KINKED for node in nodes(self.formula.computed))
         self._value = self.calculus.value.for_floats(*self.sliders.values())
         self._gradient = self.calculus.gradient.for_floats(*self.sliders.values())
+
+    @cached_with_owner(2)
+    def l1(self, sign: int) -> L1:
+        return find_l1(self.formula.computed, self.variables, self.sliders, sign)
 
     def _over(self, function: Function, points: Floats, *more: Any) -> Any:
         return function.for_arrays(*self.sliders.values())([points[..., i] for i in range(points.shape[-1])], *more)

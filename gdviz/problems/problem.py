@@ -179,7 +179,11 @@ class HasVariables(HasHessian):
     def gradients(self, points: Floats) -> Floats: ...
 
     def start(self, given: Sequence[float], seed: int) -> Leaves:
-        return self.layout.split(np.array(given, dtype=float))
+        return self.layout.split(self.placed(np.array(given, dtype=float)))
+
+    def placed(self, points: Floats) -> Floats:
+        """Where runs begin that are given these starts."""
+        return points
 
     def value(self, leaves: Leaves) -> float:
         return float(self.values(self.layout.join(leaves)))

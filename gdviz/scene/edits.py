@@ -16,6 +16,7 @@ from gdviz.optim.catalogue import built_in, find_optimizer, own_rule
 from gdviz.optim.method import parse_spec
 from gdviz.optim.schedules import SCHEDULE, find_schedule
 from gdviz.optim.stopping import DEFAULT_TOLERANCE, StopTest
+from gdviz.problems.constraints.problem import CONSTRAINT, WEIGHT
 from gdviz.problems.problem import HasVariables, Problem
 from gdviz.problems.settings import Value, Values, checked_values, settings_of
 from gdviz.scene.scene import MAX_RUNS, AnySource, Run, Scene, with_display
@@ -171,6 +172,9 @@ def with_formula(scene: Scene, text: str) -> Scene:
     before, source = read_formula(old.text), FormulaSource(text, sliders)
     if _meaning(formula) == _meaning(before):
         return replace(scene, source=source)
+    if not formula.constraints:
+        runs = (replace(run, settings=_without(run.settings, {CONSTRAINT.name, WEIGHT.name})) for run in scene.runs)
+        scene = replace(scene, runs=tuple(runs)) if before.constraints else scene
     return with_source(scene, source, len(formula.variables) == len(before.variables))
 
 

@@ -20,6 +20,7 @@ from gdviz.optim.replay import Replay
 from gdviz.optim.solver import Solver
 from gdviz.optim.stopping import FARTHEST, Stopping
 from gdviz.optim.trace import Trace
+from gdviz.problems.constraints.problem import constrained_of
 from gdviz.problems.formula import Symbolic
 from gdviz.problems.problem import HasVariables, Limits, Problem
 from gdviz.problems.settings import check_fields
@@ -197,7 +198,7 @@ def checked_start(problem: Problem, start: Point) -> Point:
         raise InputError(f"There {_has(problem)}, but the start has {counted(len(start), 'number')}.")
     if not math.hypot(*start) < FARTHEST / 10:
         raise InputError("The start must be finite, and within 1e99 of the origin.")
-    leaves = problem.layout.split(np.array(start, dtype=float))
+    leaves = problem.start(start, 0)
     with np.errstate(all="ignore"):
         if not math.isfinite(problem.value(leaves)):
             raise InputError(f"{problem.name} is not defined at the start, {rounded_point(start)}.")
@@ -221,6 +222,9 @@ def _with_suggestions(scene: Scene, problem: Problem, run: Run, start: Point) ->
 
 def _with_rate(scene: Scene, problem: Problem, run: Run, start: Point) -> tuple[Run, Method]:
     method = method_of(scene, problem, run)
+    if constrained_of(problem):
+        problem = method.descended(problem)
+        start = problem.start(start, scene.seed)
     settings = {name: method.values[name] for name in run.settings}
     if "lr" in settings and not method.optimizer.uses_rate:
         raise InputError(f"No equation of the rule {method.optimizer.name} uses lr, so it has no learning rate to set.")

@@ -12,6 +12,7 @@ from gdviz.errors import InputError
 from gdviz.files import Progress as Progress
 from gdviz.files import unwatched as unwatched
 from gdviz.formula.reading import read_formula
+from gdviz.problems.constraints.problem import formula_problem
 from gdviz.problems.formula import FormulaProblem
 from gdviz.problems.problem import Problem
 from gdviz.problems.settings import Setting, Values, check_fields, checked_values, settings_of
@@ -100,4 +101,4 @@ class FormulaSource(Source, frozen=True, tag="formula"):
 
 @lru_cache(maxsize=8)
 def _formula_problem(text: str, sliders: tuple[tuple[str, float], ...]) -> FormulaProblem:
-    return FormulaProblem(text, dict(sliders))
+    return formula_problem(text, dict(sliders))

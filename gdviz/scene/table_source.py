@@ -17,6 +17,7 @@ from msgspec.structs import replace
 from gdviz.errors import InputError, unknown
 from gdviz.formula.reading import check_length
 from gdviz.optim.method import parse_spec
+from gdviz.problems.regression.lasso import with_l1
 from gdviz.problems.regression.model import KINDS, Model
 from gdviz.problems.regression.problem import Regression, regression
 from gdviz.problems.regression.samples import SHAPES
@@ -54,7 +55,7 @@ class TableSource(Source, frozen=True, tag="table"):
     def problem(self, progress: Progress) -> Regression:
         model = None if self.model is None else read_model(self.model)
         data = self._edited(self.dataset(progress))
-        return regression(data, model or Model("logistic" if data.labels else "linear"), self.standardize)
+        return with_l1(regression(data, model or Model("logistic" if data.labels else "linear"), self.standardize))
 
     @cached(LRUCache(2), lambda source, _: (source.data, source.target, source.features), Lock())
     def dataset(self, progress: Progress) -> Dataset:

@@ -18,6 +18,7 @@ from gdviz.errors import InputError
 from gdviz.notation import rounded_point
 from gdviz.optim.critical import clustered, examine
 from gdviz.optim.outcomes import Outcome
+from gdviz.problems.constraints.stationarity import unmapped
 from gdviz.problems.plane import Plane
 from gdviz.problems.problem import HasVariables, Limits
 
@@ -136,7 +137,7 @@ def map_basins(
 def _catalogue(problem: HasVariables, goal: Outcome) -> list[CriticalPoint]:
     """The minima around the problem's own range, in an order that a slider seldom changes."""
     try:
-        limits = frame(problem).limits
+        limits = frame(unmapped(problem)).limits
     except InputError:
         return []
     diagonal = float(norms(np.ptp(limits, axis=1)))
@@ -155,8 +156,9 @@ def _is_flat(problem: HasVariables, critical: CriticalPoint, goal: Outcome, diag
 
 
 def _divided(ensemble: Ensemble, runs: Ends, diagonal: float) -> Division:
-    assert isinstance(ensemble.problem, HasVariables)
-    problem, goal = ensemble.problem, Outcome.MAXIMUM if ensemble.method.maximize else Outcome.MINIMUM
+    problem = ensemble.method.measure(ensemble.problem)
+    assert isinstance(problem, HasVariables)
+    goal = Outcome.MAXIMUM if ensemble.method.maximize else Outcome.MINIMUM
     labels = np.full(len(runs.codes), NOWHERE)
     arrived = np.flatnonzero(runs.are(goal))
     points, labels[arrived] = _regular(problem, runs.points.take(arrived, axis=0), diagonal)

@@ -8,12 +8,13 @@ import numpy as np
 
 from gdviz.arrays import Floats, Ints, Mask
 from gdviz.optim.kernel import BLOCK, block_kernel, block_source, is_compiled
-from gdviz.optim.kernel_step import MOST_STATEMENTS, constants_of, split_step, whole_step
+from gdviz.optim.kernel_step import MOST_STATEMENTS, constants_of, form_of, split_step, whole_step
 from gdviz.optim.method import Method
 from gdviz.optim.optimizer import WEIGHT_DECAY
 from gdviz.optim.recipe import NO_RECIPE
 from gdviz.optim.stopping import RUNNING, Stopping, keep_noisy_runs, statuses
 from gdviz.optim.unrolling import compiled
+from gdviz.problems.constraints.stationarity import GradientMapping
 from gdviz.problems.formula import Symbolic, noise_draws
 
 STATUS, STEPS = -2, -1
@@ -41,7 +42,8 @@ class BatchedRuns:
         noisy = "noise" in varied or self.constants["noise"] > 0
         # The rate always counts as varied, so that maps, sweeps of the rate and tuning share one kernel.
         self.split = split_step(
-            whole_step(problem.calculus, method.recipe, stopping.test, noisy), tuple(sorted({"lr", *varied}))
+            whole_step(problem.calculus, method.recipe, stopping.test, noisy, form_of(problem)),
+            tuple(sorted({"lr", *varied})),
         )
         self._source = block_source(self.split)
         self._kernel = block_kernel(self._source) if is_compiled(self._source) else None
@@ -83,7 +85,7 @@ class BatchedRuns:
     def released(self, starts: Floats, varied: Mapping[str, Floats]) -> Floats:
         problem, size = self.problem, starts.shape[1]
         runs = np.zeros((len(self.split.own) + 2, len(starts)))
-        runs[:size] = starts.T
+        runs[:size] = problem.placed(starts).T
         points, settings = runs[:size].T, self.constants | dict(varied)
         gradients = self._gradients(points)
         runs[size : 2 * size] = gradients.T
@@ -93,6 +95,8 @@ class BatchedRuns:
         for row, first in enumerate([*slots, *(settings[name] for name in self.split.varied)], 2 * size):
             runs[row] = first
         values = problem.values(points)
+        if isinstance(measure := self.method.measure(problem), GradientMapping):
+            gradients = measure.of(points, gradients)
         status = statuses(self.stopping, points, np.full((1, size), np.nan), gradients, values)
         runs[STATUS] = keep_noisy_runs(status, values, self.is_noisy(varied))
         return runs

@@ -13,11 +13,12 @@ from gdviz.analysis.maps.batched_runs import STATUS, STEPS, BatchedRuns
 from gdviz.analysis.maps.work import Work, side_by_side
 from gdviz.arrays import Floats, Ints, Mask, norms
 from gdviz.optim.driver import StepChunk, drive
+from gdviz.optim.kernel_step import has_whole_step
 from gdviz.optim.method import Method
 from gdviz.optim.outcomes import OUTCOMES, TAIL, Endings, Outcome, judge
 from gdviz.optim.replay import Replay
 from gdviz.optim.stopping import Stopping
-from gdviz.problems.formula import Symbolic
+from gdviz.problems.constraints.problem import WEIGHT
 from gdviz.problems.problem import Problem
 
 _SLAB_NUMBERS = 32_768
@@ -86,8 +87,8 @@ class Ensemble:
 
     def batched(self, varied: tuple[str, ...] = ()) -> BatchedRuns | None:
         """None where the equations are not the whole step, so that each run needs the driver."""
-        if isinstance(self.problem, Symbolic) and self.method.is_elementwise:
-            return BatchedRuns(self.problem, self.method, self.stopping, self.seed, varied)
+        if has_whole_step(problem := self.method.descended(self.problem), self.method) and WEIGHT.name not in varied:
+            return BatchedRuns(problem, self.method, self.stopping, self.seed, varied)
         return None
 
     def chunks(self, start: Floats, **settings: float) -> Iterator[StepChunk]:
@@ -125,7 +126,7 @@ class Ensemble:
         return _Slab(chunk.rows.points[-1:], chunk.rows.values[-1:], np.array([chunk.last.step]), lambda: codes)
 
     def _together(self, batched: BatchedRuns, starts: Floats, varied: Mapping[str, Floats]) -> Work[_Slab]:
-        problem, steps = self.problem, self.stopping.steps
+        problem, measure, steps = batched.problem, self.method.measure(self.problem), self.stopping.steps
         with np.errstate(all="ignore"):
             runs = batched.released(starts, varied)
         starts = runs[: starts.shape[1]].copy().T
@@ -139,12 +140,12 @@ class Ensemble:
         def verdicts() -> Ints:
             tails = partial(batched.replayed, checkpoint, tail_begins)
             with np.errstate(all="ignore"):
-                gradient_norms = norms(problem.gradients(points))
+                gradient_norms = norms(measure.gradients(points))
                 endings = Endings(
                     starts, points, runs[STATUS].astype(int), gradient_norms, tails, batched.is_noisy(varied)
                 )
                 endings = endings._replace(decay=batched.decay(varied))
-                return judge(problem, self.stopping, self.method.sign, endings)
+                return judge(measure, self.stopping, self.method.sign, endings)
 
         with np.errstate(all="ignore"):
             return _Slab(points, problem.values(points), runs[STEPS].astype(int), verdicts)

@@ -19,6 +19,7 @@ from gdviz.analysis.rates import suggest_rate
 from gdviz.arrays import Floats, Ints
 from gdviz.errors import InputError, unknown
 from gdviz.optim.method import Method
+from gdviz.problems.constraints.problem import constrained_of
 from gdviz.problems.problem import HasHessian, HasVariables, Limits
 from gdviz.problems.settings import Setting
 from gdviz.problems.sums.problem import FiniteSum
@@ -154,7 +155,7 @@ def sweep(ensemble: Ensemble, start: Floats, settings: Mapping[str, Floats], may
 
 
 def is_quadratic(problem: HasHessian, start: Floats) -> bool:
-    if not (problem.smooth and len(start) <= 100):
+    if constrained_of(problem) or not (problem.smooth and len(start) <= 100):
         return False
     with np.errstate(all="ignore"):
         offsets = np.random.default_rng(0).normal(size=(4, len(start))) * np.array([[0], [0.3], [3], [100]])

@@ -12,8 +12,9 @@ from gdviz.errors import InputError
 from gdviz.figures.axes import Scale, padded, plot_area
 from gdviz.figures.marks import Figure, Lines, Mark, Polygon, Text
 from gdviz.figures.theme import faded
-from gdviz.figures.view import Action, Frame, Gesture, NotReady, View, has
+from gdviz.figures.view import Action, Frame, Gesture, NotReady, View
 from gdviz.notation import rounded
+from gdviz.problems.constraints.l1 import HasL1
 from gdviz.problems.sums.problem import FiniteSum
 from gdviz.scene.edits import with_setting
 from gdviz.scene.results import Result, RunResult
@@ -168,9 +169,9 @@ def _seek(frame: Frame, figure: Figure, gesture: Gesture) -> int | None:
 VIEW = View(
     "bounds",
     "Bounds",
-    has(FiniteSum),
+    lambda problem: isinstance(problem, FiniteSum) and not isinstance(problem, HasL1),
     _build,
-    "a table",
+    "a table, and no L1 penalty",
     controls=lambda result: [Action(THEORY_RATE, lambda frame: with_theory_rate(frame.result))],
     respond=_seek,
 )

@@ -10,6 +10,7 @@ import numpy as np
 from gdviz.arrays import Floats
 from gdviz.formula.compiling import Compiled, Function
 from gdviz.optim.answers import answers
+from gdviz.optim.directions import Direction
 from gdviz.optim.searches import SEARCHES, Line, Trial
 from gdviz.optim.solver import Explanation, Oracle, Solver
 from gdviz.optim.unrolling import compiled, curved_heading
@@ -91,7 +92,7 @@ class RuleSolver(Solver):
         choice = self._choose(oracle, state)
         inputs = choice.inputs or self._inputs(oracle, state, choice.heading, choice.rate)
         x, slots = self._bound(self._functions.update, choice.rate)(*inputs)
-        return oracle.state(tuple(x), slots if self._update else Slots(slots, choice.memory), slots[-1])
+        return oracle.state(self._landed(x), slots if self._update else Slots(slots, choice.memory), slots[-1])
 
     def explain(self, before: State) -> Explanation:
         oracle, point = Oracle(self, before), self.problem.layout.join(before.x)
@@ -101,6 +102,18 @@ class RuleSolver(Solver):
             results = self._bound(self._functions.workings, choice.rate)(*inputs)
             bare = Explanation(self, before, point, point, oracle.notes, choice.trials)
             return work_through(bare, choice.heading, self._slots(before), choice.rate, results)
+
+    def _landed(self, x: Leaves) -> Leaves:
+        """Where a step ends, given where the equations lead."""
+        return tuple(x)
+
+    def _along(self, x: Leaves, heading: Floats) -> Floats:
+        """The way that a step goes on from x, given the way that the equations do."""
+        return heading
+
+    def _direction(self, oracle: Oracle, state: State, direction: Direction) -> tuple[Floats, Any]:
+        point, g = self.problem.layout.join(state.x), oracle.estimate_in(state)
+        return direction(oracle, point, g, state.slots.direction, self.method.search != "none")
 
     def _slots(self, state: State) -> Any:
         return state.slots if self._update else state.slots.rule
@@ -115,8 +128,7 @@ class RuleSolver(Solver):
     def _choose(self, oracle: Oracle, state: State) -> _Choice:
         method, layout, choice = self.method, self.problem.layout, _Choice(state.gradient, self.method.rate, [])
         if method.direction:
-            point, g = layout.join(state.x), oracle.estimate_in(state)
-            d, memory = method.direction(oracle, point, g, state.slots.direction, method.search != "none")
+            d, memory = self._direction(oracle, state, method.direction)
             choice = choice._replace(heading=layout.split(d), memory=memory)
         if method.search == "none":
             return choice
@@ -133,6 +145,9 @@ class RuleSolver(Solver):
             inputs = fixed or self._inputs(oracle, state, choice.heading, rate)
             return tuple(self._bound(self._functions.update, rate)(*inputs)[0])
 
+        def landed(rate: float) -> Leaves:
+            return self._landed(after(rate))
+
         def chord(low: float, high: float) -> Floats:
             return (join(after(high)) - join(after(low))) / (high - low)
 
@@ -148,9 +163,9 @@ class RuleSolver(Solver):
             return chord(max(0.0, rate - gap), rate + gap)
 
         def slope(x: Leaves, rate: float) -> float:
-            return float(oracle.gradient(x) @ (heading(rate) if straight is None else straight))
+            return float(oracle.gradient(x) @ self._along(x, heading(rate) if straight is None else straight))
 
         def finite_slope(rate: float) -> float:
-            return found if math.isfinite(found := slope(after(rate), rate)) else float(np.nan_to_num(found, nan=-1.0))
+            return found if math.isfinite(found := slope(landed(rate), rate)) else float(np.nan_to_num(found, nan=-1.0))
 
-        return Line(lambda rate: oracle.value(after(rate)), finite_slope, oracle.value(state.x), slope(state.x, 0.0))
+        return Line(lambda rate: oracle.value(landed(rate)), finite_slope, oracle.value(state.x), slope(state.x, 0.0))

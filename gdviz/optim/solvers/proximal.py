@@ -51,7 +51,11 @@ class ProximalSolver(Solver):
                 f"{method.optimizer.name} can take L1 terms together with bounds, but not with these constraints: "
                 "thresholding and then projecting would miss the optimum. Add constraint=penalty or constraint=barrier."
             )
-        self._constants = {"lr": np.full(problem.layout.size, method.rate), "lambda": self._l1.weights, "c": self._l1.centres}
+        self._constants = {
+            "lr": np.full(problem.layout.size, method.rate),
+            "lambda": self._l1.weights,
+            "c": self._l1.centres,
+        }
         equations = _equations(self.origin, bool(self._l1.centres.any()))
         self._equations = [(*parts, function.for_arrays()) for *parts, function in equations]
 

@@ -25,19 +25,12 @@ class L1(NamedTuple):
         """Zero at a kink, as a formula's are."""
         return np.asarray(self.weights * np.sign(points - self.centres))
 
-    def thresholded(self, points: Floats, rate: float) -> Floats:
-        return self.centres + _shrunk(points - self.centres, rate * self.weights) if self.weights.any() else points
-
     def at_kinks(self, points: Floats) -> Mask:
         return np.asarray((points == self.centres) & (self.weights > 0))
 
     def residuals(self, points: Floats, gradients: Floats) -> Floats:
         """The shortest subgradients: the gradient mapping, for a step that tends to zero."""
-        return np.where(self.at_kinks(points), _shrunk(gradients, self.weights), gradients)
-
-
-def _shrunk(numbers: Floats, by: Floats) -> Floats:
-    return np.asarray(np.sign(numbers) * np.maximum(np.abs(numbers) - by, 0) + 0.0)
+        return np.where(self.at_kinks(points), gradients - np.clip(gradients, -self.weights, self.weights), gradients)
 
 
 class HasL1(HasVariables):

@@ -1,9 +1,10 @@
 """A formula with constraints, and the landscapes that a penalty or a barrier makes of it."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import lru_cache, reduce
+from functools import cached_property, lru_cache, reduce
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,6 @@ from gdviz.formula.functions import KINKED
 from gdviz.formula.tree import Node, call, named, nodes, number
 from gdviz.problems.constraints.feasible import FeasibleSet
 from gdviz.problems.formula import FormulaProblem
-from gdviz.problems.layout import Leaves
 from gdviz.problems.problem import NUMPY_CALL, HasVariables, Problem
 from gdviz.problems.settings import Setting, Values
 
@@ -28,11 +28,11 @@ CONSTRAINT = Setting(
 )
 WEIGHT = Setting(
     "weight",
-    "auto",
+    1.0,
     "μ in the penalty (μ/2)Σmax(0, c)², or in the barrier −μΣlog(−c)",
-    ("auto",),
     low=0,
     brackets="()",
+    scale="rate",
     only_with=("constraint", RELAXATIONS),
 )
 _CLEARANCE = 10.0
@@ -49,9 +49,9 @@ class Constrained(HasVariables):
     @abstractmethod
     def relaxed(self, kind: str, weight: float) -> "Relaxed": ...
 
-    def start(self, given: Sequence[float], seed: int) -> Leaves:
+    def placed(self, points: Floats) -> Floats:
         with np.errstate(all="ignore"):
-            return self.layout.split(self.feasible.project(np.array(given, dtype=float)))
+            return self.feasible.project(points)
 
 
 class ConstrainedFormula(Constrained, FormulaProblem):
@@ -78,19 +78,36 @@ class Relaxed(FormulaProblem):
         # The penalty's own kink is in its curvature only.
         self.smooth = original.smooth and not any(node.op in KINKED for node in nodes(*original.feasible.pieces.trees))
 
-    def start(self, given: Sequence[float], seed: int) -> Leaves:
-        point, feasible = np.array(given, dtype=float), self.original.feasible
+    def placed(self, points: Floats) -> Floats:
         with np.errstate(all="ignore"):
-            if np.isfinite(self.values(point)):
-                return self.layout.split(point)
-            if self.kind == "penalty":
-                return self.original.start(given, seed)
-            nearest = feasible.project(point)
-            distance = _CLEARANCE * abs(self.weight) / norms(self.original.gradients(nearest))
-            reach = float(norms(point - nearest) + norms(nearest)) or 1.0
-            if (inside := feasible.inward(point, min(float(distance), reach) or 1e-3 * reach)) is None:
-                raise InputError("A barrier needs room inside the feasible set, and it has none. Use constraint=penalty.")
-        return self.layout.split(inside)
+            placed, is_out = points.copy(), ~np.isfinite(self.values(points))
+            if is_out.any():
+                nearest = self.original.placed(points[is_out])
+                placed[is_out] = self._inside(nearest) if self.kind == "barrier" else nearest
+        return placed
+
+    def _inside(self, points: Floats) -> Floats:
+        """From the boundary, part of the way to a point that is well inside, if the set is convex enough for that."""
+        feasible = self.original.feasible
+        clearances = _CLEARANCE * abs(self.weight) / norms(self.original.gradients(points))
+        ways = (centre := self._centre) - points
+        moved = points + np.fmin(clearances / norms(ways), 0.5)[:, None] * ways
+        for row in np.flatnonzero(~np.isfinite(self.values(moved))):
+            inside = feasible.inward(points[row], float(np.fmin(clearances[row], norms(ways[row]))))
+            moved[row] = centre if inside is None else inside
+        return np.asarray(moved)
+
+    @cached_property
+    def _centre(self) -> Floats:
+        feasible = self.original.feasible
+        clearance = 3 * _CLEARANCE * abs(self.weight) / float(norms(self.original.gradients(feasible.known)) or np.nan)
+        if (inside := feasible.inward(feasible.known, clearance if 0 < clearance < np.inf else 1.0)) is None:
+            raise InputError("A barrier needs room inside the feasible set, and it has none. Use constraint=penalty.")
+        return inside
+
+    def findings(self, point: Floats) -> dict[str, Any]:
+        multipliers = self.original.feasible.by_constraint(self.pushes(point))
+        return {"multipliers": multipliers.tolist(), "objective": float(self.original.values(point))}
 
     def pushes(self, point: Floats) -> Floats:
         """Each piece's multiplier, as the penalty or the barrier estimates it."""

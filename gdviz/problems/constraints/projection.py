@@ -162,7 +162,9 @@ class Projector:
         return point if self.pieces.hold(here) else None
 
 
-def minimized(pieces: Pieces, objective: Callable[[Floats], tuple[float, Floats]], start: Floats, reach: float) -> Floats:
+def minimized(
+    pieces: Pieces, objective: Callable[[Floats], tuple[float, Floats]], start: Floats, reach: float
+) -> Floats:
     """Where SLSQP ends, given a value and its gradient. It works in units of `reach`, since its tolerances are fixed."""
     from scipy.optimize import minimize
 
@@ -182,7 +184,9 @@ def minimized(pieces: Pieces, objective: Callable[[Floats], tuple[float, Floats]
         return {
             "type": kind,
             "fun": lambda offset: np.nan_to_num(-pieces.values(start + reach * offset) / sizes, nan=-1e10)[which],
-            "jac": lambda offset: np.nan_to_num(-reach * pieces.at(start + reach * offset).normals / sizes[:, None])[which],
+            "jac": lambda offset: np.nan_to_num(-reach * pieces.at(start + reach * offset).normals / sizes[:, None])[
+                which
+            ],
         }
 
     kinds = {"eq": pieces.is_equality, "ineq": ~pieces.is_equality}

@@ -48,7 +48,9 @@ def recognise(pieces: Pieces) -> Recognised:
             others.append(None)
         elif len(axes) > 1:
             line = normal[list(axes)]
-            others.append((Shape("plane" if is_equality else "half-space", axes), [value, *line, *line / (line @ line)]))
+            others.append(
+                (Shape("plane" if is_equality else "half-space", axes), [value, *line, *line / (line @ line)])
+            )
         else:
             bound = -value / normal[axis := axes[0]] + 0.0
             low[axis] = max(low[axis], bound) if is_equality or normal[axis] < 0 else low[axis]
@@ -153,7 +155,10 @@ class ClosedForm:
         left = call("+", _dot(normal, once), offset)
         if kind == "half-space":
             left = _tree("if(c > 0, r, 0)", c=excess, r=left)
-            shifts = [_tree(f"abs(a)*({ROUNDING}*abs(x) + {NEAR_ORIGIN})", a=a, x=each) for a, each in zip(normal, x, strict=True)]
+            shifts = [
+                _tree(f"abs(a)*({ROUNDING}*abs(x) + {NEAR_ORIGIN})", a=a, x=each)
+                for a, each in zip(normal, x, strict=True)
+            ]
             push = _tree("if(c >= -s and p < 0, p, 0)", c=excess, s=_total(shifts), p=push)
         return _moved(once, left, dual), _moved(g, push, dual)
 

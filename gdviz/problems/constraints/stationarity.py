@@ -5,13 +5,15 @@ constraints bind and the same kinks hold, it is smooth, and the usual tests of a
 """
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
 from gdviz.arrays import Floats, Ints, Mask, norms
 from gdviz.problems.constraints.feasible import FeasibleSet
-from gdviz.problems.constraints.l1 import L1
+from gdviz.problems.constraints.l1 import L1, l1_of
+from gdviz.problems.constraints.problem import Constrained
 from gdviz.problems.problem import HasVariables
 
 _ROUNDING = 1e-14
@@ -61,6 +63,16 @@ class GradientMapping(_View):
         assert self.feasible
         lowered = self._past_kinks(point, self.problem.gradients(point))
         return np.asarray(self.sign * self.feasible.pushes(point[None], lowered[None])[0][0] + 0.0)
+
+    def face(self, point: Floats) -> HasVariables:
+        return next(self.faces(point[None], np.zeros(1)))[0]
+
+    def findings(self, point: Floats) -> dict[str, Any]:
+        if not self.feasible:
+            return {}
+        is_active = self.feasible.by_constraint(self.feasible.active(point).astype(float)) > 0
+        active = [each.text for each, is_on in zip(self.feasible.constraints, is_active, strict=True) if is_on]
+        return {"multipliers": self.feasible.by_constraint(self.pushes(point)).tolist(), "active": active}
 
     def faces(self, points: Floats, lengths: Floats) -> Iterator[tuple[HasVariables, Ints]]:
         """The faces on which the points are held, each with the indices of its points."""
@@ -129,7 +141,9 @@ class Face(_View):
         length = max(self._length, 1e-3 * float(norms(sample))) or 1.0
         steepness = float(np.abs(curvature).max())
         steepness = steepness if steepness > 1e-12 * slope / length else slope / length or 1.0
-        has_inside = self._kinks.any() or (whole.feasible and not whole.feasible.pieces.is_equality[self._binding].all())
+        has_inside = self._kinks.any() or (
+            whole.feasible and not whole.feasible.pieces.is_equality[self._binding].all()
+        )
         return steepness * (whole.sign if has_inside else np.sign(np.trace(curvature)) or whole.sign)
 
     def gradients(self, points: Floats) -> Floats:
@@ -141,3 +155,14 @@ class Face(_View):
     def hessians(self, points: Floats) -> Floats:
         curvatures, along = self._curvatures(points)
         return curvatures + self._steepness * (np.eye(points.shape[1]) - along)
+
+
+@lru_cache(maxsize=8)
+def mapping_of(problem: HasVariables, sign: int, thresholds: bool = False) -> GradientMapping:
+    """With `thresholds`, for a method that takes the L1 terms exactly."""
+    feasible = problem.feasible if isinstance(problem, Constrained) else None
+    return GradientMapping(problem, sign, feasible, l1_of(problem, sign) if thresholds else None)
+
+
+def unmapped(problem: HasVariables) -> HasVariables:
+    return problem.problem if isinstance(problem, GradientMapping) else problem

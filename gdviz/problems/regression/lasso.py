@@ -1,6 +1,5 @@
 """A linear or logistic regression with the penalty λΣ|θⱼ|."""
 
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -11,11 +10,9 @@ from gdviz.notation import rounded_point
 from gdviz.problems.constraints.l1 import L1, HasL1
 from gdviz.problems.layout import Leaves
 from gdviz.problems.problem import Defaults, Estimator
-from gdviz.problems.regression.model import Model
-from gdviz.problems.regression.problem import LinearRegression
+from gdviz.problems.regression.problem import LinearRegression, Regression
 from gdviz.problems.settings import Values
 from gdviz.problems.state import State
-from gdviz.problems.tables.dataset import Dataset
 
 _MOST_STEPS = 20_000
 
@@ -25,10 +22,11 @@ class Lasso(LinearRegression, HasL1):
 
     smooth = False
 
-    def __init__(self, data: Dataset, model: Model, standardize: bool) -> None:
-        super().__init__(data, model, standardize)
-        self._unpenalized = LinearRegression(data, replace(model, l1=0.0), standardize)
-        self._l1 = L1(np.array([0.0, *[model.l1] * (len(self.terms) - 1)]), np.zeros(len(self.terms)))
+    def __init__(self, unpenalized: LinearRegression) -> None:
+        # Shared, since a table's columns and their Gram matrix are dear.
+        vars(self).update(vars(unpenalized))
+        self._unpenalized = unpenalized
+        self._l1 = L1(np.array([0.0, *[self.model.l1] * (len(self.terms) - 1)]), np.zeros(len(self.terms)))
         self.minimum = self.optimum = None
 
     def l1(self, sign: int) -> L1:
@@ -64,3 +62,7 @@ class Lasso(LinearRegression, HasL1):
 
     def _remark(self, outcome: str) -> str:
         return self._unpenalized.report.remark(outcome) if self._unpenalized.optimum is not None else ""
+
+
+def with_l1(problem: Regression) -> Regression:
+    return Lasso(problem) if problem.model.l1 and isinstance(problem, LinearRegression) else problem

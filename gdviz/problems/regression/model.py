@@ -11,6 +11,9 @@ KINDS = ("linear", "logistic", "curve")
 _POLYNOMIAL, _SQUARED = ("kind", ("linear", "logistic")), ("kind", ("linear", "curve"))
 _DEGREE = Setting(about="Products of the features up to this degree", low=1, high=12, only_with=_POLYNOMIAL)
 _L2 = Setting(about="λ in the penalty (λ/2)Σθⱼ², which leaves the intercept alone", low=0, title="L2")
+_L1 = Setting(
+    about="λ in the penalty λΣ|θⱼ|, which sets some θⱼ to 0", low=0, high=1e60, title="L1", only_with=_POLYNOMIAL
+)
 _FACTOR = Setting(about="What multiplies the sum of squared errors", words=("1/2m", "1/m"), only_with=_SQUARED)
 
 
@@ -21,6 +24,7 @@ class Model:
     degree: Annotated[int, _DEGREE] = 1
     l2: Annotated[float, _L2] = 0.0
     factor: Annotated[str, _FACTOR] = "1/2m"
+    l1: Annotated[float, _L1] = 0.0
 
     @property
     def weight(self) -> float:
