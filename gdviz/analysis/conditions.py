@@ -9,9 +9,9 @@ from gdviz.arrays import norms
 from gdviz.notation import listed, rounded, rounded_point, symbol
 from gdviz.optim.outcomes import Outcome
 from gdviz.optim.trace import Trace
-from gdviz.problems.constraints.l1 import HasL1
 from gdviz.problems.constraints.problem import Constrained, Relaxed, constrained_of
 from gdviz.problems.constraints.stationarity import GradientMapping, mapping_of
+from gdviz.problems.l1 import HasL1
 from gdviz.problems.problem import Limits
 
 ARRIVED = (Outcome.MINIMUM, Outcome.MAXIMUM, Outcome.SADDLE, Outcome.STATIONARY)

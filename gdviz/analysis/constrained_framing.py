@@ -39,26 +39,24 @@ def subject(problem: Constrained, sign: int, free: Limits | None) -> tuple[Float
     low, high = np.array(free).T if free else (feasible.known - 3, feasible.known + 3)
     wells = [each for each in within(problem.free, free) if each.kind in (goal, Outcome.STATIONARY)] if free else []
     centre = min(wells, key=lambda each: sign * each.value).point if wells else (low + high) / 2
+    # A kink is a well too, though no search for a zero gradient finds it.
+    has_well = bool(wells) or not problem.smooth
     half, near = (high - low) / 2, feasible.project(centre)
     extent = _extent(feasible, near, float(norms(half) + norms(near - centre)))
     widths, half = extent[1] - extent[0], np.maximum(half, 0.6 * np.abs(near - centre))
-    is_whole = (widths > 0) & ((widths < 2 * _VAST * half) | (not wells and np.isfinite(widths).all()))
+    is_whole = (widths > 0) & ((widths < 2 * _VAST * half) | (not has_well and np.isfinite(widths).all()))
     if is_whole.any():
         # Along an axis on which the set has no end, it is shown on the scale that it has along the others.
         half = np.where(
-            is_whole, widths / 2, half if wells else np.fmax(np.abs(near - centre), widths[is_whole].max() / 2)
+            is_whole, widths / 2, half if has_well else np.fmax(np.abs(near - centre), widths[is_whole].max() / 2)
         )
     middle = np.where(is_whole, extent.mean(axis=0), near)
     found = optima(mapping_of(problem, sign), _limits(middle - half, middle + half))
     best = [each.point for each in found[:1]]
-    if best and not wells and is_whole.all() and (norms(best[0] - near) < 1e-3 * norms(half)) and free:
-        # f's own optimum may be a kink, which no search for a zero gradient finds.
-        if not feasible.active(best[0]).any():
-            return (low + high) / 2, (high - low) / 2, np.array(best)
     reach = np.fmax(half, np.abs(best[0] - middle)) if best else half
-    shown = [near, *best, *np.where(is_whole, extent, near + [[-0.6], [0.6]] * half)]
+    shown = [near, *best, *np.where(is_whole, extent, near + np.outer([-0.6, 0.6], half))]
     shown += list(np.where(np.abs(extent - middle) <= 2 * reach, extent, near))
-    if wells and (np.abs(centre - middle) <= 4 * reach).all():
+    if has_well and (np.abs(centre - middle) <= 4 * reach).all():
         shown.append(centre)
     least, most = np.min(shown, axis=0), np.max(shown, axis=0)
     return (least + most) / 2, 0.72 * (most - least), np.array(best).reshape(-1, len(near))

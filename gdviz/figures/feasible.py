@@ -4,7 +4,7 @@ import numpy as np
 
 from gdviz.analysis.conditions import ARRIVED
 from gdviz.analysis.grids import grid_over
-from gdviz.arrays import Floats, norms
+from gdviz.arrays import Floats, Ints, norms
 from gdviz.figures.contours import level_lines, traced
 from gdviz.figures.geometry import segments
 from gdviz.figures.layer import ARROW_LENGTH, Layer, Overlay, Viewport, arrow
@@ -40,7 +40,7 @@ def _set_marks(feasible: FeasibleSet, viewport: Viewport, theme: Theme) -> tuple
         values = pieces.values(viewport.plane.lift(grid_over(window, side)))
         # On like scales, or the tracer would cut a corner askew.
         changes = np.abs(np.diff(values[::8, ::8], axis=0)[:, 1:]) + np.abs(np.diff(values[::8, ::8], axis=1)[1:])
-        units = np.ma.median(np.ma.masked_invalid(changes), axis=(0, 1)).filled(0)
+        units = np.array([np.median(each[np.isfinite(each)]) if np.isfinite(each).any() else 0 for each in changes.T])
         excess = _excess(feasible, values, units := np.where(units > 0, units, 1.0))
         marks: list[Mark] = [
             Polygon(traced(window, excess, np.array([0, np.inf]), filled=True)[0], faded(theme.paper, 0.5)),
@@ -59,7 +59,7 @@ def _set_marks(feasible: FeasibleSet, viewport: Viewport, theme: Theme) -> tuple
 def _hatching(window: Limits, excess: Floats) -> Floats:
     """Strokes along the grid's falling diagonals, where the excess is positive."""
     side, (low, high) = len(excess), np.array(window).T
-    tails, heads = [np.empty((0, 2))], [np.empty((0, 2))]
+    tails, heads = list[Ints](), list[Ints]()
     for total in range(1, 2 * side - 2, max(1, 2 * side // _HATCHES)):
         across = np.arange(max(0, total - side + 1), min(side, total + 1))
         cells = np.column_stack([across, total - across])

@@ -17,9 +17,9 @@ from gdviz.optim.schedules import SCHEDULE, check_rates, find_schedule, is_facto
 from gdviz.optim.solver import Solver
 from gdviz.optim.solvers.equations import RuleSolver
 from gdviz.optim.solvers.projected import ProjectedSolver
-from gdviz.problems.constraints.l1 import HasL1
 from gdviz.problems.constraints.problem import CONSTRAINT, Constrained, constrained_of, descended
 from gdviz.problems.constraints.stationarity import mapping_of
+from gdviz.problems.l1 import HasL1
 from gdviz.problems.problem import HasVariables, Problem
 from gdviz.problems.settings import Setting, Value, Values, spell
 
@@ -220,7 +220,7 @@ def _check_constraint(rule: Optimizer, problem: Problem, values: Values) -> None
     kind = values.get(CONSTRAINT.name, CONSTRAINT.default)
     if kind == "project" and rule.solver and not rule.solver.projects:
         raise InputError(
-            f"{rule.name} chooses its steps as if there were no constraints, so projecting them would miss the optimum. "
+            f"{rule.name} chooses its steps without the constraints, so projecting them would miss the optimum. "
             "Add constraint=penalty or constraint=barrier."
         )
     if kind == "barrier" and (equalities := [each for each in constrained.feasible.constraints if each.is_equality]):

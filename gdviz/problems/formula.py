@@ -16,7 +16,7 @@ from gdviz.formula.reading import Formula
 from gdviz.formula.tree import nodes
 from gdviz.formula.typesetting import function_text
 from gdviz.notation import rounded_point
-from gdviz.problems.constraints.l1 import L1, HasL1, find_l1
+from gdviz.problems.l1 import L1, HasL1, find_l1
 from gdviz.problems.layout import Layout, Leaves
 from gdviz.problems.problem import Estimator, HasVariables, Report
 from gdviz.problems.settings import Setting, Values

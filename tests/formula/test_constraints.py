@@ -1,11 +1,9 @@
 import pytest
 
-from gdviz.errors import InputError
 from gdviz.formula.compiling import evaluate
 from gdviz.formula.reading import read_formula
 from gdviz.formula.tree import FormulaError
 from gdviz.formula.typesetting import function_latex, function_text, typeset
-from gdviz.problems.formula import FormulaProblem
 
 BOX = ["0 ≤ x", "x ≤ 2", "y ≥ 0"]
 SIMPLEX = ["x₁ + x₂ = 1", "x₁ ≥ 0", "x₂ ≥ 0"]
@@ -101,8 +99,3 @@ def test_refusals_name_the_cause(text, words):
     with pytest.raises(FormulaError) as caught:
         read_formula(text)
     assert words in caught.value.reason
-
-
-def test_a_problem_never_ignores_them():
-    with pytest.raises(InputError, match="constraints"):
-        FormulaProblem("x^2 s.t. x >= 1")

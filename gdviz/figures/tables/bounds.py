@@ -14,7 +14,7 @@ from gdviz.figures.marks import Figure, Lines, Mark, Polygon, Text
 from gdviz.figures.theme import faded
 from gdviz.figures.view import Action, Frame, Gesture, NotReady, View
 from gdviz.notation import rounded
-from gdviz.problems.constraints.l1 import HasL1
+from gdviz.problems.l1 import HasL1
 from gdviz.problems.sums.problem import FiniteSum
 from gdviz.scene.edits import with_setting
 from gdviz.scene.results import Result, RunResult

@@ -12,8 +12,8 @@ from gdviz.formula.compiling import Function
 from gdviz.formula.parser import builtin
 from gdviz.formula.tree import Node, names
 from gdviz.optim.solver import Explanation, Oracle, Solver, Working
-from gdviz.problems.constraints.l1 import l1_of
 from gdviz.problems.constraints.problem import Constrained
+from gdviz.problems.l1 import l1_of
 from gdviz.problems.layout import Leaves
 from gdviz.problems.problem import HasVariables, Problem
 from gdviz.problems.state import State
@@ -57,7 +57,7 @@ class ProximalSolver(Solver):
             "c": self._l1.centres,
         }
         equations = _equations(self.origin, bool(self._l1.centres.any()))
-        self._equations = [(*parts, function.for_arrays()) for *parts, function in equations]
+        self._equations = [(target, tree, inputs, each.for_arrays()) for target, tree, inputs, each in equations]
 
     def departure(self, state: State) -> State:
         """The point that the step leaves from, with the gradient there."""

@@ -1,1 +1,1 @@
-"""Constraints and L1 terms: the parts of a problem that a step meets by projecting or thresholding."""
+"""A formula's constraints: the feasible set, projections onto it, and the conditions that an optimum meets."""

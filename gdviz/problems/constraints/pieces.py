@@ -7,7 +7,7 @@ import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property, reduce
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,8 @@ from gdviz.errors import InputError
 from gdviz.formula.compiling import Function
 from gdviz.formula.derivatives import gradient
 from gdviz.formula.reading import Formula
+from gdviz.formula.terms import degrees, terms_of
 from gdviz.formula.tree import ZERO, Node, call, fold, names
-from gdviz.problems.constraints.terms import degrees, terms_of
 
 MOST_PIECES = 256
 """Of one constraint."""
@@ -112,7 +112,8 @@ class Pieces:
         """The pieces' Hessians, summed with these weights: (..., variables, variables)."""
         (pieces, rows, columns), function = self._second
         total, weights = np.zeros((*points.shape, points.shape[-1])), weights[..., pieces]
-        np.add.at(total, (..., rows, columns), np.where(weights != 0, weights * self._over(function, points), 0.0))
+        places: Any = ..., rows, columns
+        np.add.at(total, places, np.where(weights != 0, weights * self._over(function, points), 0.0))
         return total
 
 

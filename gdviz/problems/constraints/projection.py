@@ -129,9 +129,9 @@ class Projector:
             move, weights = axes @ (found[0] - pull), found[1]
             point, held = point + move, (weights != 0) | pieces.is_equality
             blur = np.nan_to_num(slack[held] / norms(normals[held]), posinf=0).sum()
-            if self.is_linear or norms(move) <= 1e-9 * norms(point - target) + 0.1 * blur:
-                if (polished := self._polished(point, held, margins)) is not None:
-                    return _Found(polished, flattest > 0)
+            is_there = self.is_linear or norms(move) <= 1e-9 * norms(point - target) + 0.1 * blur
+            if is_there and (polished := self._polished(point, held, margins)) is not None:
+                return _Found(polished, flattest > 0)
         return None
 
     def _unit_curvature(self, point: Floats, weights: Floats) -> tuple[Floats, float]:
@@ -165,7 +165,7 @@ class Projector:
 def minimized(
     pieces: Pieces, objective: Callable[[Floats], tuple[float, Floats]], start: Floats, reach: float
 ) -> Floats:
-    """Where SLSQP ends, given a value and its gradient. It works in units of `reach`, since its tolerances are fixed."""
+    """Where SLSQP ends, given a value and its gradient. Its tolerances are fixed, so `reach` is its unit."""
     from scipy.optimize import minimize
 
     level, slope = objective(start)

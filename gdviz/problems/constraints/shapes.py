@@ -16,9 +16,9 @@ from gdviz.formula.compiling import Function
 from gdviz.formula.compiling import Shape as Trees
 from gdviz.formula.derivatives import gradient
 from gdviz.formula.parser import builtin
+from gdviz.formula.terms import degrees, terms_of
 from gdviz.formula.tree import ONE, ZERO, Node, call, named, names, substitute
 from gdviz.problems.constraints.pieces import NEAR_ORIGIN, ROUNDING, Pieces
-from gdviz.problems.constraints.terms import degrees, terms_of
 
 Kind = Literal["low", "high", "half-space", "plane", "ball", "sphere", "hole"]
 
@@ -72,10 +72,9 @@ def _ball(pieces: Pieces, index: int) -> tuple[Shape, list[float]] | None:
     if is_root:
         degree = degrees(tree, variables)
         varying = [term for term in terms_of(tree, variables, pieces.sliders) if degree[term.body]]
-        if len(varying) != 1 or (square := _radicand(varying[0].body)) is None:
+        if len(varying) != 1 or (inner := _radicand(varying[0].body)) is None or degrees(inner, variables)[inner] != 2:
             return None
-        if degrees(square, variables)[square] != 2:
-            return None
+        square = inner
     axes = [axis for axis, name in enumerate(variables) if name in names(square)]
     used = [variables[axis] for axis in axes]
 

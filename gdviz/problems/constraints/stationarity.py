@@ -12,8 +12,8 @@ import numpy as np
 
 from gdviz.arrays import Floats, Ints, Mask, norms
 from gdviz.problems.constraints.feasible import FeasibleSet
-from gdviz.problems.constraints.l1 import L1, l1_of
 from gdviz.problems.constraints.problem import Constrained
+from gdviz.problems.l1 import L1, l1_of
 from gdviz.problems.problem import HasVariables
 
 _ROUNDING = 1e-14

@@ -7,7 +7,7 @@ import numpy as np
 
 from gdviz.arrays import Floats
 from gdviz.notation import rounded_point
-from gdviz.problems.constraints.l1 import L1, HasL1
+from gdviz.problems.l1 import L1, HasL1
 from gdviz.problems.layout import Leaves
 from gdviz.problems.problem import Defaults, Estimator
 from gdviz.problems.regression.problem import LinearRegression, Regression

@@ -9,8 +9,8 @@ import numpy as np
 from gdviz.arrays import Floats, Mask
 from gdviz.formula.compiling import evaluate
 from gdviz.formula.derivatives import gradient
+from gdviz.formula.terms import degrees, terms_of
 from gdviz.formula.tree import Node, names
-from gdviz.problems.constraints.terms import degrees, terms_of
 from gdviz.problems.problem import HasVariables
 
 
