@@ -140,7 +140,10 @@ def test_export_needs_no_display_and_minds_no_locale(tmp_path):
     path = tmp_path / "é dossier" / "ma figure.svg"
     path.parent.mkdir()
     done = in_a_new_python(
-        f"import gdviz; gdviz.export(gdviz.run('bowl'), {str(path)!r}, 'overview')", LC_ALL="de_DE.UTF-8", LANGUAGE="de"
+        f"import gdviz; gdviz.export(gdviz.run('bowl', optimizers=['gd:lr=0.1', 'gd:lr=0.2']), "
+        f"{str(path)!r}, 'overview')",
+        LC_ALL="de_DE.UTF-8",
+        LANGUAGE="de",
     )
     assert done.returncode == 0, done.stderr
     assert "η = 0.1" in path.read_text(encoding="utf-8")

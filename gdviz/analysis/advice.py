@@ -3,6 +3,7 @@
 import numpy as np
 
 from gdviz.analysis.conditions import held_askew, remarks, standing
+from gdviz.analysis.convergence import stable_sharpness
 from gdviz.analysis.critical_points import rises_around, within
 from gdviz.analysis.remedies import Change, FinishedRun, Trials, calming, going_farther
 from gdviz.arrays import Floats, norms
@@ -100,16 +101,10 @@ def curvatures(problem: HasHessian, point: Floats) -> tuple[Floats, Floats] | No
 
 def stable_limit(problem: HasHessian, method: Method, point: Floats) -> tuple[str, float] | None:
     """The rate above which the method is unstable near the point, as a formula and a number."""
-    is_plain = method.is_elementwise and not method.schedule and method.optimizer.is_built_in
-    is_plain &= not (method.clip or method.decay)
-    if not is_plain or method.optimizer.name not in _EDGES or not (found := curvatures(problem, point)):
+    if not (edge := stable_sharpness(method)) or not (found := curvatures(problem, point)):
         return None
     steepest = -found[0][0] if method.maximize else found[0][-1]
-    if steepest <= 0:
-        return None
-    beta = float(method.values.get("beta", 0))
-    look_ahead = 1 + 2 * beta if method.optimizer.name == "nesterov" else 1
-    return _EDGES[method.optimizer.name], float(2 * (1 + beta) / (look_ahead * steepest))
+    return (_EDGES[method.optimizer.name], float(method.rate * edge[1] / steepest)) if steepest > 0 else None
 
 
 def _better_elsewhere(run: FinishedRun, limits: Limits) -> str:

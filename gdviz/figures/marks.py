@@ -168,6 +168,8 @@ class Figure:
     """The axes and the heading lie on the plot, which then needs no margin."""
     headroom: float = 0.0
     """The height at the top of the area that is kept clear of words."""
+    gutter: float | None = None
+    """With one, the plot has no frame, and this much of the area's right is for the names of its curves."""
 
     def to_page(self, points: Floats) -> Floats:
         (x0, x1), (y0, y1) = self.window

@@ -1,196 +1,260 @@
-"""Quantities against the step: the loss, the gradient's norm, the rate, and each coordinate."""
+"""The plot that every quantity along a run shares: curves, bands, guides, the playhead and the names."""
 
+import math
 from collections.abc import Sequence
-from itertools import compress
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from gdviz.arrays import Floats, Ints
 from gdviz.caching import cached_with_owner
-from gdviz.figures.axes import Scale, linear_axis, padded, plot_area
-from gdviz.figures.marks import Dots, Entry, Figure, Lines, Mark, Pair
-from gdviz.figures.paths import settled_count
+from gdviz.figures.axes import Scale, linear_axis, padded
+from gdviz.figures.end_labels import end_labels, gutter_for
+from gdviz.figures.marks import Axis, Dots, Figure, Lines, Mark, Polygon, Text
+from gdviz.figures.summaries import Summary
 from gdviz.figures.terrain import is_sound
 from gdviz.figures.theme import Pen, faded
-from gdviz.figures.view import Choice, Frame, Gesture, View, has
-from gdviz.notation import rounded, symbol
+from gdviz.figures.view import Frame, Gesture
 from gdviz.optim.outcomes import Outcome
 from gdviz.optim.trace import Trace
-from gdviz.problems.problem import HasVariables
-from gdviz.scene.results import Result, RunResult
+from gdviz.scene.results import RunResult
 
-SCALE = Choice("scale", "Scale", {"auto": "Automatic", "linear": "Linear", "log": "Logarithmic"})
-_BINS = 500
-_MOST_NAMED = 8
+_WIDTH = 2.0
+_ZIGZAG = 8
+"""A curve that climbs and falls this many times the plot's height would blot the others, and is drawn thin."""
 
 
 class Series(NamedTuple):
     run: RunResult
-    quantity: str | int
-    """The name of a column, or the index of a coordinate."""
+    summary: Summary
     pen: Pen
-    width: float = 2.0
+    name: str = ""
+    width: float = _WIDTH
+    """A hairline is a side matter, with no band, head or future."""
 
 
-def _column(trace: Trace, quantity: str | int) -> Floats:
-    if isinstance(quantity, int):
-        return trace.points[:, quantity]
-    return trace.columns[quantity]
+class Guide(NamedTuple):
+    """A dashed line to hold a run against."""
+
+    series: Series
+    steps: Ints
+    values: Floats
+    text: str
 
 
-@cached_with_owner(110)
-def _outline(trace: Trace, quantity: str | int, count: int) -> Ints:
-    """The steps that give a long series its shape: the lowest and highest of each narrow bin."""
-    column = _column(trace, quantity)[:count]
-    steps = np.flatnonzero(np.abs(column) <= 1e300)
-    if len(steps) <= 2 * _BINS:
-        return steps
-    width = -(-len(steps) // _BINS)
-    bins = np.pad(steps, (0, -len(steps) % width), "edge").reshape(-1, width)
-    rows = np.arange(len(bins))
-    return np.unique(
-        [*steps[:2], *bins[rows, column[bins].argmin(axis=1)], *bins[rows, column[bins].argmax(axis=1)], steps[-1]]
-    )
+class Across(NamedTuple):
+    """The horizontal axis."""
+
+    name: str = "step"
+    label: str = "step"
+    is_log: bool = False
+
+    def __call__(self, trace: Trace, steps: Ints) -> Floats:
+        times = steps.astype(float)
+        if self.name != "step":
+            counts = trace.columns[self.name] if self.name in trace.columns else _oracle_calls(trace, trace.count)
+            times = counts[np.minimum(steps, len(counts) - 1)]
+        with np.errstate(all="ignore"):
+            return np.where(times > 0, np.log10(times), np.nan) if self.is_log else times
 
 
-def _scale(choice: str, values: Floats) -> Scale:
+@cached_with_owner(1)
+def _oracle_calls(trace: Trace, count: int) -> Floats:
+    return trace.oracle_calls
+
+
+def _longest(run: RunResult) -> Trace:
+    return max((run.trace, *run.repeats), key=lambda trace: trace.count)
+
+
+class _Heights(NamedTuple):
+    """The vertical axis."""
+
+    scale: Scale
+    span: tuple[float, float]
+    zero: float | None = None
+    """On a log axis, the height of a row of its own for zeros, so that they bend no other curve."""
+
+    def __call__(self, values: Floats) -> Floats:
+        heights = self.scale(values)
+        heights = heights if self.zero is None else np.where(values == 0, self.zero, heights)
+        reach = 1e3 * (self.span[1] - self.span[0])
+        return np.clip(heights, self.span[0] - reach, self.span[1] + reach)
+
+    def axis(self, label: str, length: float) -> Axis:
+        """A tall plot has few grid lines, and a low one still enough."""
+        axis = self.scale.axis(label, self.span, max(0.8 * length, min(1.6 * length, 190)))
+        if self.zero is None or self.zero < self.span[0]:
+            return axis
+        clear = self.zero + 13 * (self.span[1] - self.span[0]) / length
+        return axis._replace(ticks=((self.zero, "0"), *(tick for tick in axis.ticks if tick[0] > clear)))
+
+
+def _heights(
+    series: Sequence[Series], choice: str, levels: Sequence[float], limits: Sequence[float | None]
+) -> _Heights:
+    """A run that diverges leaves the plot, rather than flattening the others."""
+    has_sound_run = any(is_sound(each.run) for each in series)
+    ranged, leaving = [np.zeros(0)], []
+    for run, (_, values, band, seeds), *_ in series:
+        if has_sound_run and len(values) and _mostly_diverged((run.trace, *run.repeats)[:seeds]):
+            ranged.append(values[:2])
+            leaving.append(values[-1:])
+        else:
+            ranged.append(values)
+            if band is not None and len(values):
+                # Failed seeds would stretch it without end.
+                ranged.append(band[np.abs(band) <= 10 * np.abs(values).max()] if seeds > 1 else band.ravel())
+    values = np.concatenate(ranged)
+    # A level far above the curves says only that they are far below it.
+    values = np.append(values, [level for level in levels if len(values) and level < 30 * values.max()])
+    positive = values[values > 0]
+    is_size = len(positive) > 0 and bool((values >= 0).all())
     if choice == "auto":
-        positive = values[values > 0]
-        spans_decades = len(positive) and (values >= 0).all() and positive.max() > 200 * positive.min()
-        choice = "log" if spans_decades else "linear"
-    return Scale.logarithmic(values) if choice == "log" and len(values) else Scale()
+        choice = "log" if is_size and positive.max() > 200 * positive.min() else "linear"
+    scale = Scale.logarithmic(positive if is_size else values) if choice == "log" and len(values) else Scale()
+    scaled = scale(positive if is_size and scale.is_log else values)
+    low, high = (float(scaled.min()), float(scaled.max())) if len(scaled) else (0.0, 1.0)
+    zero = low - max(0.12 * (high - low), 0.3) if scale.is_log and is_size and len(positive) < len(values) else None
+    low, high = padded(low if zero is None else zero, high, 0.05)
+    room = 0.35 * (high - low)
+    lasts = np.nan_to_num(scale(np.concatenate([np.zeros(0), *leaving])), nan=low)
+    span = [max(low - room, lasts.min(initial=low)), min(high + room, lasts.max(initial=high))]
+    return _Heights(scale, _limited(span, limits, scale), zero)
+
+
+def _mostly_diverged(traces: Sequence[Trace]) -> bool:
+    return 2 * sum(trace.outcome == Outcome.DIVERGED for trace in traces) >= len(traces)
+
+
+def _limited(span: Sequence[float], limits: Sequence[float | None], scale: Scale) -> tuple[float, float]:
+    """A limit that the scale cannot show, such as 0 on a log axis, stays open."""
+    given = scale(np.array(limits, dtype=float))
+    low, high = np.where(np.isfinite(given), given, span).tolist()
+    width = span[1] - span[0]
+    return (low, high) if low < high else (low, low + width) if np.isfinite(given[0]) else (high - width, high)
 
 
 def series_figure(
-    frame: Frame, series: Sequence[Series], label: str, scale: str = "linear", x_axis: str = ""
+    frame: Frame,
+    series: Sequence[Series],
+    label: str,
+    scale: str = "linear",
+    across: Across | None = None,
+    guides: Sequence[Guide] = (),
+    remarks: Sequence[str] = (),
 ) -> Figure:
-    """`x_axis` names an extra to use in place of the step. A run that diverges leaves the top of the
-    plot, rather than flattening the others."""
-    area = plot_area(frame.box)
-    outlines = [_outline(each.run.trace, each.quantity, settled_count(each.run.trace)) for each in series]
-    values = [_column(each.run.trace, each.quantity)[steps] for each, steps in zip(series, outlines, strict=True)]
-    has_sound_run = any(is_sound(each.run) for each in series)
-    runs_away = [has_sound_run and each.run.outcome == Outcome.DIVERGED for each in series]
-    ranged = np.concatenate(
-        [np.zeros(0), *(own[:2] if away else own for own, away in zip(values, runs_away, strict=True))]
+    across, theme = across or Across(), frame.theme
+    heading = "; ".join([*remarks, *_band_remarks(series)])
+    gutter = gutter_for([each.name for each in series if each.name], frame.box)
+    area = frame.box.inset(60, 20 if heading else 10, 2 if gutter else 14, 40)
+    levels = [float(each.values[0]) for each in guides if each.values[0] == each.values[-1]]
+    heights = _heights(series, scale, levels, frame.limits[1])
+
+    traces = [_longest(each.run) for each in series]
+    times = np.concatenate(
+        [np.zeros(0), *(across(each, np.minimum([0, 1, each.steps], each.steps)) for each in traces)]
     )
-    transform = _scale(scale, ranged)
-    scaled = transform(ranged)
-    heights = padded(float(scaled.min()), float(scaled.max())) if len(ranged) else (0.0, 1.0)
+    times = times[np.isfinite(times)]
+    first = float(times.min()) if across.is_log and len(times) else 0.0
+    last = float(times.max()) if (times > first).any() else first + 1
+    first, last = _limited((first, last), frame.limits[0], Scale(across.is_log))
+    length = max(1.0, area.width - gutter - 10)
+    unit = (last - first) / length
+    bottom = Scale(True).axis(across.label, (first - 1e-9, last + 1e-9), 0.7 * length) if across.is_log else None
+    axes = (
+        bottom or linear_axis(across.label, (first, last + 1e-6 * unit), 0.8 * length, whole=across.name == "step"),
+        heights.axis(label, area.height),
+    )
+    window = (first - 5 * unit, last + (gutter + 5) * unit), heights.span
+    figure = Figure(area, window, axes=axes, grid_lines=True, subject=across, heading=heading, gutter=gutter)
 
-    bottom, top = heights
-    for own in compress(values, runs_away):
-        # Some room to be seen leaving.
-        room, last = 0.35 * (top - bottom), float(np.nan_to_num(transform(own[-1:])[0], nan=bottom))
-        heights = (
-            (heights[0], max(heights[1], min(last, top + room)))
-            if last > top
-            else (min(heights[0], max(last, bottom - room)), heights[1])
-        )
+    def placed(run: RunResult, steps: Ints, values: Floats) -> Floats:
+        points = np.column_stack([across(_longest(run), steps), heights(values)])
+        return points[points[:, 0] <= last + unit]
 
-    def times(run: RunResult, steps: Ints) -> Floats:
-        return run.trace.extras[x_axis][steps] if x_axis else steps.astype(float)
-
-    def placed(run: RunResult, quantity: str | int, steps: Ints) -> Floats:
-        return np.column_stack(
-            [times(run, steps), np.clip(transform(_column(run.trace, quantity)[steps]), -1e300, 1e300)]
-        )
-
-    end = max((float(times(each.run, np.array([each.run.trace.steps]))[0]) for each in series), default=1.0) or 1.0
-    lines: list[Mark] = []
+    is_playing = frame.step < frame.result.last_step
+    under: list[Mark] = []
+    lines: list[tuple[float, Lines]] = []
     heads: list[Mark] = []
-    for (run, quantity, pen, width), outline in zip(series, outlines, strict=True):
-        now = frame.step_of(run)
-        if now < run.trace.steps and width > 1:
+    ends = []
+    for run, (steps, values, band, _), pen, name, width in series:
+        if not len(whole := placed(run, steps, values)):
+            continue
+        now = frame.step - (frame.scene.display.phase is not None) if is_playing else int(steps[-1])
+        count = min(len(steps), int(np.searchsorted(steps, max(now, 0), "right")))
+        past = placed(run, steps[:count], values[:count])
+        if 0 < count < len(steps) and steps[count - 1] < now:
+            between = np.interp([now], steps[count - 1 : count + 1], values[count - 1 : count + 1])
+            past = np.concatenate([past, placed(run, np.array([now]), between)])
+        if width <= 1:
+            lines.append((0.0, Lines(past, pen.colour, width, pen.dash)))
+            ends += [(name, pen, whole[-1])] if name else []
+            continue
+        if band is not None:
+            low, high = (placed(run, steps[:count], edge[:count]) for edge in band)
+            opacity = 0.1 if theme.patterned else 0.2 if len(series) <= 3 else 0.15
+            under.append(Polygon(np.concatenate([low, high[::-1]]), faded(pen.colour, opacity)))
+        if len(past) < len(whole):
             # What is still to come shows faintly, or the first steps would leave the plot empty.
-            lines.insert(0, Lines(placed(run, quantity, outline[outline >= now]), faded(pen.colour, 0.25)))
-        steps = outline[outline < now]
-        steps = np.append(steps, now) if np.isfinite(_column(run.trace, quantity)[now]) else steps
-        points = placed(run, quantity, steps)
-        lines.append(Lines(points, pen.colour, width, pen.dash))
-        if width > 1:
-            lines += [Dots(points, pen.colour, 5.0, pen.shape)] if run.trace.steps <= end <= 40 else []
-            heads.append(Dots(points[-1:], pen.colour, 8.0, pen.shape, frame.theme.paper))
-    if not x_axis:
-        lines.insert(0, Lines(np.column_stack([[frame.step] * 2, heights]), faded(frame.theme.muted, 0.5)))
-    window = (-0.015 * end, 1.015 * end), heights
-    across = linear_axis(frame.problem.report.x_axes.get(x_axis, "step"), window[0], area.width, whole=not x_axis)
-    return Figure(
-        area,
-        window,
-        (*lines, *heads),
-        (),
-        (across, transform.axis(label, heights, 1.4 * area.height)),
-        True,
-        subject=x_axis,
-    )
+            under.append(Lines(np.concatenate([past[-1:], whole[len(past) :]]), faded(pen.colour, 0.3)))
+        travel = np.abs(np.diff(np.clip(whole[:, 1], *heights.span))).sum() / np.ptp(heights.span)
+        if travel > _ZIGZAG and len(whole) > length / 6:
+            lines.append((1.0, Lines(past, faded(pen.colour, 0.75), 1.0, pen.dash)))
+        else:
+            lines.append((width, Lines(past, pen.colour, 0.75 * width if theme.patterned else width, pen.dash)))
+        if frame.result.last_step <= min(40, length / 9):
+            heads.append(Dots(past, pen.colour, 5.0, pen.shape))
+        heads.append(Dots(past[-1:], pen.colour, 8.0 if is_playing else 7.0, pen.shape, theme.paper))
+        ends += [(name, pen, _exit(whole, heights.span))] if name else []
+    if is_playing and across.name == "step" and traces:
+        at = across(traces[0], np.array([frame.step]))[0]
+        under.append(Lines(np.column_stack([[at, at], heights.span]), faded(theme.muted, 0.7)))
+    words: list[Mark] = []
+    for index, ((run, _, pen, *_), steps, values, text) in enumerate(guides, 1):
+        points = placed(run, steps, values)
+        under.append(Lines(points, faded(pen.colour, 0.8), 1.0, (5, 4)))
+        words += _guide_text(points, heights.span, index / (len(guides) + 1), text, pen.colour, theme.paper)
+    names = end_labels(figure, ends, theme) if gutter and ends else []
+    # Thin lines lie under the others.
+    curves = [line for _, line in sorted(lines, key=lambda each: each[0])]
+    return replace(figure, marks=(*under, *curves, *names, *heads, *words))
 
 
-def _quantities(result: Result) -> Choice:
-    name = symbol(result.problem.name)
-    options = {
-        "values": f"loss {name}" if name == "f" else name,
-        "slopes": f"gradient norm ‖∇{name}‖",
-        "rates": "learning rate η",
-    }
-    return Choice("quantity", "Show", options | dict(result.problem.report.series))
+def _exit(points: Floats, span: tuple[float, float]) -> Floats:
+    """Where a curve ends, or leaves the plot for good."""
+    inside = np.flatnonzero((span[0] <= points[:, 1]) & (points[:, 1] <= span[1]))
+    end: Floats = points[min(inside[-1] + 1, len(points) - 1) if len(inside) else -1]
+    return end
 
 
-def _x_axes(result: Result) -> Choice:
-    return Choice("against", "Against", {"step": "step", **result.problem.report.x_axes})
+def _guide_text(
+    points: Floats, span: tuple[float, float], share: float, text: str, colour: str, paper: str
+) -> list[Mark]:
+    if not len(inside := points[(span[0] <= points[:, 1]) & (points[:, 1] <= span[1])]):
+        return []
+    is_level = inside[0, 1] == inside[-1, 1]
+    x, y = inside[-1 if is_level else np.searchsorted(inside[:, 0], share * inside[-1, 0])].tolist()
+    anchor, offset = ((1, 1), (-6, -3)) if is_level else ((0, 1), (5, -3))
+    return [Text((x, y), text, colour, anchor, offset, 12.0, faded(paper, 0.8), "math")]
 
 
-def _loss(frame: Frame) -> list[Figure]:
-    quantities = _quantities(frame.result)
-    quantity, x_axis = frame.choice(quantities), frame.choice(_x_axes(frame.result))
-    column = "gradient_norms" if quantity == "slopes" else quantity
-    series = [Series(run, column, frame.pen(run)) for run in frame.result.shown if column in run.trace.columns]
-    label = symbol(frame.problem.name) if quantity == "values" else quantities.options[quantity]
-    return [series_figure(frame, series, label, frame.choice(SCALE), "" if x_axis == "step" else x_axis)]
+def _band_remarks(series: Sequence[Series]) -> list[str]:
+    seeds = [each.summary.seeds for each in series if each.summary.band is not None and each.width > 1]
+    if not seeds:
+        return []
+    return [f"median and quartiles of {max(seeds)} seeds" if max(seeds) > 1 else "noise as a running median and range"]
 
 
-def _coordinate_pens(frame: Frame) -> list[Pen]:
-    return [frame.theme.pen(index % _MOST_NAMED) for index in range(frame.problem.layout.size)]
-
-
-def _coordinates(frame: Frame) -> list[Figure]:
-    run, pens = frame.result.focus, _coordinate_pens(frame)
-    series = (
-        [Series(run, index, pen, 2.0 if len(pens) <= _MOST_NAMED else 1.0) for index, pen in enumerate(pens)]
-        if run
-        else []
-    )
-    return [series_figure(frame, series, f"coordinates of {run.name[:24]}" if run else "")]
-
-
-def _coordinate_legend(frame: Frame) -> list[Entry]:
-    pairs = list(zip(frame.variables, _coordinate_pens(frame), strict=True))
-    return [Entry(symbol(name), pen.colour, pen.shape, pen.dash) for name, pen in pairs if len(pairs) <= _MOST_NAMED]
+def step_at(figure: Figure, time: float) -> int | None:
+    """None where the axis is not one of steps, so that each run is at another."""
+    across = figure.subject
+    if not isinstance(across, Across) or across.name != "step":
+        return None
+    return round(math.pow(10, min(time, 9)) if across.is_log else time)
 
 
 def seek(frame: Frame, figure: Figure, gesture: Gesture) -> int | None:
     """Clicking or dragging along the steps moves the playhead."""
-    return None if gesture.kind == "wheel" or figure.subject else round(figure.to_data(gesture.at)[0])
-
-
-def _readout(frame: Frame, figure: Figure, at: Pair) -> str:
-    run = frame.result.focus
-    if run is None or figure.subject:
-        return ""
-    step = int(np.clip(round(figure.to_data(at)[0]), 0, run.trace.steps))
-    return f"{run.name}, step {step:,}:  {symbol(frame.problem.name)} = {rounded(run.values[step])}"
-
-
-LOSS = View(
-    "loss",
-    "Loss",
-    lambda problem: True,
-    _loss,
-    controls=lambda result: [_quantities(result), SCALE, *([_x_axes(result)] if result.problem.report.x_axes else [])],
-    respond=seek,
-    readout=_readout,
-)
-COORDINATES = View(
-    "coordinates", "Coordinates", has(HasVariables), _coordinates, "named variables", _coordinate_legend, respond=seek
-)
+    return None if gesture.kind == "wheel" else step_at(figure, figure.to_data(gesture.at)[0])

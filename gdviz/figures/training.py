@@ -7,6 +7,7 @@ import numpy as np
 
 from gdviz.figures.marks import Box, Entry, Figure, Pair
 from gdviz.figures.series import Series, seek, series_figure
+from gdviz.figures.summaries import Column, summary_of
 from gdviz.figures.theme import Pen, faded
 from gdviz.figures.view import Frame, View, run_legend
 from gdviz.notation import rounded
@@ -28,8 +29,8 @@ def _halves(frame: Frame) -> tuple[Box, Box]:
 def _training(frame: Frame) -> list[Figure]:
     def figure(box: Box, measure: str, label: str) -> Figure:
         pens = [(run, frame.pen(run)) for run in frame.result.shown]
-        series = [Series(run, f"train_{measure}", _faint(pen), 1.0) for run, pen in pens]
-        series += [Series(run, f"val_{measure}", pen) for run, pen in pens]
+        series = [Series(run, summary_of(run, Column(f"train_{measure}")), _faint(pen), width=1.0) for run, pen in pens]
+        series += [Series(run, summary_of(run, Column(f"val_{measure}")), pen) for run, pen in pens]
         return series_figure(frame.within(box), series, label)
 
     first, second = _halves(frame)
@@ -45,14 +46,6 @@ def _faint(pen: Pen) -> Pen:
     return Pen(faded(pen.colour, 0.85), pen.dash or _TRAINING_DASH, pen.shape)
 
 
-def _short_legend(frame: Frame) -> list[Entry]:
-    """Names alone, where they tell the runs apart and the pane is too low for their settings."""
-    entries, names = run_legend(frame), [run.name for run in frame.result.shown]
-    if frame.box.height > _LOW or len(set(names)) < len(names):
-        return entries
-    return [entry._replace(text=name) for entry, name in zip(entries, names, strict=True)]
-
-
 def _sampling_legend(frame: Frame) -> list[Entry]:
     def with_mean(entry: Entry, run: RunResult) -> Entry:
         errors = run.trace.extras["error"]
@@ -60,12 +53,14 @@ def _sampling_legend(frame: Frame) -> list[Entry]:
         has_mean = frame.box.height > _LOW and run.outcome and errors.any()
         return entry._replace(text=f"{entry.text}: mean error {rounded(errors.mean(), 2)}") if has_mean else entry
 
-    return list(map(with_mean, _short_legend(frame), frame.result.shown))
+    return list(map(with_mean, run_legend(frame), frame.result.shown))
 
 
 def _sampling(frame: Frame) -> list[Figure]:
     def figure(box: Box, quantity: str) -> Figure:
-        series = [Series(run, quantity, frame.pen(run), 1.4) for run in frame.result.shown]
+        series = [
+            Series(run, summary_of(run, Column(quantity)), frame.pen(run), width=1.4) for run in frame.result.shown
+        ]
         return series_figure(frame.within(box), series, frame.problem.report.series[quantity])
 
     first, second = _halves(frame)
@@ -89,7 +84,7 @@ TRAINING = View(
     _records("val_loss", "val_accuracy"),
     _training,
     "a graph",
-    _short_legend,
+    run_legend,
     respond=seek,
     readout=lambda frame, figure, at: _readout(frame, figure, at, ("val_accuracy", "val_loss")),
 )

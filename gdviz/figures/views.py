@@ -1,7 +1,7 @@
 """Every view, by name."""
 
 from gdviz.errors import InputError, unknown
-from gdviz.figures import curve, landscape, lens, series, surface, training
+from gdviz.figures import curve, landscape, lens, loss, surface, training
 from gdviz.figures.graphs import nodes
 from gdviz.figures.maps import basins, sweep
 from gdviz.figures.marks import Figure
@@ -31,8 +31,8 @@ VIEWS = (
     bounds.VIEW,
     training.TRAINING,
     training.SAMPLING,
-    series.LOSS,
-    series.COORDINATES,
+    loss.LOSS,
+    loss.COORDINATES,
     lens.PARTIALS,
     lens.DIRECTIONS,
     basins.VIEW,

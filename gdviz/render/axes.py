@@ -52,8 +52,8 @@ def _tick_places(figure: Figure, axis: Axis, index: int) -> list[float]:
 
 
 def paint_grid_lines(marks: MarkPainter, figure: Figure, axes: tuple[Axis, Axis], theme: Theme) -> None:
-    area = figure.area
-    ends = [((x, area.top), (x, area.bottom)) for x in _tick_places(figure, axes[0], 0)]
+    area = figure.area.inset(right=figure.gutter or 0)
+    ends = [((x, area.top), (x, area.bottom)) for x in _tick_places(figure, axes[0], 0) if figure.gutter is None]
     ends += [((area.left, y), (area.right, y)) for y in _tick_places(figure, axes[1], 1)]
     if ends:
         points = segments(*np.array(ends).swapaxes(0, 1))
@@ -106,12 +106,16 @@ def _axes_inside(marks: MarkPainter, figure: Figure, axes: tuple[Axis, Axis], th
 
 
 def _axes_outside(marks: MarkPainter, figure: Figure, axes: tuple[Axis, Axis], theme: Theme) -> None:
-    area, painter = figure.area, marks.painter
-    _outline(painter, area, theme)
+    area, painter = figure.area.inset(right=figure.gutter or 0), marks.painter
+    if figure.gutter is None:
+        _outline(painter, area, theme)
+    else:
+        painter.setPen(make_pen(faded(theme.muted, 0.5), 1))
+        painter.drawLine(QLineF(area.left, area.bottom, area.right, area.bottom))
     xs, ys = _tick_places(figure, axes[0], 0), _tick_places(figure, axes[1], 1)
     for tick in (
         *(QLineF(x, area.bottom, x, area.bottom + 4) for x in xs),
-        *(QLineF(area.left - 4, y, area.left, y) for y in ys),
+        *(QLineF(area.left - 4, y, area.left, y) for y in ys if figure.gutter is None),
     ):
         painter.drawLine(tick)
     for x, (_, text) in zip(xs, axes[0].ticks, strict=True):

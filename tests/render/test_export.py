@@ -47,7 +47,7 @@ def test_svg_is_vectors_and_labels_stay_text(race, tmp_path, view):
     elements = list(ElementTree.parse(tmp_path / "figure.svg").iter())
     texts = " ".join(each.text for each in elements if each.tag.endswith("text"))
     assert not [each for each in elements if each.tag.endswith(("}image", "}b", "}i"))]
-    assert all(label in texts for label in (*LABELS, "<i>My</i> title", "η = 0.05"))
+    assert all(label in texts for label in (*LABELS, "<i>My</i> title"))
 
 
 def test_pdf_is_one_vector_page_of_the_right_size(race, tmp_path):
