@@ -19,7 +19,7 @@ def gutter_for(names: Sequence[str], box: Box) -> float:
     widths = (sum(4.0 if each in _NARROW else 10.0 if each in "mwMW" else 7.7 for each in name) for name in names)
     # In coarse steps, so that dragging a rate does not make the plot jump.
     width = _LEAD + 8 * float(np.ceil(max(widths, default=0) / 8)) + 4
-    return width if names and width < 0.36 * box.width and _PITCH * len(names) < box.height - 64 else 0.0
+    return width if names and width < 0.36 * box.width and _PITCH * len(names) < box.height - 44 else 0.0
 
 
 def spread_out(wanted: Floats, low: float, high: float, pitch: float) -> Floats:

@@ -170,6 +170,8 @@ class Figure:
     """The height at the top of the area that is kept clear of words."""
     gutter: float | None = None
     """With one, the plot has no frame, and this much of the area's right is for the names of its curves."""
+    is_tight: bool = False
+    """In a low pane, the heading stands among the pane's controls, and the horizontal axis's name in the gutter."""
 
     def to_page(self, points: Floats) -> Floats:
         (x0, x1), (y0, y1) = self.window

@@ -125,7 +125,7 @@ def _usual_quantity(frame: Frame) -> str:
 
 def plot_of(frame: Frame) -> Plot:
     result, offered = frame.result, quantities(frame.result)
-    quantity, name = frame.choice(offered), symbol(frame.problem.name)
+    quantity, name = frame.choice(offered), symbol(result.problem.name)
     quantity = _usual_quantity(frame) if quantity == "auto" else quantity
     label = name if quantity == "values" else offered.options[quantity]
 
@@ -156,7 +156,12 @@ def _with_theory(frame: Frame, plot: Plot, power: int) -> Plot:
     guides = []
     for each in plot.series:
         run, steps, values = each.run, each.summary.steps, each.summary.values
-        if run.trace.replay and len(steps) > 1 and (rate := predicted_rate(run.method, curvatures)):
+        if (
+            run.trace.replay
+            and run.trace.problem is frame.result.problem
+            and len(steps) > 1
+            and (rate := predicted_rate(run.method, curvatures))
+        ):
             digits = 2 + int(np.clip(-np.log10(abs(1 - rate) or 1), 1, 12))
             with np.errstate(all="ignore"):
                 guides.append(Guide(each, steps, values[0] * rate ** (power * steps), f"ρ = {rounded(rate, digits)}"))

@@ -21,6 +21,7 @@ from gdviz.optim.trace import Trace
 from gdviz.scene.results import RunResult
 
 _WIDTH = 2.0
+_LOW = 260
 _ZIGZAG = 8
 """A curve that climbs and falls this many times the plot's height would blot the others, and is drawn thin."""
 
@@ -148,7 +149,9 @@ def series_figure(
     across, theme = across or Across(), frame.theme
     heading = "; ".join([*remarks, *_band_remarks(series)])
     gutter = gutter_for([each.name for each in series if each.name], frame.box)
-    area = frame.box.inset(60, 20 if heading else 10, 2 if gutter else 14, 40)
+    is_tight = frame.is_under_controls and frame.box.height < _LOW and gutter > 18 + 6 * len(across.label)
+    top, bottom = (2, 22) if is_tight else (20 if heading else 10, 40)
+    area = frame.box.inset(60, top, 2 if gutter else 14, bottom)
     levels = [float(each.values[0]) for each in guides if each.values[0] == each.values[-1]]
     heights = _heights(series, scale, levels, frame.limits[1])
 
@@ -162,13 +165,15 @@ def series_figure(
     first, last = _limited((first, last), frame.limits[0], Scale(across.is_log))
     length = max(1.0, area.width - gutter - 10)
     unit = (last - first) / length
-    bottom = Scale(True).axis(across.label, (first - 1e-9, last + 1e-9), 0.7 * length) if across.is_log else None
+    decades = Scale(True).axis(across.label, (first - 1e-9, last + 1e-9), 0.7 * length) if across.is_log else None
     axes = (
-        bottom or linear_axis(across.label, (first, last + 1e-6 * unit), 0.8 * length, whole=across.name == "step"),
+        decades or linear_axis(across.label, (first, last + 1e-6 * unit), 0.8 * length, whole=across.name == "step"),
         heights.axis(label, area.height),
     )
     window = (first - 5 * unit, last + (gutter + 5) * unit), heights.span
-    figure = Figure(area, window, axes=axes, grid_lines=True, subject=across, heading=heading, gutter=gutter)
+    figure = Figure(
+        area, window, axes=axes, grid_lines=True, subject=across, heading=heading, gutter=gutter, is_tight=is_tight
+    )
 
     def placed(run: RunResult, steps: Ints, values: Floats) -> Floats:
         points = np.column_stack([across(_longest(run), steps), heights(values)])

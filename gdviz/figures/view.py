@@ -110,6 +110,8 @@ class Frame:
     """The pointer's place on the page, for views that preview."""
     in_pane: bool = False
     """A landscape then fills its box, under the pane's floating controls."""
+    is_under_controls: bool = False
+    """The box begins below a pane's controls, between which there is room for a heading."""
     colour_bar: bool = True
     axis_names: tuple[str, str] = ("", "")
     """In place of the usual ones, for the surface, which has no `Figure.axes` to rename."""

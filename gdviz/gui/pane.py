@@ -126,6 +126,7 @@ class Pane(QWidget):
             self.store,
             self._hover,
             in_pane=fills,
+            is_under_controls=not (fills or self._is_presenting),
         )
         try:
             page = compose(self.view, frame, legend)

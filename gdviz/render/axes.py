@@ -30,9 +30,12 @@ def paint_notes(marks: MarkPainter, figure: Figure, theme: Theme) -> None:
     for row, line in enumerate(lines):
         marks.text(Text((x, y + row * pitch), line, theme.ink, anchor, size=_NOTE_SIZE, backing=backing))
     if figure.heading and not figure.ticks_inside:
+        area = area.inset(left=28, right=64) if figure.is_tight else area
         size = _TICK_SIZE * max(0.6, min(1, area.width / text_width(figure.heading, _TICK_SIZE)))
         heading = elided(figure.heading, size, area.width + 1)
-        marks.text(Text((area.left, area.top - 3), heading, theme.muted, (0, 1), size=size))
+        marks.text(
+            Text((area.left, area.top - (11 if figure.is_tight else 3)), heading, theme.muted, (0, 1), size=size)
+        )
 
 
 def _wrapped(text: str, width: float) -> Iterator[str]:
@@ -127,7 +130,10 @@ def _axes_outside(marks: MarkPainter, figure: Figure, axes: tuple[Axis, Axis], t
     for y, (_, text) in zip(ys, axes[1].ticks, strict=True):
         marks.text(Text((area.left - 6, y), text, theme.muted, (1, 0.5), size=size))
     across, size = _name(axes[0].label, area.width)
-    marks.text(Text((area.left + area.width / 2, area.bottom + 28), across, theme.ink, size=size, face="math"))
+    if figure.is_tight:
+        marks.text(Text((area.right + 16, area.bottom + 3), across, theme.ink, (0, 0), size=size, face="math"))
+    else:
+        marks.text(Text((area.left + area.width / 2, area.bottom + 28), across, theme.ink, size=size, face="math"))
     up, size = _name(axes[1].label, area.height + 16)
     is_short = len(up) <= 2
     at = area.left - (min(widest, 36) + 14 if is_short else min(widest, 40) + 8), area.top + area.height / 2

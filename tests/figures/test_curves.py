@@ -130,3 +130,19 @@ def test_names_stand_apart_and_only_an_unfinished_picture_has_a_playhead():
 
 def test_labels_move_as_little_as_they_can():
     assert spread_out(np.array([50.0, 99.0, 50.0, 0.0]), 5, 95, 10).tolist() == [45, 95, 55, 5]
+
+
+@pytest.mark.parametrize(
+    ("formula", "value", "point"),
+    [
+        ("(x-2)^2 + (y-2)^2 subject to x^2 + y^2 <= 2", 2, (1, 1)),
+        ("x^2 + 3y^2 subject to x + y = 4", 12, (3, 1)),
+        ("x^2 + y^2 + 1 subject to x <= 5", 1, (0, 0)),
+    ],
+)
+def test_under_constraints_the_optimum_is_the_constrained_one(formula, value, point):
+    result = gdviz.run(formula, start=(-1, 0.5), optimizers=["gd:lr=0.01", "gd:constraint=penalty"], steps=5)
+    found = find_optimum(result.problem, result.traces, result.limits, 1)
+    assert (found.value, *found.points[0]) == pytest.approx((value, *point), abs=1e-6)
+    gaps = plot_of(frame_of(result, quantity="gap")).series[1].summary.values
+    assert gaps == pytest.approx(np.abs(result.problem.values(result.runs[1].points) - value), abs=1e-6)

@@ -85,6 +85,7 @@ class Compare(Panel):
 
     def _remarks(self, run: RunResult, advice: str, measures: list[str], digits: int) -> Iterator[str]:
         yield from filter(None, re.split(r"(?<=\.) (?=[A-Z])", advice))
+        yield from filter(None, [run.spread])
         in_columns = tuple(f"{_heading(name)}:" for name in measures)
         yield from (f"{line}." for line in findings_lines(run, digits) if not line.startswith(in_columns))
 
