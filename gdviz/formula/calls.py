@@ -106,7 +106,7 @@ def _continues_argument(parser: Cursor, so_far: Node) -> bool:
 def _applied(parser: Cursor, name: str, args: list[Node], span: Span, first: int) -> Node:
     if name in ARRAY_FUNCTIONS or (name in REDUCTIONS and (len(args) == 1 or args[-1].op == "axis")):
         return _on_arrays(name, args, span)
-    if name == "sincpi" and len(args) == 1:
+    if name == "nsinc" and len(args) == 1:
         return spanning("sinc", spanning("*", Node("constant", name="pi"), args[0], span=span), span=span)
     if name in ("max", "min", "hypot") and len(args) > 2:
         return reduce(lambda a, b: spanning(name, a, b, span=span), args)

@@ -5,6 +5,9 @@ import re
 _NUMERIC = "np|numpy|jnp|anp|onp|jax|torch|scipy|special|tf|tensorflow|cupy|pylab"
 _OTHERS = "c?[mM]ath|sp|sym|smp|sympy|mp|mpmath|cp|cvx|cvxpy|ca|casadi|autograd|linalg|LA|la|npl|nn|functional|F"
 NUMPY_PREFIX = re.compile(rf"(?<![A-Za-z_])(?:{_NUMERIC})\.(?=[A-Za-z])")
+# Only the prefix tells these: NumPy's sinc is sin(πx)/(πx), and a bare amax is a·max.
+_RESPELLED = {"sinc": r"\nsinc", "amax": "max", "amin": "min"}
+_NUMPY_ONLY = re.compile(rf"{NUMPY_PREFIX.pattern}({'|'.join(_RESPELLED)})\b")
 
 _DECORATION = re.compile(
     r"""(\\\\) | \$ | [\u200b\u2061\u2062\ufeff] | \\[][(),;:!\ ] | ~ | (?<!\.)[.,;]\s*(?=(?:\$+|\\[])])?\s*\Z)
@@ -30,6 +33,5 @@ def undecorated(text: str) -> str:
     # Wikipedia wraps its formulas in braces, and LaTeX allows a power before its subscript.
     text = re.sub(r"(?s)\A(\s*)\{(?=\\displaystyle)(.*)\}(\s*)\Z", r"\1 \2 \3", text)
     text = re.sub(r"(\^(?:\d|\{[^{}]*\}))(_(?:\d|[ijk](?![A-Za-z])|\{\w+\}))(?!\d)", r"\2\1", text)
-    # NumPy's sinc is sin(πx)/(πx), which only its prefix tells.
-    text = re.sub(rf"{NUMPY_PREFIX.pattern}sinc\b", lambda match: "sincpi".rjust(len(match[0])), text)
+    text = _NUMPY_ONLY.sub(lambda match: _RESPELLED[match[1]].rjust(len(match[0])), text)
     return _WRAPPER.sub(inside, _DECORATION.sub(lambda match: match[1] or " " * len(match[0]), text))

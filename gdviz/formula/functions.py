@@ -82,12 +82,12 @@ ARRAY_FUNCTIONS = {
 }
 
 WHOLE_WORDS = {
-    **{name: name for name in (*ARRAY_FUNCTIONS, "sinc", "sincpi")},
+    **{name: name for name in (*ARRAY_FUNCTIONS, "sinc")},
     **dict.fromkeys(("asarray", "tensor", "matrix"), "array"),
     **dict.fromkeys(("inner", "vdot"), "dot"),
     **dict.fromkeys(("length", "numel"), "len"),
     **dict.fromkeys(("vecnorm", "vector_norm"), "norm"),
     **dict.fromkeys(("symsum", "fsum", "reduce_sum"), "sum"),
-    **{"product": "prod", "arange": "range", "identity": "eye", "tr": "trace", "amax": "max", "amin": "min"},
+    **{"product": "prod", "arange": "range", "identity": "eye", "tr": "trace"},
 }
 """Functions only as a whole word before a bracket. Anywhere else each is a name like any other."""

@@ -202,7 +202,7 @@ class _Lexer:
                 return self._last_piece(_LETTERS[text], span[0])
             case "command":
                 command = text[1:].removeprefix("var")
-                if command in ("det", "sinc"):
+                if command in ("det", "sinc", "nsinc"):
                     return [Token("function", command, span)]
                 if command not in GREEK and command not in SPELLINGS:
                     hint = suggestion(command, [*SPELLINGS, *GREEK, "frac"], 0.8)
@@ -226,7 +226,7 @@ class _Lexer:
                 after, self.text[self.at :]
             ):
                 return [Token(kind, word, (start, self.at))]
-        is_called = _CALL.match(self.text, whole.end()) or re.match(r"[sS]um\s*\[|sinc(pi)?\b", self.text[start:])
+        is_called = _CALL.match(self.text, whole.end()) or re.match(r"[sS]um\s*\[|sinc\b", self.text[start:])
         if is_called and whole[0].lower() in WHOLE_WORDS:
             self.at = whole.end()
             return [Token("function", WHOLE_WORDS[whole[0].lower()], (start, self.at))]

@@ -61,7 +61,7 @@ def read_formula(text: str, known: tuple[str, ...] = ()) -> Formula:
     """`known` are names declared elsewhere, such as a table's columns."""
     check_length(text)
     written = read_written(text, known)
-    if written.name and written.name in names(written.objective):
+    if written.name in names(written.objective):
         raise FormulaError(NOT_A_FUNCTION, written.equals)
     expansion = _expanded(written, False)
     typed, used = expansion.objective, names(call("all", expansion.objective, *expansion.constraints))

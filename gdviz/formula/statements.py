@@ -31,9 +31,9 @@ _LAMBDA = re.compile(
 )
 _GOAL = re.compile(
     r"\s*(?:\\underset\{(?P<under>(?:[^{}]|\{[^{}]*\})*)\}\s*\{\s*\\?min(?:imi[sz]e)?\s*\}"
-    r"|(?:\\?arg\s*)?\\?(?i:min(?:imi[sz]e)?)(?:\s*_\s*(?:\{(?P<below>(?:[^{}]|\{[^{}]*\})*)\}|(?P<letter>\\[a-z]+|\w))|:|(?=[\s\\])))"
+    r"|(?:\\?arg\s*)?\\?(?i:min(?:imi[sz]e)?)(?:\s*_\s*(?:\{(?P<below>(?:[^{}]|\{[^{}]*\})*)\}|(?P<letter>\\[a-z]+|[^\W\d]))|:|(?=[\s\\])))"
 )
-_CLIMBING = re.compile(r"\s*(\\?(?i:max(?:imi[sz]e)?))(?:\s+(?![\s(\[_])|_\{?\\?[^ijk{])")
+_CLIMBING = re.compile(r"\s*(\\?(?i:max(?:imi[sz]e)?))(?:\s+(?![\s(\[_])|_\{?\\?[^ijk{\d])")
 
 
 class Statement(NamedTuple):

@@ -101,13 +101,14 @@ class _Reader:
         self.script = Script(text)
         self.written = Written(text)
         self.known = {*known}
+        self.parameters: set[str] = set()
         self.equations: dict[str, _Equation] = {}
 
     def read(self) -> Written:
         script, written = self.script, self.written
         others = [each for each in script.statements if not self._took_equation(each)]
-        self.known |= {*self.equations, *written.declared}
-        self.known |= {name for each in self.equations.values() for name in each.parameters}
+        self.parameters = {*self.known, *(name for each in self.equations.values() for name in each.parameters)}
+        self.known |= {*self.equations, *written.declared, *self.parameters}
         bare = [each for each in others if each.section == "main" and not script.has_relation(each.span)]
         bare = [each for each in bare if each is bare[0] or not self._is_name(each.span)]
         if len(bare) > 1:
@@ -118,16 +119,18 @@ class _Reader:
             self._parse(script.statements[0].span)
             raise FormulaError(_NO_OBJECTIVE, script.statements[0].span)
         for name, equation in self.equations.items():
-            written.definitions[name] = Definition(equation.parameters, self._parse(equation.right), equation.left)
+            written.definitions[name] = Definition(equation.parameters, self._parse(equation.right, own=name), equation.left)
         if bare:
             written.objective = self._parse(bare[0].span)
         self._read_conditions([each for each in others if each not in bare])
         self._choose_objective(bool(bare))
         return written
 
-    def _parse(self, span: Span, is_condition: bool = False) -> Node:
-        calls = [name for name, each in self.equations.items() if each.parameters]
-        passage = passage_of(self.script.text, self.known, span=span, calls=calls)
+    def _parse(self, span: Span, is_condition: bool = False, own: str = "") -> Node:
+        """`own` is being defined. Left unknown, the f of f(x) = ref·x does not split that word."""
+        calls = [name for name, each in self.equations.items() if each.parameters and name != own]
+        known = self.known if own in self.parameters else self.known - {own}
+        passage = passage_of(self.script.text, known, span=span, calls=calls)
         if is_condition:
             for at in passage.outermost(0, len(passage.tokens)):
                 if passage.kind(at) == "=":

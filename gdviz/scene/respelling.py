@@ -29,7 +29,7 @@ def formula(text: str) -> str:
     def passages() -> list[Passage]:
         plain = undecorated(text)
         declared, start = _header(plain)
-        return [passage_of(plain, declared, span=(start, len(text)))]
+        return [passage_of(plain, [*declared, "Sigma"], span=(start, len(text)))]
 
     return _respelled(text, passages, read_formula)
 
@@ -37,7 +37,7 @@ def formula(text: str) -> str:
 def curve(text: str, features: tuple[str, ...]) -> str:
     def passages() -> list[Passage]:
         declared, start = _header(undecorated(text))
-        return [passage_of(text, [*declared, *features], span=(start, len(text)))]
+        return [passage_of(text, [*declared, *features, "Sigma"], span=(start, len(text)))]
 
     return _respelled(text, passages, lambda text: read_curve_formula(text, features))
 
@@ -102,10 +102,11 @@ def _edits(passage: Passage, at: int) -> Iterator[_Edit]:
     start = token.span[0], token.span[0]
     if at > 0 and "\n" in passage.gap(at):
         yield (passage.tokens[at - 1].span[1], token.span[0]), " "
+    if typed.startswith("Σ") and not passage.in_rule:
+        # Σ is a sum today, unless it is declared, as it is for these passages.
+        yield (token.span[0], token.span[0] + 1), "\\Sigma " if typed == "Σ" else "\\Sigma"
     if token.kind == "order":
         yield token.span, " "
-    elif token.kind == "iterated" and typed == "Σ":
-        yield token.span, " Sigma" if passage.kind(at + 1) == "_" else " Sigma "
     elif token.kind == "function" and typed in WHOLE_WORDS and typed[-1] in passage.known:
         # With a variable r, tr(x) was t·r·x.
         yield (token.span[1], token.span[1]), "*"
