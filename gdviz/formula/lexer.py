@@ -66,7 +66,7 @@ _LETTERS = {
 _KEYWORDS = ("and", "or", "otherwise")
 # Anywhere else these are letters like any others. Each has what must come before it, and after it.
 _IN_CONTEXT = {
-    "for": ("for", "", r"\s+\w+\s*(?:in\b|=|∈)"),
+    "for": ("for", "", r"\s+\w+(?:\s+in\s|\s*[=∈])"),
     "in": ("in", r"(?:\bfor\s|(?:sum|prod)\s*\()\s*\w+\s+", ""),
     "to": ("..", r"=\s*\w+\s+", r"\s"),
     "end": ("name", r"[:(\[,]\s*", r"\s*[-:,)\]]"),
@@ -85,7 +85,7 @@ _TOKEN = re.compile(
     r"|(?P<method>\.(?:size\b(?!\()|shape\[0\]|[a-z]+(?=\()))|(?P<under>_)"
     rf"|(?P<lowered>[₀-₉]*[{_LOWERED}][₀-₉{_LOWERED}]*)"
     r"|(?P<short_frac>\\[dt]?frac\s*[0-9]\s*[0-9])"
-    r"|(?P<number>(?:[0-9]+(?:\.(?![*/^.])[0-9]*)?|\.[0-9]+)(?:[eE][+\-−]?[0-9]+)?)"
+    r"|(?P<number>(?:[0-9]+(?:\.(?![*/^]|\.(?![*/^]))[0-9]*)?|\.[0-9]+)(?:[eE][+\-−]?[0-9]+)?)"
     + "|(?P<symbol>{})".format(
         "|".join(
             re.escape(symbol) + ("(?![A-Za-z])" if symbol[-1].isascii() and symbol[-1].isalpha() else "")

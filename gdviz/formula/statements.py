@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gdviz.formula.decoration import undecorated
+from gdviz.formula.lexer import tokenize
 from gdviz.formula.tree import FormulaError, Span
 
 EQUALS = re.compile(r":=|≔|\\coloneqq|(?<![<>=!])=(?!=)")
@@ -68,6 +69,9 @@ class Script:
 
     def has_relation(self, span: Span) -> bool:
         return any(self.find(pattern, span) for pattern in (EQUALS, INEQUALITY, MEMBERSHIP))
+
+    def is_name(self, span: Span) -> bool:
+        return bool(re.fullmatch(NAME, self.typed(span)))
 
     def _pieces(self) -> Iterator[tuple[str, Statement]]:
         """Each with the separators before it."""
@@ -148,6 +152,23 @@ class Script:
             self.outline = self.outline[:first] + outline(goal[below]) + self.outline[last:]
             yield Statement((first, last), "goal")
         yield Statement((goal.end(), end), "main")
+
+
+def read_header(text: str, span: Span) -> tuple[str, tuple[str, ...]] | None:
+    """The name and the parameters, if this is what stands left of a definition's equals sign."""
+    try:
+        tokens = tokenize(text, strict=True, span=span)
+    except FormulaError:
+        return None
+    letters = {"name": "n", "constant": "n", "open": "(", "close": ")", ",": ",", "end": ""}
+    if not re.fullmatch(r"n(\(n(,n)*\))?", "".join(letters.get(token.kind, "?") for token in tokens)):
+        return None
+    parameters: list[str] = []
+    for token in tokens[2:-1:2]:
+        if token.text in parameters:
+            raise FormulaError(f"The header names {token.text} twice.", token.span)
+        parameters.append(token.text)
+    return tokens[0].text, tuple(parameters)
 
 
 def _is_a_call(rest: str) -> bool:

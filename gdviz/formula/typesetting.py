@@ -11,11 +11,10 @@ from gdviz.formula.lexer import passage_of
 from gdviz.formula.parser import parse
 from gdviz.formula.printing import Style, show, show_name
 from gdviz.formula.reading import Formula, read_formula
-from gdviz.formula.statements import EQUALS, Script
+from gdviz.formula.statements import EQUALS, Script, read_header
 from gdviz.formula.symbolic import tidy
 from gdviz.formula.tree import FormulaError, Node, size
 from gdviz.formula.vectors import has_notation
-from gdviz.formula.written import read_header
 
 _MOST_NODES = 140
 _MOST_PARTIALS = 4

@@ -15,10 +15,9 @@ from gdviz.formula.decoration import undecorated
 from gdviz.formula.functions import WHOLE_WORDS
 from gdviz.formula.lexer import passage_of
 from gdviz.formula.reading import read_curve_formula, read_formula
-from gdviz.formula.statements import EQUALS
+from gdviz.formula.statements import EQUALS, read_header
 from gdviz.formula.tokens import Passage
 from gdviz.formula.tree import Span
-from gdviz.formula.written import read_header
 from gdviz.optim.rules import read_rule, right_sides
 from gdviz.optim.schedules import SCHEDULE, SCHEDULED_RATE
 

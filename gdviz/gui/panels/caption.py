@@ -5,11 +5,10 @@ from html import escape
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QWidget
 
-from gdviz.formula.printing import show
+from gdviz.formula.typesetting import function_text
 from gdviz.gui.document import Document
 from gdviz.gui.look import GAP, PAD
 from gdviz.gui.widgets import column, label, toned
-from gdviz.notation import symbol
 from gdviz.problems.formula import Symbolic
 from gdviz.problems.problem import Problem
 
@@ -40,8 +39,4 @@ class Caption(QWidget):
 
 
 def readable_title(problem: Problem) -> str:
-    return (
-        f"{symbol(problem.name)} = {show(problem.formula.typed, 'text')}"
-        if isinstance(problem, Symbolic)
-        else problem.title
-    )
+    return function_text(problem.formula) if isinstance(problem, Symbolic) else problem.title
