@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from gdviz.analysis.derivation import derive
 from gdviz.formula.reading import read_curve_formula, read_formula
 from gdviz.formula.tree import FormulaError, names
-from gdviz.formula.typesetting import function_latex, function_text, gradient_latex, typeset
+from gdviz.formula.typesetting import function_latex, function_text, gradient_latex, title_latex, typeset
 from gdviz.problems.formula import FormulaProblem
 from tests.support import reference
 
@@ -331,3 +331,15 @@ def test_any_text_is_read_or_refused(before, text):
     assert set(names(formula.computed)) <= {*formula.variables, *formula.sliders}
     assert function_text(formula)
     assert typeset(function_latex(formula)) != typeset(gradient_latex(formula))
+
+
+@pytest.mark.parametrize(
+    ("title", "latex"),
+    [
+        ("f(x) = x^T A x", r"f(x) = x^{\top}\,A\,x"),
+        ("||Ax - b||_1", r"\left\|A\,x - b\right\|_{1}"),
+        ("L = sum(i=1..n, w[i]^2)", r"L = \sum_{i=1}^{n} w_{i}^{2}"),
+    ],
+)
+def test_a_title_needs_no_sizes(title, latex):
+    assert title_latex(title) == latex

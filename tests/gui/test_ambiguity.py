@@ -19,3 +19,16 @@ def test_the_readings_show_whole_beside_the_formula(launch, text, words, underli
     assert words in bar.fault.text()
     assert bar.fault.isVisible()
     assert 0 < bar.fault.heightForWidth(bar.fault.width()) <= bar.fault.height()
+
+
+def test_a_matrix_on_a_line_of_its_own_gets_its_slider(launch):
+    app = launch()
+    editor = app.window.formula.editor
+    app.press(Qt.Key.Key_L, Qt.KeyboardModifier.ControlModifier)
+    QTest.keyClicks(editor, "A = [3 2; 2 6k]")
+    QTest.keyClick(editor, Qt.Key.Key_Return, Qt.KeyboardModifier.ShiftModifier)
+    QTest.keyClicks(editor, "x'*A*x/2")
+    app.settle()
+    problem = app.window.document.result.problem
+    assert (problem.variables, problem.sliders) == (("x1", "x2"), {"k": 1})
+    assert problem.facts()["hessian_eigenvalues"] == pytest.approx([2, 7])
