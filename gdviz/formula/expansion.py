@@ -118,6 +118,8 @@ class Expander(Scope):
             if self._depth > _MOST_DEPTH:
                 raise self.fault(f"With its definitions, the formula is nested past the limit of {_MOST_DEPTH}.")
             self._values[key] = value = self._computed(node)
+            if 0 in shape(value) and self.context != "range":
+                raise FormulaError("This holds no entries.", node.span)
             self.span, self._depth = outer, self._depth - 1
             self.has_matrix |= is_matrix(value)
         return self._values[key]

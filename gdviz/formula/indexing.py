@@ -67,12 +67,12 @@ def _values(scope: Scope, each: Node) -> list[Node]:
     elif is_bounded:
         return entries(scope.vector(each.args[1]))
     if is_bounded and not loose:
-        return entries(scope.value(each.args[1]))
+        return entries(scope.vector(each.args[1], context="range"))
     if (length := _length_counted(scope, each)) is None:
         return []
     if is_bounded:
         sizing.set_constant(loose[0], length)
-        return entries(scope.value(each.args[1]))
+        return entries(scope.vector(each.args[1], context="range"))
     sizing.counts_from_one = True
     return [scope.number(sizing.origin + at) for at in range(length)]
 

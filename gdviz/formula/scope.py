@@ -17,7 +17,7 @@ class Scope(Algebra, ABC):
         self.sizing, self.written = sizing, sizing.written
         self.counters: dict[str, Node] = {}
         self.context = ""
-        """`sum` inside a sum of a vector's entries, and `vector` inside what only a vector has, such as a norm."""
+        """`sum` in a sum of entries, `range` in a counter's values, and `vector` in a norm or the like."""
         self.has_matrix = False
         self._counted: dict[Node, frozenset[str]] = {}
 
