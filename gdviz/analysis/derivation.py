@@ -51,13 +51,24 @@ class Derivation:
 
 @lru_cache(maxsize=16)
 def derive(formula: Formula, variable: str) -> Derivation:
-    terms = [(sign, term) for sign, term in _terms(formula.typed) if variable in names(term)]
-    # In a long sum, the terms without the variable would bury the few that matter.
-    tree = _joined(terms) if terms and size(formula.typed) > MOST_NODES // 4 else formula.typed
+    tree = _pruned(formula.typed, variable) if size(formula.typed) > MOST_NODES // 4 else formula.typed
     if size(tree) > MOST_NODES:
         raise InputError(f"This formula is too long to derive step by step (over {MOST_NODES} symbols).")
     mark = "d" if len(formula.variables) == 1 else "∂"
     return _Teacher(variable, f"{mark}/{mark}{symbol(variable)}").derive(tree)[0]
+
+
+def _pruned(tree: Node, variable: str, depth: int = 4) -> Node:
+    """In a long sum or a multiple of one, the terms without the variable would bury the few that matter."""
+    if not depth or variable not in names(tree):
+        return tree
+    if tree.op in ("+", "-"):
+        terms = [(sign, term) for sign, term in _terms(tree) if variable in names(term)]
+        return _joined([(sign, _pruned(term, variable, depth - 1)) for sign, term in terms])
+    moving = [index for index, arg in enumerate(tree.args) if variable in names(arg)]
+    if (tree.op in ("neg", "*") and len(moving) == 1) or (tree.op == "/" and moving == [0]):
+        return tree.with_args(_pruned(arg, variable, depth - 1) for arg in tree.args)
+    return tree
 
 
 def _terms(tree: Node) -> list[tuple[str, Node]]:

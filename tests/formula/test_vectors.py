@@ -214,6 +214,11 @@ def test_variables_and_sliders(text, variables, sliders):
     assert (read_formula(text).variables, read_formula(text).sliders) == (variables, sliders)
 
 
+def test_a_long_sum_is_derived_from_the_terms_that_matter():
+    formula = read_formula("1 + sum(i=1..80, (x_i - i)^2)/2 + 3‖x‖₁")
+    assert derive(formula, "x7").value({"x7": 2.0}) == (2 - 7) + 3
+
+
 def test_a_slider_inside_a_matrix_moves_it():
     problem = FormulaProblem("A = [1 c; c 2k]; x'*A*x/2", {"c": 0.5, "k": 4})
     assert problem.hessians(np.zeros((1, 2))).tolist() == [[[1, 0.5], [0.5, 8]]]
