@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -69,7 +70,7 @@ def _longest(run: RunResult) -> Trace:
     return max((run.trace, *run.repeats), key=lambda trace: trace.count)
 
 
-class _Heights(NamedTuple):
+class Heights(NamedTuple):
     """The vertical axis."""
 
     scale: Scale
@@ -83,6 +84,7 @@ class _Heights(NamedTuple):
         reach = 1e3 * (self.span[1] - self.span[0])
         return np.clip(heights, self.span[0] - reach, self.span[1] + reach)
 
+    @lru_cache(maxsize=8)  # noqa: B019 - a few numbers, and every frame asks again
     def axis(self, label: str, length: float) -> Axis:
         """A tall plot has few grid lines, and a low one still enough."""
         axis = self.scale.axis(label, self.span, max(0.8 * length, min(1.6 * length, 190)))
@@ -92,9 +94,7 @@ class _Heights(NamedTuple):
         return axis._replace(ticks=((self.zero, "0"), *(tick for tick in axis.ticks if tick[0] > clear)))
 
 
-def _heights(
-    series: Sequence[Series], choice: str, levels: Sequence[float], limits: Sequence[float | None]
-) -> _Heights:
+def _heights(series: Sequence[Series], choice: str, levels: Sequence[float], limits: Sequence[float | None]) -> Heights:
     """A run that diverges leaves the plot, rather than flattening the others."""
     has_sound_run = any(is_sound(each.run) for each in series)
     ranged, leaving = [np.zeros(0)], []
@@ -122,7 +122,7 @@ def _heights(
     room = 0.35 * (high - low)
     lasts = np.nan_to_num(scale(np.concatenate([np.zeros(0), *leaving])), nan=low)
     span = [max(low - room, lasts.min(initial=low)), min(high + room, lasts.max(initial=high))]
-    return _Heights(scale, _limited(span, limits, scale), zero)
+    return Heights(scale, _limited(span, limits, scale), zero)
 
 
 def _mostly_diverged(traces: Sequence[Trace]) -> bool:
@@ -175,56 +175,87 @@ def series_figure(
         area, window, axes=axes, grid_lines=True, subject=across, heading=heading, gutter=gutter, is_tight=is_tight
     )
 
-    def placed(run: RunResult, steps: Ints, values: Floats) -> Floats:
-        points = np.column_stack([across(_longest(run), steps), heights(values)])
-        return points[points[:, 0] <= last + unit]
+    now = frame.step if frame.step < frame.result.last_step else None
+    drawing = _Drawing(frame, across, heights, last + unit, length, now, 0.2 if len(series) <= 3 else 0.15)
+    ends = [(each.name, each.pen, end) for each in series if (end := drawing.curve(each)) is not None and each.name]
+    if now is not None and across.name == "step" and traces:
+        at = across(traces[0], np.array([now]))[0]
+        drawing.under.append(Lines(np.column_stack([[at, at], heights.span]), faded(theme.muted, 0.7)))
+    for index, guide in enumerate(guides, 1):
+        drawing.guide(guide, index / (len(guides) + 1))
+    names = end_labels(figure, ends, theme) if gutter and ends else []
+    thinnest_first = sorted(drawing.lines, key=lambda line: line.width)
+    return replace(figure, marks=(*drawing.under, *thinnest_first, *names, *drawing.over))
 
-    is_playing = frame.step < frame.result.last_step
-    under: list[Mark] = []
-    lines: list[tuple[float, Lines]] = []
-    heads: list[Mark] = []
-    ends = []
-    for run, (steps, values, band, _), pen, name, width in series:
-        if not len(whole := placed(run, steps, values)):
-            continue
-        now = frame.step - (frame.scene.display.phase is not None) if is_playing else int(steps[-1])
-        count = min(len(steps), int(np.searchsorted(steps, max(now, 0), "right")))
-        past = placed(run, steps[:count], values[:count])
+
+@dataclass
+class _Drawing:
+    """The marks of a plot, in three layers."""
+
+    frame: Frame
+    across: Across
+    heights: Heights
+    right: float
+    length: float
+    """Of the horizontal axis, on the page."""
+    now: int | None
+    """None once every run has ended."""
+    band_opacity: float
+    under: list[Mark] = field(default_factory=list)
+    lines: list[Lines] = field(default_factory=list)
+    over: list[Mark] = field(default_factory=list)
+
+    def placed(self, run: RunResult, steps: Ints, values: Floats) -> Floats:
+        points = np.column_stack([self.across(_longest(run), steps), self.heights(values)])
+        return points[points[:, 0] <= self.right]
+
+    def curve(self, series: Series) -> Floats | None:
+        """Gives the point at which to name it."""
+        (run, (steps, values, band, _), pen, _, width), theme = series, self.frame.theme
+        if not len(whole := self.placed(run, steps, values)):
+            return None
+        is_walking = self.frame.scene.display.phase is not None
+        now = int(steps[-1]) if self.now is None else max(0, self.now - is_walking)
+        count = int(np.searchsorted(steps, now, "right"))
+        past = whole if count == len(steps) else self.placed(run, steps[:count], values[:count])
         if 0 < count < len(steps) and steps[count - 1] < now:
             between = np.interp([now], steps[count - 1 : count + 1], values[count - 1 : count + 1])
-            past = np.concatenate([past, placed(run, np.array([now]), between)])
+            past = np.concatenate([past, self.placed(run, np.array([now]), between)])
+        end = _exit(whole, self.heights.span)
         if width <= 1:
-            lines.append((0.0, Lines(past, pen.colour, width, pen.dash)))
-            ends += [(name, pen, whole[-1])] if name else []
-            continue
+            self.lines.append(Lines(past, pen.colour, width, pen.dash))
+            return end
         if band is not None:
-            low, high = (placed(run, steps[:count], edge[:count]) for edge in band)
-            opacity = 0.1 if theme.patterned else 0.2 if len(series) <= 3 else 0.15
-            under.append(Polygon(np.concatenate([low, high[::-1]]), faded(pen.colour, opacity)))
-        if len(past) < len(whole):
+            low, high = (self.placed(run, steps[:count], edge[:count]) for edge in band)
+            colour = faded(pen.colour, 0.1 if theme.patterned else self.band_opacity)
+            self.under.append(Polygon(np.concatenate([low, high[::-1]]), colour))
+        if count < len(steps):
             # What is still to come shows faintly, or the first steps would leave the plot empty.
-            under.append(Lines(np.concatenate([past[-1:], whole[len(past) :]]), faded(pen.colour, 0.3)))
-        travel = np.abs(np.diff(np.clip(whole[:, 1], *heights.span))).sum() / np.ptp(heights.span)
-        if travel > _ZIGZAG and len(whole) > length / 6:
-            lines.append((1.0, Lines(past, faded(pen.colour, 0.75), 1.0, pen.dash)))
+            ahead = whole[whole[:, 0] > past[-1, 0]] if len(past) else whole
+            self.under.append(Lines(np.concatenate([past[-1:], ahead]), faded(pen.colour, 0.3)))
+        bottom, top = self.heights.span
+        travel = np.abs(np.diff(whole[:, 1].clip(bottom, top))).sum() / (top - bottom)
+        if travel > _ZIGZAG and len(whole) > self.length / 6:
+            self.lines.append(Lines(past, faded(pen.colour, 0.75), 1.0, pen.dash))
         else:
-            lines.append((width, Lines(past, pen.colour, 0.75 * width if theme.patterned else width, pen.dash)))
-        if frame.result.last_step <= min(40, length / 9):
-            heads.append(Dots(past, pen.colour, 5.0, pen.shape))
-        heads.append(Dots(past[-1:], pen.colour, 8.0 if is_playing else 7.0, pen.shape, theme.paper))
-        ends += [(name, pen, _exit(whole, heights.span))] if name else []
-    if is_playing and across.name == "step" and traces:
-        at = across(traces[0], np.array([frame.step]))[0]
-        under.append(Lines(np.column_stack([[at, at], heights.span]), faded(theme.muted, 0.7)))
-    words: list[Mark] = []
-    for index, ((run, _, pen, *_), steps, values, text) in enumerate(guides, 1):
-        points = placed(run, steps, values)
-        under.append(Lines(points, faded(pen.colour, 0.8), 1.0, (5, 4)))
-        words += _guide_text(points, heights.span, index / (len(guides) + 1), text, pen.colour, theme.paper)
-    names = end_labels(figure, ends, theme) if gutter and ends else []
-    # Thin lines lie under the others.
-    curves = [line for _, line in sorted(lines, key=lambda each: each[0])]
-    return replace(figure, marks=(*under, *curves, *names, *heads, *words))
+            self.lines.append(Lines(past, pen.colour, 0.75 * width if theme.patterned else width, pen.dash))
+        if steps[-1] <= 40 and self.frame.result.last_step <= min(40, self.length / 9):
+            self.over.append(Dots(past, pen.colour, 5.0, pen.shape))
+        self.over.append(Dots(past[-1:], pen.colour, 7.0 if self.now is None else 8.0, pen.shape, theme.paper))
+        return end
+
+    def guide(self, guide: Guide, share: float) -> None:
+        """A level one is named at its right end, and a sloping one at a share of its length."""
+        points, colour = self.placed(guide.series.run, guide.steps, guide.values), guide.series.pen.colour
+        self.under.append(Lines(points, faded(colour, 0.8), 1.0, (5, 4)))
+        bottom, top = self.heights.span
+        if not len(inside := points[(bottom <= points[:, 1]) & (points[:, 1] <= top)]):
+            return
+        is_level = inside[0, 1] == inside[-1, 1]
+        x, y = inside[-1 if is_level else np.abs(inside[:, 0] - share * inside[-1, 0]).argmin()].tolist()
+        anchor, offset = ((1, 1), (-6, -3)) if is_level else ((0, 1), (5, -3))
+        backing = faded(self.frame.theme.paper, 0.8)
+        self.over.append(Text((x, y), guide.text, colour, anchor, offset, 12.0, backing, "math"))
 
 
 def _exit(points: Floats, span: tuple[float, float]) -> Floats:
@@ -232,17 +263,6 @@ def _exit(points: Floats, span: tuple[float, float]) -> Floats:
     inside = np.flatnonzero((span[0] <= points[:, 1]) & (points[:, 1] <= span[1]))
     end: Floats = points[min(inside[-1] + 1, len(points) - 1) if len(inside) else -1]
     return end
-
-
-def _guide_text(
-    points: Floats, span: tuple[float, float], share: float, text: str, colour: str, paper: str
-) -> list[Mark]:
-    if not len(inside := points[(span[0] <= points[:, 1]) & (points[:, 1] <= span[1])]):
-        return []
-    is_level = inside[0, 1] == inside[-1, 1]
-    x, y = inside[-1 if is_level else np.searchsorted(inside[:, 0], share * inside[-1, 0])].tolist()
-    anchor, offset = ((1, 1), (-6, -3)) if is_level else ((0, 1), (5, -3))
-    return [Text((x, y), text, colour, anchor, offset, 12.0, faded(paper, 0.8), "math")]
 
 
 def _band_remarks(series: Sequence[Series]) -> list[str]:
