@@ -96,7 +96,8 @@ def index_levels(levels: Floats) -> Mask:
         turns = (levels - levels[3]) / gaps.mean() + round(levels[3] / float(f"{gaps[0]:.1e}")) % stride
         return np.asarray(np.abs(turns - stride * np.round(turns / stride)) < 0.01)
     for index in sorted(range(len(levels)), key=plainness):
-        is_index[index] = not is_index[max(0, index - 2) : index + 3].any()
+        if is_index.sum() < 4 or plainness(index)[0] <= 1:
+            is_index[index] = not is_index[max(0, index - 2) : index + 3].any()
     return is_index
 
 

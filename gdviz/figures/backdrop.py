@@ -8,7 +8,7 @@ from gdviz.analysis.levels import index_levels
 from gdviz.arrays import Floats
 from gdviz.figures.axes import Scale, linear_axis
 from gdviz.figures.contours import band_colours, contour_bands, contour_lines, joined, line_colour
-from gdviz.figures.geometry import segments
+from gdviz.figures.geometry import segments, subdivided
 from gdviz.figures.marks import Axis, Lines, Mark, Mesh, Polygon, Text
 from gdviz.figures.surface_projection import FLOOR, HEIGHT, Relief, SurfaceProjection
 from gdviz.figures.theme import Theme, as_hex, faded, rgb_of
@@ -25,6 +25,7 @@ def backdrop(
         *_floor_axes(projection, theme, labels, unit),
         Mesh(projection.vertices, _lit(projection, theme), is_draft),
         *_lines(projection, theme, is_draft),
+        _rim(projection, theme),
         *_height_axis(projection, theme, labels[2], unit),
     )
 
@@ -49,6 +50,12 @@ def _lines(projection: SurfaceProjection, theme: Theme, is_draft: bool) -> Itera
     for pen, each in strokes.items():
         points, seen = projection.laid(projection.relief.floor(joined(each)))
         yield Lines(np.where(seen[:, None], points, np.nan), pen, 0.7)
+
+
+def _rim(projection: SurfaceProjection, theme: Theme) -> Lines:
+    """Pale ground would otherwise melt into the paper."""
+    points, seen = projection.laid(subdivided(0.9999 * projection.corners[[0, 1, 2, 3, 0]], 0.012))
+    return Lines(np.where(seen[:, None], points, np.nan), faded(theme.ink, 0.3), 0.8)
 
 
 def _lit(projection: SurfaceProjection, theme: Theme) -> Floats:
@@ -110,14 +117,14 @@ def _floor_axes(projection: SurfaceProjection, theme: Theme, labels: tuple[str, 
         length = unit * float(np.hypot(*span))
         axis = linear_axis(labels[index], relief.grid.window[index], 1.3 * length)
         shares = (np.array([value for value, _ in axis.ticks]) - relief.centre[index]) * 2 / relief.spans[index]
+        ticks = [text for share, (_, text) in zip(shares, axis.ticks, strict=True) if abs(share) < 0.93]
+        shares = shares[np.abs(shares) < 0.93]
         floor = out + np.outer(shares, along * relief.half)
         places = projection.project(floor, FLOOR)[:, :2]
         # An axis seen end on has no room for ticks, and at a corner they would meet the other's.
         if length > 70:
             yield Lines(segments(places, projection.project(floor + 0.025 * out, FLOOR)[:, :2]), theme.muted, 0.8)
-            for place, share, (_, text) in zip(places, shares, axis.ticks, strict=True):
-                if abs(share) < 0.93:
-                    yield _beside(place, outward, text, 6, theme)
+            yield from (_beside(place, outward, text, 6, theme) for place, text in zip(places, ticks, strict=True))
         yield _beside(ends.mean(axis=0), outward, axis.label, 23, theme, is_name=True)
 
 

@@ -65,6 +65,16 @@ def subdivided_at(points: Floats, longest: Floats | float) -> tuple[Floats, Floa
     return np.column_stack([np.interp(wanted, rows, points[:, 0]), np.interp(wanted, rows, points[:, 1])]), rows
 
 
+def simplified(points: Floats, tolerance: float) -> Floats:
+    """Without most of the points that lie, to within the tolerance, on the way between their neighbours."""
+    for _ in range(3):
+        before, after = points[1:-1:2] - points[:-2:2], points[2::2] - points[1:-1:2]
+        area = np.abs(before[:, 0] * after[:, 1] - before[:, 1] * after[:, 0])
+        is_needless = (area < tolerance * np.hypot(*(before + after).T)) & ((before * after).sum(axis=1) >= 0)
+        points = np.delete(points, 1 + 2 * np.flatnonzero(is_needless), axis=0)
+    return points
+
+
 def piece_lengths(points: Floats) -> Floats:
     """0 where the pen is lifted."""
     x, y = points[:, 0], points[:, 1]

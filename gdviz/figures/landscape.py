@@ -128,11 +128,18 @@ def _build(frame: Frame) -> list[Figure]:
     # A panel to spare has them all.
     groups.append(terrain.tracks)
     figures = [panel(area, tracks) for area, tracks in zip(areas, groups, strict=False)]
-    figures[-1] = replace(figures[-1], notes=layer.notes, heading=plane.note)
+    figures[-1] = replace(figures[-1], notes=layer.notes, heading=plane.note, notes_on_top=_is_low(terrain))
     if has_bar:
         last = max(range(len(figures)), key=lambda index: figures[index].area.right)
         figures[last] = replace(figures[last], colour_bar=colour_bar(terrain.grid, theme, symbol(frame.problem.name)))
     return figures
+
+
+def _is_low(terrain: Terrain) -> bool:
+    """Whether the paths begin or end along the bottom, where notes would hide them, and not along the top."""
+    low, high = terrain.grid.window[1]
+    shares = [(float(path[end, 1]) - low) / (high - low) for path in terrain.trails.paths for end in (0, -1)]
+    return any(0 <= share < 0.22 for share in shares) and not any(0.78 < share <= 1 for share in shares)
 
 
 def _with_loss(track: Track) -> str:

@@ -35,9 +35,13 @@ class Named(NamedTuple):
 @lru_cache(maxsize=256)
 def _width(text: str) -> float:
     """Generous, for the bold face."""
-    return _SIZE * sum(
-        0.36 if each in " .,:;()ijlrtI" else 0.95 if each in "mwMW" or each > "\u2e7f" else 0.68 for each in text
-    )
+
+    def share(letter: str) -> float:
+        if letter in "mwMW" or letter > "\u2e7f":
+            return 1.0
+        return 0.42 if letter in " .,:;()ijlrtI" else 0.75 if letter.isupper() else 0.66
+
+    return 3 + _SIZE * sum(map(share, text))
 
 
 def _extent(text: Text, figure: Figure) -> Floats:

@@ -15,9 +15,13 @@ from gdviz.problems.problem import Limits
 
 PATH_WIDTH = 2.4
 _CELL = 12.0
-_CROWDS = ((4.0, 0.95), (9.0, 0.5), (45.0, 0.18))
-"""From so many passes through a cell, a path is a thin line of this opacity."""
+_CROWDS = ((4.0, 0.95), (9.0, 0.6), (30.0, 0.3))
+"""From so many passes through a cell, a path is a thin line of at most this opacity."""
+_MOST_INK = 12.0
+"""Opacity times passes, which leaves the thick of a crowd translucent."""
 _FRESH = 3
+_LITTLE_INK = 160.0
+_KNOT = 14.0
 _STRAY = 20
 _DOT_SPACING = 8.0
 _MOST_DOTS = 60
@@ -53,13 +57,14 @@ def _cells(page: Floats, size: float) -> Ints:
     return np.asarray(row * (column.max(initial=0) + 1) + column)
 
 
-def _passes(page: Floats, lengths: Floats) -> Floats:
-    """For each segment, about how many times the path runs through its neighbourhood."""
-    middles, ink = (page[1:] + page[:-1]) / 2, np.minimum(lengths / _CELL, 2.0)
+def _passes(page: Floats, lengths: Floats) -> tuple[Floats, Floats]:
+    """For each segment, about how many times the path runs through its neighbourhood: at least, and in a crowd."""
+    middles, ink = (page[1:] + page[:-1]) / 2, lengths / _CELL
     # Two staggered lattices, so that neither shows in the picture.
     lattices = _cells(middles, _CELL), _cells(middles + _CELL / 2, _CELL)
-    passes = np.add(*(np.bincount(cells, ink)[cells] for cells in lattices))
-    return np.asarray(np.convolve(passes, np.full(7, 1 / 14))[3:-3])
+    # A lone long step leaves little of its ink near its middle.
+    least = np.add(*(np.bincount(cells, np.minimum(ink, 2))[cells] for cells in lattices))
+    return np.convolve(least, np.full(7, 1 / 14))[3:-3], np.bincount(lattices[0], ink)[lattices[0]]
 
 
 def strokes_of(points: Floats, colour: str, units: Pair, window: Limits) -> Strokes:
@@ -72,18 +77,23 @@ def strokes_of(points: Floats, colour: str, units: Pair, window: Limits) -> Stro
         return Strokes(points, [], points[:0])
     page = (points - (x0, y0)) * units
     lengths = piece_lengths(page)
-    tiers = np.searchsorted([least for least, _ in _CROWDS], _passes(page, lengths))
+    passes, density = _passes(page, lengths)
+    tiers = np.searchsorted([least for least, _ in _CROWDS], passes)
     # Stray loops out of a crowd belong to it.
     crowd = np.flatnonzero(tiers >= 2)
     if len(crowd) > _STRAY:
         is_amid = np.convolve(tiers > 0, np.ones(2 * _STRAY + 1))[_STRAY:-_STRAY] > _STRAY / 2
         tiers[crowd[0] :] = np.maximum(tiers, 2 * is_amid)[crowd[0] :]
     tiers[-_FRESH:] = 0
-    crowded = [
-        Lines(_only(points, tiers == tier), faded(colour, opacity), 1.0, builds_up=True)
-        for tier, (_, opacity) in enumerate(_CROWDS, 1)
-        if (tiers == tier).any()
-    ]
+    # A few wiggles, or a knot that a head would cover, hide nothing.
+    amid = page[1:][tiers > 0]
+    if lengths[tiers > 0].sum() < _LITTLE_INK or np.fmax.reduce(np.ptp(amid, axis=0)) < _KNOT:
+        tiers[:] = 0
+    crowded = []
+    for tier, (_, most) in enumerate(_CROWDS, 1):
+        if (kept := tiers == tier).any():
+            opacity = most if tier == 1 else max(0.04, min(most, _MOST_INK / max(float(density[kept].mean()), 1)))
+            crowded.append(Lines(_only(points, kept), faded(colour, opacity), 1.0, builds_up=True))
     is_apart = np.minimum(lengths, np.append(lengths[1:], np.inf)) >= _DOT_SPACING
     dots = points[1 + np.flatnonzero(is_apart & (tiers == 0))[:_MOST_DOTS]]
     spread = float(np.fmax(page[1:, 0] + page[1:, 1], 0)[tiers > 0].std()) if crowded else 0.0

@@ -68,7 +68,7 @@ def _camera(frame: Frame, terrain: Terrain) -> Camera:
     if not camera.is_suggested:
         return camera
     best = _showing(
-        _relief(frame.store.steady("surface grid", terrain.grid), frame.choice(HEIGHTS), True), terrain.trails
+        _relief(frame.store.steady("surface grid", terrain.grid), frame.choice(HEIGHTS), False), terrain.trails
     )
     return Camera(
         (best.azimuth + camera.azimuth - SUGGESTED_CAMERA.azimuth + 180) % 360 - 180, best.elevation, camera.zoom
@@ -148,7 +148,9 @@ def _at_true_height(projection: SurfaceProjection, track: Track, theme: Theme) -
     ]
 
 
-def _names(terrain: Terrain, figure: Figure, projection: SurfaceProjection, theme: Theme) -> list[Mark]:
+def _names(
+    terrain: Terrain, figure: Figure, projection: SurfaceProjection, theme: Theme, others: list[Mark]
+) -> list[Mark]:
     relief, window = projection.relief, terrain.grid.window
     paths = [ending(track.points, window) for track in terrain.tracks]
     floor = relief.floor(np.concatenate([*paths, terrain.starts]))
@@ -156,7 +158,7 @@ def _names(terrain: Terrain, figure: Figure, projection: SurfaceProjection, them
         projection.project(floor, relief.heights(floor))[:, :2], np.cumsum([len(each) for each in paths], dtype=int)
     )
     named = [Named(track.name, track.pen.colour, points) for track, points in zip(terrain.tracks, laid, strict=True)]
-    return name_marks(named, figure, theme, starts)
+    return name_marks(named, figure, theme, starts, others)
 
 
 def _build(frame: Frame) -> list[Figure]:
@@ -195,7 +197,7 @@ def _build(frame: Frame) -> list[Figure]:
             marks += [mark for track in terrain.tracks for mark in _at_true_height(projection, track, theme)]
             notes = f"{plane.note}.", *true_loss_notes(terrain, "Dashed: the true loss along each path.")
         figure = Figure(frame.box, window, (), ground, notes=notes, subject=projection, headroom=frame.headroom)
-        marks = [*on_floor(terrain.tracks, projection), *marks, *_names(terrain, figure, projection, theme)]
+        marks = [*on_floor(terrain.tracks, projection), *marks, *_names(terrain, figure, projection, theme, marks)]
     return [replace(figure, marks=tuple(marks))]
 
 

@@ -80,9 +80,9 @@ class _Sight(NamedTuple):
 
 
 class SurfaceProjection:
-    def __init__(self, relief: Relief, camera: Camera, rays: int = 0) -> None:
+    def __init__(self, relief: Relief, camera: Camera) -> None:
         self.relief, self.grid, self.camera = relief, relief.grid, camera
-        self._rays = rays or max(80, len(relief.table))
+        self._rays = max(80, len(relief.table))
         turn, tilt = math.radians(camera.azimuth), math.radians(camera.elevation)
         self.right = np.array([math.cos(turn), math.sin(turn)])
         self.away = np.array([-math.sin(turn), math.cos(turn)])

@@ -18,7 +18,7 @@ from PySide6.QtGui import (
 
 from gdviz.arrays import Floats
 from gdviz.figures.contours import traced
-from gdviz.figures.geometry import clipped, inside, length, segments
+from gdviz.figures.geometry import clipped, inside, length, segments, simplified
 from gdviz.figures.marks import Arrows, Box, Dots, Figure, Image, Lines, Mark, Mesh, Pair, Polygon, Shading, Shape, Text
 from gdviz.figures.theme import faded
 from gdviz.problems.problem import Limits
@@ -30,6 +30,8 @@ MeshPainter = Callable[[Floats, Floats, Box, float], QImage | None]
 """(page points with depth, colours, area, pixels per unit) to a picture of the area."""
 
 _SHADE_STEP = 0.014
+_MANY_POINTS = 200
+_UNSEEN = 0.04
 _CASING = 1.1
 _RUN_LENGTH = 24
 _FEW_DOTS = 24
@@ -122,6 +124,8 @@ class MarkPainter:
         painter, pixels = self.painter, mark.width * self.pixels_per_unit
         if len(points) < 2:
             return
+        if self.vector and len(points) > _MANY_POINTS:
+            points = simplified(points, _UNSEEN)
         if mark.builds_up and not (self.quick and pixels <= 2.5):
             ends = np.stack([points[:-1], points[1:]], axis=1)
             pen = make_pen(mark.colour, mark.width)
@@ -160,6 +164,8 @@ class MarkPainter:
             painter.setTransform(base)
 
     def polygon(self, points: Floats, colour: str) -> None:
+        if self.vector and len(points) > _MANY_POINTS:
+            points = simplified(points, _UNSEEN)
         if len(points) > 2:
             # Bands meet edge to edge, where antialiasing would let the paper show through.
             self.painter.setRenderHint(QPainter.RenderHint.Antialiasing, len(points) < 100)

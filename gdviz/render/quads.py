@@ -4,12 +4,13 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
-from gdviz.arrays import Floats, Mask
+from gdviz.arrays import Floats, Mask, norms
 from gdviz.render.buffers import as_polygon
 
 _ROUGH_SIDE = 64
 _QUAD_PIXELS = 8
 _VECTOR_SIDE = 96
+_OVERLAP = 0.45
 
 
 def _quads(grid: Floats) -> Floats:
@@ -24,6 +25,13 @@ def _on_silhouette(quads: Floats, shape: tuple[int, int]) -> Mask:
     return np.asarray(around != 4 * sides[1:-1, 1:-1]).ravel()
 
 
+def _overlapping(quads: Floats) -> Floats:
+    """A little larger, since a vector viewer would show the seams."""
+    sides = quads[:, [1, 0, 3, 2]], quads[:, [3, 2, 1, 0]]
+    outward = [(quads - other) / np.maximum(norms(quads - other), 1e-9)[..., None] for other in sides]
+    return np.asarray(quads + _OVERLAP * (outward[0] + outward[1]))
+
+
 def paint_quads(painter: QPainter, points: Floats, colours: Floats, vector: bool, is_rough: bool) -> None:
     side = len(points) - 1
     pixels = float(np.ptp(np.nan_to_num(points[..., 0], nan=0.0))) * painter.deviceTransform().m11()
@@ -35,10 +43,10 @@ def paint_quads(painter: QPainter, points: Floats, colours: Floats, vector: bool
     order = np.argsort(-depths)[: np.isfinite(depths).sum()]
     rgb = np.round(255 * shades.mean(axis=1)[order]).astype(int) @ (65536, 256, 1)
     # On pixels, quads meet exactly without antialiasing, and only outlines need a smooth stroke.
-    # A vector viewer needs one everywhere, to hide the seams.
-    is_stroked = _on_silhouette(quads, (side // stride, side // stride))[order] | vector
-    corners = as_polygon(quads[order, :, :2].reshape(-1, 2))
-    pen = QPen(QColor(), 0.6 if vector else 1.3 / painter.deviceTransform().m11(), j=Qt.PenJoinStyle.BevelJoin)
+    is_stroked = _on_silhouette(quads, (side // stride, side // stride))[order] & (not vector)
+    flat = quads[order, :, :2]
+    corners = as_polygon((_overlapping(flat) if vector else flat).reshape(-1, 2))
+    pen = QPen(QColor(), 1.3 / painter.deviceTransform().m11(), j=Qt.PenJoinStyle.BevelJoin)
     was_stroked = True
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for index, (packed, has_stroke) in enumerate(zip(rgb.tolist(), is_stroked.tolist(), strict=True)):

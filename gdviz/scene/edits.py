@@ -194,7 +194,7 @@ def with_source(scene: Scene, source: AnySource, same_size: bool = False) -> Sce
     )
     start = scene.start if same_size and not scene.start_is_suggested else None
     scene = replace(with_fresh_tolerance(scene), source=source, runs=runs, start=start)
-    return with_display(scene, limits=None, plane_limits=None, probe=None, secant=None)
+    return with_display(scene, limits=None, plane_limits=None, graph_limits={}, probe=None, secant=None)
 
 
 def _without(settings: dict[str, Value], names: set[str]) -> dict[str, Value]:

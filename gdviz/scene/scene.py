@@ -87,6 +87,8 @@ class Display(Value, frozen=True):
     """For each variable."""
     plane_limits: Annotated[Ranges, Meta(min_length=2, max_length=2)] | None = None
     """On a principal plane."""
+    graph_limits: dict[str, Annotated[Ranges, Meta(min_length=2, max_length=2)]] = {}
+    """By the name of the layout."""
     camera: Camera = SUGGESTED_CAMERA
     panes: tuple[str, str, str] | None = None
     tab: Line = "compare"

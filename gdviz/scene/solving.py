@@ -172,7 +172,7 @@ def _framed(scene: Scene, problem: Problem) -> Scene:
     limits: Limits = display.limits or ()
     if len(limits) > size or len(limits) == 1 < size:
         raise InputError(f"There {_has(problem)}, but {counted(len(limits), 'range')}.")
-    check_limits((*limits, *(display.plane_limits or ())))
+    check_limits(sum(display.graph_limits.values(), (*limits, *(display.plane_limits or ()))))
     if len(limits) < size:
         limits += _suggested_limits(problem, start, scene.maximize)[len(limits) :]
     return with_display(scene, limits=limits, probe=display.probe if len(display.probe or ()) == size else None)

@@ -7,25 +7,28 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gdviz.analysis.framing import check_limits
 from gdviz.analysis.graphs.layout import Layout, layouts
 from gdviz.analysis.graphs.snapshot import Projection, Sample, Snapshot, projection, snapshot
 from gdviz.arrays import Floats, Ints, Mask, norms
 from gdviz.errors import InputError
 from gdviz.figures import axes
 from gdviz.figures.geometry import inside, segments
-from gdviz.figures.landscape import units_of
-from gdviz.figures.marks import Axis, Box, Dots, Entry, Figure, Lines, Mark, Pair, Text
+from gdviz.figures.landscape import navigated, units_of
+from gdviz.figures.marks import Box, Dots, Entry, Figure, Lines, Mark, Pair, Text
 from gdviz.figures.paths import settled_steps
 from gdviz.figures.theme import Pen, Theme, as_hex, blend, faded
-from gdviz.figures.view import Choice, Frame, NotReady, Toggle, View, has
+from gdviz.figures.view import Action, Choice, Frame, Gesture, NotReady, Toggle, View, has
 from gdviz.notation import counted
 from gdviz.problems.graphs.classifier import ClassifiesNodes
 from gdviz.problems.graphs.graph import UNLABELLED
 from gdviz.problems.problem import Limits
 from gdviz.scene.results import RunResult
+from gdviz.scene.scene import Scene, with_display
 
 LAYOUT = Choice("layout", "Layout", {"structure": "By structure", "embedding": "By the learned embedding"})
 PLAIN = Toggle("no-subgraph", "Hide the step's subgraph")
+WHOLE = Action("Show the whole graph", lambda frame: with_display(frame.scene, graph_limits={}))
 _MOST_NUMBERED = 60
 _MOST_MOVING_EDGES = 600
 _BUNDLE = 150
@@ -35,6 +38,7 @@ _CAPTION_HEIGHT = 34
 class _Placed(NamedTuple):
     snapshot: Snapshot
     places: Floats
+    layout: str
 
 
 def _build(frame: Frame, layout_name: str) -> list[Figure]:
@@ -48,7 +52,7 @@ def _build(frame: Frame, layout_name: str) -> list[Figure]:
     marks: tuple[Mark, ...] = ()
     if layout_name == "structure":
         layout = _layout(frame, shot)
-        area, places, labels = plot.inset(8, 4, 8, 2), layout.places, None
+        area, places, names = plot.inset(8, 4, 8, 2), layout.places, None
         window, ground = _window(places, 0.04), _edge_marks(layout, None, theme)
         # Edges that stay from step to step are painted once.
         if sample and shot.is_whole:
@@ -57,11 +61,14 @@ def _build(frame: Frame, layout_name: str) -> list[Figure]:
             marks = _edge_marks(layout, sample, theme)
     else:
         area = axes.plot_area(plot)
-        places, window, labels = _embedded(frame, run, shot, area)
+        places, window, names = _embedded(frame, run, shot)
         marks = _moving_edges(places, shot, sample, theme)
-    marks += tuple(_node_marks(shot, _nodes(shot, places, sample), area, window, theme))
+    shown = frame.scene.display.graph_limits.get(layout_name, window)
+    zoom = float(np.ptp(window[0]) / np.ptp(shown[0]))
+    labels = axes.linear_axes(names, shown, area) if names else None
+    marks += tuple(_node_marks(shot, _nodes(shot, places, sample), area, shown, zoom, theme))
     words = Figure(caption, ((0, 1), (0, 1)), notes=(_caption(run, shot, sample),))
-    return [Figure(area, window, marks, ground, labels, subject=_Placed(shot, places)), words]
+    return [Figure(area, shown, marks, ground, labels, subject=_Placed(shot, places, layout_name)), words]
 
 
 def _layout(frame: Frame, shot: Snapshot) -> Layout:
@@ -77,7 +84,7 @@ def _window(places: Floats, margin: float) -> Limits:
     return axes.padded(left, right, margin), axes.padded(bottom, top, 1.3 * margin)
 
 
-def _embedded(frame: Frame, run: RunResult, shot: Snapshot, area: Box) -> tuple[Floats, Limits, tuple[Axis, Axis]]:
+def _embedded(frame: Frame, run: RunResult, shot: Snapshot) -> tuple[Floats, Limits, tuple[str, str]]:
     problem, replay, last = frame.problem_as(ClassifiesNodes), run.replay, settled_steps(run)
 
     def project() -> list[Projection]:
@@ -90,7 +97,7 @@ def _embedded(frame: Frame, run: RunResult, shot: Snapshot, area: Box) -> tuple[
     window = _window(extent, 0.08)
     if not inside(places, window).all():
         window = _window(np.concatenate([extent, places]), 0.08)
-    return places, window, axes.linear_axes(plane.labels, window, area)
+    return places, window, plane.labels
 
 
 def _lines(places: Floats, edges: Ints, colour: str) -> tuple[Mark, ...]:
@@ -183,8 +190,8 @@ def _numbered(nodes: _Nodes, ids: list[str], size: float, theme: Theme) -> Itera
             yield Text((x, y), "✗", theme.error, offset=(0.52 * size, -0.52 * size), size=0.8 * size)
 
 
-def _node_marks(shot: Snapshot, nodes: _Nodes, area: Box, window: Limits, theme: Theme) -> Iterator[Mark]:
-    size = float(np.clip(0.36 * np.sqrt(area.width * area.height / len(nodes.places)), 3.5, 19))
+def _node_marks(shot: Snapshot, nodes: _Nodes, area: Box, window: Limits, zoom: float, theme: Theme) -> Iterator[Mark]:
+    size = float(np.clip(0.36 * zoom**0.5 * np.sqrt(area.width * area.height / len(nodes.places)), 3.5, 19))
     ids = [str(each) for each in shot.graph.ids[: _MOST_NUMBERED + 1]]
     if len(ids) <= _MOST_NUMBERED and max(map(len, ids)) <= 3 and size > 14:
         return _numbered(nodes, ids, size, theme)
@@ -227,7 +234,7 @@ def _legend(frame: Frame) -> list[Entry]:
 def _readout(frame: Frame, figure: Figure, at: Pair) -> str:
     if not isinstance(figure.subject, _Placed):
         return ""
-    shot, places = figure.subject
+    shot, places, _ = figure.subject
     gaps = norms(figure.to_page(places) - at)
     if gaps[nearest := int(gaps.argmin())] > 12 or not shot.is_finite:
         return ""
@@ -240,6 +247,16 @@ def _readout(frame: Frame, figure: Figure, at: Pair) -> str:
     )
 
 
+def _respond(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
+    if gesture.kind == "click" or not isinstance(figure.subject, _Placed):
+        return None
+    try:
+        check_limits(window := navigated(figure, gesture))
+    except InputError:
+        return None
+    return with_display(frame.scene, graph_limits=frame.scene.display.graph_limits | {figure.subject.layout: window})
+
+
 GRAPH = View(
     "graph",
     "Graph",
@@ -247,7 +264,8 @@ GRAPH = View(
     lambda frame: _build(frame, frame.choice(LAYOUT)),
     "a graph",
     _legend,
-    lambda result: [LAYOUT, PLAIN],
+    lambda result: [WHOLE, LAYOUT, PLAIN],
+    _respond,
     readout=_readout,
 )
 # So that both layouts can stand side by side.
@@ -256,5 +274,5 @@ EMBEDDING = replace(
     name="embedding",
     title="Embedding",
     build=lambda frame: _build(frame, "embedding"),
-    controls=lambda result: [PLAIN],
+    controls=lambda result: [WHOLE, PLAIN],
 )

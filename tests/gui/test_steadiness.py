@@ -1,0 +1,37 @@
+"""What holds still under the hand, and catches up when it lets go."""
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def test_the_ground_and_the_camera_hold_while_the_start_is_dragged(launch, qtbot):
+    app = launch("beale").settle()
+    contours, surface = app.window.panes[:2]
+    QTest.qWait(400)
+    before, camera = contours.page.figures[0], surface.page.figures[0].subject.camera
+    canvas = contours.canvas.viewport()
+    QTest.mousePress(canvas, LEFT, pos=app.place(contours, (1, 1.5)))
+    for place in ((0, 1), (-1, 0), (-1.5, -1)):
+        QTest.mouseMove(canvas, app.place(contours, place))
+        QTest.qWait(250)
+        assert app.settle().window.panes[0].page.figures[0].ground == before.ground
+        assert surface.page.figures[0].subject.camera == camera
+    QTest.mouseRelease(canvas, LEFT, pos=app.place(contours, place))
+    qtbot.waitUntil(lambda: contours.page.figures[0].subject.trails != before.subject.trails)
+
+
+def test_a_pan_keeps_its_levels_and_leaves_no_bare_edge(launch, qtbot):
+    app = launch("beale").settle()
+    pane = app.window.panes[0]
+    QTest.qWait(400)
+    levels, canvas = pane.page.figures[0].subject.grid.levels.tolist(), pane.canvas.viewport()
+    QTest.mousePress(canvas, LEFT, pos=QPoint(80, 250))
+    for x in (120, 200, 300):
+        QTest.mouseMove(canvas, QPoint(x, 250))
+        figure = app.settle().window.panes[0].page.figures[0]
+        assert figure.subject.grid.levels.tolist() == levels
+        assert figure.subject.grid.window[0][0] <= figure.window[0][0]
+    QTest.mouseRelease(canvas, LEFT, pos=QPoint(x, 250))
+    qtbot.waitUntil(lambda: pane.page.figures[0].subject.grid.window == pane.page.figures[0].window)
