@@ -64,7 +64,7 @@ def _passes(page: Floats, lengths: Floats) -> tuple[Floats, Floats]:
     lattices = _cells(middles, _CELL), _cells(middles + _CELL / 2, _CELL)
     # A lone long step leaves little of its ink near its middle.
     least = np.add(*(np.bincount(cells, np.minimum(ink, 2))[cells] for cells in lattices))
-    return np.convolve(least, np.full(7, 1 / 14))[3:-3], np.bincount(lattices[0], ink)[lattices[0]]
+    return np.convolve(least, np.full(7, 1 / 14))[3:-3], np.asarray(np.bincount(lattices[0], ink)[lattices[0]])
 
 
 def strokes_of(points: Floats, colour: str, units: Pair, window: Limits) -> Strokes:
