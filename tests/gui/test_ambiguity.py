@@ -2,8 +2,6 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from gdviz.gui.pane import Pane
-
 
 @pytest.mark.parametrize(
     ("text", "words", "underlined"),
@@ -34,5 +32,5 @@ def test_a_matrix_on_a_line_of_its_own_gets_its_slider(launch):
     problem = app.window.document.result.problem
     assert (problem.variables, problem.sliders) == (("x1", "x2"), {"k": 1})
     assert problem.facts()["hessian_eigenvalues"] == pytest.approx([2, 7])
-    notes = [note for pane in app.window.findChildren(Pane) if pane.page for note in pane.page.figures[0].notes]
+    notes = [note for pane in app.window.panes if pane.page for note in pane.page.figures[0].notes]
     assert any("λ = 2 and 7; condition number 3.5" in note for note in notes)
