@@ -253,11 +253,16 @@ def _check_word(passage: Passage, at: int) -> None:
             raise AmbiguityError(reason, passage.span(at, at + 2), literal)
 
 
-def check_lost_superscripts(passage: Passage, tree: Node, has_components: bool) -> None:
+def check_lost_superscripts(passages: list[Passage], tree: Node, has_components: bool) -> None:
     """x2 + 3x and x2 + y2, but not x1 + x2. With `has_components`, x2 is at hand even where x1 is not used."""
     used = set(names(tree))
-    stems = {"x", "y", "z", *passage.known}
     has_powers = any(node.op == "^" for node in nodes(tree))
+    for passage in passages:
+        _check_digits_of_names(passage, used, has_powers, has_components)
+
+
+def _check_digits_of_names(passage: Passage, used: set[str], has_powers: bool, has_components: bool) -> None:
+    stems = {"x", "y", "z", *passage.known}
     for at, token in enumerate(passage.tokens):
         parts = re.fullmatch(r"(\D+)([2-9]|2[1-9]|[1-9]2)", token.text) if passage.is_undeclared(at) else None
         typed = passage.typed(at)

@@ -21,8 +21,8 @@ _MOST_FOR_COFACTORS = 4
 _EXACT = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 
 
-class MismatchError(FormulaError):
-    """Two shapes that do not fit."""
+class SizeError(FormulaError):
+    """Two shapes that do not fit, or more work than the limit."""
 
 
 def array(entries: Iterable[Any]) -> Array:
@@ -87,12 +87,12 @@ class Algebra:
     def fault(self, reason: str) -> FormulaError:
         return FormulaError(reason, self.span)
 
-    def mismatch(self, first: Value, second: Value, joint: str = "and") -> MismatchError:
-        return MismatchError(f"The sizes do not match: {described(first)} {joint} {described(second)}.", self.span)
+    def mismatch(self, first: Value, second: Value, joint: str = "and") -> SizeError:
+        return SizeError(f"The sizes do not match: {described(first)} {joint} {described(second)}.", self.span)
 
     def spend(self, operations: float) -> None:
         if self.spent + operations > MAX_OPERATIONS:
-            raise self.fault(f"Written out, the formula is past the limit of {MAX_OPERATIONS:,} operations.")
+            raise SizeError(f"Written out, the formula is past the limit of {MAX_OPERATIONS:,} operations.", self.span)
         self.spent += int(operations)
 
     def number(self, value: float) -> Node:

@@ -44,7 +44,7 @@ def parse_expression(
     tree = parse(passage)
     vectors.refuse_notation(tree, {*keep, "apply"}, strict)
     if not strict:
-        ambiguities.check_lost_superscripts(passage, tree, False)
+        ambiguities.check_lost_superscripts([passage], tree, False)
     return tree
 
 

@@ -102,8 +102,7 @@ def _expanded(written: Written, has_components: bool) -> Expansion:
     expansion = Expansion(_unspelled(written.objective), [], {}, set()) if is_plain else expand(written)
     whole = call("all", expansion.objective, *expansion.constraints)
     if not (expansion.vectors or any(map(has_notation, written.trees))):
-        for passage in written.passages:
-            check_lost_superscripts(passage, whole, has_components)
+        check_lost_superscripts(written.passages, whole, has_components)
     if written.is_matlab or written.is_numpy:
         _check_sinc(written)
     return expansion

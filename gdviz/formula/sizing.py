@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from gdviz.formula.arrays import MismatchError
+from gdviz.formula.arrays import SizeError
 from gdviz.formula.functions import FUNCTIONS
 from gdviz.formula.tree import FormulaError, Node, Span, names, nodes
 from gdviz.formula.written import Written, stem_of
@@ -131,7 +131,7 @@ class Sizing:
 
     def conclude_after(self, fault: FormulaError) -> None:
         """A fault may only follow from what is still unclear."""
-        if self.doubts or (set(self.wanted) - set(self.lengths) and not isinstance(fault, MismatchError)):
+        if self.doubts or (set(self.wanted) - set(self.lengths) and not isinstance(fault, SizeError)):
             self.conclude()
 
     def conclude(self) -> None:

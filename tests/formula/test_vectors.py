@@ -273,6 +273,7 @@ def test_a_slider_inside_a_matrix_moves_it():
         ("x^T x, x in R^1000000", "limit of 100"),
         ("sum(i=1..10^12, x^i)", "limit of 20,000"),
         ("sum(i=1..1000, j=1..1000, k=1..1000, x/(i + j + k))", "limit of 20,000"),
+        (AB + "x^T A^999999 x", "limit of 20,000"),
         ("x trace(eye(100000))", "limit of 20,000"),
         ("a0 = x;" + "".join(f"a{i + 1} = sin(a{i})*a{i};" for i in range(30)) + "a30", "limit of 100,000"),
     ],
