@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from gdviz.analysis.arithmetic import digits_and_sign, is_true
 from gdviz.analysis.narration import Line, Narration
 from gdviz.formula.printing import show
-from gdviz.formula.tree import names
+from gdviz.formula.tree import names, nodes
 from gdviz.notation import rounded
 from gdviz.optim.solver import Explanation, Working
 
@@ -42,13 +42,17 @@ def _worked(working: Working, vectors: set[str], digits: int) -> tuple[str, str]
     shown = max(digits_and_sign(tree, values, end, digits)[0] for values, end in cases)
     sign = "=" if all(is_true(tree, values, end, digits, shown) for values, end in cases) else "≈"
 
+    bases = {node.args[0].name for node in nodes(tree) if node.op == "^"}
+
     def spelled(name: str) -> str:
         texts = [rounded(value, shown) for value in inputs[name]]
         if name in vectors or len(set(texts)) > 1:
             # Angle brackets, until the products have their signs.
             return f"⟨{', '.join(texts)}⟩"
-        return texts[0] if re.fullmatch(r"[\d.]+(e−?\d+)?", texts[0]) else f"({texts[0]})"
+        return (
+            texts[0] if re.fullmatch(r"[\d.]+" if name in bases else r"[\d.]+(e−?\d+)?", texts[0]) else f"({texts[0]})"
+        )
 
-    text = re.sub(r"([\d.]+e−?\d+)(?=[⁰¹²³⁴⁵⁶⁷⁸⁹⁻^])", r"(\1)", show(tree, "text", rename=spelled))
+    text = show(tree, "text", rename=spelled)
     text = text.replace("⟩·⟨", "⟩ ⊙ ⟨").replace("·", " × ").replace("/", " / ")
     return text.replace("⟨", "(").replace("⟩", ")"), sign

@@ -6,12 +6,12 @@ from contextlib import suppress
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from gdviz.errors import InputError
-from gdviz.gui.look import GAP, TIGHT, math_font
+from gdviz.gui.look import GAP, TIGHT, WIDE, math_font
 from gdviz.gui.slider import Slider
-from gdviz.gui.widgets import Combo, Field, column, label, show_text, toned
+from gdviz.gui.widgets import Combo, Field, column, label, row, show_text, toned
 from gdviz.notation import symbol
 from gdviz.problems.settings import Setting, Value, Values
 
@@ -59,12 +59,14 @@ class _Track:
         )
 
 
-class _Row:
+class _Row(QWidget):
     def __init__(self, setting: Setting, change: Change, fault: Callable[[str], None]) -> None:
+        super().__init__()
         self.setting, self.change, self.fault, self.track = setting, change, fault, _Track(setting)
         name, tip = setting.name, f"{setting.name}: {setting.about}" if setting.about else setting.name
         title = setting.title or symbol(name)
-        if len(title.rstrip("₀₁₂₃₄₅₆₇₈₉")) == 1:
+        self.is_symbol = len(title.rstrip("₀₁₂₃₄₅₆₇₈₉")) == 1
+        if self.is_symbol:
             self.label = label(title)
             self.label.setFont(math_font(1.1, italic=True))
             # These letters are small and hang low, so they are lifted to the slider's line.
@@ -78,6 +80,9 @@ class _Row:
         if self.field and self.slider:
             toned(self.field, "bare").setAlignment(Qt.AlignmentFlag.AlignRight)
             self.field.setFixedWidth(self.field.fontMetrics().horizontalAdvance("0.00012") + 8)
+        controls = [each for each in (self.combo, self.slider, self.field) if each]
+        inputs = row(*controls) if self.slider else column(*controls)
+        self.setLayout(row(self.label, (inputs, 1), spacing=GAP))
 
     def _choose(self, word: str) -> None:
         try:
@@ -93,7 +98,7 @@ class _Row:
         with suppress(InputError):
             self.change(self.setting.name, self.setting.check(self.track.value(share)), gesture)
 
-    def show(self, value: Value, mark: float | None, colour: str) -> None:
+    def show_value(self, value: Value, mark: float | None, colour: str) -> None:
         text = self.setting.spell(value)
         is_word = text in self.setting.words
         if self.combo:
@@ -111,16 +116,12 @@ class _Row:
 class Form(QWidget):
     """Shows values and proposes new ones through `change`, which may raise InputError. A fault shows under the form."""
 
-    def __init__(self, change: Change, label_width: int = LABEL_WIDTH) -> None:
+    def __init__(self, change: Change) -> None:
         super().__init__()
         self._change = change
-        self._grid, self.fault = QGridLayout(), label(tone="error", wrap=True)
-        self._grid.setHorizontalSpacing(GAP)
-        self._grid.setVerticalSpacing(TIGHT)
-        self._grid.setColumnMinimumWidth(0, label_width)
-        self._grid.setColumnStretch(1, 1)
+        self._lines, self.fault = column(), label(tone="error", wrap=True)
         self.rows: dict[str, _Row] = {}
-        self.setLayout(column(self._grid, self.fault))
+        self.setLayout(column(self._lines, self.fault))
         self.fault.hide()
 
     def show_values(
@@ -131,26 +132,21 @@ class Form(QWidget):
         if list(shown.values()) != [each.setting for each in self.rows.values()]:
             self._rebuild(shown)
         for name, each in self.rows.items():
-            each.show(values.get(name, each.setting.default), (marks or {}).get(name), colour)
+            each.show_value(values.get(name, each.setting.default), (marks or {}).get(name), colour)
 
     def _rebuild(self, settings: dict[str, Setting]) -> None:
         # A row that stays keeps its widgets, and with them the keyboard.
         kept = {name: each for name, each in self.rows.items() if settings.get(name) == each.setting}
         for name, each in self.rows.items():
-            for widget in filter(None, (each.label, each.combo, each.slider, each.field)):
-                self._grid.removeWidget(widget)
-                if name not in kept:
-                    widget.hide()
-                    widget.deleteLater()
+            self._lines.removeWidget(each)
+            if name not in kept:
+                each.hide()
+                each.deleteLater()
         self.rows = {
             name: kept.get(name) or _Row(setting, self._change, partial(show_text, self.fault))
             for name, setting in settings.items()
         }
-        for line, each in enumerate(self.rows.values()):
-            self._grid.addWidget(each.label, 2 * line, 0)
-            if control := each.combo or each.slider:
-                self._grid.addWidget(control, 2 * line, 1, 1, 1 if each.slider else 2)
-            if each.field and each.slider:
-                self._grid.addWidget(each.field, 2 * line, 2)
-            elif each.field:
-                self._grid.addWidget(each.field, 2 * line + bool(each.combo), 1, 1, 2)
+        widest = max([LABEL_WIDTH, *(each.label.sizeHint().width() for each in self.rows.values())])
+        for each in self.rows.values():
+            each.label.setFixedWidth(WIDE + TIGHT if each.is_symbol and each.slider else widest)
+            self._lines.addWidget(each)

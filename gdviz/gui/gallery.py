@@ -1,11 +1,13 @@
 """The galleries of examples and of lessons. Their pictures are drawn only once one is opened."""
 
 from collections.abc import Iterator
+from html import escape
 from typing import NamedTuple
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen
 from PySide6.QtWidgets import (
+    QApplication,
     QFrame,
     QLineEdit,
     QListView,
@@ -17,8 +19,11 @@ from PySide6.QtWidgets import (
 )
 
 from gdviz.figures.theme import Theme
+from gdviz.formula.reading import read_formula
+from gdviz.formula.typesetting import function_text
 from gdviz.gui.document import Document
 from gdviz.gui.look import GAP, PAD, RADIUS, TIGHT, WIDE, chrome
+from gdviz.gui.spelling import math_span
 from gdviz.gui.widgets import Dialog, column, described, label, push_button, row
 from gdviz.gui.worker import Job
 from gdviz.render.stills import thumbnail
@@ -26,6 +31,7 @@ from gdviz.scene.edits import new_scene
 from gdviz.scene.library import lesson, lesson_files, presets
 from gdviz.scene.scene import SOURCES, Scene
 from gdviz.scene.solving import solving
+from gdviz.scene.source import FormulaSource
 
 _THUMBNAIL = QSize(200, 132)
 _CELL = _THUMBNAIL + QSize(PAD, 56)
@@ -40,7 +46,7 @@ class Exhibit(NamedTuple):
 
 def examples() -> list[Exhibit]:
     found = [
-        Exhibit(each.title, "One variable" if len(each.start) == 1 else "Two variables", each.formula, each.scene())
+        Exhibit(each.title, "One variable" if len(each.start) == 1 else "Two variables", "", each.scene())
         for each in sorted(presets().values(), key=lambda each: len(each.start) == 1)
     ]
     for kind in SOURCES:
@@ -52,6 +58,13 @@ def examples() -> list[Exhibit]:
 def lessons() -> list[Exhibit]:
     scenes = map(lesson, lesson_files())
     return [Exhibit(each.title, f"Lesson {place}", each.caption, each) for place, each in enumerate(scenes, 1)]
+
+
+def _caption(exhibit: Exhibit) -> str:
+    """In HTML. An example that is a formula shows that."""
+    if not exhibit.caption and isinstance(source := exhibit.scene.source, FormulaSource):
+        return math_span(function_text(read_formula(source.text)), QApplication.font().pointSizeF())
+    return escape(exhibit.caption)
 
 
 def _thumbnails(scenes: dict[int, Scene], theme: Theme, size: QSize) -> Iterator[tuple[int, QImage] | None]:
@@ -113,6 +126,7 @@ class Gallery(Dialog):
         self.list.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.list.addItems([each.title for each in exhibits])
         self.name, self.caption = label(tone="heading"), label(tone="muted", wrap=True)
+        self.caption.setTextFormat(Qt.TextFormat.RichText)
         self.caption.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.caption.setFixedHeight(3 * self.fontMetrics().height())
         self.open_button = push_button("Open", "Open the chosen one", self._open)
@@ -147,7 +161,7 @@ class Gallery(Dialog):
     def _describe(self, index: int) -> None:
         self.open_button.setEnabled(index >= 0)
         self.name.setText(self.exhibits[index].title if index >= 0 else "Nothing matches.")
-        self.caption.setText(self.exhibits[index].caption if index >= 0 else "")
+        self.caption.setText(_caption(self.exhibits[index]) if index >= 0 else "")
 
     def _show(self, thumbnails: list[tuple[int, QImage] | None]) -> None:
         if arrived := dict(filter(None, thumbnails)):

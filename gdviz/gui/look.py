@@ -94,7 +94,7 @@ def _style_sheet(theme: Theme) -> str:
     return f"""
         QSplitter::handle, QMainWindow::separator {{ background: {ground}; width: {GAP}px; height: {GAP}px; }}
         QToolBar, QMenuBar {{ background: {ground}; border: 0; padding: 0; spacing: 0; }}
-        QMenuBar {{ padding-left: {GAP}px; }}
+        QMenuBar {{ padding: 1px {GAP}px; }}
         QMenuBar::item {{ padding: 2px 8px; border-radius: 4px; color: {muted}; }}
         QMenuBar::item:selected {{ background: {hover}; color: {ink}; }}
         QMenu {{ background: {card}; border: 1px solid {edge}; padding: 4px; menu-scrollable: 1; }}
@@ -117,6 +117,7 @@ def _style_sheet(theme: Theme) -> str:
             background: {accent}; border-color: {accent}; color: {on_accent};
         }}
         QPushButton:disabled {{ background: {ground}; border-color: {edge}; color: {muted}; }}
+        QToolButton[tone="muted"] {{ padding: 1px 0; }}
         QToolButton[tone="link"] {{ color: {accent}; font-weight: 600; }}
         QToolButton[tone="link"]:disabled {{ color: {muted}; }}
 
@@ -145,6 +146,7 @@ def _style_sheet(theme: Theme) -> str:
         QHeaderView, QTableCornerButton::section {{ background: {card}; border: 0; }}
         QHeaderView::section {{ background: {card}; color: {muted}; border: 0; padding: 3px 5px; }}
 
+        QAbstractScrollArea::corner {{ border: 0; }}
         QScrollBar {{ background: transparent; border: 0; }}
         QScrollBar:vertical {{ width: 9px; }}
         QScrollBar:horizontal {{ height: 9px; }}

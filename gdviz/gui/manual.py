@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from importlib.resources import files
+from itertools import product
 from pathlib import Path
 
 from PySide6.QtCore import QUrl
@@ -12,6 +13,7 @@ from PySide6.QtGui import (
     QImageReader,
     QTextBlock,
     QTextCursor,
+    QTextFrameFormat,
     QTextTable,
 )
 from PySide6.QtWidgets import QLineEdit, QListWidget, QTextBrowser, QWidget
@@ -35,6 +37,24 @@ def pages() -> list[Path]:
         return (*_FIRST_PAGES, page.name).index(page.name), page.name in _LAST_PAGES, page.name
 
     return sorted(manual_folder().glob("*.md"), key=rank)
+
+
+def _rule(table: QTextTable) -> None:
+    """A line under each row, and no other."""
+    style = table.format()
+    style.setBorder(0)
+    style.setCellPadding(GAP)
+    style.setCellSpacing(0)
+    style.setTopMargin(GAP)
+    style.setBottomMargin(PAD)
+    table.setFormat(style)
+    for place in product(range(table.rows()), range(table.columns())):
+        cell = table.cellAt(*place)
+        edge = cell.format().toTableCellFormat()
+        edge.setBottomBorder(1)
+        edge.setBottomBorderStyle(QTextFrameFormat.BorderStyle.BorderStyle_Solid)
+        edge.setBottomBorderBrush(QColor(chrome().edge))
+        cell.setFormat(edge)
 
 
 class Manual(Dialog):
@@ -83,13 +103,7 @@ class Manual(Dialog):
         document.setDocumentMargin(WIDE)
         for table in document.rootFrame().childFrames():
             if isinstance(table, QTextTable):
-                style = table.format()
-                style.setBorderCollapse(True)
-                style.setBorderBrush(QColor(chrome().edge))
-                style.setCellPadding(GAP)
-                style.setCellSpacing(0)
-                style.setBottomMargin(PAD)
-                table.setFormat(style)
+                _rule(table)
         for block in self._blocks():
             cursor, spacing = QTextCursor(block), block.blockFormat()
             if spacing.headingLevel():

@@ -33,6 +33,16 @@ _FILLING = ("landscape", "surface")
 """These views keep their own words clear of the floating controls."""
 
 
+def _lists_the_runs(view: View, frame: Frame) -> bool:
+    colours = [frame.pen(run).colour for run in frame.result.shown]
+    if view.legend is run_legend:
+        return True
+    entries = view.legend(frame)
+    return [each.colour for each in entries] == colours and all(
+        each.text.startswith(run.name) for each, run in zip(entries, frame.result.shown, strict=True)
+    )
+
+
 class Pane(QWidget):
     used = Signal(object)
     enlarged = Signal(object)
@@ -116,8 +126,6 @@ class Pane(QWidget):
         if document.result is None or self.view is None:
             return None
         fills = self.view.name in _FILLING
-        # The cards are the runs' legend, and a landscape names them too.
-        legend = self.view.legend is not run_legend or (self._is_presenting and not fills)
         frame = Frame(
             document.result,
             document.playhead.step,
@@ -129,6 +137,8 @@ class Pane(QWidget):
             is_under_controls=not (fills or self._is_presenting),
         )
         try:
+            # The cards are the runs' legend, and a landscape names them too.
+            legend = (self._is_presenting and not fills) or not _lists_the_runs(self.view, frame)
             page = compose(self.view, frame, legend)
         except NotReady:
             return None if self._frame else dataclasses.replace(message_page("Working…", frame), size=size)

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from functools import partial
+from html import escape
 from itertools import pairwise
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QObject, QPointF, QSize, Qt, QTimer
 from PySide6.QtGui import (
+    QEnterEvent,
     QKeyEvent,
     QKeySequence,
     QPainter,
@@ -163,6 +165,10 @@ class ElidedLabel(QLabel):
         self.setProperty("tone", tone)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
+    def enterEvent(self, event: QEnterEvent) -> None:
+        is_cut = self.fontMetrics().horizontalAdvance(self.text()) > self.width()
+        self.setToolTip(f"<p>{escape(self.text())}</p>" if is_cut else "")
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             self.drawFrame(painter)
@@ -172,6 +178,8 @@ class ElidedLabel(QLabel):
 
 class Button(QToolButton):
     """A click leaves the keyboard where it was, so that the playback keys go on working."""
+
+    icon_scale = 1.0
 
     def __init__(
         self,
@@ -192,6 +200,7 @@ class Button(QToolButton):
         self.setToolButtonStyle(with_text if text else style.ToolButtonIconOnly)
         self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self._colour_icon()
+        self._fit_to_font()
         if action:
             self.clicked.connect(lambda: action())
 
@@ -205,9 +214,15 @@ class Button(QToolButton):
             muted = QApplication.palette().placeholderText().color().name()
             self.setIcon(icon(self._symbol, chrome().accent if self.property("tone") == "link" else muted))
 
+    def _fit_to_font(self) -> None:
+        """So that it grows with the text while presenting."""
+        self.setIconSize(QSize(1, 1) * round(self.icon_scale * self.fontMetrics().height()))
+
     def changeEvent(self, event: QEvent) -> None:
         if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange):
             self._colour_icon()
+        if event.type() == QEvent.Type.FontChange:
+            self._fit_to_font()
         super().changeEvent(event)
 
 

@@ -69,6 +69,7 @@ class Window(QMainWindow):
             pane.export_asked.connect(self.export)
         document.changed.connect(self._refresh)
         QApplication.instance().focusChanged.connect(self._follow_focus)  # type: ignore[union-attr]
+        self.transport.leave.clicked.connect(self.toggle_presenting)
         document.refused.connect(self._offer_columns)
         document.playhead.moved.connect(self._end_walk_on_play)
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_appearance)
@@ -268,6 +269,7 @@ class Window(QMainWindow):
         margin = GAP if self.is_presenting else 0
         self._centre.setContentsMargins(margin, margin, 0, 0)
         self.grid.set_presenting(self.is_presenting)
+        self.transport.leave.setVisible(self.is_presenting)
         for widget in (self.transport, self.details):
             widget.setStyleSheet(f"font-size: {zoom * self.font().pointSizeF():.1f}pt" if self.is_presenting else "")
         self.document.changed.emit()

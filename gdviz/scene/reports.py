@@ -67,12 +67,16 @@ def _described(entries: Mapping[str, Any], digits: int) -> list[str]:
     return [f"{name.replace('_', ' ').capitalize()}: {describe(value, digits)}" for name, value in entries.items()]
 
 
-def findings_lines(run: RunResult, digits: int) -> list[str]:
+def named_findings(run: RunResult) -> dict[str, Any]:
+    """Coefficients go by their terms."""
     findings = dict(run.findings)
     if terms := run.trace.problem.report.terms if findings else ():
         findings["coefficients"] = dict(zip(map(symbol, terms), findings["coefficients"], strict=True))
-        return _described(findings, digits)
-    return _described(findings, min(digits, 4))
+    return findings
+
+
+def findings_lines(run: RunResult, digits: int) -> list[str]:
+    return _described(named_findings(run), digits if run.trace.problem.report.terms else min(digits, 4))
 
 
 def _lines(lines: Iterable[str]) -> str:

@@ -19,7 +19,7 @@ class Caption(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self.document, self._with_formula = document, False
-        toned(self, "banner")
+        toned(self, "card")
         self.text = label(wrap=True)
         self.text.setTextFormat(Qt.TextFormat.RichText)
         self.setLayout(column(self.text, margin=(PAD, GAP, PAD, GAP)))

@@ -1,12 +1,13 @@
 """The runs side by side: outcome, steps, final point and value, and below them the advice."""
 
 import re
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from html import escape
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QResizeEvent, QShowEvent
 
 from gdviz.analysis.advice import at_a_glance
 from gdviz.figures.view import NotReady
@@ -18,13 +19,13 @@ from gdviz.gui.store import WorkerStore
 from gdviz.gui.widgets import HtmlView, column, single_shot
 from gdviz.notation import symbol
 from gdviz.optim.outcomes import Outcome
-from gdviz.scene.reports import findings_lines
+from gdviz.scene.reports import findings_lines, named_findings
 from gdviz.scene.results import Result, RunResult
 from gdviz.scene.scene import Display
 
 _REST_MILLISECONDS = 60
 _LONGEST_NAME = 28
-_MOST_MEASURES = 3
+_MOST_PARTS = 3
 
 
 def shared_remarks(remarks: Mapping[RunResult, list[str]]) -> dict[tuple[RunResult, ...], list[str]]:
@@ -35,14 +36,20 @@ def shared_remarks(remarks: Mapping[RunResult, list[str]]) -> dict[tuple[RunResu
     return grouped
 
 
-def _measures(result: Result) -> list[str]:
-    """The findings that are one number a run, and so make a column."""
-    found = (name for run in result.shown for name, value in run.findings.items() if isinstance(value, int | float))
-    return list(dict.fromkeys(found))[:_MOST_MEASURES]
-
-
-def _heading(finding: str) -> str:
-    return finding.replace("_", " ").capitalize()
+def _measures(run: RunResult) -> dict[str, dict[str, float]]:
+    """The findings that are few enough numbers to make columns, each number under its heading."""
+    found: dict[str, dict[str, float]] = {}
+    for name, value in named_findings(run).items():
+        words = name.replace("_", " ")
+        if isinstance(value, int | float):
+            found[words.capitalize()] = {words.capitalize(): value}
+        elif isinstance(value, Mapping) and len(value) <= _MOST_PARTS:
+            parts = {
+                key if name == "coefficients" else f"{key.capitalize()} {words}": each for key, each in value.items()
+            }
+            if all(isinstance(each, int | float) for each in parts.values()):
+                found[words.capitalize()] = parts
+    return found
 
 
 class Compare(Panel):
@@ -74,19 +81,27 @@ class Compare(Panel):
         advice: dict[object, str] = {}
         with suppress(NotReady):
             advice = self.store.need("advice", key, lambda: [{run.trace: run.advice for run in finished}], slow=True)
-        measures, digits = _measures(result), result.scene.display.digits
-        remarks = {run: list(self._remarks(run, advice.get(run.trace, ""), measures, digits)) for run in finished}
+        digits = result.scene.display.digits
+        remarks = {run: list(self._remarks(run, advice.get(run.trace, ""), digits)) for run in finished}
         said = (
             f"{self._about(runs, result)}&nbsp; {with_powers(escape(' '.join(sentences)))}"
             for runs, sentences in shared_remarks(remarks).items()
         )
-        below = "".join(f"<p style='margin: {GAP}px 0 0 2px'>{each}</p>" for each in said)
-        self.html.show_html(self._table(result, measures) + below, self.document.theme)
+        below = "".join(f"<p style='margin: {GAP}px 0 0 0'>{each}</p>" for each in said)
+        # Until more digits are asked for, these are numbers to glance at, which give up digits to fit.
+        is_glance = digits <= Display().digits
+        for shown in (digits, min(digits, GLANCE_DIGITS)) if is_glance else (digits,):
+            self.html.show_html(self._table(result, shown, is_glance) + below, self.document.theme)
+            if self.html.document().size().width() <= self.html.viewport().width():
+                break
 
-    def _remarks(self, run: RunResult, advice: str, measures: list[str], digits: int) -> Iterator[str]:
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._rest.start()
+
+    def _remarks(self, run: RunResult, advice: str, digits: int) -> Iterator[str]:
         yield from filter(None, re.split(r"(?<=\.) (?=[A-Z])", advice))
         yield from filter(None, [run.spread])
-        in_columns = tuple(f"{_heading(name)}:" for name in measures)
+        in_columns = tuple(f"{name}:" for name in _measures(run))
         yield from (f"{line}." for line in findings_lines(run, digits) if not line.startswith(in_columns))
 
     def _name(self, run: RunResult) -> str:
@@ -97,14 +112,13 @@ class Compare(Panel):
     def _about(self, runs: tuple[RunResult, ...], result: Result) -> str:
         return "<b>All runs</b>" if len(runs) == len(result.shown) > 1 else " ".join(map(self._name, runs))
 
-    def _table(self, result: Result, measures: list[str]) -> str:
+    def _table(self, result: Result, digits: int, is_glance: bool) -> str:
+        numbers = {run: dict(ChainMap(*reversed(_measures(run).values()))) for run in result.shown}
+        measures = list(dict.fromkeys(name for own in numbers.values() for name in own))
         has_points = bool(result.variables) and not measures
         headings = ["Run", "Outcome", "Steps", *(["Final point"] if has_points else [])]
-        headings += [escape(each) for each in (f"Final {symbol(result.problem.name)}", *map(_heading, measures))]
-        rows = [[f"<span class=muted>{text}</span>" for text in headings]]
-        # Until more digits are asked for, these are numbers to glance at.
-        digits = result.scene.display.digits
-        is_glance = digits <= Display().digits
+        headings += [escape(each) for each in (f"Final {symbol(result.problem.name)}", *measures)]
+        rows = [_row(headings, "class=muted", "normal")]
         few = min(digits, GLANCE_DIGITS) if is_glance else digits
         for run in result.shown:
             outcome = run.outcome.replace("-", " ") if run.outcome else "running…"
@@ -113,15 +127,16 @@ class Compare(Panel):
             end = at_a_glance(run.trace) if is_glance else run.points[-1]
             cells = [self._name(run), outcome, f"{run.trace.steps:,}", *([place(end, few)] if has_points else [])]
             cells.append(number(run.values[-1], digits) if run.outcome else "")
-            rows.append(cells + [number(run.findings[name], few) if name in run.findings else "" for name in measures])
-        return f"<table width=100% cellspacing=0 cellpadding=2>{''.join(map(_row, rows))}</table>"
+            cells += [number(numbers[run][name], digits) if name in numbers[run] else "" for name in measures]
+            rows.append(_row(cells))
+        return f"<table width=99% cellspacing=0 cellpadding=2>{''.join(rows)}</table>"
 
 
-def _row(cells: list[str]) -> str:
+def _row(cells: list[str], attributes: str = "", white_space: str = "pre") -> str:
     """Two columns of words, and then numbers."""
-    styles = ["", *[f"padding-left: {PAD - 2}px"] * len(cells)]
-    made = (
-        f"<td align={'left' if index < 2 else 'right'} style='white-space: pre; {styles[index]}'>{cell}</td>"
-        for index, cell in enumerate(cells)
-    )
-    return f"<tr>{''.join(made)}</tr>"
+
+    def cell(index: int, html: str) -> str:
+        style = f"white-space: {white_space}; padding-left: {GAP if index else 0}px"
+        return f"<td {attributes} align={'left' if index < 2 else 'right'} valign=bottom style='{style}'>{html}</td>"
+
+    return f"<tr>{''.join(cell(*each) for each in enumerate(cells))}</tr>"

@@ -32,6 +32,7 @@ class FormulaBar(Panel):
         self.typeset = TypesetFormula(document)
         self.typeset.clicked.connect(self.edit)
         self.fault, self.hint = label(tone="error", wrap=True), label("click to edit", "muted")
+        self.hint.setContentsMargins(GAP, 0, GAP, 0)
         self.fault.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.gradient = Button("", "Gradient", self.typeset.enlarge, "∇f", "Show f and its exact gradient, large")
         self.gradient.setFont(math_font(italic=True))
@@ -42,7 +43,6 @@ class FormulaBar(Panel):
         self.setLayout(row(*shares, self.hint, self.gradient, margin=(GAP, 1, GAP, 1), spacing=GAP))
         self._accepted: str | None = None
         self._error, self._is_editing = "", False
-        self.layout().setAlignment(self.editor, Qt.AlignmentFlag.AlignVCenter)  # type: ignore[union-attr]
         self.editor.document().documentLayout().documentSizeChanged.connect(self._fit_height)
 
     def edit(self) -> None:
@@ -112,4 +112,4 @@ class FormulaBar(Panel):
         text_height = max(lines, 1) * (editor.fontMetrics().lineSpacing() + 1) + 2 * TIGHT + 1
         message_height = self.fault.heightForWidth(self.width() // 2 - PAD) + GAP if self.fault.text() else 0
         self.setFixedHeight(max(_HEIGHT, text_height + PAD, min(message_height, 3 * _HEIGHT)))
-        editor.setFixedHeight(text_height)
+        editor.setViewportMargins(0, (self.height() - text_height) // 2 - 1, 0, 0)

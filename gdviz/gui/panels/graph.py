@@ -5,6 +5,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gdviz.gui.document import Document
+from gdviz.gui.look import GAP
 from gdviz.gui.panels.settings import SourcePanel
 from gdviz.gui.widgets import Combo, label, row
 from gdviz.notation import counted, listed
@@ -20,7 +21,7 @@ class GraphPanel(SourcePanel):
         super().__init__(document)
         self.choice = Combo("Graph", self._choose, "A built-in graph. For your own, use File, Open a graph's folder")
         self.summary = label(tone="muted", wrap=True)
-        self.column.insertLayout(0, top := row(label("Graph", "heading"), self.choice))
+        self.column.insertLayout(0, top := row(label("Graph", "heading"), self.choice, spacing=GAP))
         self.column.insertWidget(1, self.summary)
         top.setStretch(1, 1)
 

@@ -14,20 +14,19 @@ from gdviz.analysis.vector_narration import as_vectors
 from gdviz.figures.phases import explanation_of, phases_of
 from gdviz.figures.view import NotReady
 from gdviz.gui.document import Document
-from gdviz.gui.look import MATH_SCALE
 from gdviz.gui.menu_items import add_check, add_choice, filled_on_opening
 from gdviz.gui.panels.panel import Panel
-from gdviz.gui.spelling import math_html
+from gdviz.gui.spelling import math_span, with_powers
 from gdviz.gui.store import WorkerStore
 from gdviz.gui.widgets import Button, Combo, ElidedLabel, HtmlView, column, row
 from gdviz.notation import rounded, rounded_point, symbol
 from gdviz.optim.solver import Explanation
 from gdviz.problems.problem import is_cheap
-from gdviz.render.qt import MATH, SANS, SYMBOLS
 from gdviz.scene.results import RunResult
 from gdviz.scene.scene import with_display
 
 _MOST_AT_ONCE = 3
+_LONGEST_BESIDE = 26
 
 
 def walk_phase(document: Document, forward: bool) -> None:
@@ -131,7 +130,7 @@ class Inspector(Panel):
         count = self.coordinate.count()
         has_vector_form = 1 < count <= _MOST_AT_ONCE
         told = narrate(explanation, "text", digits, [self.coordinate.currentIndex()] if count > _MOST_AT_ONCE else None)
-        parts = [*(_remark(escape(remark)) for remark in told.remarks), self._lines(told.shared)]
+        parts = [*(_remark(with_powers(escape(remark))) for remark in told.remarks), self._lines(told.shared)]
         if has_vector_form and not self._by_coordinate:
             parts.append(self._lines(as_vectors(explanation, told, digits)))
         else:
@@ -145,15 +144,17 @@ class Inspector(Panel):
         return "".join(parts)
 
     def _maths(self, text: str) -> str:
-        size = MATH_SCALE * self.html.font().pointSizeF()
-        families = ", ".join(f"'{family}'" for family in (MATH, SYMBOLS, SANS))
-        return f'<span style="font-family: {families}; font-size: {size:.1f}pt">{math_html(text)}</span>'
+        return math_span(text, self.html.font().pointSizeF())
 
     def _lines(self, lines: Sequence[Line]) -> str:
         def cells(line: Line) -> str:
             working = " ".join(map(self._maths, line.working))
             result = f"<nobr>{self._maths(f'{line.last_sign} ')}<b>{self._maths(line.result)}</b></nobr>"
-            return f"<td><nobr>{self._maths(line.equation)}&nbsp;</nobr></td><td>{working} {result}</td>"
+            equation = self._maths(f"{line.equation} ")
+            # A long equation would push every line's numbers aside.
+            if len(line.equation) > _LONGEST_BESIDE:
+                return f"<td colspan=2>{equation}</td></tr><tr><td></td><td>{working} {result}</td>"
+            return f"<td style='white-space: pre'>{equation}</td><td width=100%>{working} {result}</td>"
 
         return "".join(f"<tr>{cells(line)}</tr>" for line in lines)
 

@@ -7,14 +7,17 @@ from functools import partial
 from html import escape
 from itertools import groupby
 
+import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit, QMenu, QSizePolicy, QWidget
 
 from gdviz.analysis.advice import stable_limit
 from gdviz.errors import InputError
+from gdviz.figures.marks import Dots
 from gdviz.figures.overlays import HESSIAN
 from gdviz.figures.probe import LENS, point_in_focus
+from gdviz.figures.theme import LIGHT
 from gdviz.gui.document import Document
 from gdviz.gui.form import Form
 from gdviz.gui.look import GAP, PAD, RADIUS, TIGHT, WIDE, chrome
@@ -26,12 +29,15 @@ from gdviz.optim.catalogue import built_in, find_optimizer
 from gdviz.optim.optimizer import RATE
 from gdviz.problems.problem import HasVariables
 from gdviz.problems.settings import Value
+from gdviz.render.marks import MarkPainter
 from gdviz.scene import edits
 from gdviz.scene.results import RunResult
 from gdviz.scene.scene import Run, Scene, with_display
 from gdviz.scene.solving import method_of
 
 _LONGEST_NAME = 200
+_MOST_WITH_RATES = 7
+"""With more runs, only the card in focus has settings, so that all stay in sight."""
 
 
 def fill_methods(menu: QMenu, scene: Scene, choose: Callable[[str], object]) -> None:
@@ -50,9 +56,9 @@ def add_run(document: Document, run: Run) -> None:
 
 
 class _Swatch(QAbstractButton):
-    """A disc while the run is shown, and a ring while it is hidden."""
+    """The run's marker, which is hollow while the run is hidden."""
 
-    colour = "#000000"
+    pen = LIGHT.pen(0)
 
     def __init__(self) -> None:
         super().__init__()
@@ -64,12 +70,12 @@ class _Swatch(QAbstractButton):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QPen(QColor(self.colour), 1.5))
+            colour, centre = self.pen.colour, np.full((1, 2), WIDE / 2)
             if self.hasFocus():
+                painter.setPen(QColor(colour))
                 painter.drawEllipse(QRectF(self.rect()).adjusted(1, 1, -1, -1))
-            if self.isChecked():
-                painter.setBrush(QColor(self.colour))
-            painter.drawEllipse(QRectF(self.rect()).center(), 4.5, 4.5)
+            fill = colour if self.isChecked() else chrome().card
+            MarkPainter(painter, quick=False).dots(centre, Dots(centre, fill, 10, self.pen.shape, colour))
 
 
 class _Title(QAbstractButton):
@@ -122,7 +128,7 @@ class RunCard(QWidget):
         self.name_field.editingFinished.connect(self._renamed)
         self.name_field.hide()
         self.menu = filled_on_opening(self, self._fill_menu)
-        self.main, self.limit = Form(self._change, WIDE - TIGHT), label(tone="muted", wrap=True)
+        self.main, self.limit = Form(self._change), label(tone="muted", wrap=True)
         self.limit.hide()
         top = row(self.swatch, (self.title, 1), (self.name_field, 1))
         self._column = column(top, self.main, self.limit, margin=(PAD - TIGHT, GAP, PAD - TIGHT, GAP), spacing=TIGHT)
@@ -201,13 +207,27 @@ class RunCard(QWidget):
         if result is None:
             return
         limit = self._stable_limit() if is_in_focus else None
-        shown = run, is_in_focus, colour, scene.rules, scene.steps, result.problem.settings, result.variables, limit
+        is_crowded = len(scene.runs) > _MOST_WITH_RATES
+        shown = (
+            run,
+            is_in_focus,
+            is_crowded,
+            colour,
+            scene.rules,
+            scene.steps,
+            result.problem.settings,
+            result.variables,
+            limit,
+        )
         if shown == self._shown:
             return
         self._shown = shown
         self.swatch.setChecked(run.visible)
-        if (colour, is_in_focus) != (self._colour, self._is_in_focus):
-            self._colour = self.swatch.colour = colour
+        if (self.document.theme.pen(run.colour), is_in_focus) != (
+            self.swatch.pen,
+            self._is_in_focus,
+        ) or not self._colour:
+            self._colour, self.swatch.pen = colour, self.document.theme.pen(run.colour)
             self._is_in_focus = is_in_focus
             self.update()
         if is_in_focus:
@@ -215,7 +235,7 @@ class RunCard(QWidget):
             self.start.setVisible(bool(result.variables))
         if self._extras:
             self._extras.setVisible(is_in_focus)
-        show_text(self.limit, f"▼ {limit[0]} = {number(limit[1])} here: faster is unstable" if limit else "")
+        show_text(self.limit, f"▼ unstable past {limit[0]} = {number(limit[1])} here" if limit else "")
         with suppress(InputError):
             method = method_of(scene, result.problem, run)
             usual = (*method.optimizer.settings, *result.problem.settings)
@@ -224,9 +244,10 @@ class RunCard(QWidget):
             if is_in_focus:
                 self.more.show_values([each for each in table if each not in main], method.values, colour=colour)
             else:
-                main = [each for each in main if each.name == RATE.name]
+                main = [each for each in main if each.name == RATE.name and not is_crowded]
             ink = colour if run.visible else self.document.theme.muted
             self.main.show_values(main, method.values, {RATE.name: limit[1]} if limit else None, ink)
+            self.main.setVisible(bool(main))
 
     def _live_value(self, run: RunResult | None) -> str:
         if run is None or not run.trace.count:

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from gdviz.gui.document import Document
-from gdviz.gui.look import GAP, PAD
+from gdviz.gui.look import GAP, PAD, TIGHT
 from gdviz.gui.panels.graph import GraphPanel
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.panels.run_card import RunCard
@@ -13,7 +13,7 @@ from gdviz.gui.panels.settings import FormulaSliders, SourcePanel, StopSettings
 from gdviz.gui.panels.start import StartField
 from gdviz.gui.panels.table import TablePanel
 from gdviz.gui.panels.tuning import TunePanel
-from gdviz.gui.widgets import column
+from gdviz.gui.widgets import column, single_shot, toned
 from gdviz.scene.edits import focus_of
 from gdviz.scene.graph_source import GraphSource
 from gdviz.scene.source import FormulaSource, Source
@@ -27,6 +27,7 @@ PROBLEM_PANELS: dict[type[Source], type[Panel]] = {
 
 
 WIDTH = 222
+_REVEAL_MILLISECONDS = 30
 
 
 class Sidebar(QScrollArea):
@@ -46,6 +47,9 @@ class Sidebar(QScrollArea):
         shared = column(self.start, self.stop, margin=(GAP, PAD, 0, 0))
         parts = self._problem_place, self.runs, self.tuning, shared
         content.setLayout(column(*parts, None, margin=(GAP, 0, 0, GAP), spacing=GAP))
+        self._focus = 0
+        # Later, once the card has its new height.
+        self._reveal = single_shot(self, _REVEAL_MILLISECONDS, self._reveal_focus)
         document.changed.connect(self._show_problem_panel)
 
     @property
@@ -53,12 +57,19 @@ class Sidebar(QScrollArea):
         """The card in focus."""
         return self.runs.cards[focus_of(self.document.scene)]
 
+    def _reveal_focus(self) -> None:
+        if len(self.runs.cards) > focus_of(self.document.scene) >= 0:
+            self.ensureWidgetVisible(self.run, 0, GAP)
+
     def _show_problem_panel(self) -> None:
         source, result = self.document.scene.source, self.document.result
         kind = type(source)
+        if self._focus != focus_of(self.document.scene):
+            self._focus = focus_of(self.document.scene)
+            self._reveal.start()
         if kind not in self.problems:
             self.problems[kind] = PROBLEM_PANELS.get(kind, SourcePanel)(self.document)
-            self.problems[kind].setContentsMargins(GAP, 0, 0, 0)
+            toned(self.problems[kind], "card").setContentsMargins(PAD - TIGHT, PAD - TIGHT, PAD - TIGHT, GAP)
             self._problem_place.addWidget(self.problems[kind])
         for each, panel in self.problems.items():
             panel.setVisible(each is kind and (kind is not FormulaSource or bool(result and source.settings())))

@@ -14,7 +14,7 @@ from gdviz.figures.tables.bounds import THEORY_RATE, with_theory_rate
 from gdviz.figures.views import panes_of
 from gdviz.gui.document import Document
 from gdviz.gui.form import Form
-from gdviz.gui.look import TIGHT
+from gdviz.gui.look import GAP, TIGHT
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.widgets import Button, Combo, Field, Fold, column, label, row, show_text
 from gdviz.notation import counted, listed
@@ -53,7 +53,7 @@ class TablePanel(Panel):
             "target", THEORY_RATE, self._use_theory, THEORY_RATE, "Give the chosen run the rate with the lowest bound"
         )
         self.fold, self.data_fold = Fold("Columns and model", self._choices()), Fold("Size and noise", self.synthetic)
-        top = row(label("Model", "heading"), self.kind)
+        top = row(label("Model", "heading"), self.kind, spacing=GAP)
         top.setStretch(1, 1)
         self.setLayout(column(top, self.formula, self.fault, self.summary, self.fold, self.data_fold, self.theory))
         self._shown: object = None

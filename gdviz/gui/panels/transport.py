@@ -1,7 +1,6 @@
 """The bar under the plots, which moves the playhead and tells how the run in focus stands."""
 
 from collections.abc import Hashable
-from html import escape
 
 from msgspec.structs import replace
 from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, QSize, Qt
@@ -44,8 +43,10 @@ def status(run: RunResult, step: int) -> str:
 class _Play(Button):
     def __init__(self, playhead: Playhead) -> None:
         super().__init__("", "Play or pause", playhead.toggle, tip=f"Play or pause ({native('Space')})")
-        self.setFixedSize(_PLAY_SIDE, _PLAY_SIDE)
         self._is_playing = False
+
+    def _fit_to_font(self) -> None:
+        self.setFixedSize(QSize(1, 1) * max(_PLAY_SIDE, round(1.7 * self.fontMetrics().height())))
 
     def show_playing(self, is_playing: bool) -> None:
         if is_playing != self._is_playing:
@@ -57,6 +58,7 @@ class _Play(Button):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.translate(QRectF(self.rect()).center())
+            painter.scale(self.width() / _PLAY_SIDE, self.height() / _PLAY_SIDE)
             painter.setPen(QPen(QApplication.palette().text(), 2) if self.hasFocus() else Qt.PenStyle.NoPen)
             painter.setBrush(QColor(colours.accent).lighter(112 if self.underMouse() else 100))
             painter.drawEllipse(QPointF(), radius, radius)
@@ -69,6 +71,14 @@ class _Play(Button):
                 painter.drawPolygon(QPolygonF([QPointF(-4.5, -7.5), QPointF(8, 0), QPointF(-4.5, 7.5)]))
 
 
+class _Stepper(Button):
+    icon_scale = 1.4
+
+    def __init__(self, playhead: Playhead, symbol: str, name: str, steps: int, *keys: str) -> None:
+        super().__init__(symbol, name, lambda: playhead.nudge(steps), tip=f"{name} ({native(*keys)})")
+        self.setAutoRepeat(True)
+
+
 class Transport(Panel):
     follows_playhead = True
 
@@ -76,29 +86,27 @@ class Transport(Panel):
         super().__init__(document)
         playhead = document.playhead
         self.play = _Play(playhead)
-        self.back = self._stepper("chevron-left", "Step back", -1, "Left", "PgUp")
-        self.forward = self._stepper("chevron-right", "Step forward", 1, "Right", "PgDown")
+        self.back = _Stepper(playhead, "chevron-left", "Step back", -1, "Left", "PgUp")
+        self.forward = _Stepper(playhead, "chevron-right", "Step forward", 1, "Right", "PgDown")
         self.scrubber = Slider("Playhead", self._scrub, "Drag to move through the steps")
         self.counter, self.verdict = label(), ElidedLabel("muted")
         self.counter.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.verdict.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.speed = toned(Combo("Speed", self._set_speed, "Steps a second (+ and −)"), "bare")
-        self.speed.setMinimumContentsLength(6)
+        self.speed.setMinimumContentsLength(8)
         tip = "Double the step limit and play on (M)"
         self.more = Button("", "More steps", lambda: more_steps(document), "More steps", tip, "link")
         self.progress = described(QProgressBar(textVisible=False), "Progress")
         self.progress.setMaximumWidth(160)
         self.progress.hide()
+        self.leave = Button(
+            "fullscreen-exit", "Leave the presentation", tip=f"Leave the presentation ({native('Esc')})"
+        )
+        self.leave.hide()
         steppers = row(self.back, self.forward, spacing=0)
         items = self.play, steppers, (self.scrubber, 4), self.counter, self.speed, self.more, (self.verdict, 7)
-        self.setLayout(row(*items, self.progress, margin=(0, TIGHT + 1, GAP, TIGHT + 1), spacing=GAP))
+        self.setLayout(row(*items, self.progress, self.leave, margin=(0, TIGHT + 1, GAP, TIGHT + 1), spacing=GAP))
         document.progressed.connect(self._show_progress)
-
-    def _stepper(self, symbol: str, name: str, steps: int, *keys: str) -> Button:
-        button = Button(symbol, name, lambda: self.document.playhead.nudge(steps), tip=f"{name} ({native(*keys)})")
-        button.setIconSize(QSize(22, 22))
-        button.setAutoRepeat(True)
-        return button
 
     def _scrub(self, share: float, gesture: Hashable) -> None:
         self.document.playhead.seek(round(share * self.document.playhead.last))
@@ -129,4 +137,3 @@ class Transport(Panel):
         self.counter.setText(f"step {playhead.step:,} of {playhead.last:,}")
         self.speed.show_options(_SPEEDS, str(playhead.speed))
         self.verdict.setText(status(result.focus, playhead.step) if result and result.focus else "")
-        self.verdict.setToolTip(f"<p>{escape(self.verdict.text())}</p>")

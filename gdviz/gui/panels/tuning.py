@@ -10,7 +10,7 @@ from gdviz.errors import InputError
 from gdviz.figures.maps.tried import tried_page
 from gdviz.figures.marks import Page, Pair
 from gdviz.gui.document import Document
-from gdviz.gui.look import WIDE
+from gdviz.gui.look import GAP, WIDE
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.widgets import Button, column, described, label, row, show_text
 from gdviz.gui.worker import Job
@@ -32,7 +32,7 @@ class TunePanel(Panel):
         super().__init__(document)
         self.button = Button("", "Tune the learning rates", self.tune, _NAME, _TIP, "link")
         self.options = Button("chevron-down", "What to tune", tone="link")
-        self.options.setFixedWidth(WIDE)
+        self.options.setFixedWidth(WIDE + GAP)
         self.options.setMenu(menu := QMenu(self))
         self.starts = menu.addAction(f"Also find each run's best start, of {STARTS} across the view")
         self.starts.setCheckable(True)

@@ -78,7 +78,7 @@ class TypesetFormula(QWidget):
             for svg in self.lines[1:]:
                 width, height = svg_size(svg)
                 if _LEAST_GRADIENT_SCALE * width <= rest.width and _LEAST_GRADIENT_SCALE * height <= rest.height:
-                    paint_svg(painter, svg, rest, theme.muted, _GRADIENT_SCALE, align=1)
+                    paint_svg(painter, svg, rest, theme.muted, _GRADIENT_SCALE, align=0)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.clicked.emit()
