@@ -4,7 +4,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath
 from PySide6.QtWidgets import QWidget
 
-from gdviz.gui.look import GAP, PAD, RADIUS, WIDE, chrome
+from gdviz.gui.look import GAP, RADIUS, WIDE, chrome
 from gdviz.gui.widgets import Button, Combo, ElidedLabel, row, toned
 from gdviz.render.canvas import Canvas
 
@@ -58,8 +58,7 @@ class PaneControls:
         height, tools = self._chooser.sizeHint().height(), self._tools.sizeHint().width()
         right = self._pane.width() - GAP - tools
         self._tools.setGeometry(right, GAP, tools, height)
-        wanted = self._chooser.fontMetrics().horizontalAdvance(self._chooser.currentText()) + WIDE + PAD + GAP
-        self._chooser.setGeometry(GAP, GAP, min(wanted, right - 2 * GAP), height)
+        self._chooser.setGeometry(GAP, GAP, min(self._chooser.snug_width(), right - 2 * GAP), height)
         left = self._chooser.geometry().right() + GAP
         wanted = self.readout.fontMetrics().horizontalAdvance(self.readout.text()) + WIDE
         if wanted <= right - left - GAP:

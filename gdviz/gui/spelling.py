@@ -1,6 +1,7 @@
 """Numbers and mathematics as the window shows them."""
 
 import re
+from functools import lru_cache
 from html import escape
 
 from gdviz.arrays import Floats
@@ -26,6 +27,7 @@ def place(point: Floats, digits: int = GLANCE_DIGITS) -> str:
     return with_powers(rounded_point(point, digits, 3))
 
 
+@lru_cache(maxsize=256)
 def math_span(text: str, beside: float) -> str:
     """HTML in the mathematical face, to stand beside text of that size in points."""
     families = ", ".join(f"'{family}'" for family in (MATH, SYMBOLS, SANS))

@@ -6,7 +6,7 @@ from html import escape
 from itertools import pairwise
 from typing import TypeVar
 
-from PySide6.QtCore import QEvent, QObject, QPointF, QSize, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QPointF, QRect, QSize, Qt, QTimer
 from PySide6.QtGui import (
     QEnterEvent,
     QKeyEvent,
@@ -14,6 +14,7 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QPen,
+    QTextDocument,
     QWheelEvent,
 )
 from PySide6.QtWidgets import (
@@ -36,7 +37,8 @@ from PySide6.QtWidgets import (
 
 from gdviz.errors import InputError
 from gdviz.figures.theme import Theme
-from gdviz.gui.look import GAP, TIGHT, chrome, icon
+from gdviz.gui.look import GAP, TIGHT, WIDE, chrome, icon
+from gdviz.gui.rich_text import as_html
 
 W = TypeVar("W", bound=QWidget)
 Item = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
@@ -157,6 +159,23 @@ class Dialog(QDialog):
         self.resize(fitted(QSize(width, height), self))
 
 
+def draw_name(
+    painter: QPainter, box: QRect, text: str, alignment: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignVCenter
+) -> None:
+    """One line, cut short to fit, with what stands between dollar signs typeset."""
+    if "$" not in text:
+        painter.drawText(
+            box, alignment, painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, box.width())
+        )
+        return
+    line, ink = QTextDocument(defaultFont=painter.font(), documentMargin=0), painter.pen().color().name()
+    line.setHtml(f"<span style='color: {ink}'>{as_html(text, ink, painter.fontInfo().pixelSize())}</span>")
+    spare = max(0, box.width() - line.size().width()) if alignment & Qt.AlignmentFlag.AlignRight else 0
+    painter.setClipRect(box)
+    painter.translate(box.left() + spare, box.top() + (box.height() - line.size().height()) / 2)
+    line.drawContents(painter)
+
+
 class ElidedLabel(QLabel):
     """One line of plain text that gives way, and never widens the window."""
 
@@ -172,8 +191,7 @@ class ElidedLabel(QLabel):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             self.drawFrame(painter)
-            text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
-            painter.drawText(self.rect(), self.alignment(), text)
+            draw_name(painter, self.rect(), self.text(), self.alignment())
 
 
 class Button(QToolButton):
@@ -243,6 +261,10 @@ class Combo(QComboBox):
             for value, text in options.items():
                 self.addItem(text, value)
         self.setCurrentIndex(self.findData(current))
+
+    def snug_width(self) -> int:
+        """For the present choice alone."""
+        return self.fontMetrics().horizontalAdvance(self.currentText()) + 2 * WIDE
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 3 * GAP, 480))

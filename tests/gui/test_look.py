@@ -112,6 +112,7 @@ def test_the_typeset_formula_is_the_editor(launch):
     assert bar.height() > height and not bar.editor.verticalScrollBar().maximum()
     app.press(K.Key_Return)
     assert (bar.editor.width(), bar.height()) == (0, height)
+    assert app.click(bar.typeset).window.formula.height() > height
     app.type(bar.editor, "x^2 +")
     assert bar.editor.width() > 300
 

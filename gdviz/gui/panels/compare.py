@@ -12,8 +12,9 @@ from PySide6.QtGui import QResizeEvent, QShowEvent
 from gdviz.analysis.advice import at_a_glance
 from gdviz.figures.view import NotReady
 from gdviz.gui.document import Document
-from gdviz.gui.look import GAP, PAD
+from gdviz.gui.look import GAP
 from gdviz.gui.panels.panel import Panel
+from gdviz.gui.rich_text import as_html
 from gdviz.gui.spelling import GLANCE_DIGITS, number, place, with_powers
 from gdviz.gui.store import WorkerStore
 from gdviz.gui.widgets import HtmlView, column, single_shot
@@ -105,9 +106,11 @@ class Compare(Panel):
         yield from (f"{line}." for line in findings_lines(run, digits) if not line.startswith(in_columns))
 
     def _name(self, run: RunResult) -> str:
-        name = run.name if len(run.name) <= _LONGEST_NAME else f"{run.name[: _LONGEST_NAME - 1]}…"
-        colour = self.document.theme.pen(run.run.colour).colour
-        return f"<span style='color:{colour}'>●</span>&nbsp;<b>{escape(name)}</b>"
+        name, theme = run.name, self.document.theme
+        if len(name) > _LONGEST_NAME and "$" not in name:
+            name = f"{name[: _LONGEST_NAME - 1]}…"
+        html = as_html(name, theme.ink, self.html.fontInfo().pixelSize())
+        return f"<span style='color:{theme.pen(run.run.colour).colour}'>●</span>&nbsp;<b>{html}</b>"
 
     def _about(self, runs: tuple[RunResult, ...], result: Result) -> str:
         return "<b>All runs</b>" if len(runs) == len(result.shown) > 1 else " ".join(map(self._name, runs))
@@ -115,10 +118,11 @@ class Compare(Panel):
     def _table(self, result: Result, digits: int, is_glance: bool) -> str:
         numbers = {run: dict(ChainMap(*reversed(_measures(run).values()))) for run in result.shown}
         measures = list(dict.fromkeys(name for own in numbers.values() for name in own))
-        has_points = bool(result.variables) and not measures
+        has_points = bool(result.variables) and not (measures and result.problem.report.terms)
         headings = ["Run", "Outcome", "Steps", *(["Final point"] if has_points else [])]
-        headings += [escape(each) for each in (f"Final {symbol(result.problem.name)}", *measures)]
-        rows = [_row(headings, "class=muted", "normal")]
+        headings.append(f"Final {escape(symbol(result.problem.name))}")
+        headings += [escape(each).replace(" ", "<br>", 1) for each in measures]
+        rows = [_row(headings, "class=muted")]
         few = min(digits, GLANCE_DIGITS) if is_glance else digits
         for run in result.shown:
             outcome = run.outcome.replace("-", " ") if run.outcome else "running…"
@@ -132,11 +136,11 @@ class Compare(Panel):
         return f"<table width=99% cellspacing=0 cellpadding=2>{''.join(rows)}</table>"
 
 
-def _row(cells: list[str], attributes: str = "", white_space: str = "pre") -> str:
+def _row(cells: list[str], attributes: str = "") -> str:
     """Two columns of words, and then numbers."""
 
     def cell(index: int, html: str) -> str:
-        style = f"white-space: {white_space}; padding-left: {GAP if index else 0}px"
+        style = f"white-space: pre; padding-left: {GAP if index else 0}px"
         return f"<td {attributes} align={'left' if index < 2 else 'right'} valign=bottom style='{style}'>{html}</td>"
 
     return f"<tr>{''.join(cell(*each) for each in enumerate(cells))}</tr>"

@@ -28,7 +28,6 @@ class FormulaBar(Panel):
         toned(self, "card")
         self.editor = Editor("Formula", _TIP, self._typed, is_formula=True)
         self.editor.setPlaceholderText("Type a formula, such as x^2 + y^2")
-        self.editor.installEventFilter(self)
         self.typeset = TypesetFormula(document)
         self.typeset.clicked.connect(self.edit)
         self.fault, self.hint = label(tone="error", wrap=True), label("click to edit", "muted")
@@ -43,6 +42,7 @@ class FormulaBar(Panel):
         self.setLayout(row(*shares, self.hint, self.gradient, margin=(GAP, 1, GAP, 1), spacing=GAP))
         self._accepted: str | None = None
         self._error, self._is_editing = "", False
+        self.editor.installEventFilter(self)
         self.editor.document().documentLayout().documentSizeChanged.connect(self._fit_height)
 
     def edit(self) -> None:
@@ -59,6 +59,8 @@ class FormulaBar(Panel):
         ):
             self._is_editing = event.gotFocus()
             self.refresh_if_shown()
+        elif event.type() == QEvent.Type.Resize:
+            self._fit_height()
         return False
 
     def _typed(self, text: str) -> None:
@@ -107,9 +109,9 @@ class FormulaBar(Panel):
 
     def _fit_height(self) -> None:
         editor = self.editor
-        is_laid_out = self.is_open and editor.width() > _HEIGHT
-        lines = min(int(editor.document().size().height()) if is_laid_out else 1, _MOST_LINES)
-        text_height = max(lines, 1) * (editor.fontMetrics().lineSpacing() + 1) + 2 * TIGHT + 1
+        wrapped = int(editor.document().size().height()) if editor.width() > _HEIGHT else 0
+        lines = min(max(wrapped, editor.blockCount()), _MOST_LINES) if self.is_open else 1
+        text_height = lines * (editor.fontMetrics().lineSpacing() + 1) + 2 * TIGHT + 1
         message_height = self.fault.heightForWidth(self.width() // 2 - PAD) + GAP if self.fault.text() else 0
         self.setFixedHeight(max(_HEIGHT, text_height + PAD, min(message_height, 3 * _HEIGHT)))
         editor.setViewportMargins(0, (self.height() - text_height) // 2 - 1, 0, 0)

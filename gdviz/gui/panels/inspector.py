@@ -97,6 +97,7 @@ class Inspector(Panel):
             {name: symbol(name) for name in names},
             self.coordinate.currentData() if self.coordinate.currentData() in names else next(iter(names), ""),
         )
+        self.coordinate.setFixedWidth(self.coordinate.snug_width())
         self.next.setEnabled(bool(names))
         self.previous.setEnabled(bool(names))
         if run is None or step == 0:

@@ -24,7 +24,7 @@ from gdviz.gui.look import GAP, PAD, RADIUS, TIGHT, WIDE, chrome
 from gdviz.gui.menu_items import filled_on_opening
 from gdviz.gui.panels.start import StartField
 from gdviz.gui.spelling import number
-from gdviz.gui.widgets import Button, Fold, column, described, hand_back_keys, label, row, show_text
+from gdviz.gui.widgets import Button, Fold, column, described, draw_name, hand_back_keys, label, row, show_text
 from gdviz.optim.catalogue import built_in, find_optimizer
 from gdviz.optim.optimizer import RATE
 from gdviz.problems.problem import HasVariables
@@ -113,8 +113,7 @@ class _Title(QAbstractButton):
             font.setUnderline(self.hasFocus())
             painter.setFont(font)
             painter.setPen(palette.text().color())
-            name = painter.fontMetrics().elidedText(self.name, Qt.TextElideMode.ElideMiddle, self.width() - taken - GAP)
-            painter.drawText(self.rect(), middle, name)
+            draw_name(painter, self.rect().adjusted(0, 0, -taken - GAP, 0), self.name)
 
 
 class RunCard(QWidget):

@@ -21,6 +21,7 @@ from gdviz.scene.results import RunResult
 
 _SPEEDS = {str(AUTOMATIC): "auto speed"} | {str(speed): f"{speed:,} / s" for speed in SPEEDS}
 _PLAY_SIDE = 34
+_STATUS_LETTERS = 64
 
 
 def more_steps(document: Document) -> None:
@@ -93,7 +94,6 @@ class Transport(Panel):
         self.counter.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.verdict.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.speed = toned(Combo("Speed", self._set_speed, "Steps a second (+ and −)"), "bare")
-        self.speed.setMinimumContentsLength(8)
         tip = "Double the step limit and play on (M)"
         self.more = Button("", "More steps", lambda: more_steps(document), "More steps", tip, "link")
         self.progress = described(QProgressBar(textVisible=False), "Progress")
@@ -136,4 +136,6 @@ class Transport(Panel):
         self.counter.setFixedSize(self.fontMetrics().horizontalAdvance(widest) + GAP, self.fontMetrics().height())
         self.counter.setText(f"step {playhead.step:,} of {playhead.last:,}")
         self.speed.show_options(_SPEEDS, str(playhead.speed))
+        self.speed.setFixedWidth(self.speed.snug_width())
+        self.verdict.setMaximumWidth(_STATUS_LETTERS * self.fontMetrics().averageCharWidth())
         self.verdict.setText(status(result.focus, playhead.step) if result and result.focus else "")

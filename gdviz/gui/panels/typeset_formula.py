@@ -3,22 +3,22 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap
-from PySide6.QtWidgets import QFrame, QLabel, QWidget
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QColor, QLinearGradient, QMouseEvent, QPainter, QPaintEvent, QPixmap
+from PySide6.QtWidgets import QLabel, QScrollArea, QWidget
 
 from gdviz.figures.marks import Box
 from gdviz.figures.view import NotReady
 from gdviz.formula.typesetting import function_latex, gradient_latex, typeset
 from gdviz.gui.document import Document
-from gdviz.gui.look import GAP, PAD, TIGHT, WIDE, math_font
+from gdviz.gui.look import GAP, PAD, TIGHT, WIDE, chrome, math_font
 from gdviz.gui.panels.caption import readable_title
 from gdviz.gui.store import WorkerStore
 from gdviz.gui.widgets import column, described, single_shot
 from gdviz.problems.formula import Symbolic
 from gdviz.render.painter import paint_svg, svg_image, svg_size
 
-_SCALE, _GRADIENT_SCALE, _LEAST_GRADIENT_SCALE = 0.92, 0.66, 0.56
+_SCALE, _GRADIENT_SCALE, _LEAST_SCALE = 0.92, 0.66, 0.56
 _TYPESETTING_DELAY = 70
 
 
@@ -72,28 +72,39 @@ class TypesetFormula(QWidget):
                 text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, self.width())
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
                 return
-            box, (width, height) = Box(0, TIGHT, self.width(), self.height() - 2 * TIGHT), svg_size(self.lines[0])
-            paint_svg(painter, self.lines[0], box, theme.ink, _SCALE, align=0)
-            rest = box.inset(left=width * min(_SCALE, box.height / max(height, 1)) + 2 * WIDE, right=GAP)
-            for svg in self.lines[1:]:
-                width, height = svg_size(svg)
-                if _LEAST_GRADIENT_SCALE * width <= rest.width and _LEAST_GRADIENT_SCALE * height <= rest.height:
-                    paint_svg(painter, svg, rest, theme.muted, _GRADIENT_SCALE, align=0)
+            self._paint_lines(painter, Box(0, TIGHT, self.width(), self.height() - 2 * TIGHT))
+
+    def _paint_lines(self, painter: QPainter, box: Box) -> None:
+        (function, *gradient), theme = self.lines, self.document.theme
+        width, height = svg_size(function)
+        scale = min(_SCALE, box.height / max(height, 1), max(box.width / max(width, 1), _LEAST_SCALE))
+        paint_svg(painter, function, box._replace(width=scale * width), theme.ink, scale, align=0)
+        if scale * width > box.width + 1:
+            # Too long to be read whole, so it fades out.
+            fade, clear = QLinearGradient(box.width - 4 * WIDE, 0, box.width, 0), QColor(chrome().card)
+            clear.setAlpha(0)
+            fade.setStops([(0, clear), (1, QColor(chrome().card))])
+            painter.fillRect(self.rect(), fade)
+        rest = box.inset(left=scale * width + 2 * WIDE, right=GAP)
+        for svg in gradient:
+            width, height = svg_size(svg)
+            if _LEAST_SCALE * width <= rest.width and _LEAST_SCALE * height <= rest.height:
+                paint_svg(painter, svg, rest, theme.muted, _GRADIENT_SCALE, align=0)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.clicked.emit()
 
     def enlarge(self) -> None:
-        popup = QFrame(self, Qt.WindowType.Popup)
-        popup.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        popup.setFrameShape(QFrame.Shape.StyledPanel)
-        popup.setLayout(layout := column(margin=WIDE, spacing=PAD))
+        room, content = self.window().width() - 2 * GAP, QWidget()
+        content.setLayout(layout := column(margin=WIDE, spacing=PAD))
         for svg in self.lines:
-            scale = min(1.0, (self.window().width() - 4 * WIDE) / svg_size(svg)[0])
+            scale = max(_GRADIENT_SCALE, min(1.0, (room - 3 * WIDE) / svg_size(svg)[0]))
             image = svg_image(svg, self.document.theme.ink, scale, self.devicePixelRatioF())
             layout.addWidget(QLabel(pixmap=QPixmap.fromImage(image)))
-        popup.move(self.window().mapToGlobal(self.window().rect().topLeft()).x() + GAP, self._bottom() + GAP)
+        popup = QScrollArea(self, widgetResizable=True)
+        popup.setWindowFlags(Qt.WindowType.Popup)
+        popup.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        popup.setWidget(content)
+        popup.resize(min(room, content.sizeHint().width() + GAP), content.sizeHint().height() + PAD)
+        popup.move(self.window().mapToGlobal(QPoint(GAP, 0)).x(), self.mapToGlobal(QPoint(0, self.height() + GAP)).y())
         popup.show()
-
-    def _bottom(self) -> int:
-        return self.mapToGlobal(self.rect().bottomLeft()).y()
