@@ -130,7 +130,7 @@ def _style_sheet(theme: Theme) -> str:
         QComboBox::drop-down {{ border: 0; width: {PAD}px; }}
         QComboBox QAbstractItemView {{ background: {card}; color: {ink}; border: 1px solid {edge}; outline: 0; }}
         QComboBox QAbstractItemView::item {{ padding: 4px {GAP}px; }}
-        QAbstractItemView::item:selected {{ background: {wash}; color: {ink}; }}
+        QListView::item:selected {{ background: {wash}; color: {ink}; }}
         QLineEdit:focus, QComboBox:focus, QToolButton:focus, QPushButton:focus {{ border-color: {accent}; }}
         QPushButton:default:focus, QToolButton[tone="primary"]:focus {{ border-color: {ink}; }}
         QCheckBox::indicator:unchecked {{ border: 1px solid {muted}; border-radius: 2px; background: {card}; }}
@@ -143,6 +143,7 @@ def _style_sheet(theme: Theme) -> str:
         }}
         QTabBar::tab:selected {{ color: {ink}; border-bottom-color: {accent}; }}
         QTabBar::tab:selected:focus {{ background: {wash}; }}
+        QTableView {{ selection-background-color: {wash}; selection-color: {ink}; outline: 0; }}
         QHeaderView, QTableCornerButton::section {{ background: {card}; border: 0; }}
         QHeaderView::section {{ background: {card}; color: {muted}; border: 0; padding: 3px 5px; }}
 

@@ -35,6 +35,7 @@ class PaneControls:
         font.setBold(True)
         chooser.setParent(pane)
         chooser.setFont(font)
+        chooser.view().setFont(pane.font())
         self.readout = toned(ElidedLabel(), "card")
         self.readout.setParent(pane)
         self.readout.setAlignment(Qt.AlignmentFlag.AlignCenter)

@@ -1,10 +1,10 @@
 """The runs side by side: outcome, steps, final point and value, and below them the advice."""
 
 import re
-from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from html import escape
+from itertools import groupby
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent, QShowEvent
@@ -37,20 +37,24 @@ def shared_remarks(remarks: Mapping[RunResult, list[str]]) -> dict[tuple[RunResu
     return grouped
 
 
-def _measures(run: RunResult) -> dict[str, dict[str, float]]:
-    """The findings that are few enough numbers to make columns, each number under its heading."""
-    found: dict[str, dict[str, float]] = {}
+def _measures(run: RunResult) -> dict[tuple[str, str], float]:
+    """The findings that are few enough numbers to make columns, by the finding and its part."""
+    found: dict[tuple[str, str], float] = {}
     for name, value in named_findings(run).items():
-        words = name.replace("_", " ")
-        if isinstance(value, int | float):
-            found[words.capitalize()] = {words.capitalize(): value}
-        elif isinstance(value, Mapping) and len(value) <= _MOST_PARTS:
-            parts = {
-                key if name == "coefficients" else f"{key.capitalize()} {words}": each for key, each in value.items()
-            }
-            if all(isinstance(each, int | float) for each in parts.values()):
-                found[words.capitalize()] = parts
+        parts = value if isinstance(value, Mapping) else {"": value}
+        if len(parts) <= _MOST_PARTS and all(isinstance(each, int | float) for each in parts.values()):
+            found |= {(name.replace("_", " ").capitalize(), part): each for part, each in parts.items()}
     return found
+
+
+def _headings(usual: list[str], measures: list[tuple[str, str]]) -> str:
+    """A finding's name stands over its parts."""
+    lower = _row([escape(each) for each in (*usual, *(part or name for name, part in measures))], "class=muted")
+    if not any(part for _, part in measures):
+        return lower
+    spans = groupby(name if part else "" for name, part in measures)
+    upper = "".join(f"<td colspan={len(list(own))} align=center class=muted>{escape(name)}</td>" for name, own in spans)
+    return f"<tr><td colspan={len(usual)}></td>{upper}</tr>{lower}"
 
 
 class Compare(Panel):
@@ -102,7 +106,7 @@ class Compare(Panel):
     def _remarks(self, run: RunResult, advice: str, digits: int) -> Iterator[str]:
         yield from filter(None, re.split(r"(?<=\.) (?=[A-Z])", advice))
         yield from filter(None, [run.spread])
-        in_columns = tuple(f"{name}:" for name in _measures(run))
+        in_columns = tuple(f"{name}:" for name, _ in _measures(run))
         yield from (f"{line}." for line in findings_lines(run, digits) if not line.startswith(in_columns))
 
     def _name(self, run: RunResult) -> str:
@@ -116,13 +120,11 @@ class Compare(Panel):
         return "<b>All runs</b>" if len(runs) == len(result.shown) > 1 else " ".join(map(self._name, runs))
 
     def _table(self, result: Result, digits: int, is_glance: bool) -> str:
-        numbers = {run: dict(ChainMap(*reversed(_measures(run).values()))) for run in result.shown}
+        numbers = {run: _measures(run) for run in result.shown}
         measures = list(dict.fromkeys(name for own in numbers.values() for name in own))
         has_points = bool(result.variables) and not (measures and result.problem.report.terms)
         headings = ["Run", "Outcome", "Steps", *(["Final point"] if has_points else [])]
-        headings.append(f"Final {escape(symbol(result.problem.name))}")
-        headings += [escape(each).replace(" ", "<br>", 1) for each in measures]
-        rows = [_row(headings, "class=muted")]
+        rows = [_headings([*headings, f"Final {symbol(result.problem.name)}"], measures)]
         few = min(digits, GLANCE_DIGITS) if is_glance else digits
         for run in result.shown:
             outcome = run.outcome.replace("-", " ") if run.outcome else "running…"

@@ -3,11 +3,12 @@
 import math
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QObject, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
 
 from gdviz.arrays import Floats
 from gdviz.gui.document import Document
+from gdviz.gui.look import GAP, TIGHT, math_font
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.widgets import column, described
 from gdviz.notation import rounded, symbol
@@ -67,6 +68,11 @@ class Iterates(Panel):
         self.table.verticalHeader().setMinimumSectionSize(1)
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 5)
         self.table.selectionModel().currentRowChanged.connect(self._picked)
+        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.table.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerItem)
+        self.table.horizontalHeader().setFont(math_font(italic=True))
+        self.table.horizontalHeader().setHighlightSections(False)
+        self.table.viewport().installEventFilter(self)
         self.setLayout(column(self.table))
         self._shown: object = None
         self._is_following = False
@@ -74,6 +80,18 @@ class Iterates(Panel):
     def _picked(self, index: QModelIndex) -> None:
         if index.isValid() and not self._is_following:
             self.document.playhead.seek(index.row())
+
+    def _fit_columns(self) -> None:
+        """Whole columns only, since a number without its exponent would mislead."""
+        least = self.fontMetrics().horizontalAdvance(f"−.{'0' * self.model.digits}e−00") + GAP + TIGHT
+        room = self.table.viewport().width()
+        count = max(1, min(room // least, self.model.columnCount()))
+        self.table.horizontalHeader().setDefaultSectionSize(max(least, room // count))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._fit_columns()
+        return False
 
     def refresh(self) -> None:
         result = self.document.result
@@ -88,9 +106,7 @@ class Iterates(Panel):
             self.model.headings = (*pretty, *list(table)[len(pretty) :])
             self.model.numbers, self.model.digits = tuple(table.values()), digits
             self.model.endResetModel()
-            self.table.horizontalHeader().setDefaultSectionSize(
-                self.fontMetrics().horizontalAdvance("−0.000" + "0" * digits) + 8
-            )
+            self._fit_columns()
         if run:
             step = min(self.document.playhead.step, run.trace.steps)
             if step != self.table.currentIndex().row():
