@@ -133,7 +133,7 @@ def test_right_click_offers_settings_copy_and_export(launch, qtbot):
     QApplication.clipboard().clear()
     app.pick(pane.context_menu, "Copy the picture")
     qtbot.waitUntil(lambda: not QApplication.clipboard().image().isNull())
-    app.pick(pane.context_menu, "Scale: Automatic", "Linear")
+    app.pick(pane.context_menu, "Vertical scale: Automatic", "Linear")
     assert (app.window.active, app.document.scene.display.choices) == (pane, {"scale": "linear"})
     app.pick(pane.context_menu, "Export…")
     assert app.window.export_dialog.isVisible()
