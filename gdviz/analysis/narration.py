@@ -15,7 +15,7 @@ from gdviz.formula.tree import Node, named, names, size, substitute
 from gdviz.formula.typesetting import readable_partial
 from gdviz.notation import equals_sign, rounded, rounded_point, symbol
 from gdviz.optim.rules import REDUCTIONS
-from gdviz.optim.searches import Trial
+from gdviz.optim.searches import FLATTENING, Trial
 from gdviz.optim.solver import Explanation, Working
 from gdviz.optim.unrolling import spelled_out
 from gdviz.problems.formula import Symbolic
@@ -198,7 +198,7 @@ def _remarks(explanation: Explanation, digits: int) -> Iterator[str]:
     solver, trials = explanation.solver, explanation.trials
     if explanation.before.gradient:
         yield from solver.estimator.describe(explanation.before, digits)
-    if explanation.notes and solver.method.sign < 0:
+    if explanation.notes and explanation.before.gradient and solver.method.sign < 0:
         name = solver.problem.name
         yield f"To climb {name}, the direction descends −{name}: in its working, g and H are those of −{name}."
     yield from _treatments(explanation, digits)
@@ -217,6 +217,8 @@ def _remarks(explanation: Explanation, digits: int) -> Iterator[str]:
         tried, verdict = f"Trial η = {rounded(trial.rate, digits)}", "accepted" if trial.accepted else "rejected"
         if search == "armijo":
             yield f"{tried}: {solver.problem.name} = {_against_bound(trial, sign, digits)}, {verdict}."
+        elif search == "wolfe":
+            yield f"{tried}: {solver.problem.name} = {_against_wolfe(trial, explanation, digits)}, {verdict}."
         else:
             why = "the best along the line" if trial.accepted else "the slope is not zero"
             yield f"{tried}: {solver.problem.name} = {rounded(sign * trial.value, digits)}, {verdict}: {why}."
@@ -276,6 +278,16 @@ def _projection(explanation: Explanation, led: Floats, digits: int) -> str:
         rounded_point(each, digits) for each in (explanation.move - step, explanation.point + explanation.move)
     )
     return f"{free}, which is infeasible. The projection moves it by {back}, to {end}."
+
+
+def _against_wolfe(trial: Trial, explanation: Explanation, digits: int) -> str:
+    assert explanation.line
+    sign, size, most = explanation.solver.method.sign, abs(trial.slope), -FLATTENING * explanation.line.start_slope
+    fall = _against_bound(trial._replace(accepted=trial.accepted or trial.value <= trial.bound), sign, digits)
+    if not (trial.accepted or trial.value <= trial.bound):
+        return fall
+    slope = _against_bound(Trial(trial.rate, size, most, size <= most), 1, digits)
+    return f"{fall}, |slope| = {slope}" + (", but no trial was flat enough" if trial.accepted and size > most else "")
 
 
 def _against_bound(trial: Trial, sign: int, digits: int) -> str:

@@ -56,6 +56,8 @@ def choose_rate(
     def lowered(top: float, steps: int) -> float:
         return next((each for each in _ladder(top)[:_MOST_LOWERINGS] if trial(each, steps).is_stable), top)
 
+    if method.direction is newton:
+        return _newtons_rate(lambda each: trial(each, min(stopping.steps, _USUAL_STEPS)))
     if rates := _lucky_rates(problem, method, start, limits):
         succeeding = (each for each in rates if trial(each).has_succeeded)
         return next(succeeding, None) or max(rates, key=lambda each: _merit(trial(each), trial(rates[0])))
@@ -77,8 +79,18 @@ def choose_rate(
 
 
 def _is_part_of_the_method(method: Method) -> bool:
-    """Newton's full step, or the factor of a schedule that has its own numbers."""
-    return method.direction is newton or is_factor(str(method.values.get("schedule", "constant")))
+    """A search's first trial of Newton's full step, or the factor of a schedule that has its own numbers."""
+    is_guarded = method.direction is newton and method.search != "none"
+    return is_guarded or is_factor(str(method.values.get("schedule", "constant")))
+
+
+def _newtons_rate(trial: Callable[[float], _Trial]) -> float:
+    """The full step, unless that diverges or oscillates and a shorter one does not."""
+    if trial(1.0).is_stable:
+        return 1.0
+    rates = _ladder(0.5)[:_MOST_LOWERINGS]
+    arriving = next((each for each in rates[:9] if trial(each).has_arrived), None)
+    return arriving or next((each for each in rates if trial(each).is_stable), 1.0)
 
 
 def _lucky_rates(problem: Problem, method: Method, start: Sequence[float], limits: Limits) -> list[float]:

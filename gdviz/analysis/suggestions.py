@@ -14,6 +14,7 @@ from gdviz.errors import InputError
 from gdviz.optim.method import Method, make_method
 from gdviz.optim.outcomes import Outcome
 from gdviz.optim.rules import GOAL
+from gdviz.optim.solvers.bfgs import SCALE
 from gdviz.optim.stopping import Stopping
 from gdviz.optim.trace import Trace
 from gdviz.problems.constraints.problem import CONSTRAINT, WEIGHT, Constrained
@@ -38,6 +39,10 @@ def suggestions_for(problem: Problem, method: Method) -> dict[str, Suggestion]:
         )
     if optimizer.is_built_in and optimizer.name == "sam":
         return found | {"rho": _radius}
+    if optimizer.length:
+        return found | {optimizer.length: _first_length}
+    if any(each is SCALE for each in optimizer.settings):
+        return found | {SCALE.name: _inverse_curvature}
     # A value that the user wrote into a rule is meant.
     return found | {GOAL.name: _best_value} if any(each is GOAL for each in optimizer.settings) else found
 
@@ -61,6 +66,28 @@ def _radius(problem: HasVariables, start: tuple[float, ...], maximize: bool) -> 
     if _USUAL_WIDTHS[0] <= width <= _USUAL_WIDTHS[1]:
         return _USUAL_RADIUS
     return float(f"5e{math.floor(math.log10(width / 200))}")
+
+
+def _width(problem: HasVariables, start: tuple[float, ...], maximize: bool) -> float:
+    """Of the view's narrowest side, or enough to be clear of the rounding of a far start."""
+    width = min((high - low for low, high in _view(problem, maximize)), default=_USUAL_WIDTHS[0])
+    return max(width, 1e-9 * max(map(abs, start)))
+
+
+def _first_length(problem: HasVariables, start: tuple[float, ...], maximize: bool) -> float:
+    """Round, and about a tenth of the view."""
+    most = _width(problem, start, maximize) / 7
+    return max(each for digit in (0.5, 1, 2, 5) if (each := float(f"{digit}e{math.floor(math.log10(most))}")) <= most)
+
+
+def _inverse_curvature(problem: HasVariables, start: tuple[float, ...], maximize: bool) -> float:
+    """The textbook's 1, unless a search could not make up for it."""
+    with np.errstate(all="ignore"):
+        slope = math.hypot(*problem.subsampled().gradients(np.array(start)))
+    if not 1e-250 < slope < 1e250 or 1e-8 < slope < 1e8:
+        return 1.0
+    decade = math.floor(math.log10(_width(problem, start, maximize) / slope / 4))
+    return float(f"1e{decade}") if abs(decade) > 10 else 1.0
 
 
 @cached_with_owner(16)

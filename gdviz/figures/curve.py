@@ -131,7 +131,7 @@ def curve_figure(frame: Frame, area: Box | None = None) -> Figure:
     figure = Figure(area, window, (), ground + layer.ground, axes, notes=layer.notes, notes_on_top=True)
     figure = replace(figure, ticks_inside=ticks_inside, headroom=frame.headroom)
     marks = *track_marks(tracks, units, theme, window, starts), *track_names(tracks, figure, theme, starts)
-    return replace(figure, marks=(*marks, *layer.marks))
+    return replace(figure, marks=(*layer.beneath, *marks, *layer.marks))
 
 
 def respond(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:

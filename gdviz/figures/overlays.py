@@ -9,6 +9,7 @@ from gdviz.arrays import Floats, norms
 from gdviz.errors import InputError
 from gdviz.figures import feasible
 from gdviz.figures.geometry import segments
+from gdviz.figures.ideas import IDEA, idea_layer
 from gdviz.figures.layer import ARROW_LENGTH, Layer, Overlay, Viewport, arrow, has_plane, label
 from gdviz.figures.maps import swarm
 from gdviz.figures.marks import Arrows, Dots, Lines, Mark, Shape, Text
@@ -16,7 +17,7 @@ from gdviz.figures.phases import ARROWS, phase_layer
 from gdviz.figures.probe import FOLLOW, LENS, heading_of, probe_is_shown, probe_of
 from gdviz.figures.tables import overlays as table_overlays
 from gdviz.figures.theme import faded
-from gdviz.figures.view import Action, Frame, Toggle
+from gdviz.figures.view import Action, Choice, Frame, Toggle
 from gdviz.notation import rounded, rounded_point, symbol
 from gdviz.optim.outcomes import Outcome
 from gdviz.problems.problem import HasVariables
@@ -161,13 +162,14 @@ OVERLAYS = [
     Overlay(_spectrum, None, has_plane),
     Overlay(_lens, None, has_plane),
     feasible.BALANCE,
+    Overlay(idea_layer),
     Overlay(phase_layer),
 ]
 
 
-def controls(result: Result) -> list[Toggle | Action]:
+def controls(result: Result) -> list[Toggle | Action | Choice]:
     toggles = [each.toggle for each in OVERLAYS if each.toggle and each.applies(result.problem)]
-    return [*([FOLLOW] if result.scene.display.probe else []), ARROWS, LENS, *toggles]
+    return [*([FOLLOW] if result.scene.display.probe else []), ARROWS, LENS, *toggles, IDEA]
 
 
 def layers(frame: Frame, viewport: Viewport, *beneath: Overlay) -> Layer:

@@ -1,7 +1,7 @@
 """Every view, by name."""
 
 from gdviz.errors import InputError, unknown
-from gdviz.figures import curve, landscape, lens, loss, surface, training
+from gdviz.figures import curve, landscape, lens, loss, search, surface, training
 from gdviz.figures.graphs import nodes
 from gdviz.figures.maps import basins, sweep
 from gdviz.figures.marks import Figure
@@ -35,6 +35,7 @@ VIEWS = (
     loss.COORDINATES,
     lens.PARTIALS,
     lens.DIRECTIONS,
+    search.VIEW,
     basins.VIEW,
     sweep.VIEW,
     OVERVIEW,

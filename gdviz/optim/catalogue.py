@@ -10,14 +10,17 @@ from importlib.resources import files
 from gdviz.errors import unknown
 from gdviz.formula.tree import FormulaError
 from gdviz.optim import solvers
-from gdviz.optim.optimizer import Optimizer
+from gdviz.optim.optimizer import Family, Optimizer
 from gdviz.optim.rules import Rule, built_in_rule, read_rule
 
-RULES = (
-    *("gd", "momentum", "nesterov", "adagrad", "rmsprop", "adadelta", "adam", "adamw", "amsgrad"),
-    *("adamax", "nadam", "radam", "lion", "qhm", "qhadam"),
-    *("normalized", "polyak", "barzilai-borwein", "sam", "coordinate"),
-)
+_RULE_FAMILIES = {
+    Family.GRADIENT: ("gd", "normalized", "polyak", "barzilai-borwein", "sam", "coordinate"),
+    Family.MOMENTUM: ("momentum", "nesterov", "qhm", "lion"),
+    Family.ADAPTIVE: (
+        *("adagrad", "rmsprop", "adadelta", "adam", "adamw", "amsgrad", "adamax", "nadam", "radam", "qhadam"),
+    ),
+}
+RULES = {name: family for family, names in _RULE_FAMILIES.items() for name in names}
 
 
 @cache
@@ -28,7 +31,9 @@ def _solvers() -> dict[str, Optimizer]:
 
 
 def built_in() -> tuple[str, ...]:
-    return *RULES, *_solvers()
+    """Family by family."""
+    families = RULES | {name: each.family for name, each in _solvers().items()}
+    return tuple(sorted(families, key=lambda name: list(Family).index(families[name])))
 
 
 def find_optimizer(name: str, own: Mapping[str, str]) -> Optimizer:
@@ -43,7 +48,8 @@ def find_optimizer(name: str, own: Mapping[str, str]) -> Optimizer:
 
 @cache
 def _rule_file(name: str) -> Rule:
-    return built_in_rule((files("gdviz.resources") / "rules" / f"{name}.rule").read_text(encoding="utf-8"), name)
+    text = (files("gdviz.resources") / "rules" / f"{name}.rule").read_text(encoding="utf-8")
+    return replace(built_in_rule(text, name), family=RULES[name])
 
 
 @lru_cache(maxsize=64)

@@ -10,13 +10,14 @@ from gdviz.arrays import Floats, norms
 from gdviz.optim.compiled_run import StepBlock, compiled_run
 from gdviz.optim.outcomes import OUTCOMES, TAIL, Endings, Outcome, judge
 from gdviz.optim.solver import Solver
-from gdviz.optim.stopping import RUNNING, Stopping, keep_noisy_runs, statuses
+from gdviz.optim.stopping import FARTHEST, RUNNING, Stopping, keep_noisy_runs, statuses
 from gdviz.problems.constraints.stationarity import GradientMapping
 from gdviz.problems.problem import Monitor, is_cheap
-from gdviz.problems.state import Measurements, State
+from gdviz.problems.state import Measurements, State, States
 
 _CHUNK_SECONDS = 0.006
 _FIRST_COUNT = 4
+_COLLAPSED = 1e-12
 _GROWTH = 16
 _LARGEST_COUNT = 2048
 
@@ -52,12 +53,22 @@ def drive(solver: Solver, stopping: Stopping) -> Iterator[StepChunk]:
                 fitting = int(count * _CHUNK_SECONDS / max(time.perf_counter() - began, 1e-9))
                 count = max(1, min(growth * count, _LARGEST_COUNT, fitting))
             rows, rates, state, status = block
-            tail = (rows.points if tail is None else np.concatenate([tail, rows.points[-TAIL:]]))[-TAIL:]
+            points = _progress(solver, rows.points, tail, state)
+            tail = (points if tail is None else np.concatenate([tail, points[-TAIL:]]))[-TAIL:]
             if status != RUNNING or state.step == stopping.steps:
                 outcome = _verdict(solver, stopping, tail, status, rows.gradient_norms[-1:])
                 break
         yield StepChunk(rows, rates, state)
     yield StepChunk(rows, rates, state, outcome, {**monitor.findings(state, rows), **solver.findings(state)})
+
+
+def _progress(solver: Solver, points: Floats, tail: Floats | None, last: State) -> Floats:
+    """The points for the verdict. While a solver has others in play, an iterate that rests is no standstill."""
+    rivals = solver.rivals(States([last]))
+    if rivals is None or (np.abs(rivals - points[-1]) <= _COLLAPSED * np.abs(points[-1]).max()).all():
+        return points
+    before = np.concatenate([np.full_like(points[:1], np.nan) if tail is None else tail[-1:], points[:-1]])
+    return np.asarray(points[(points != before).any(axis=1)])
 
 
 def _stepped(
@@ -74,14 +85,16 @@ def _stepped(
     if isinstance(solver.measure, GradientMapping):
         rows = rows._replace(gradient_norms=norms(residuals := solver.measure.of(rows.points, rows.gradients)))
         tested = rows._replace(gradients=residuals)
-    status = _statuses(stopping, tested, rates, tail, solver)
+    status = _statuses(stopping, tested, rates, tail, solver, solver.rivals(states))
     if not len(stops := np.flatnonzero(status)):
         return StepBlock(rows, rates, states[-1], RUNNING)
     last = stops[0]
     return StepBlock(rows.head(last + 1), rates[: last + 1], states[last], int(status[last]))
 
 
-def _statuses(stopping: Stopping, rows: Measurements, rates: Floats, tail: Floats | None, solver: Solver) -> Floats:
+def _statuses(
+    stopping: Stopping, rows: Measurements, rates: Floats, tail: Floats | None, solver: Solver, rivals: Floats | None
+) -> Floats:
     estimated = not solver.estimator.exact
     points, gradients = rows.points, rows.gradients
     if not points.shape[1]:
@@ -90,6 +103,9 @@ def _statuses(stopping: Stopping, rows: Measurements, rates: Floats, tail: Float
     before = np.concatenate(
         [np.full_like(points[:1], np.nan) if tail is None or not tail.size else tail[-1:], points[:-1]]
     )
+    if rivals is not None:
+        # Such a solver goes on where there is no gradient.
+        before, gradients = rivals, np.where(np.isfinite(gradients), gradients, FARTHEST)
     is_partial = estimated or solver.method.recipe.is_selective
     status = statuses(stopping, points, before, gradients, rows.values, rates if is_partial else None)
     if rows.measured is not None:

@@ -14,6 +14,7 @@ from gdviz.optim.optimizer import CLIP, WEIGHT_DECAY, Optimizer
 from gdviz.optim.recipe import NO_RECIPE, Recipe, Treatment, recipe_of
 from gdviz.optim.rules import Rule
 from gdviz.optim.schedules import SCHEDULE, check_rates, find_schedule, is_factor
+from gdviz.optim.searches import SEARCH
 from gdviz.optim.solver import Solver
 from gdviz.optim.solvers.equations import RuleSolver
 from gdviz.optim.solvers.projected import ProjectedSolver
@@ -22,8 +23,6 @@ from gdviz.problems.constraints.stationarity import mapping_of
 from gdviz.problems.l1 import HasL1
 from gdviz.problems.problem import HasVariables, Problem
 from gdviz.problems.settings import Setting, Value, Values, spell
-
-_SEARCH = Setting("search", "none", "Line search for each step's rate", ("none", "armijo", "exact"), numeric=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,7 +147,7 @@ class Method:
             return f"{symbol(name)} {'≤' if (name, self.search) == ('lr', 'armijo') else '='} {rounded(value)}"
 
         shown = self.unusual()
-        if self.search == "exact":
+        if self.search == "exact" or (self.search == "wolfe" and self.rate == 1):
             shown.pop("lr", None)
         return ", ".join(part(name, value) for name, value in shown.items())
 
@@ -169,12 +168,13 @@ def parse_spec(text: str) -> tuple[str, dict[str, Value]]:
 
 def settings_table(rule: Optimizer, schedule: Rule | None, problem: Problem, steps: int) -> tuple[Setting, ...]:
     if not isinstance(rule, Rule):
-        return *rule.settings, *rule.treatments, *problem.settings
+        shaping = [each for each in problem.settings if CONSTRAINT.name in (each.name, *(each.only_with or ()))]
+        return *rule.settings, *rule.treatments, *(shaping if rule.is_exact else problem.settings)
     own = [each for each in (schedule.settings if schedule else ()) if each.name != "lr"]
     own = [replace(each, default=float(max(steps, 1))) if each.scale == "steps" else each for each in own]
     # A full step can cross a wall, and is then no longer downhill.
     usual = "armijo" if rule.direction and rule.search == "none" and constrained_of(problem) else rule.search
-    search = [replace(_SEARCH, default=usual)] if isinstance(problem, HasVariables) else []
+    search = [replace(SEARCH, default=usual)] if isinstance(problem, HasVariables) else []
     table = (*rule.settings, SCHEDULE, *own, *search, *rule.treatments, *problem.settings)
     names = [each.name for each in table]
     if twice := next((name for name in names if names.count(name) > 1), None):
@@ -194,12 +194,15 @@ def make_method(
     rule = find_optimizer(name, own_rules)
     if not isinstance(problem, rule.needs):
         raise InputError(f"{rule.name} needs the parameters as one small vector, and this problem has too many.")
+    rule.check(problem, -1 if maximize else 1)
     schedule = find_schedule(str(SCHEDULE.check(given.get("schedule", "constant"))))
     table = settings_table(rule, schedule, problem, steps)
     names = [each.name for each in table]
     for key in given:
         if key not in names and key in (CLIP.name, WEIGHT_DECAY.name):
             raise InputError(_untreatable(rule, key))
+        if key not in names and any(each.name == key for each in problem.settings):
+            raise InputError(f"{rule.name} compares true values of {problem.name}, so it takes no {key}.")
         if key not in names:
             raise InputError(
                 f"{rule.name} has no setting '{key}' here.{suggestion(key, names)} It has: {', '.join(names)}."
@@ -210,6 +213,7 @@ def make_method(
             raise InputError(f"{each.name} needs {each.only_with[0]}={' or '.join(each.only_with[1])}.")
     if schedule and values["schedule"] not in SCHEDULE.words:
         check_rates(schedule, float(values["lr"]), steps)
+    values |= {each.name: each.default for each in problem.settings if each.name not in values}
     _check_constraint(rule, problem, values)
     return Method(rule, schedule, table, values, maximize)
 

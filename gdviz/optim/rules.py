@@ -16,7 +16,7 @@ from gdviz.formula.reading import check_length
 from gdviz.formula.tree import ONE, ZERO, FormulaError, Node, Span, call, fold, names, nodes
 from gdviz.notation import counted, read_number
 from gdviz.optim.directions import Direction
-from gdviz.optim.optimizer import CLIP, RATE, WEIGHT_DECAY, Optimizer
+from gdviz.optim.optimizer import CLIP, RATE, WEIGHT_DECAY, Family, Optimizer
 from gdviz.problems.problem import HasHessian
 from gdviz.problems.settings import Setting
 
@@ -105,7 +105,7 @@ def built_in_rule(text: str, name: str) -> Rule:
 def direction_rule(direction: Direction, about: str, search: str = "none", rank: int = 0) -> Rule:
     """A step of the rate's length along a direction, named after its function."""
     rule = built_in_rule(f"# {about}\ndirection {direction.__name__}\nlr = 1\n\nx = x + lr*d\n", direction.__name__)
-    return replace(rule, direction=direction, search=search, needs=HasHessian, rank=rank)
+    return replace(rule, direction=direction, search=search, needs=HasHessian, family=Family.CURVATURE, rank=rank)
 
 
 @lru_cache(maxsize=64)

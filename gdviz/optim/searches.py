@@ -4,7 +4,11 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from gdviz.problems.settings import Setting
+
 SUFFICIENT_DECREASE = 1e-4
+FLATTENING = 0.9
+"""Wolfe's curvature condition: the slope may be at most this share of the first."""
 _MOST_TRIALS = 60
 _MOST_SLOPES = 600.0
 """For the roots that one exact search finds and then rejects."""
@@ -18,6 +22,7 @@ class Trial(NamedTuple):
     bound: float
     """The value had to be at most this."""
     accepted: bool
+    slope: float = math.nan
 
 
 class Line(NamedTuple):
@@ -92,4 +97,46 @@ def _is_no_higher(value: float, other: float) -> bool:
     return value <= other + _ROUNDING * abs(other)
 
 
-SEARCHES = {"armijo": armijo, "exact": exact}
+def wolfe(line: Line, rate: float) -> list[Trial]:
+    """Finds a rate at which f has fallen enough and its slope has flattened: the strong Wolfe conditions.
+
+    It lengthens the step until such rates are bracketed, then interpolates (Nocedal and Wright, section 3.5).
+    """
+    value_0, slope_0, trials = line.start_value, line.start_slope, list[Trial]()
+    low, high = Trial(0.0, value_0, value_0, False, slope_0), None
+    while len(trials) < 2 * _MOST_TRIALS:
+        value, slope, bound = line.value(rate), line.slope(rate), value_0 + SUFFICIENT_DECREASE * rate * slope_0
+        # Where rounding hides the change in f, the slope tells the same.
+        is_hidden = abs(value - value_0) <= _ROUNDING * abs(value) < math.inf and value - bound <= _ROUNDING * abs(
+            value
+        )
+        is_enough = slope <= (2 * SUFFICIENT_DECREASE - 1) * slope_0 if is_hidden else value <= bound
+        trials.append(trial := Trial(rate, value, bound, is_enough and abs(slope) <= -FLATTENING * slope_0, slope))
+        if trial.accepted:
+            return trials
+        if is_enough and slope < 0 and _is_no_higher(value, low.value):
+            low = trial
+        else:
+            high = trial
+        rate = _between(low, high) if high else 4 * rate
+        if not low.rate < rate < (high.rate if high else math.inf):
+            break
+    # At a kink, a wall or an endless incline no slope is flat enough.
+    return [*trials, low._replace(accepted=True)]
+
+
+def _between(low: Trial, high: Trial) -> float:
+    """The minimum of the cubic through both, kept clear of the ends."""
+    width = high.rate - low.rate
+    fall = -low.slope * width
+    if not (fall > 0 and math.isfinite(high.value + high.slope)):
+        return low.rate + width / (2 if low.rate else 10)
+    # In these units the cubic is −t + bt² + at³.
+    rise, slope = (high.value - low.value) / fall, high.slope * width / fall
+    b, a = 3 * rise + 2 - slope, slope - 1 - 2 * rise
+    divisor = b + math.sqrt(square) if (square := b * b + 3 * a) >= 0 else 0.0
+    return low.rate + width * (min(max(1 / divisor, 0.1), 0.9) if divisor > 0 else 0.5)
+
+
+SEARCHES = {"armijo": armijo, "exact": exact, "wolfe": wolfe}
+SEARCH = Setting("search", "none", "Line search for each step's rate", ("none", *SEARCHES), numeric=False)

@@ -4,14 +4,16 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from gdviz.arrays import Floats
+from gdviz.formula.parser import builtin
 from gdviz.formula.tree import Node
-from gdviz.optim.searches import Trial
+from gdviz.optim.ideas import Idea
+from gdviz.optim.searches import Line, Trial
 from gdviz.problems.constraints.problem import Relaxed
 from gdviz.problems.constraints.stationarity import GradientMapping
 from gdviz.problems.layout import Leaves
@@ -36,6 +38,17 @@ class Working(NamedTuple):
     shared: bool
     """The same for every coordinate."""
 
+    @staticmethod
+    def of(target: str, text: str, results: Floats | float, **inputs: Floats | float) -> "Working":
+        """For a solver that is not written as equations. A single number as the result is shared."""
+        shape = np.shape(results) or (1,)
+        arrays = {name: np.broadcast_to(value, shape) for name, value in inputs.items()}
+        tree = _tree(text, " ".join(inputs))
+        return Working(target, tree, arrays, np.broadcast_to(results, shape), not np.ndim(results))
+
+
+_tree = cache(builtin)
+
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
@@ -52,6 +65,9 @@ class Explanation:
     """Each coordinate's effective rate, if the solver scales them apart."""
     unprojected: Floats | None = None
     """Where the step led before it was projected, if the run keeps to constraints."""
+    idea: Idea | None = None
+    line: Line | None = None
+    """What the trials were made on."""
 
     @property
     def step(self) -> int:
@@ -74,6 +90,12 @@ class Oracle:
         """Whose Hessians are given."""
         self.notes: list[Note] = []
         """For the inspector, on how the step came about."""
+        self.idea: Idea | None = None
+        self.settings = solver.method.values
+
+    @property
+    def calls(self) -> int:
+        return self._calls
 
     def _leaves(self, x: Leaves | Floats) -> Leaves:
         return x if isinstance(x, tuple) else self._problem.layout.split(x)
@@ -111,7 +133,8 @@ class Oracle:
         """The step's result. With `gradient` it holds the run's estimate at x, for the next step to use."""
         leaves = self._leaves(x)
         estimate, memory = self._estimate(self._step, leaves, self._memory) if gradient else ((), self._memory)
-        return State(self._step, leaves, estimate, slots, rate, memory, self._calls + gradient)
+        self._calls += gradient
+        return State(self._step, leaves, estimate, slots, rate, memory, self._calls)
 
 
 class Solver(ABC):
@@ -124,7 +147,9 @@ class Solver(ABC):
 
     def __init__(self, problem: Problem, method: "Method", start: Sequence[float], seed: int) -> None:
         self.problem, self.method, self.seed = problem, method, seed
-        self.estimator = problem.estimator(method.values, seed)
+        self.estimator = (
+            problem.exact_estimator() if method.optimizer.is_exact else problem.estimator(method.values, seed)
+        )
         self.given, self.start = start, problem.start(start, seed)
         self.measure = method.measure(problem)
 
@@ -139,7 +164,14 @@ class Solver(ABC):
         oracle, join = Oracle(self, before), self.problem.layout.join
         with np.errstate(all="ignore"):
             move = join(self.step(oracle, before).x) - join(before.x)
-        return Explanation(self, before, join(before.x), move, oracle.notes)
+        return Explanation(self, before, join(before.x), move, oracle.notes, idea=oracle.idea)
+
+    def rivals(self, states: States) -> Floats | None:
+        """For a solver whose iterate may rest while it searches on: in each state, the farthest coordinates in play.
+
+        The stopping tests compare the iterate with these, and not with the one before.
+        """
+        return None
 
     def findings(self, last: State) -> Mapping[str, Any]:
         """For a report, on how the run's end stands to the constraints."""

@@ -19,6 +19,7 @@ from gdviz.notation import rounded_point
 from gdviz.problems.l1 import L1, HasL1, find_l1
 from gdviz.problems.layout import Layout, Leaves
 from gdviz.problems.problem import Estimator, HasVariables, Report
+from gdviz.problems.residuals import HasResiduals, Residuals, formula_residuals
 from gdviz.problems.settings import Setting, Values
 from gdviz.problems.state import State
 
@@ -48,7 +49,7 @@ def _spectrum(hessian: Floats) -> dict[str, Any]:
     return facts
 
 
-class FormulaProblem(Symbolic, HasL1):
+class FormulaProblem(Symbolic, HasL1, HasResiduals):
     settings: tuple[Setting, ...] = (
         Setting("noise", 0.0, "Standard deviation of seeded Gaussian noise on the gradient", low=0, is_minor=True),
     )
@@ -112,6 +113,9 @@ class FormulaProblem(Symbolic, HasL1):
 
     def value(self, leaves: Leaves) -> float:
         return float(self._value(leaves))
+
+    def residuals(self, sign: int) -> Residuals:
+        return formula_residuals(self.formula, tuple(self.sliders.values()), sign)
 
     def gradient(self, leaves: Leaves) -> Leaves:
         return tuple(self._gradient(leaves))

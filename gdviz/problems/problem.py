@@ -55,8 +55,6 @@ class Defaults(NamedTuple):
     tol: float | None = None
     optimizer: str = ""
     """For the first run, where plain descent would take too long."""
-    search: str = ""
-    """The line search that goes with it."""
     rates: Mapping[str, float] = {}
     """By optimizer, where trial runs to find a rate would cost too much."""
 
@@ -132,6 +130,10 @@ class Problem(ABC):
 
     def estimator(self, settings: Values, seed: int) -> Estimator:
         return Estimator(lambda step, x, memory: (self.gradient(x), None), exact=True)
+
+    def exact_estimator(self) -> Estimator:
+        """For a solver that compares values, which only the true gradient agrees with."""
+        return self.estimator({each.name: each.default for each in self.settings}, 0)
 
     def monitor(self, estimator: Estimator) -> Monitor:
         return Monitor(self, estimator)

@@ -78,7 +78,9 @@ def with_rule(scene: Scene, index: int, name: str) -> Scene:
     """Another rule for a run. Its schedule and estimator stay; its rate is suggested anew."""
     run = scene.runs[index]
     old = {setting.name for setting in find_optimizer(run.rule, scene.rules).settings}
-    return with_run(scene, index, rule=name, settings=_without(run.settings, old))
+    # A solver that is no rule has neither.
+    kept = _without(run.settings, old) if find_optimizer(name, scene.rules).text else {}
+    return with_run(scene, index, rule=name, settings=kept)
 
 
 def with_rule_text(scene: Scene, name: str, text: str) -> Scene:

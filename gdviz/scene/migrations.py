@@ -57,6 +57,10 @@ def _with_texts_respelled(scene: Json, folder: Path) -> Json:
 
 def _run(run: Any) -> Any:
     match run:
+        case {"rule": "bfgs"} if isinstance(settings := run.get("settings", {}), dict):
+            # B began as the identity at any scale.
+            run = run | {"settings": settings | {"scale": 1.0}}
+    match run:
         case {"settings": {"schedule": str(text)}}:
             return run | {"settings": run["settings"] | {"schedule": respelling.schedule(text)}}
     return run

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 import numpy as np
 from msgspec.structs import replace
@@ -24,6 +25,7 @@ from gdviz.problems.constraints.problem import constrained_of
 from gdviz.problems.formula import Symbolic
 from gdviz.problems.problem import HasVariables, Limits, Problem
 from gdviz.problems.settings import check_fields
+from gdviz.problems.sums.problem import FiniteSum
 from gdviz.scene.edits import with_rule, with_run, with_setting
 from gdviz.scene.results import Result
 from gdviz.scene.scene import MAX_RUNS, Point, Run, Scene, scene_settings, with_display
@@ -119,9 +121,11 @@ def _with_tuned_rates(scene: Scene, indices: list[int], progress: Progress) -> S
 def _with_defaults(scene: Scene, problem: Problem) -> Scene:
     if "steps" in scene.unchosen and (steps := problem.defaults.steps):
         scene = replace(scene, steps=steps)
-    if "runs" in scene.unchosen and scene.runs and (defaults := problem.defaults).optimizer:
-        scene = with_rule(scene, 0, defaults.optimizer)
-        scene = with_setting(scene, 0, "search", defaults.search) if defaults.search else scene
+    if "runs" in scene.unchosen and scene.runs and (name := problem.defaults.optimizer):
+        # Ascent on a fit, for one, is not for Levenberg–Marquardt.
+        with suppress(InputError):
+            make_method(name, {}, problem, scene.steps, scene.maximize)
+            scene = with_rule(scene, 0, name)
     return scene
 
 
@@ -137,6 +141,10 @@ def _with_tolerance(scene: Scene, problem: Problem) -> Scene:
 
 def _stopping_of(scene: Scene, solver: Solver) -> Stopping:
     """Added noise never dies down, so such a run would meet a small tolerance only by luck."""
+    is_left_open = scene.tol_is_suggested and scene.stop == "gradient"
+    if is_left_open and (digits := solver.method.optimizer.digits) and isinstance(solver.problem, FiniteSum):
+        # Along a narrow valley the gradient is small long before the coefficients are right.
+        return Stopping(scene.steps, "digits", digits)
     is_noisy = isinstance(solver.problem, Symbolic) and not solver.estimator.exact
     return Stopping(scene.steps, scene.stop, 0.0 if is_noisy and scene.tol_is_suggested else scene.tol)
 

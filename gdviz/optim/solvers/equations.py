@@ -42,6 +42,7 @@ class _Choice(NamedTuple):
     memory: Any = None
     inputs: _Inputs | None = None
     """Where a search has them already, and they hold at any rate."""
+    line: Line | None = None
 
 
 class RuleSolver(Solver):
@@ -100,7 +101,9 @@ class RuleSolver(Solver):
             choice = self._choose(oracle, before)
             inputs = choice.inputs or self._inputs(oracle, before, choice.heading, choice.rate)
             results = self._bound(self._functions.workings, choice.rate)(*inputs)
-            bare = Explanation(self, before, point, point, oracle.notes, choice.trials)
+            bare = Explanation(
+                self, before, point, point, oracle.notes, choice.trials, idea=oracle.idea, line=choice.line
+            )
             return work_through(bare, choice.heading, self._slots(before), choice.rate, results)
 
     def _landed(self, x: Leaves) -> Leaves:
@@ -136,7 +139,7 @@ class RuleSolver(Solver):
         line = self._line(oracle, state, choice, fixed)
         # Momentum can point uphill, where there is nothing to search for.
         trials = SEARCHES[method.search](line, choice.rate) if line.start_slope < 0 else []
-        return _Choice(choice.heading, trials[-1].rate if trials else choice.rate, trials, choice.memory, fixed)
+        return _Choice(choice.heading, trials[-1].rate if trials else choice.rate, trials, choice.memory, fixed, line)
 
     def _line(self, oracle: Oracle, state: State, choice: _Choice, fixed: _Inputs | None) -> Line:
         join, curved = self.problem.layout.join, self._curved

@@ -4,6 +4,7 @@ import numpy as np
 
 from gdviz.arrays import Floats
 from gdviz.optim.directions import steepest
+from gdviz.optim.ideas import Quadratic
 from gdviz.optim.rules import direction_rule
 from gdviz.optim.solver import Oracle
 
@@ -21,6 +22,7 @@ def newton(oracle: Oracle, x: Floats, g: Floats, memory: None, downhill: bool) -
     if downhill and d @ g >= 0:
         return steepest(oracle, g, "−H⁻¹g leads the wrong way, which no search can use."), None
     oracle.notes.append((formula, d))
+    oracle.idea = Quadratic(g, lambda: hessian)
     return d, None
 
 

@@ -154,8 +154,13 @@ class GcnProblem(ClassifiesNodes):
         return self.subgraph(drawn.sampling, drawn.seed, max(0, state.step - 1)), drawn.sampling == self.whole_graph
 
     def estimator(self, settings: Values, seed: int) -> Estimator:
-        sampling, rate = Sampling.of(settings, self.graph), self.model.dropout
+        return self._estimator(Sampling.of(settings, self.graph), self.model.dropout, seed)
 
+    def exact_estimator(self) -> Estimator:
+        estimator = self._estimator(self.whole_graph, 0.0, 0)
+        return estimator._replace(describe=lambda state, digits: ["g comes from the whole graph, with no dropout."])
+
+    def _estimator(self, sampling: Sampling, rate: float, seed: int) -> Estimator:
         def estimate(step: int, x: Leaves, last: Drawn | None) -> tuple[Leaves, Drawn]:
             subgraph = self.training if sampling == self.whole_graph else self.subgraph(sampling, seed, step)
             dropout = gcn.Dropout(rate, np.random.default_rng([seed, _DROPOUT, step])) if rate else None

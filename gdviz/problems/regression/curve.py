@@ -82,7 +82,10 @@ class CurveLoss(SquaredErrors):
 
     def _jacobian(self, point: Floats, inputs: Floats) -> Floats:
         partials = self.curve.partials(*self._arguments(point, inputs))[1:]
-        return np.column_stack([np.broadcast_to(partial, len(inputs)) for partial in partials])
+        jacobian = np.empty((len(inputs), len(partials)))
+        for index, partial in enumerate(partials):
+            jacobian[:, index] = partial
+        return jacobian
 
     def _summed_gradients(self, points: Floats, inputs: Floats, target: Floats) -> Floats:
         outputs, *partials = self.curve.partials(*self._arguments(points, inputs))

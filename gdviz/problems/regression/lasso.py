@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from gdviz.arrays import Floats
+from gdviz.errors import InputError
 from gdviz.notation import rounded_point
 from gdviz.problems.l1 import L1, HasL1
 from gdviz.problems.layout import Leaves
 from gdviz.problems.problem import Defaults, Estimator
 from gdviz.problems.regression.problem import LinearRegression, Regression
+from gdviz.problems.residuals import Residuals
 from gdviz.problems.settings import Values
 from gdviz.problems.state import State
 
@@ -51,6 +53,9 @@ class Lasso(LinearRegression, HasL1):
             return [*rows, f"The L1 penalty then adds λ·sign(θ) = {rounded_point(own + 0.0, digits)} to g."]
 
         return smooth._replace(estimate=estimate, describe=describe)
+
+    def residuals(self, sign: int) -> Residuals:
+        raise InputError("an L1 penalty is not one")
 
     @cached_property
     def defaults(self) -> Defaults:  # type: ignore[override]

@@ -1,11 +1,14 @@
 """Least squares and the logistic loss. Callers silence NumPy's warnings."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
 
 from gdviz.arrays import Floats, Ints, unit_diagonal
+from gdviz.problems.layout import Leaves
+from gdviz.problems.residuals import Residuals
 from gdviz.problems.sums.loss import MOST_ROWS, Loss, Minimum, Smoothness, sample_rows
 
 _NEWTON_STEPS = 30
@@ -18,6 +21,22 @@ class SquaredErrors(Loss):
 
     def _row_slopes(self, outputs: Floats, target: Floats) -> Floats:
         return outputs - target if self.weight == 1 else self.weight * (outputs - target)
+
+    def residuals(self) -> Residuals:
+        """The rows' errors, and one more for each parameter under a penalty."""
+        ridge = np.sqrt(self.penalty * len(self.target) / self.weight)
+
+        def at(x: Leaves) -> Floats:
+            errors = self.outputs(x[0], self.inputs) - self.target
+            return np.concatenate([errors, ridge * x[0]]) if self.is_penalised else errors
+
+        def jacobian(x: Leaves) -> Iterator[Floats]:
+            for row in range(0, len(self.target), MOST_ROWS):
+                yield self._jacobian(x[0], self.inputs[row : row + MOST_ROWS])
+            if self.is_penalised:
+                yield np.diag(ridge)
+
+        return Residuals(self.weight / 2 / len(self.target), at, jacobian)
 
 
 class LinearLoss(Loss):

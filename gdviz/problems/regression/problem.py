@@ -15,8 +15,9 @@ from gdviz.problems.regression.curve import CurveLoss, read_curve
 from gdviz.problems.regression.defaults import defaults_for, frame_around, frame_from_zero
 from gdviz.problems.regression.description import describe_batch
 from gdviz.problems.regression.features import design_of
-from gdviz.problems.regression.losses import LeastSquares, Logistic
+from gdviz.problems.regression.losses import LeastSquares, Logistic, SquaredErrors
 from gdviz.problems.regression.model import Model
+from gdviz.problems.residuals import HasResiduals, Residuals
 from gdviz.problems.settings import Values
 from gdviz.problems.state import Measurements, State
 from gdviz.problems.sums.loss import Loss
@@ -25,6 +26,8 @@ from gdviz.problems.tables.dataset import Dataset
 from gdviz.problems.tables.types import quoted
 
 _SIZES = (1e-60, 1e60)
+_CURVE_STEPS = 2_000
+"""From a poor start, a fit may follow a narrow valley for many hundreds."""
 
 
 class _Monitor(StridedMonitor):
@@ -34,7 +37,7 @@ class _Monitor(StridedMonitor):
         return {"coefficients": self.problem.coefficients(last.x[0]).tolist()}
 
 
-class Regression(Predicts):
+class Regression(Predicts, HasResiduals):
     is_standardized = False
 
     def __init__(self, data: Dataset, model: Model, loss: Loss, terms: Sequence[str]) -> None:
@@ -46,6 +49,13 @@ class Regression(Predicts):
 
     def estimator(self, settings: Values, seed: int) -> Estimator:
         return super().estimator(settings, seed)._replace(describe=partial(describe_batch, self.loss, self.data))
+
+    def residuals(self, sign: int) -> Residuals:
+        if not isinstance(self.loss, SquaredErrors):
+            raise InputError(f"the {self.model.kind} loss is not one")
+        if sign < 0:
+            raise InputError("it can only lower a table's squared errors, not raise them")
+        return self.loss.residuals()
 
     def monitor(self, estimator: Estimator) -> _Monitor:
         return _Monitor(self, estimator)
@@ -154,8 +164,8 @@ class CurveRegression(Regression):
         with np.errstate(all="ignore"):
             loss, goal = self.subsampled().loss, self._curve_loss.good_fit()
             defaults = defaults_for(loss, self.rows, goal, self.to_file_units, frame_around(loss, goal), True)
-        # A first step along the gradient can land on a plateau when the parameters' scales differ widely.
-        return defaults._replace(optimizer="newton", search="exact") if defaults.optimizer else defaults
+        steps = max(defaults.steps or 0, _CURVE_STEPS if self.subsampled() is self else 0)
+        return defaults._replace(optimizer="levenberg-marquardt", steps=steps)
 
 
 def regression(data: Dataset, model: Model, standardize: bool) -> Regression:
