@@ -1,6 +1,6 @@
 """Iterative soft thresholding."""
 
-from gdviz.optim.optimizer import RATE, Optimizer
+from gdviz.optim.optimizer import RATE, Family, Optimizer
 from gdviz.optim.solvers.proximal import ProximalSolver
 from gdviz.problems.problem import HasVariables
 
@@ -11,5 +11,6 @@ OPTIMIZER = Optimizer(
     settings=(RATE,),
     solver=ProximalSolver,
     needs=HasVariables,
+    family=Family.GRADIENT,
     rank=20,
 )
