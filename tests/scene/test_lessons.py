@@ -125,3 +125,21 @@ def test_line_search_and_newton():
     moves = np.diff(search.points[:8], axis=0)
     np.testing.assert_allclose((moves[1:] * moves[:-1]).sum(axis=1), 0, atol=1e-9)
     assert [(len(run.points) - 1, run.outcome) for run in (cg, newton)] == [(2, "minimum"), (1, "minimum")]
+
+
+def test_trust_regions():
+    trusting, newton = gdviz.run("trust-regions").runs
+    assert (trusting.outcome, newton.outcome) == ("minimum", "saddle")
+    ideas = [trusting.replay.explain(step).idea for step in range(1, trusting.trace.steps + 1)]
+    radii = [region.radius for idea in ideas for region in idea.regions]
+    assert radii[:4] == pytest.approx([0.25, 0.5, 1, 0.25])
+    newtons = -np.linalg.solve(trusting.trace.problem.hessians(trusting.points[-3:-2])[0], trusting.gradients[-3])
+    np.testing.assert_allclose(trusting.points[-2] - trusting.points[-3], newtons, rtol=1e-8)
+
+
+def test_descent_without_gradients():
+    simplex, gd = gdviz.run("descent-without-gradients").runs
+    assert simplex.points[-1] == pytest.approx([1, 0.5], abs=1e-5)
+    assert gd.outcome == "oscillating"
+    moves = {simplex.replay.explain(step).idea.move for step in range(1, 20)}
+    assert {"reflect", "expand", "contract inside"} <= moves
