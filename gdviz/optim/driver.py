@@ -37,7 +37,7 @@ class StepChunk(NamedTuple):
 def drive(solver: Solver, stopping: Stopping) -> Iterator[StepChunk]:
     monitor, kernel = solver.problem.monitor(solver.estimator), compiled_run(solver, stopping)
     # A formula's steps are so quick that timing a few of them first would cost more than it saves.
-    count = 128 if is_cheap(solver.problem) and solver.method.is_elementwise else _FIRST_COUNT
+    count = (128 if solver.method.is_elementwise else solver.first_chunk) if is_cheap(solver.problem) else _FIRST_COUNT
     # Steps past the stop are wasted, and Newton's method or a search needs few and dear ones.
     growth = _GROWTH if solver.method.is_elementwise else 2
     tail: Floats | None = None

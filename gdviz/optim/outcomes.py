@@ -17,6 +17,7 @@ from gdviz.optim.stopping import BROKEN, FARTHEST, MET, RUNNING, Stopping
 from gdviz.optim.tails import TAIL, Tails
 from gdviz.problems.constraints.stationarity import GradientMapping
 from gdviz.problems.problem import HasVariables, Problem
+from gdviz.problems.sums.problem import FiniteSum
 
 __all__ = ["OUTCOMES", "TAIL", "Endings", "Outcome", "falls_forever", "judge", "kinds"]
 
@@ -163,6 +164,10 @@ def _at_rest(problem: HasVariables, sign: int, starts: Floats, ends: Floats, sha
     nearby = examine(problem, ends, lengths)
     arrived = _is_close(problem, starts, ends, nearby, shares)
     codes = np.where(arrived, kinds(nearby), Outcome.STALLED.code)
+    if isinstance(problem, FiniteSum) and len(unsure := np.flatnonzero(arrived & ~nearby.regular)):
+        # Beside a fit's small coefficient, a share of a large one's way is no small distance, so look closer.
+        closer = examine(problem, ends[unsure], np.zeros(len(unsure)))
+        codes[unsure] = np.where(closer.found & closer.regular, kinds(closer), codes[unsure])
     if ends.shape[1] > 1 and len(rest := np.flatnonzero(~arrived & ~nearby.regular)):
         across = examine_across(problem, ends[rest], lengths[rest])
         in_valley = _is_close(problem, starts[rest], ends[rest], across, shares[rest]) & ~across.regular

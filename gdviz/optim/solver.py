@@ -140,6 +140,9 @@ class Oracle:
 class Solver(ABC):
     """A method, set up on a problem. It holds no state of the run, so any thread may replay any step."""
 
+    first_chunk: ClassVar[int] = 4
+    """Steps to take on a cheap problem before the first look at them. Those past the stop are wasted."""
+
     projects: ClassVar[bool] = False
     """It can keep to constraints."""
     thresholds: ClassVar[bool] = False

@@ -134,6 +134,13 @@ def test_nists_certified_fits_by_default(case, tmp_path):
         np.testing.assert_allclose(found.points[-1], case["certified"], rtol=1e-6)
 
 
+def test_a_long_way_down_a_narrow_valley_ends_in_a_minimum(tmp_path):
+    x = np.linspace(20, 120, 30)
+    found = fit(tmp_path, x, 0.01 * np.exp(4000 / (x + 250)), "a*exp(b/(x + c))", start=(0.5, 2e5, 1.2e4))
+    assert found.outcome == "minimum"
+    np.testing.assert_allclose(found.points[-1], (0.01, 4000, 250), rtol=1e-6)
+
+
 def test_a_fit_lost_on_a_plateau_is_no_success(tmp_path):
     x = np.linspace(0, 10, 30)
     found = fit(tmp_path, x, 3 * np.exp(-((x - 4) ** 2)), "a*exp(-(x-b)^2)", start=(1, 500))

@@ -68,6 +68,8 @@ class _Step(NamedTuple):
 
 
 class Lbfgs(Solver):
+    first_chunk = 12
+
     def init(self, oracle: Oracle, x: Leaves) -> State:
         return oracle.state(x, Slots(History(), x, oracle.value(x)))
 

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Iterable
+from itertools import chain
 from operator import add, itemgetter
 from typing import NamedTuple
 
@@ -52,6 +53,8 @@ class _Step(NamedTuple):
 
 class NelderMead(Solver):
     """The iterate is the best vertex, but for the start, which is the first."""
+
+    first_chunk = 32
 
     def init(self, oracle: Oracle, x: Leaves) -> State:
         return oracle.state(x, self._around(oracle, x), gradient=False)
@@ -110,9 +113,10 @@ class NelderMead(Solver):
         return _Step(others, centroid, tried, kept[0])
 
     def rivals(self, states: States) -> Floats:
-        corners = np.array([[point for _, point in vertices] for vertices in states.column("slots")])
-        farthest = np.abs(corners - corners[:, :1]).argmax(axis=1)
-        rivals: Floats = np.take_along_axis(corners, farthest[:, None], axis=1)[:, 0]
+        points = map(itemgetter(1), chain.from_iterable(states.column("slots")))
+        corners = np.fromiter(chain.from_iterable(points), float).reshape(len(states), -1, self.problem.layout.size)
+        best, low, high = corners[:, 0], corners.min(axis=1), corners.max(axis=1)
+        rivals: Floats = np.where(high - best > best - low, high, low)
         if not states[0].step:
             rivals[0] = np.nan
         return rivals

@@ -63,7 +63,7 @@ class Lasso(LinearRegression, HasL1):
         plain = self._unpenalized.defaults
         if plain.steps and not plain.optimizer and self.is_standardized:
             return plain._replace(optimizer="ista")
-        return plain._replace(optimizer="fista", search="", steps=_MOST_STEPS)
+        return plain._replace(optimizer="fista", steps=_MOST_STEPS)
 
     def _remark(self, outcome: str) -> str:
         return self._unpenalized.report.remark(outcome) if self._unpenalized.optimum is not None else ""
