@@ -107,7 +107,7 @@ def test_a_run_that_never_settles_is_brought_closer(seed, rule):
 def test_newtons_cycle_is_broken_by_a_search():
     # Newton's method goes 0, 1, 0, 1, … on x³ − 2x + 2.
     formula = "x^4/4 - x^2 + 2x"
-    assert "search=armijo" in gdviz.run(formula, start=0, optimizers="newton").runs[0].advice
+    assert "search=armijo" in gdviz.run(formula, start=0, optimizers="newton:lr=1").runs[0].advice
     assert gdviz.run(formula, start=0, optimizers="newton:search=armijo").runs[0].outcome == "minimum"
 
 

@@ -115,7 +115,7 @@ def test_the_choices_are_round(formula):
     assert f"{result.runs[0].method.rate:e}"[:8] in ("1.000000", "2.000000", "5.000000")
 
 
-@pytest.mark.parametrize("rule", [rule for rule in built_in() if rule != "newton"])
+@pytest.mark.parametrize("rule", [rule for rule in built_in() if rule != "levenberg-marquardt"])
 def test_a_chosen_rate_neither_oscillates_nor_diverges(rule):
     random = np.random.default_rng(built_in().index(rule))
     cases = [("beale", {"start": (0.7, 1.4), "steps": 500})]

@@ -7,6 +7,7 @@ from gdviz.analysis.narration import narrate
 from gdviz.formula.reading import read_formula
 from gdviz.optim.catalogue import built_in
 from gdviz.problems.formula import FormulaProblem
+from tests.methods import spec_of
 
 
 def explained(spec, step=7, **options):
@@ -35,7 +36,7 @@ def test_adam_shows_all_its_state():
 @pytest.mark.parametrize("rule", built_in())
 @pytest.mark.parametrize("maximize", [False, True])
 def test_each_line_is_true_and_ends_on_the_recorded_point(rule, maximize):
-    run, explanation = explained(f"{rule}:lr=0.02,search=none,schedule=cosine,period=20", maximize=maximize)
+    run, explanation = explained(spec_of(rule, "lr=0.02,search=none,schedule=cosine,period=20"), maximize=maximize)
     narration = narrate(explanation, "source", 17)
     for index, lines in enumerate(narration.coordinates.values()):
         assert float(lines[-1].result.replace("−", "-")) == run.points[7, index]

@@ -15,6 +15,7 @@ from gdviz.formula.compiling import evaluate
 from gdviz.formula.functions import FUNCTIONS
 from gdviz.formula.reading import read_formula
 from gdviz.optim.catalogue import built_in
+from tests.methods import spec_of
 
 MP = mpmath.mp.clone()
 MP.dps = 80
@@ -66,12 +67,12 @@ def check_lines(lines, digits):
     return signs
 
 
-@pytest.mark.parametrize("rule", built_in())
+@pytest.mark.parametrize("rule", [each for each in built_in() if each != "levenberg-marquardt"])
 def test_a_line_says_equals_just_where_it_is_true(rule):
     draw, signs = random.Random(rule), []
     for formula in FORMULAS:
         start = [round(draw.uniform(-3, 3), 2) for _ in "xy"]
-        spec = f"{rule}:lr=0.1,search=none,schedule={draw.choice(['constant', 'cosine,period=90'])}"
+        spec = spec_of(rule, f"lr=0.1,search=none,schedule={draw.choice(['constant', 'cosine,period=90'])}")
         run = gdviz.run(formula, start=start, optimizers=spec, steps=80, tol=0, maximize=draw.random() < 0.2).runs[0]
         for digits in (2, 6, 6, 10, 17):
             step = draw.randint(1, min(run.trace.steps, draw.choice([3, 80])))

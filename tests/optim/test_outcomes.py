@@ -67,7 +67,7 @@ def test_a_run_flung_downhill_past_rounding_has_diverged():
 
 def test_newtons_textbook_divergence():
     # x goes to −x³: 2, −8, 512, …
-    assert gdviz.run("sqrt(1 + x^2)", start=2, optimizers="newton").runs[0].outcome == "diverged"
+    assert gdviz.run("sqrt(1 + x^2)", start=2, optimizers="newton:lr=1").runs[0].outcome == "diverged"
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import gdviz
 from gdviz.formula.tree import FormulaError
 from gdviz.optim.catalogue import built_in
 from gdviz.optim.rules import read_rule
+from tests.methods import spec_of
 from tests.support import reference
 
 ROSENBROCK = "(1-x)^2 + 100(y-x^2)^2"
@@ -38,8 +39,8 @@ def test_quasi_hyperbolic_special_cases(special, known):
 
 @pytest.mark.parametrize("rule", built_in())
 def test_ascent_is_descent_on_the_negative(rule):
-    climbed = path(f"{rule}:lr=0.0005", 12, f"-({ROSENBROCK})", maximize=True)
-    np.testing.assert_allclose(climbed, path(f"{rule}:lr=0.0005", 12), rtol=1e-9)
+    climbed = path(spec := spec_of(rule, "lr=0.0005"), 12, f"-({ROSENBROCK})", maximize=True)
+    np.testing.assert_allclose(climbed, path(spec, 12), rtol=1e-9)
 
 
 @pytest.mark.parametrize("rule", built_in())

@@ -10,7 +10,9 @@ import pytest
 
 import gdviz
 from gdviz.analysis.graphs.snapshot import projection, snapshot
-from gdviz.optim.catalogue import built_in
+from gdviz.optim.catalogue import RULES
+
+WHOLE_GRADIENT = ("normalized", "polyak", "barzilai-borwein", "sam", "coordinate")
 
 
 @pytest.fixture
@@ -40,7 +42,7 @@ def test_an_empty_part_of_the_split_has_no_accuracy(cli_json, folder, tmp_path):
     gdviz.export(gdviz.run(folder, steps=3), tmp_path / "curves.png", "training", size=(400, 300))
 
 
-@pytest.mark.parametrize("rule", built_in()[:15])
+@pytest.mark.parametrize("rule", [each for each in RULES if each not in WHOLE_GRADIENT])
 def test_every_rule_trains_at_its_suggested_rate(rule):
     run = gdviz.run("karate-club", optimizers=rule, steps=80).runs[0]
     assert run.values[-1] < run.values[0] / 2

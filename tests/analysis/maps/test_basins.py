@@ -11,6 +11,7 @@ from gdviz.optim.catalogue import built_in
 from gdviz.optim.critical import examine
 from gdviz.optim.outcomes import kinds
 from gdviz.problems.formula import FormulaProblem
+from tests.methods import is_exact
 
 HIMMELBLAU = "(x^2 + y - 11)^2 + (x + y^2 - 7)^2"
 # As Himmelblau's function is published, to six decimals.
@@ -42,7 +43,7 @@ def assert_pixels_are_single_runs(formula, optimizer, grid=16, samples=20, windo
 
 @pytest.mark.parametrize("rule", built_in())
 def test_a_pixel_is_the_single_run_for_every_rule(always_compiled, rule):
-    is_direction = rule in ("newton", "cg", "bfgs")
+    is_direction = rule in ("newton", "cg", "bfgs") or is_exact(rule)
     spec = rule if is_direction else f"{rule}:lr={RATES.get(rule, 0.2)}"
     assert_pixels_are_single_runs(HIMMELBLAU, spec, 4 if is_direction else 24, 8 if is_direction else 20, steps=300)
 

@@ -10,6 +10,7 @@ import pytest
 import gdviz
 from gdviz.optim.catalogue import built_in
 from gdviz.problems.sums.batches import Batches
+from tests.methods import is_exact
 from tests.tables import classes, correlated, write_table
 
 X, Y = correlated(10, 2, 0.3)
@@ -86,7 +87,7 @@ def test_what_amounts_to_all_the_rows(run, batch):
     assert np.array_equal(run(f"gd:lr=0.1,{batch}").points, run("gd:lr=0.1").points)
 
 
-@pytest.mark.parametrize("rule", built_in())
+@pytest.mark.parametrize("rule", [each for each in built_in() if not is_exact(each)])
 def test_every_rule_takes_every_estimator(run, rule):
     for estimator in ("plain", "svrg", "sarah"):
         found = run(f"{rule}:batch=5,estimator={estimator}")
