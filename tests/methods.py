@@ -8,5 +8,7 @@ def is_exact(name):
 
 
 def spec_of(name, settings):
-    """The solvers that size their own steps take none of a rule's settings."""
-    return name if is_exact(name) else f"{name}:{settings}"
+    """The solvers that size their own steps take none of a rule's settings, and the proximal ones only the rate."""
+    if is_exact(name):
+        return name
+    return f"{name}:{settings if find_optimizer(name, {}).text else settings.partition(',')[0]}"

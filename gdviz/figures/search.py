@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gdviz.analysis.grids import defined
+from gdviz.analysis.grids import defined, robust_range
 from gdviz.arrays import Floats, Mask
 from gdviz.figures.axes import linear_axes, padded, plot_area
 from gdviz.figures.curve import through
@@ -30,10 +30,21 @@ def _build(frame: Frame) -> list[Figure]:
         if is_cheap(frame.problem):
             return [_figure(frame, step, line)]
         return [frame.once("search", (step, frame.box, frame.theme), lambda: _figure(frame, step, line))]
-    note = "Give the run in focus a search: armijo, wolfe or exact."
-    if run and run.trace.replay and run.method.search != "none":
-        note = "This step had no way down to search." if step else "Step forward to see the search of step 1."
+    if run and (last := min(frame.step, run.trace.steps)):
+        return [_unsearched(frame, run.points[last - 1], run.points[last], last)]
+    note = "Step forward to see step 1."
     return [Figure(plot_area(frame.box), ((0, 1), (0, 1)), notes=(note,), notes_on_top=True)]
+
+
+def _unsearched(frame: Frame, before: Floats, after: Floats, step: int) -> Figure:
+    """What a search would have had to choose from."""
+    theme, area, shares = frame.theme, plot_area(frame.box.inset(top=16)), np.linspace(0, 3, 61)
+    with np.errstate(all="ignore"):
+        values = defined(frame.subsampled.values(before + shares[:, None] * (after - before)))
+        curve, window = np.column_stack([shares, values]), ((0.0, 3.0), padded(*robust_range(values), 0.14))
+    marks = Lines(curve, theme.muted, 2.2), Dots(curve[shares == 1], theme.step, 10.0)
+    axes = linear_axes(("multiple of the step", symbol(frame.problem.name)), window, area)
+    return Figure(area, window, marks, (), axes, True, heading=f"Step {step} was taken without a line search")
 
 
 def _figure(frame: Frame, step: Explanation, line: Line) -> Figure:

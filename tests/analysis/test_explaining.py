@@ -7,11 +7,11 @@ from gdviz.analysis.narration import narrate
 from gdviz.formula.reading import read_formula
 from gdviz.optim.catalogue import built_in
 from gdviz.problems.formula import FormulaProblem
-from tests.methods import spec_of
+from tests.methods import is_exact, spec_of
 
 
-def explained(spec, step=7, **options):
-    run = gdviz.run("x^2 + 3y^2 + xy", start=(-2, 1), optimizers=spec, steps=step, tol=0, **options).runs[0]
+def explained(spec, step=7, formula="x^2 + 3y^2 + xy", **options):
+    run = gdviz.run(formula, start=(-2, 1), optimizers=spec, steps=step, tol=0, **options).runs[0]
     return run, run.replay.explain(step)
 
 
@@ -36,7 +36,9 @@ def test_adam_shows_all_its_state():
 @pytest.mark.parametrize("rule", built_in())
 @pytest.mark.parametrize("maximize", [False, True])
 def test_each_line_is_true_and_ends_on_the_recorded_point(rule, maximize):
-    run, explanation = explained(spec_of(rule, "lr=0.02,search=none,schedule=cosine,period=20"), maximize=maximize)
+    squares = {"formula": f"{-1 if maximize else 1}((1 - x)^2 + 9(y - x^2)^2)"} if is_exact(rule) else {}
+    spec = spec_of(rule, "lr=0.02,search=none,schedule=cosine,period=20")
+    run, explanation = explained(spec, maximize=maximize, **squares)
     narration = narrate(explanation, "source", 17)
     for index, lines in enumerate(narration.coordinates.values()):
         assert float(lines[-1].result.replace("−", "-")) == run.points[7, index]
