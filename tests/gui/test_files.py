@@ -41,7 +41,7 @@ def press_button(button):
     answer(lambda box: QTest.mouseClick(box.button(button), Qt.MouseButton.LeftButton))
 
 
-def test_a_saved_scene_exports_the_same_picture_from_the_command_line(launch, cli, tmp_path):
+def test_a_saved_scene_exports_the_same_picture_from_the_command_line(launch, tmp_path):
     app = launch("hills")
     window = app.window
     surface = window.panes[1]
@@ -58,7 +58,9 @@ def test_a_saved_scene_exports_the_same_picture_from_the_command_line(launch, cl
     name_the_file(tmp_path / "window")
     app.click(dialog.save).qtbot.waitUntil(lambda: not dialog.is_busy)
     assert count_colour(rgb(dialog.preview), LIGHT.runs[1]) > 20
-    assert cli("export", path, "--view", "overview", "-o", tmp_path / "command.png")[0] == 0
+    # In a process of its own, since this thread's glyph cache holds what the window drew.
+    command = [sys.executable, "-m", "gdviz", "export", path, "--view", "overview", "-o", tmp_path / "command.png"]
+    subprocess.run(command, check=True)
     assert (rgb(tmp_path / "window.png") == rgb(tmp_path / "command.png")).all()
 
 

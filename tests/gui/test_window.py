@@ -214,6 +214,7 @@ def test_walking_a_step_phase_by_phase(launch):
     app = launch("ravine", optimizers="adam:lr=0.2")
     pane = app.window.panes[0]
     app.press(K.Key_Home).press(K.Key_Right, times=3)
+    usual = pane.page.figures[0].notes
     for colour, word in (
         (LIGHT.gradient, "uphill"),
         (LIGHT.carried, "carry over"),
@@ -221,10 +222,11 @@ def test_walking_a_step_phase_by_phase(launch):
         (LIGHT.step, "step is"),
     ):
         app.press(K.Key_Period)
-        assert (word in pane.page.figures[0].notes[0], app.document.playhead.step) == (True, 4)
+        (sentence,) = set(pane.page.figures[0].notes) - set(usual)
+        assert (word in sentence, app.document.playhead.step) == (True, 4)
         assert all(count_colour(rgb(each.canvas), colour) > 25 for each in app.window.panes[:2])
     assert (app.press(K.Key_Period).document.playhead.step, app.press(K.Key_Comma).document.playhead.step) == (5, 4)
-    assert not app.press(K.Key_Escape).window.panes[0].page.figures[0].notes
+    assert app.press(K.Key_Escape).window.panes[0].page.figures[0].notes == usual
 
 
 def test_the_inspector_copies_and_takes_digits(launch):
