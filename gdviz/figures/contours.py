@@ -180,6 +180,7 @@ class _Labeller:
         return np.where(is_under[:, None], np.nan, line), [Text((x, y), text, colour, size=_LABEL_SIZE, angle=angle)]
 
 
+@cached_with_owner(2)
 def colour_bar(grid: Grid, theme: Theme, label: str) -> ColourBar:
     levels = grid.levels
     colours = tuple(map(as_hex, band_colours(grid, theme)))

@@ -15,7 +15,7 @@ from gdviz.problems.problem import Limits
 _SIZE = 12.0
 _LONGEST = 28
 _MOST = 12
-_SAMPLES = 100
+_SAMPLES = 60
 _MOST_TRIED = 20
 _WAYS = np.array([(0, -1), (1, -1), (1, 0), (-1, -1), (0, 1), (1, 1), (-1, 0), (-1, 1)], dtype=float)
 _REACHES = (10.0, 26.0, 44.0, 64.0, 88.0)
@@ -97,7 +97,7 @@ def name_marks(
     pages = [_on_page(each.points, figure, room) for each in paths[:_MOST]]
     heads = [(path, page[-1]) for path, page in zip(paths, pages, strict=False) if len(page) and path.name]
     lines = np.concatenate([np.empty((0, 2)), *(part for page in pages for part in (page, np.full((1, 2), np.nan)))])
-    inked = subdivided(lines, max(6.0, length(lines) / 400))
+    inked = subdivided(lines, max(6.0, length(lines) / 250))
     spots = [head for _, head in heads] + ([] if avoid is None else list(figure.to_page(avoid)))
     words = [_extent(each, figure) for each in others if isinstance(each, Text)]
     taken = np.array([*((*spot, 8.0, 8.0) for spot in spots), *words]).reshape(-1, 4)

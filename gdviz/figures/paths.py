@@ -84,8 +84,13 @@ def tracks_on(frame: Frame, plane: Plane | None, window: Limits) -> list[Track]:
 
 def trail_of(run: RunResult, plane: Plane) -> Floats:
     """A sample of the whole path, wherever the playhead is."""
-    count = settled_count(run.trace)
-    return _placed(run.trace, np.r_[: min(count, _TRAIL), _TRAIL : count : 1 + count // (2 * _TRAIL), count - 1], plane)
+    return _trail(run.trace, settled_count(run.trace), plane)
+
+
+@cached_with_owner(2)
+def _trail(trace: Trace, count: int, plane: Plane) -> Floats:
+    steps = np.arange(min(count, _TRAIL)), np.arange(_TRAIL, count, 1 + count // (2 * _TRAIL)), [count - 1]
+    return _placed(trace, np.concatenate(steps), plane)
 
 
 def projected_track(frame: Frame, run: RunResult, path: Path) -> Track:

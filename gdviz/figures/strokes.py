@@ -19,13 +19,15 @@ _CROWDS = ((4.0, 0.95), (9.0, 0.6), (30.0, 0.3))
 """From so many passes through a cell, a path is a thin line of at most this opacity."""
 _MOST_INK = 12.0
 """Opacity times passes, which leaves the thick of a crowd translucent."""
+_OPENING = 8
 _FRESH = 3
 _LITTLE_INK = 160.0
 _KNOT = 14.0
 _STRAY = 20
 _DOT_SPACING = 8.0
 _MOST_DOTS = 60
-_HAZE_CELL = 6.0
+_HAZE_CELL = 10.0
+_LONG_STEP = 110.0
 _TURN = 8.0
 _MOST_CELLS = 1000
 
@@ -52,19 +54,21 @@ def _only(points: Floats, kept: Mask) -> Floats:
     return taken
 
 
-def _cells(page: Floats, size: float) -> Ints:
-    column, row = np.fmin(np.fmax(page / size + 1, 0), _MOST_CELLS - 1).astype(int).T
-    return np.asarray(row * (column.max(initial=0) + 1) + column)
+def _cells(page: Floats, shift: float) -> Ints:
+    column, row = (np.fmin(np.fmax(page[:, axis] / _CELL + shift, 0), _MOST_CELLS).astype(int) for axis in (0, 1))
+    return np.asarray(row * (column.max() + 1) + column)
 
 
 def _passes(page: Floats, lengths: Floats) -> tuple[Floats, Floats]:
     """For each segment, about how many times the path runs through its neighbourhood: at least, and in a crowd."""
     middles, ink = (page[1:] + page[:-1]) / 2, lengths / _CELL
     # Two staggered lattices, so that neither shows in the picture.
-    lattices = _cells(middles, _CELL), _cells(middles + _CELL / 2, _CELL)
+    lattices = _cells(middles, 1), _cells(middles, 1.5)
     # A lone long step leaves little of its ink near its middle.
     least = np.add(*(np.bincount(cells, np.minimum(ink, 2))[cells] for cells in lattices))
-    return np.convolve(least, np.full(7, 1 / 14))[3:-3], np.asarray(np.bincount(lattices[0], ink)[lattices[0]])
+    return np.convolve(least, np.full(7, 1 / 14))[3:-3], np.asarray(
+        np.bincount(lattices[0], np.minimum(ink, 6))[lattices[0]]
+    )
 
 
 def strokes_of(points: Floats, colour: str, units: Pair, window: Limits) -> Strokes:
@@ -84,19 +88,20 @@ def strokes_of(points: Floats, colour: str, units: Pair, window: Limits) -> Stro
     if len(crowd) > _STRAY:
         is_amid = np.convolve(tiers > 0, np.ones(2 * _STRAY + 1))[_STRAY:-_STRAY] > _STRAY / 2
         tiers[crowd[0] :] = np.maximum(tiers, 2 * is_amid)[crowd[0] :]
-    tiers[-_FRESH:] = 0
+    tiers[:_OPENING] = tiers[-_FRESH:] = 0
     # A few wiggles, or a knot that a head would cover, hide nothing.
-    amid = page[1:][tiers > 0]
-    if lengths[tiers > 0].sum() < _LITTLE_INK or np.fmax.reduce(np.ptp(amid, axis=0)) < _KNOT:
+    amid = np.flatnonzero(tiers)
+    x, y = page[:, 0].take(amid), page[:, 1].take(amid)
+    spread = float(np.fmax.reduce(np.abs(x - x[-1]) + np.abs(y - y[-1]), initial=0)) if len(amid) else 0.0
+    if spread < _KNOT or lengths.take(amid).sum() < _LITTLE_INK:
         tiers[:] = 0
     crowded = []
     for tier, (_, most) in enumerate(_CROWDS, 1):
         if (kept := tiers == tier).any():
-            opacity = most if tier == 1 else max(0.04, min(most, _MOST_INK / max(float(density[kept].mean()), 1)))
+            opacity = most if tier == 1 else max(0.1, min(most, _MOST_INK / max(float(density[kept].mean()), 1)))
             crowded.append(Lines(_only(points, kept), faded(colour, opacity), 1.0, builds_up=True))
     is_apart = np.minimum(lengths, np.append(lengths[1:], np.inf)) >= _DOT_SPACING
     dots = points[1 + np.flatnonzero(is_apart & (tiers == 0))[:_MOST_DOTS]]
-    spread = float(np.fmax(page[1:, 0] + page[1:, 1], 0)[tiers > 0].std()) if crowded else 0.0
     return Strokes(_only(points, tiers == 0), crowded, dots, spread)
 
 
@@ -138,9 +143,7 @@ def stroke_marks(
         crowds = [each.crowded for _, each in sorted(drawn, key=lambda pair: -pair[1].spread)]
         marks: list[Mark] = [line for lines in crowds for line in lines]
         if marks and has_haze:
-            marks.insert(
-                0, _clearing(np.concatenate([line.points for lines in crowds for line in lines]), units, window, theme)
-            )
+            marks[:0] = _clearing([line for lines in crowds for line in lines], units, window, theme)
         width = 1.6 if theme.patterned else PATH_WIDTH
         marks += [Lines(each.clear, pen.colour, width, pen.dash, faded(theme.paper, 1)) for pen, each in drawn]
         if len(drawn) > 1 and not theme.patterned:
@@ -148,15 +151,17 @@ def stroke_marks(
     return marks + [Dots(each.dots, pen.colour, 5.4, pen.shape) for pen, each in drawn if len(each.dots)]
 
 
-def _clearing(points: Floats, units: Pair, window: Limits, theme: Theme) -> Shading:
+def _clearing(lines: list[Lines], units: Pair, window: Limits, theme: Theme) -> list[Mark]:
     """A haze of the paper's colour under thin lines, which have no casing to part them from the ground."""
     low = np.array(window)[:, 0]
-    page = (points - low) * units
+    page = (np.concatenate([line.points for line in lines]) - low) * units
+    if length(page) > _LONG_STEP * len(page):
+        return []
     page = subdivided(page, max(_HAZE_CELL, length(page) / 1500))
     cells = (page[np.isfinite(page[:, 0])] / _HAZE_CELL).astype(int)
     first = cells.min(axis=0, initial=_MOST_CELLS) - 3
     haze = np.zeros((cells.max(axis=0, initial=0) - first + 4).clip(1)[::-1])
     haze[cells[:, 1] - first[1], cells[:, 0] - first[0]] = 1
     corners = low + np.array([first, first + haze.shape[::-1]]) * _HAZE_CELL / np.array(units)
-    opacity = 0.62 * np.tanh(1.6 * blurred(haze, 2))
-    return Shading(-opacity if theme.name == "dark" else opacity, as_limits(*corners))
+    opacity = 0.6 * np.tanh(1.8 * blurred(haze, 3) ** 1.5)
+    return [Shading(-opacity if theme.name == "dark" else opacity, as_limits(*corners))]
