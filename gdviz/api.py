@@ -90,8 +90,15 @@ def tune(
 
 
 @checked
-def save(result: Result, path: PathLike) -> None:
-    """Writes the scene of a result as a `.gdviz` file."""
+def save(result: Result, path: PathLike, **options: Annotated[Any, ExportOptions]) -> None:
+    """Writes the scene of a result as a `.gdviz` file. It keeps the options that say how its figure looks."""
+    from gdviz.figures.panels import panels_of
+    from gdviz.figures.paper import paper_of
+    from gdviz.figures.styling import styled
+
+    result = styled(result, ExportOptions(**options))
+    paper_of(figure := result.scene.display.figure)
+    panels_of(result, figure.view or "overview", figure)
     storage.save(result.scene, Path(path))
 
 

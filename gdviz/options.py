@@ -7,15 +7,29 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any, NamedTuple, TypedDict, get_args, get_type_hints
 
-from gdviz.errors import InputError
-from gdviz.notation import read_number
+from gdviz.errors import InputError, unknown
+from gdviz.notation import counted, read_number
 from gdviz.problems.settings import Setting, check_fields
 
 MAX_SIDE = 16_000
 MAX_FRAMES = 10_000
+MAX_PANELS = 12
+LEGEND_PLACES = (
+    "auto",
+    "top",
+    "bottom",
+    "right",
+    "inside",
+    "upper-left",
+    "upper-right",
+    "lower-left",
+    "lower-right",
+    "none",
+)
 
 PathLike = str | os.PathLike[str]
 Number = float | str
+Limit = str | tuple[str | float | None, ...]
 Span = tuple[float | None, float | None]
 """`None` leaves an end open."""
 
@@ -24,7 +38,7 @@ class Flag(NamedTuple):
     about: str
     metavar: str | None = None
     name: str = ""
-    """On the command line, if that is not the keyword's."""
+    """On the command line, if that is not the keyword's. A space parts it from another spelling."""
     repeats: bool = False
     read: Callable[[Any], object] | None = None
     """From what was typed to what the keyword takes."""
@@ -32,7 +46,10 @@ class Flag(NamedTuple):
 
 def flags_of(kind: type) -> dict[str, Flag]:
     notes = {name: get_args(hint)[-1] for name, hint in get_type_hints(kind, include_extras=True).items()}
-    return {name: note if isinstance(note, Flag) else Flag(note.about) for name, note in notes.items()}
+    return {
+        name: note if isinstance(note, Flag) else Flag(note.about, "|".join(note.words) or None)
+        for name, note in notes.items()
+    }
 
 
 def _pairs(about: str, option: str) -> Flag:
@@ -42,12 +59,6 @@ def _pairs(about: str, option: str) -> Flag:
         return {name.strip(): value.strip() for name, _, value in (item.partition("=") for item in items)}
 
     return Flag(about, "NAME=VALUE", option, True, read)
-
-
-def _size(text: str) -> tuple[int, int]:
-    if not (sides := re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", text)):
-        raise InputError(f"Write the size as WIDTHxHEIGHT, such as 1600x1200, not '{text.strip()}'.")
-    return int(sides[1]), int(sides[2])
 
 
 def _angles(text: str) -> list[float]:
@@ -105,10 +116,103 @@ class Options(RunOptions, SourceOptions):
     """`None` is the same as leaving one out."""
 
 
-_animated = partial(Setting, low=0, brackets="(]", scale="none", only_with=("motion", ("2D", "3D")))
-_TEXT_SCALE = Setting(about="Larger text and lines, for a small print size.", low=0.3, high=4, title="Text")
-_DURATION = _animated(about="Of an animation, in seconds.", title="Seconds")
-_FPS = _animated(about="Its frames a second.", high=60, title="Fps")
+def views_of(text: str) -> list[tuple[str, dict[str, str]]]:
+    """`landscape,loss:scale=log` is two views, the second with a setting of its own."""
+    views: list[tuple[str, dict[str, str]]] = []
+    for part in filter(None, map(str.strip, re.split("[,:]", text))):
+        name, equals, value = map(str.strip, part.partition("="))
+        if equals and views:
+            views[-1][1][name] = value
+        else:
+            views.append((part, {}))
+    if not 1 <= len(views) <= MAX_PANELS:
+        raise InputError(f"A picture has from 1 to {MAX_PANELS} panels, not {len(views)}.")
+    return views
+
+
+def each_panel(given: str | Sequence[str], panels: int, name: str) -> list[str]:
+    """One text is for every panel."""
+    texts = [given] if isinstance(given, str) else list(given) or [""]
+    if len(texts) not in (1, panels):
+        raise InputError(
+            f"Give {name} once, or once for each panel: there are {len(texts)} for {counted(panels, 'panel')}."
+        )
+    return [text.strip() for text in texts] * (panels // len(texts))
+
+
+def spans_of(given: Limit, panels: int, name: str) -> list[Span]:
+    """From a pair of numbers, or from texts such as `0:100` and `1e-8:`."""
+    items = [given] if isinstance(given, str) else list(given)
+    texts = [each for each in items if isinstance(each, str)]
+    if len(texts) < len(items):
+        texts = [":".join("" if each is None else str(each) for each in items)]
+    return [_span(text, name) for text in each_panel(texts, panels, name)]
+
+
+def _span(text: str, name: str) -> Span:
+    if len(ends := (text or ":").split(":")) != 2:
+        raise InputError(f"Write {name} as LOW:HIGH, such as 0:100 or 1e-8:, not '{text}'.")
+    low, high = (read_number(end, f"An end of {name}") if end.strip() else None for end in ends)
+    given = [abs(end) for end in (low, high) if end is not None]
+    if max(given, default=0) > 1e100:
+        raise InputError(f"An end of {name} is past the limit of 1e100.")
+    if low is not None and high is not None and high - low <= max(1e-9 * max(given), 1e-100):
+        raise InputError(f"{name} must rise from its first end to its second, unlike {text}.")
+    return low, high
+
+
+def _of_each_panel(about: str, metavar: str) -> Flag:
+    return Flag(f"{about}; once, or once for each panel.", metavar, repeats=True)
+
+
+@dataclass(frozen=True)
+class FigureOptions:
+    """The export options that a scene keeps. One that is left out is the scene's, or else gdviz's choice."""
+
+    view: Annotated[
+        str | None,
+        Flag(
+            "landscape, surface, loss, overview, fit, basins… Several are panels: landscape,loss:scale=log.", "NAME,..."
+        ),
+    ] = None
+    size: Annotated[
+        str | tuple[int, int] | None,
+        Flag("Pixels, or 3.3x2.4in (cm, mm), or column, page, slide.  [default: 1600x1200; animations 960x720]", "WxH"),
+    ] = None
+    font_size: Annotated[float | None, Flag("In points.  [default: what suits the size]", "POINTS")] = None
+    dpi: Annotated[float | None, Flag("Pixels to the inch.  [default: 300]", "N")] = None
+    theme: Annotated[str | None, Flag("print needs no colour.  [default: light]", "light|dark|transparent|print")] = (
+        None
+    )
+    title: Annotated[str | None, Flag("In this and any label, LaTeX between $ signs is typeset.")] = None
+    xlabel: Annotated[str | tuple[str, ...], _of_each_panel("The name of the axis across", "TEXT")] = ()
+    ylabel: Annotated[str | tuple[str, ...], _of_each_panel("The name of the axis up", "TEXT")] = ()
+    xlim: Annotated[Limit, _of_each_panel("Limits across, of which one may be left out", "LOW:HIGH")] = ()
+    ylim: Annotated[Limit, _of_each_panel("Limits up", "LOW:HIGH")] = ()
+    legend: Annotated[str | None, Flag(f"{', '.join(LEGEND_PLACES)}.", "PLACE")] = None
+    colour_bar: Annotated[
+        bool | None,
+        Flag("Beside the contours.  [default: on]", name="--colour-bar/--no-colour-bar --colorbar/--no-colorbar"),
+    ] = None
+
+    def __post_init__(self) -> None:
+        for setting in (FONT_SIZE, DPI):
+            if (value := getattr(self, setting.name)) is not None:
+                setting.check(value)
+        if self.legend not in (None, *LEGEND_PLACES):
+            raise unknown("legend place", self.legend or "", LEGEND_PLACES)
+
+
+FONT_SIZE = Setting("font_size", low=2, high=200)
+DPI = Setting("dpi", low=10, high=4800)
+_animated = partial(Setting, scale="none", only_with=("motion", ("2D", "3D")))
+_TEXT_SCALE = Setting(about="Larger or smaller text and lines, by this factor.", low=0.3, high=4, is_minor=True)
+_DURATION = _animated(about="Of an animation, in seconds.", low=0, brackets="(]", title="Seconds")
+_FPS = _animated(about="Its frames a second.", low=0, brackets="(]", high=60, title="Frames a second")
+_PACE = _animated(
+    about="motion lingers where the paths move, and even does not.", words=("motion", "even"), title="Pace"
+)
+_COUNTER = _animated(about="Show the step in an animation.", words=("shown", "hidden"), title="Step counter")
 _ORBIT = Setting(
     about="Turn the 3D view slowly as it plays.",
     words=("still", "orbit"),
@@ -118,34 +222,30 @@ _ORBIT = Setting(
 
 
 @dataclass(frozen=True)
-class ExportOptions:
-    """One that is a `Setting` also gets a control in the export dialog."""
+class ExportOptions(FigureOptions):
+    """One that is a `Setting` also gets a control in the export dialog, unless it is minor."""
 
-    view: Annotated[
-        str | None, Flag("landscape, surface, loss, overview, fit, bounds, basins, sweep, graph…", "NAME")
-    ] = None
-    size: Annotated[
-        tuple[int, int] | None, Flag("In pixels.  [default: 1600x1200; animations 960x720]", "WxH", read=_size)
-    ] = None
-    step: Annotated[int | None, Flag("Show the paths up to this step.", "N")] = None
-    theme: Annotated[str, Flag("print needs no colour.", "light|dark|transparent|print")] = "light"
-    title: Annotated[str | None, Flag("Plain text, or a formula to typeset, between $ signs.")] = None
+    colours: Annotated[
+        str | Sequence[str], Flag("Of the runs, in order: black,#d55e00.", "COLOUR,...", "--colours --colors")
+    ] = ""
     text_scale: Annotated[float, _TEXT_SCALE] = 1.0
     overlays: Annotated[
         str | Iterable[str], Flag("arrows, lens, field, critical, hessian…", "NAME", "--overlay", True)
     ] = ()
     choices: Annotated[Mapping[str, str] | None, _pairs("A setting of a view, such as height=log.", "--set")] = None
     camera: Annotated[Sequence[float] | None, Flag("In degrees.", "AZIMUTH,ELEVATION", read=_angles)] = None
+    step: Annotated[int | None, Flag("Show the paths up to this step.", "N")] = None
+    from_step: Annotated[int | None, Flag("Begin an animation at this step.", "N")] = None
     duration: Annotated[float, _DURATION] = 6.0
     fps: Annotated[float, _FPS] = 20.0
+    pace: Annotated[str, _PACE] = "motion"
+    counter: Annotated[bool, _COUNTER] = True
     orbit: Annotated[bool, _ORBIT] = False
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_fields(self)
-        if self.size and not all(1 <= side <= MAX_SIDE for side in self.size):
-            fault = f"past the limit of {MAX_SIDE:,} pixels a side" if min(self.size) > 0 else "empty"
-            raise InputError(f"A picture of {self.size[0]} × {self.size[1]} is {fault}.")
-        if (self.step or 0) < 0:
+        if min(self.step or 0, self.from_step or 0) < 0:
             raise InputError("The step cannot be negative.")
 
     @property

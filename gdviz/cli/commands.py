@@ -113,7 +113,7 @@ def export(source: str, output: str, **options: Any) -> None:
     check_target(scene, path, wanted)
     if options["save"] and is_same_file(path, options["save"]):
         raise InputError(f"-o and --save both name {path}. Give each its own file.")
-    # Styled here, so that --save keeps the overlays, the choices and the camera.
+    # Styled here, so that --save keeps the figure as it is drawn.
     result = styled(_solved(with_options(scene, options)), wanted)
     application(offscreen=True)
     with progress_bar(f"Writing {path.name}") as progress:

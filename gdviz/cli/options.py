@@ -20,6 +20,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
 _BY_TYPE: dict[object, dict[str, Any]] = {
     int | None: {"type": int},
+    float | None: {"type": float},
     float: {"show_default": True},
     bool: {"is_flag": True},
 }
@@ -32,7 +33,7 @@ def declared_options(kind: type) -> Callable[[Command], Command]:
         hints = get_type_hints(kind)
         for name, flag in reversed(flags_of(kind).items()):
             command = click.option(
-                flag.name or f"--{name.replace('_', '-')}",
+                *(flag.name or _spelling(name, getattr(kind, name, None))).split(),
                 name,
                 help=flag.about,
                 metavar=flag.metavar,
@@ -44,6 +45,11 @@ def declared_options(kind: type) -> Callable[[Command], Command]:
         return command
 
     return decorate
+
+
+def _spelling(name: str, default: object) -> str:
+    words = name.replace("_", "-")
+    return f"--{words}/--no-{words}" if default is True else f"--{words}"
 
 
 def _read(flag: Flag, context: click.Context, option: click.Parameter, typed: Any) -> object:

@@ -203,18 +203,13 @@ class Entry(NamedTuple):
     """`None` draws no line, and a larger swatch."""
 
 
-class Piece(NamedTuple):
-    """A part of a title."""
-
-    text: str
-    svg: str
-    """The text typeset, if it is mathematics."""
-
-
 @dataclass(frozen=True, eq=False)
 class Page:
     size: Pair
     figures: tuple[Figure, ...]
     legend: tuple[tuple[Box, Entry], ...] = ()
-    title: tuple[Piece, ...] = ()
-    title_box: Box | None = None
+    texts: tuple[Text, ...] = ()
+    """Placed on the page: a title, the panels' letters, a step counter."""
+    legend_backing: Box | None = None
+    type_size: float | None = None
+    """The one size of all ordinary words and numbers, where a font size was asked for."""

@@ -12,10 +12,12 @@ from numpy.typing import NDArray
 from PySide6.QtGui import QImage, QPainter
 
 from gdviz.errors import InputError
+from gdviz.figures.theme import blend
 from gdviz.figures.view import Immediate
 from gdviz.files import replacing, writing
-from gdviz.render.buffers import as_array, encode_png
+from gdviz.render.buffers import as_array
 from gdviz.render.frames import frame_paths, old_tail
+from gdviz.render.pacing import even_steps, paced_steps
 from gdviz.render.painter import CachingPainter
 from gdviz.render.stills import Picture
 from gdviz.scene.results import Result
@@ -23,15 +25,21 @@ from gdviz.scene.scene import with_display
 
 _ORBIT_DEGREES_A_SECOND = 15
 _UNCHANGED = 255
+# The codes of ITU-T H.273, and FFmpeg's for the range.
+_BT709, _SRGB_CURVE, _LIMITED_RANGE = 1, 13, 1
 
 
 class Film:
-    """The frames of a result, from its start to `last_step`."""
+    """The frames of a result, up to `last_step`."""
 
     def __init__(self, result: Result, last_step: int, picture: Picture) -> None:
-        self.result = replace(result, scene=with_display(result.scene, phase=None))
-        self.last_step, self.picture = last_step, picture
-        self.count, self.fps = picture.options.frame_count, picture.options.fps
+        self.result, self.picture = replace(result, scene=with_display(result.scene, phase=None)), picture
+        options, first = picture.options, picture.options.from_step or 0
+        if first > last_step:
+            raise InputError(f"The animation cannot begin at step {first:,}: it ends at step {last_step:,}.")
+        self.count, self.fps = options.frame_count, options.fps
+        span = first, last_step, self.count
+        self.steps: list[int] = (even_steps(*span) if options.pace == "even" else paced_steps(result, *span)).tolist()
         self._store, self._painter, self._image = Immediate(), CachingPainter(), picture.blank()
 
     def frame(self, index: int) -> QImage:
@@ -41,7 +49,9 @@ class Film:
             azimuth = (camera.azimuth + _ORBIT_DEGREES_A_SECOND * index / self.fps) % 360
             turned = msgspec.structs.replace(camera, azimuth=azimuth)
             result = replace(result, scene=with_display(result.scene, camera=turned))
-        page = self.picture.page(result, round(self.last_step * index / (self.count - 1)), self._store)
+        step, last = self.steps[index], f"{self.steps[-1]:,}"
+        counter = f"step {step:,} of {last}" if self.picture.options.counter else ""
+        page = self.picture.page(result, step, self._store, counter)
         if self.picture.theme.transparent:
             self._image.fill(0)
         with QPainter(self._image) as painter:
@@ -57,13 +67,7 @@ def write_gif(film: Film, path: Path) -> Generator[None, None, None]:
     count, fps = film.count, film.fps
     if fps > 50:
         raise InputError("A GIF plays at most 50 frames a second.")
-    stride = 1 + max(film.picture.size) // 1200
-    sample = np.concatenate(
-        [as_array(film.frame(index))[::stride, ::stride].copy() for index in (count - 1, count // 3)]
-    )
-    palette = _Palette(
-        Image.fromarray(sample[..., 2::-1]).quantize(_UNCHANGED, Image.Quantize.MEDIANCUT).getpalette() or []
-    )
+    palette = _Palette(_colours_of(film))
     previous = None
     with replacing(path) as scratch, scratch.open("wb") as file:
         for index in range(count):
@@ -88,6 +92,24 @@ def write_gif(film: Film, path: Path) -> Generator[None, None, None]:
             previous = pixels.copy()
             yield
         file.write(b";")
+
+
+def _colours_of(film: Film) -> list[int]:
+    """Each run's colour, whole and fading into the paper, and then those that best cover some frames."""
+    from PIL import Image
+
+    theme = film.picture.theme
+    inks = dict.fromkeys([*(theme.pen(run.run.colour).colour for run in film.result.shown), theme.ink])
+    strengths = np.array([1, 0.75, 0.45] if len(inks) <= 16 else [1])
+    kept = np.vstack([blend((theme.paper,), np.zeros(1)), *(blend((theme.paper, ink), strengths) for ink in inks)])
+    stride = 1 + max(film.picture.size) // 1200
+    indices = {film.count - 1, film.count // 3, 2 * film.count // 3 if film.picture.options.orbit else film.count // 3}
+    pixels = [as_array(film.frame(index))[::stride, ::stride].copy().view(np.uint32) for index in sorted(indices)]
+    colours, counts = np.unique(pixels, return_counts=True)
+    # By their counts alone, the ground's many shades would leave nothing for thin lines.
+    sample = np.repeat(colours, np.ceil(np.sqrt(counts)).astype(int)).view(np.uint8).reshape(1, -1, 4)
+    others = Image.fromarray(sample[..., 2::-1]).quantize(_UNCHANGED - len(kept), Image.Quantize.MEDIANCUT)
+    return [*np.rint(255 * kept).astype(int).ravel().tolist(), *(others.getpalette() or [])]
 
 
 class _Palette:
@@ -116,17 +138,26 @@ def write_mp4(film: Film, path: Path) -> Generator[None, None, None]:
     # H.264 takes only even sizes.
     width, height = (side + side % 2 for side in film.picture.size)
     try:
-        with replacing(path) as scratch, av.open(str(scratch), "w", format="mp4") as movie:
+        # With its index first, it plays before all of it has loaded.
+        with replacing(path) as scratch, av.open(str(scratch), "w", "mp4", {"movflags": "+faststart"}) as movie:
             stream = movie.add_stream(
                 "h264", Fraction(film.fps).limit_denominator(1001), {"crf": "18", "preset": "veryfast"}
             )
             assert isinstance(stream, av.VideoStream)
             codec = stream.codec_context
             codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
+            # Untagged, each player would guess how to read the colours.
+            codec.colorspace = codec.color_primaries = _BT709
+            codec.color_trc, codec.color_range = _SRGB_CURVE, _LIMITED_RANGE
             for index in range(film.count):
                 pixels = as_array(film.frame(index))
                 padded = np.pad(pixels, ((0, height - pixels.shape[0]), (0, width - pixels.shape[1]), (0, 0)), "edge")
-                movie.mux(stream.encode(av.VideoFrame.from_ndarray(padded, "bgra")))
+                frame = av.VideoFrame.from_ndarray(padded, "bgra")
+                movie.mux(
+                    stream.encode(
+                        frame.reformat(format="yuv420p", dst_colorspace=_BT709, dst_color_range=_LIMITED_RANGE)
+                    )
+                )
                 yield
             movie.mux(stream.encode())
     except av.FFmpegError as error:
@@ -143,7 +174,7 @@ def write_frames(film: Film, pattern: Path) -> Generator[None, None, None]:
         tail = old_tail(pattern, count)
         for index, path in enumerate(frame_paths(pattern, range(count))):
             # Waiting for the disk would take as long as painting a frame.
-            frames.enter_context(replacing(path, sync=False)).write_bytes(encode_png(film.frame(index)))
+            frames.enter_context(replacing(path, sync=False)).write_bytes(film.picture.encoded(film.frame(index)))
             yield
         frames.close()
         for path in reversed(tail):

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from gdviz.errors import InputError
+from gdviz.figures.paper import paper_of
 from gdviz.figures.styling import styled
 from gdviz.figures.view import Immediate
-from gdviz.figures.views import find_view
 from gdviz.files import check_writable, replacing, write_bytes
 from gdviz.options import ExportOptions
 from gdviz.render.animation import MOVIES, Film, write_frames
@@ -31,6 +31,7 @@ def is_animation(path: Path) -> bool:
 
 def check_target(scene: Scene, path: Path, options: ExportOptions) -> None:
     """Needs no results, so that it can come before the work."""
+    paper_of(options, is_animation=is_animation(path))
     inputs, count = inputs_of(scene), options.frame_count
     if scene.origin.scene_file:
         inputs.append(Path(scene.origin.scene_file))
@@ -59,11 +60,10 @@ def exporting(result: Result, path: Path, options: ExportOptions) -> Generator[f
     """
     check_target(result.scene, path, options)
     result, suffix, step = styled(result, options), path.suffix.lower(), options.step
-    picture = Picture.of(result, options, (960, 720) if is_animation(path) else Picture.size)
+    picture = Picture.of(result, options, is_animation(path))
     if suffix in REPORT_SUFFIXES:
         yield from _write_report(result, path, REPORT_SUFFIXES[suffix])
         return
-    find_view(picture.view, result.problem)
     step = result.scene.step if step is None and not is_animation(path) else step
     step = result.last_step if step is None else min(step, result.last_step)
     if not is_animation(path):

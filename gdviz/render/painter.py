@@ -1,26 +1,41 @@
 """The one painter of pages: axes, colour bar, notes, legend and title around the marks."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from functools import lru_cache
+from typing import Self
 
 import numpy as np
 from PySide6.QtCore import QByteArray, QRectF
-from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtGui import QColor, QImage, QPainter, QPicture
 from PySide6.QtSvg import QSvgRenderer
 
-from gdviz.figures.marks import Box, Dots, Entry, Lines, Page, Piece, Text
-from gdviz.figures.theme import Theme
+from gdviz.figures.legend import SWATCH_WIDTH
+from gdviz.figures.marks import Box, Dots, Entry, Figure, Lines, Page, Text
+from gdviz.figures.theme import LIGHT, Theme, faded
 from gdviz.render.axes import paint_axes, paint_colour_bar, paint_grid_lines, paint_notes
-from gdviz.render.marks import MarkPainter, MeshPainter
+from gdviz.render.marks import MarkPainter, MeshPainter, make_pen
 from gdviz.render.text import elided, text_width
 
-_TITLE_SIZE = 16.0
-_TITLE_SCALE = 0.76
+_ORDINARY_SIZES = (9.0, 16.0)
+
+
+class _PagePainter(MarkPainter):
+    _type_size: float | None = None
+
+    def with_type_size(self, size: float | None) -> Self:
+        self._type_size = size
+        return self
+
+    def text(self, mark: Text, keep_within: Box | None = None) -> None:
+        if self._type_size and _ORDINARY_SIZES[0] <= mark.size <= _ORDINARY_SIZES[1]:
+            mark = replace(mark, size=self._type_size)
+        super().text(mark, keep_within)
 
 
 def paint_page(painter: QPainter, page: Page, theme: Theme, vector: bool = False) -> None:
     """The painter is already scaled to page units."""
-    marks = MarkPainter(painter, quick=False, vector=vector)
+    marks = _PagePainter(painter, quick=False, vector=vector).with_type_size(page.type_size)
     _paint_ground(marks, page, theme)
     _paint_marks(marks, page, theme)
 
@@ -35,10 +50,10 @@ class CachingPainter:
         self._repaints = 0
 
     def paint(self, painter: QPainter, page: Page, theme: Theme) -> None:
-        marks = MarkPainter(painter, quick=True)
+        marks = _PagePainter(painter, quick=True).with_type_size(page.type_size)
         scale = marks.pixels_per_unit
         standing = tuple((each.area, each.window, each.ground, each.axes, each.colour_bar) for each in page.figures)
-        if (key := (standing, page.title, page.size, theme, scale)) != self._key:
+        if (key := (standing, page.size, theme, scale)) != self._key:
             self._key, self._ground = key, self._painted_ground(page, theme, scale)
             self._repaints += 1
         else:
@@ -52,7 +67,7 @@ class CachingPainter:
         image.fill(QColor("#00000000" if theme.transparent else theme.paper))
         with QPainter(image) as painter:
             painter.scale(scale, scale)
-            marks = MarkPainter(painter, quick=True, meshes=self._meshes)
+            marks = _PagePainter(painter, quick=True, meshes=self._meshes).with_type_size(page.type_size)
             marks.is_hurried = self._repaints > 0 and not self._meshes
             _paint_ground(marks, page, theme, paper=False)
         return image
@@ -65,36 +80,40 @@ def _paint_ground(marks: MarkPainter, page: Page, theme: Theme, paper: bool = Tr
         if figure.axes and figure.grid_lines:
             paint_grid_lines(marks, figure, figure.axes, theme)
         marks.paint(figure, figure.ground)
-        if figure.axes:
-            paint_axes(marks, figure, figure.axes, theme)
-        if figure.colour_bar:
-            paint_colour_bar(marks, figure.area, figure.colour_bar, theme)
-    if page.title_box:
-        _title(marks, page.title, page.title_box, theme)
+        _paint_frame(marks, figure, theme)
 
 
-def _title(marks: MarkPainter, pieces: tuple[Piece, ...], box: Box, theme: Theme) -> None:
-    texts = [elided(piece.text, _TITLE_SIZE, 2 * box.width) for piece in pieces]
-    widths = [
-        _TITLE_SCALE * svg_size(piece.svg)[0] if piece.svg else text_width(text, _TITLE_SIZE)
-        for piece, text in zip(pieces, texts, strict=True)
-    ]
-    shrink = min(1, box.width / max(sum(widths), 1))
-    left = box.left + (box.width - shrink * sum(widths)) / 2
-    for piece, text, width in zip(pieces, texts, widths, strict=True):
-        if piece.svg:
-            paint_svg(marks.painter, piece.svg, Box(left, box.top, shrink * width, box.height), theme.ink, _TITLE_SCALE)
-        else:
-            marks.text(Text((left, box.top + box.height / 2), text, theme.ink, (0, 0.5), size=shrink * _TITLE_SIZE))
-        left += shrink * width
+def _paint_frame(marks: MarkPainter, figure: Figure, theme: Theme) -> None:
+    if figure.axes:
+        paint_axes(marks, figure, figure.axes, theme)
+    if figure.colour_bar:
+        paint_colour_bar(marks, figure.area, figure.colour_bar, theme)
 
 
 def _paint_marks(marks: MarkPainter, page: Page, theme: Theme) -> None:
     for figure in page.figures:
         marks.paint(figure, figure.marks)
         paint_notes(marks, figure, theme)
+    if page.legend_backing:
+        marks.painter.setPen(make_pen(theme.rule, 0.8))
+        marks.painter.setBrush(QColor(faded(theme.paper, 0.9)))
+        marks.painter.drawRoundedRect(QRectF(*page.legend_backing.inset(-2, -2, -3, -2)), 2, 2)
     for box, entry in page.legend:
-        _legend_entry(marks, box, entry, theme)
+        _legend_entry(marks, box, entry, theme, page.type_size)
+    for text in page.texts:
+        MarkPainter.text(marks, text)
+
+
+class PageRuler:
+    def width(self, text: str, size: float) -> float:
+        return text_width(text, size)
+
+    def reach(self, figure: Figure, type_size: float | None) -> Box:
+        with QPainter(picture := QPicture()) as painter:
+            marks = _PagePainter(painter, quick=False).with_type_size(type_size)
+            _paint_frame(marks, figure, LIGHT)
+            paint_notes(marks, figure, LIGHT)
+        return Box(*picture.boundingRect().toRectF().united(QRectF(*figure.area)).getRect())  # type: ignore[misc]
 
 
 def _renderer(svg: str, colour: str) -> QSvgRenderer:
@@ -135,13 +154,13 @@ def svg_image(svg: str, colour: str, scale: float, pixel_ratio: float) -> QImage
     return image
 
 
-def _legend_entry(marks: MarkPainter, box: Box, entry: Entry, theme: Theme) -> None:
-    middle = box.top + box.height / 2
-    line = np.array([(box.left + 3, middle), (box.left + 27, middle)])
-    centre = np.array([(box.left + 15, middle)])
+def _legend_entry(marks: MarkPainter, box: Box, entry: Entry, theme: Theme, type_size: float | None) -> None:
+    middle, room, weight = box.top + box.height / 2, box.width - SWATCH_WIDTH, 0.8 if type_size else 1.0
+    line = np.array([(box.left + 2, middle), (box.left + SWATCH_WIDTH - 5, middle)])
+    centre = line.mean(axis=0, keepdims=True)
     if entry.dash is not None:
-        marks.lines(line, Lines(line, entry.colour, 2, entry.dash))
+        marks.lines(line, Lines(line, entry.colour, 2 * weight, entry.dash))
     if entry.shape:
-        marks.dots(centre, Dots(centre, entry.colour, 7 if entry.dash is not None else 11, entry.shape))
-    size = 11.5 * max(0.75, min(1, (box.width - 35) / max(text_width(entry.text, 11.5), 1)))
-    marks.text(Text((box.left + 32, middle), elided(entry.text, size, box.width - 33), theme.ink, (0, 0.5), size=size))
+        marks.dots(centre, Dots(centre, entry.colour, weight * (7 if entry.dash is not None else 11), entry.shape))
+    size = type_size or 11.5 * max(0.75, min(1, room / max(text_width(entry.text, 11.5), 1)))
+    marks.text(Text((box.right - room, middle), elided(entry.text, size, room + 1), theme.ink, (0, 0.5), size=size))

@@ -1,6 +1,7 @@
-"""One view as an image, an SVG or a PDF. Any thread may call these once Qt has started."""
+"""A picture as an image, an SVG or a PDF. Any thread may call these once Qt has started."""
 
 import math
+import re
 from dataclasses import dataclass, field, replace
 
 from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QRect, QSize, QSizeF
@@ -8,17 +9,24 @@ from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPd
 from PySide6.QtSvg import QSvgGenerator
 
 from gdviz.errors import InputError, unknown
-from gdviz.figures.marks import Box, Page, Text
-from gdviz.figures.page import compose
+from gdviz.figures.marks import Box, Page, Pair, Text
+from gdviz.figures.panels import panels_of
+from gdviz.figures.paper import PRINT_DPI, USUAL_SIZE, Paper, grid_of, paper_of
+from gdviz.figures.sheet import TYPE_SIZE, Sheet
+from gdviz.figures.styling import with_figure
 from gdviz.figures.theme import LIGHT, THEMES, Theme
 from gdviz.figures.view import Frame, Immediate, Store
 from gdviz.figures.views import find_view, panes_of
-from gdviz.options import ExportOptions
+from gdviz.options import ExportOptions, views_of
 from gdviz.render.buffers import encode_png
-from gdviz.render.painter import paint_page
+from gdviz.render.painter import PageRuler, paint_page
 from gdviz.scene.results import Result
 
 _PAGE_AREA = 720 * 540
+_PANEL_AREA = 520 * 440
+_SMALLEST_PANEL = 110
+_METRES_AN_INCH = 0.0254
+_RULER = PageRuler()
 
 
 @dataclass(frozen=True)
@@ -26,32 +34,62 @@ class Picture:
     """What to draw of a result, and how."""
 
     view: str = "landscape"
-    size: tuple[int, int] = (1600, 1200)
+    size: tuple[int, int] = USUAL_SIZE
     theme: Theme = LIGHT
     title: str = ""
     options: ExportOptions = field(default_factory=ExportOptions)
+    paper: Paper | None = None
+    """Its size in print. `size` may be that of a preview."""
 
     @staticmethod
-    def of(result: Result, options: ExportOptions, usual_size: tuple[int, int] = size) -> "Picture":
-        """With what the options leave open filled in."""
-        if options.theme not in THEMES:
-            raise unknown("theme", options.theme, THEMES)
+    def of(result: Result, options: ExportOptions, is_animation: bool = False) -> "Picture":
+        """With what the options leave open taken from the scene, or else chosen."""
+        options = replace(options, **vars(with_figure(result.scene, options).display.figure))
+        if (theme := options.theme or "light") not in THEMES:
+            raise unknown("theme", theme, THEMES)
         view, title = (
             options.view or panes_of(result)[0],
             result.scene.title if options.title is None else options.title,
         )
-        return Picture(view, options.size or usual_size, THEMES[options.theme], title, options)
+        paper = paper_of(options, len(panels_of(result, view, options)), is_animation)
+        return Picture(view, paper.pixels, THEMES[theme], title, options, paper)
+
+    @property
+    def inches(self) -> Pair:
+        return self.paper.inches if self.paper else (self.size[0] / PRINT_DPI, self.size[1] / PRINT_DPI)
+
+    @property
+    def font_size(self) -> float | None:
+        return self.paper and self.paper.font_size and self.paper.font_size * self.options.text_scale
 
     @property
     def scale(self) -> float:
-        """Pixels per page unit. The layout depends on the picture's shape alone, not on its size."""
-        room = _PAGE_AREA * (2 if self.view == "overview" else 1)
+        """Pixels per page unit. Without a font size, the layout depends on the picture's shape alone."""
+        if self.font_size:
+            return self.size[0] / self.inches[0] * self.font_size / 72 / TYPE_SIZE
+        count = len(views_of(self.view))
+        room = count * _PANEL_AREA if count > 1 else _PAGE_AREA * (2 if self.view == "overview" else 1)
         return min(self.options.text_scale * math.sqrt(self.size[0] * self.size[1] / room), min(self.size) / 160)
 
-    def page(self, result: Result, step: int, store: Store) -> Page:
-        box = Box(0, 0, *(round(side / self.scale, 6) for side in self.size))
-        frame = Frame(result, step, box, self.theme, store)
-        return compose(find_view(self.view, result.problem), frame, title=self.title)
+    def page(self, result: Result, step: int, store: Store, counter: str = "") -> Page:
+        width, height = (side / self.scale for side in self.size)
+        if self.font_size:
+            width, height = (side * 72 / self.font_size * TYPE_SIZE for side in self.inches)
+            columns, rows = grid_of(len(views_of(self.view)), width / height)
+            if min(width / columns, height / rows) < _SMALLEST_PANEL:
+                raise InputError(
+                    f"Text of {self.font_size:g} pt leaves no room for the plots in {self.inches[0]:.3g} × "
+                    f"{self.inches[1]:.3g} in. Choose a larger size or a smaller font."
+                )
+        frame = Frame(result, step, Box(0, 0, round(width, 6), round(height, 6)), self.theme, store)
+        return Sheet(self.view, self.title, self.options, self.font_size, _RULER).page(frame, counter)
+
+    def encoded(self, image: QImage) -> bytes:
+        """As a PNG that knows its size in print."""
+        per_metre = round(self.size[0] / self.inches[0] / _METRES_AN_INCH)
+        image.setDotsPerMeterX(per_metre)
+        image.setDotsPerMeterY(per_metre)
+        return encode_png(image)
 
     def blank(self) -> QImage:
         image = QImage(
@@ -64,8 +102,10 @@ class Picture:
         return image
 
 
-def _paint(device: QPaintDevice, page: Page, theme: Theme, scale: float) -> None:
+def _paint(device: QPaintDevice, page: Page, theme: Theme, scale: float, top: float = 0) -> None:
     with QPainter(device) as painter:
+        painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
+        painter.translate(0, top)
         painter.scale(scale, scale)
         paint_page(painter, page, theme, vector=not isinstance(device, QImage))
 
@@ -76,7 +116,7 @@ def as_image(page: Page, picture: Picture) -> QImage:
 
 
 def as_png(page: Page, picture: Picture) -> bytes:
-    return encode_png(as_image(page, picture))
+    return picture.encoded(as_image(page, picture))
 
 
 def as_svg(page: Page, picture: Picture) -> bytes:
@@ -88,21 +128,34 @@ def as_svg(page: Page, picture: Picture) -> bytes:
     generator.setTitle("gdviz")
     generator.setDescription(f"The {picture.view} view")
     _paint(generator, page, picture.theme, picture.scale)
-    return bytes(buffer.data().data())
+    data = bytes(buffer.data().data())
+    if not (picture.font_size or picture.options.dpi):
+        return data
+    width, height = (72 * side for side in picture.inches)
+    return re.sub(
+        rb'<svg width="[^"]*" height="[^"]*"', b'<svg width="%.6gpt" height="%.6gpt"' % (width, height), data, count=1
+    )
 
 
 def as_pdf(page: Page, picture: Picture) -> bytes:
-    """At 300 pixels to the inch."""
     buffer = QBuffer()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(buffer)
-    points = QSizeF(*(max(3, round(side * 72 / 300)) for side in picture.size))
-    writer.setPageSize(QPageSize(points, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch))
+    # Qt's pages are whole points. The picture goes in the lower left of one, whose boxes are then cut to size.
+    width, height = (max(3, round(72 * side, 4)) for side in picture.inches)
+    whole = QSizeF(math.ceil(width), math.ceil(height))
+    writer.setPageSize(QPageSize(whole, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch))
     writer.setPageMargins(QMarginsF())
-    writer.setResolution(300)
+    writer.setResolution(4 * 72)
     writer.setCreator("gdviz")
-    _paint(writer, page, picture.theme, min(writer.width() / page.size[0], writer.height() / page.size[1]))
-    return bytes(buffer.data().data())
+    scale = 4 * min(width / page.size[0], height / page.size[1])
+    _paint(writer, page, picture.theme, scale, 4 * (whole.height() - height))
+
+    def cut(box: re.Match[bytes]) -> bytes:
+        # The file's index counts bytes, so the length must stay.
+        return (b"%s [0 0 %.4f %.4f" % (box[1], width, height)).ljust(len(box[0]))
+
+    return re.sub(rb"(/(?:Media|Trim|Crop)Box) \[0 0 \d+\.\d{6} \d+\.\d{6}", cut, bytes(buffer.data().data()))
 
 
 STILLS = {".png": as_png, ".svg": as_svg, ".pdf": as_pdf}

@@ -10,6 +10,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from gdviz.optim.stopping import MAX_STEPS, StopTest
+from gdviz.options import FigureOptions
 from gdviz.problems.settings import Setting, settings_of
 from gdviz.scene.graph_source import GraphSource
 from gdviz.scene.source import FormulaSource, Value
@@ -59,7 +60,8 @@ class Run(Value, frozen=True):
     rule: Line = "gd"
     settings: dict[str, float | Line] = {}
     name: Line = ""
-    colour: Count = 0
+    colour: Count | Annotated[str, Meta(pattern="^#[0-9a-f]{6}$")] = 0
+    """One of the theme's, or the user's own."""
     visible: bool = True
     start: Point | None = None
     """Its own start, in place of the scene's."""
@@ -90,6 +92,7 @@ class Display(Value, frozen=True):
     graph_limits: dict[str, Annotated[Ranges, Meta(min_length=2, max_length=2)]] = {}
     """By the name of the layout."""
     camera: Camera = SUGGESTED_CAMERA
+    figure: FigureOptions = FigureOptions()
     panes: tuple[str, str, str] | None = None
     tab: Line = "compare"
     choices: dict[str, Line] = {}
