@@ -4,6 +4,7 @@ import inspect
 import itertools
 from fractions import Fraction
 from pathlib import Path
+from typing import get_type_hints
 
 import numpy as np
 import pytest
@@ -22,6 +23,8 @@ SOUND = {
     **{"over": {"lr": [0.1, 0.2]}, "step": 2, "digits": 4, "latex": True, "iterates": "0.1, 2\n0.08, 1.1"},
     **{"view": "surface", "size": [160, 120], "theme": "dark", "title": "A bowl", "text_scale": 1.5, "fps": 2.0},
     **{"overlays": ["critical"], "choices": {"height": "log"}, "camera": [20.0, 50.0], "duration": 1.0, "orbit": True},
+    **{"font_size": 3.0, "dpi": 200.0, "xlabel": "$u$", "ylabel": ["v"], "xlim": [-2.0, 2.0], "ylim": "-1:3"},
+    **{"legend": "none", "colour_bar": False, "colours": ["teal"], "from_step": 1, "pace": "even", "counter": False},
     **{"seeds": 2},
 }
 WRONG = [object(), 1j, b"x", [object()], {1: 2}, np.array([1j]), np.zeros((2, 2, 2)), np.array(1j), 10**400]
@@ -29,8 +32,8 @@ WRONG = [object(), 1j, b"x", [object()], {1: 2}, np.array([1j]), np.zeros((2, 2,
 
 def names_of(function):
     names = list(inspect.signature(getattr(gdviz, function)).parameters)
-    declared = ExportOptions if function == "export" else Options
-    return list(dict.fromkeys([*names[:-1], *declared.__annotations__])) if names[-1] == "options" else names
+    declared = ExportOptions if function in ("export", "save") else Options
+    return list(dict.fromkeys([*names[:-1], *get_type_hints(declared)])) if names[-1] == "options" else names
 
 
 def in_numpy(value):

@@ -1,5 +1,6 @@
 """A step's arithmetic as lines that a person reads: each equation, with its numbers, then its result."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from operator import truediv
@@ -8,8 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.analysis.arithmetic import digits_and_sign, is_rounded, without_noise
+from gdviz.analysis.latex_notes import latex_note, latex_sentence
 from gdviz.arrays import Floats
-from gdviz.formula.printing import Style, latex_text, show, show_name, show_number
+from gdviz.formula.latex import latex_label, needing
+from gdviz.formula.printing import Style, show, show_name, show_number
 from gdviz.formula.reading import Formula
 from gdviz.formula.tree import Node, named, names, size, substitute
 from gdviz.formula.typesetting import readable_partial
@@ -23,6 +26,7 @@ from gdviz.problems.problem import HasVariables, Problem
 
 _LONGEST_PARTIAL = 28
 _MOST_TRIALS = 12
+_LATEX_LINE = 44
 _NETWORK_COORDINATES = 3
 _MOST_TERMS = 6
 """A reduction over more coordinates shows only its result."""
@@ -94,11 +98,31 @@ def as_text(explanation: Explanation, label: str, digits: int) -> str:
 
 def as_latex(explanation: Explanation, label: str, digits: int) -> str:
     remarks, shared, coordinates = narrate(explanation, "latex", digits)
-    rows = [f"&{line}" for line in shared]
+    rows = [row for line in shared for row in _latex_rows(line, "&")]
     for name, own in coordinates.items():
-        rows += [rf"&\text{{For }} {show_name(name, 'latex')}\text{{:}}", *(rf"&\quad {line}" for line in own)]
-    lines = [rf"\noindent {latex_text(label)}: step {explanation.step}.", *(f"% {remark}" for remark in remarks)]
-    return "\n".join([*lines, r"\begin{align*}", " \\\\\n".join(rows), r"\end{align*}", ""])
+        rows.append(rf"&\text{{For }} {show_name(name, 'latex')}\text{{:}}")
+        rows += (row for line in own for row in _latex_rows(line, r"&\quad "))
+    displayed = {
+        _note(formula, value, digits): latex_note(formula, np.asarray(value), digits)
+        for formula, value in explanation.notes
+        if value is not None
+    }
+    lines = [rf"\par\noindent {latex_label(label)}: step {explanation.step}."]
+    for remark in (displayed.get(each) or latex_sentence(each) for each in remarks):
+        lines.append(remark if remark.startswith(r"\[") else rf"\par\noindent {remark}")
+    block = [r"{\allowdisplaybreaks", r"\begin{align*}", " \\\\\n".join(rows), r"\end{align*}}", ""]
+    return needing("amsmath,amssymb") + "\n".join([*lines, *block])
+
+
+def _latex_rows(line: Line, margin: str) -> list[str]:
+    """A line too long for the page goes on at an equals sign."""
+    rows = [margin + line.equation]
+    for part in (*line.working, f"{line.last_sign} {line.result}"):
+        if len(re.sub(r"\\[a-z]+|[{}\s^_\\]", "", rows[-1] + part)) > _LATEX_LINE and not part.endswith(line.result):
+            rows.append(rf"&\qquad {part}")
+        else:
+            rows[-1] += f" {part}"
+    return rows
 
 
 class _Narrator:
@@ -203,7 +227,7 @@ def _remarks(explanation: Explanation, digits: int) -> Iterator[str]:
         yield f"To climb {name}, the direction descends −{name}: in its working, g and H are those of −{name}."
     yield from _treatments(explanation, digits)
     for formula, value in explanation.notes:
-        yield formula if value is None else f"{formula} = {_quantity(np.asarray(value), digits)}"
+        yield _note(formula, value, digits)
     if (led := explanation.unprojected) is not None:
         yield _projection(explanation, led, digits)
     search, sign = solver.method.search, solver.method.sign
@@ -300,6 +324,10 @@ def _against_bound(trial: Trial, sign: int, digits: int) -> str:
         return f"{rounded(value, digits)} {'≤' if sign > 0 else '≥'} {rounded(bound, digits)}"
     digits = next(more for more in range(digits, 18) if rounded(value, more) != rounded(bound, more))
     return f"{rounded(value, digits)} {'>' if sign > 0 else '<'} {rounded(bound, digits)}"
+
+
+def _note(formula: str, value: object, digits: int) -> str:
+    return formula if value is None else f"{formula} = {_quantity(np.asarray(value), digits)}"
 
 
 def _quantity(value: Floats, digits: int) -> str:

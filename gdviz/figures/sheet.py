@@ -78,9 +78,9 @@ class Sheet:
         place = self.options.legend or "auto"
         for panel in panels:
             panel.check_limits(frame, box)
-        drafts = []
+        drafts, first_cells = [], _cells(box, len(panels))
         if is_tight or place in ("inside", *CORNERS):
-            drafts = [panel.build(frame, cell) for panel, cell in zip(panels, _cells(box, len(panels)), strict=True)]
+            drafts = [panel.build(frame, cell) for panel, cell in zip(panels, first_cells, strict=True)]
         if place == "auto" and self.font_size:
             entries, place = self._spare_legend(entries, drafts, frame)
         legend, box = self._beside(entries, place, box)
@@ -91,7 +91,7 @@ class Sheet:
                 for letter, cell in zip(ascii_lowercase, cells, strict=False)
             )
             texts, cells = [*texts, *letters], [cell.inset(top=_LETTER_HEIGHT) for cell in cells]
-        boxes = self._tightened(cells, drafts) if is_tight else cells
+        boxes = self._tightened(cells, drafts, first_cells) if is_tight else cells
         if entries and place in ("inside", *CORNERS):
             # A plot against the step usually has the emptiest corners.
             index = next((index for index, each in enumerate(drafts) if each[0].grid_lines), 0)
@@ -138,14 +138,14 @@ class Sheet:
             return moved(legend, 0, box.height - height), box.inset(bottom=height + 3)
         return legend, box.inset(top=height + 2)
 
-    def _tightened(self, cells: list[Box], drafts: list[list[Figure]]) -> list[Box]:
+    def _tightened(self, cells: list[Box], drafts: list[list[Figure]], drafted_in: list[Box]) -> list[Box]:
         """Boxes in which the plots keep just the margins that their words need, and line up with each other."""
         needs = {
             index: _margins(
                 union([self.ruler.reach(each, self._type_size) for each in draft]), union([each.area for each in draft])
             )
             for index, draft in enumerate(drafts)
-            if all(each.axes and not each.ticks_inside for each in draft)
+            if all(each.axes for each in draft)
         }
         boxes = list(cells)
         for index, own in needs.items():
@@ -153,9 +153,14 @@ class Sheet:
             row = [need for other, need in needs.items() if cells[other].top == cell.top]
             column = [need for other, need in needs.items() if cells[other].left == cell.left]
             # A tick may come to lie at the very end of its axis, with half of its number beyond.
-            left, right = max(need[0] for need in column), max(own[2], 9)
+            left, right = max(need[0] for need in column), max(own[2], 3 if drafts[index][0].ticks_inside else 9)
             top, bottom = max(5, *(need[1] for need in row)), max(need[3] for need in row)
-            usual = _margins(cell, plot_area(cell, any(each.colour_bar for each in drafts[index])))
+            # More room than a plot's usual margins is that of a plot that keeps its shape.
+            has_bar = any(each.colour_bar for each in drafts[index])
+            most = _margins(cell, plot_area(cell, has_bar))
+            usual = map(
+                min, _margins(drafted_in[index], union([each.area for each in drafts[index]])), (most[0], 20, *most[2:])
+            )
             boxes[index] = cell.inset(
                 *(need - given for need, given in zip((left, top, right, bottom), usual, strict=True))
             )

@@ -18,6 +18,7 @@ from gdviz.formula.array_printing import (
     ArrayPrinter,
     Part,
 )
+from gdviz.formula.latex import latex_text
 from gdviz.formula.tree import COMPARISONS, Node, fold
 from gdviz.formula.vectors import NOTATION
 from gdviz.notation import GREEK, SUPERSCRIPTS, exact, name_parts, rounded, symbol
@@ -34,13 +35,6 @@ _LATEX_FUNCTIONS = {
     **{name: f"\\{name}" for name in ("sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "max", "min")},
     **{"log": r"\ln", "log2": r"\log_{2}", "log10": r"\log_{10}", "exp": r"\exp"},
     **{f"a{name}": f"\\arc{name}" for name in ("sin", "cos", "tan")},
-}
-_LATEX_ESCAPES = {
-    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "−": "$-$", "·": r"$\cdot$"},
-    **{letter: f"$\\{name}$" for name, letter in GREEK.items()},
-    **{chr(ord("₀") + digit): f"$_{digit}$" for digit in range(10)},
 }
 
 
@@ -75,11 +69,6 @@ def show_number(value: float, style: Style, digits: int | None = None) -> str:
         return text.replace("-", "−") if style == "text" else text
     text = text.replace("−", "-").replace("∞", r"\infty").replace("undefined", r"\text{undefined}")
     return re.sub(r"(?<=\d)e(-?\d+)", r" \\times 10^{\1}", text)
-
-
-def latex_text(text: str) -> str:
-    """Any text, such that LaTeX prints it and runs none of it."""
-    return "".join(_LATEX_ESCAPES.get(letter, letter) for letter in " ".join(text.split()))
 
 
 class _Printer(ArrayPrinter):

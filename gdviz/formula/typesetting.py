@@ -131,10 +131,10 @@ def _shallow(latex: str, most: int = _MOST_NESTING) -> str:
 
 
 @lru_cache(maxsize=256)
-def typeset(latex: str) -> str:
+def typeset(latex: str, inline: bool = False) -> str:
     """Black outlines at a font size of 24 units. Takes 10 to 150 ms, so never call it per frame."""
     import ziamath
 
     # QSvgRenderer does not know SVG 2's <symbol>.
     ziamath.config.svg2 = False
-    return str(ziamath.Latex(_shallow(latex), size=24).svg())
+    return str(ziamath.Latex(_shallow(latex), size=24, inline=inline).svg())

@@ -10,11 +10,12 @@ from gdviz.figures.paper import paper_of
 from gdviz.figures.styling import styled
 from gdviz.figures.view import Immediate
 from gdviz.files import check_writable, replacing, write_bytes
+from gdviz.formula.latex import as_document
 from gdviz.options import ExportOptions
 from gdviz.render.animation import MOVIES, Film, write_frames
 from gdviz.render.frames import NUMBERED, check_frames
 from gdviz.render.stills import STILLS, Picture
-from gdviz.scene.reports import REPORT_SUFFIXES, REPORTS, piece_count
+from gdviz.scene.reports import LATEX_PACKAGES, REPORT_SUFFIXES, REPORTS, piece_count
 from gdviz.scene.results import Result
 from gdviz.scene.scene import Scene, inputs_of
 
@@ -46,9 +47,9 @@ def check_target(scene: Scene, path: Path, options: ExportOptions) -> None:
 def _write_report(result: Result, path: Path, kind: str) -> Generator[float, None, None]:
     # Without a byte-order mark, Excel reads a CSV file in the system's code page.
     encoding = "utf-8-sig" if kind == "csv" else "utf-8"
-    pieces = piece_count(result)
+    pieces, report = piece_count(result), REPORTS[kind](result, None)
     with replacing(path) as scratch, scratch.open("w", encoding=encoding, newline="") as file:
-        for done, piece in enumerate(REPORTS[kind](result, None), 1):
+        for done, piece in enumerate(as_document(report, LATEX_PACKAGES) if kind == "latex" else report, 1):
             file.write(piece)
             yield min(done / pieces, 1.0)
 

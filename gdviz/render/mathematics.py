@@ -22,7 +22,8 @@ class Outline(NamedTuple):
 @lru_cache(maxsize=256)
 def math_outline(latex: str, size: float) -> Outline | None:
     try:
-        svg = ElementTree.fromstring(typeset(r"\textstyle " + latex.replace(r"\star ", r"{\footnotesize\star}")))
+        # The font's star is as large as a letter.
+        svg = ElementTree.fromstring(typeset(latex.replace(r"\star ", r"{\footnotesize\star}"), inline=True))
     except Exception:
         # ziamath has no error of its own: what it cannot set fails in any way.
         return None

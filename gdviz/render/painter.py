@@ -7,12 +7,12 @@ from typing import Self
 
 import numpy as np
 from PySide6.QtCore import QByteArray, QRectF
-from PySide6.QtGui import QColor, QImage, QPainter, QPicture
+from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
 from gdviz.figures.legend import SWATCH_WIDTH
 from gdviz.figures.marks import Box, Dots, Entry, Figure, Lines, Page, Text
-from gdviz.figures.theme import LIGHT, Theme, faded
+from gdviz.figures.theme import Theme, faded
 from gdviz.render.axes import paint_axes, paint_colour_bar, paint_grid_lines, paint_notes
 from gdviz.render.marks import MarkPainter, MeshPainter, make_pen
 from gdviz.render.text import elided, text_width
@@ -20,7 +20,7 @@ from gdviz.render.text import elided, text_width
 _ORDINARY_SIZES = (9.0, 16.0)
 
 
-class _PagePainter(MarkPainter):
+class PagePainter(MarkPainter):
     _type_size: float | None = None
 
     def with_type_size(self, size: float | None) -> Self:
@@ -28,14 +28,16 @@ class _PagePainter(MarkPainter):
         return self
 
     def text(self, mark: Text, keep_within: Box | None = None) -> None:
-        if self._type_size and _ORDINARY_SIZES[0] <= mark.size <= _ORDINARY_SIZES[1]:
-            mark = replace(mark, size=self._type_size)
-        super().text(mark, keep_within)
+        super().text(self.sized(mark), keep_within)
+
+    def sized(self, mark: Text) -> Text:
+        is_ordinary = _ORDINARY_SIZES[0] <= mark.size <= _ORDINARY_SIZES[1]
+        return replace(mark, size=self._type_size) if self._type_size and is_ordinary else mark
 
 
 def paint_page(painter: QPainter, page: Page, theme: Theme, vector: bool = False) -> None:
     """The painter is already scaled to page units."""
-    marks = _PagePainter(painter, quick=False, vector=vector).with_type_size(page.type_size)
+    marks = PagePainter(painter, quick=False, vector=vector).with_type_size(page.type_size)
     _paint_ground(marks, page, theme)
     _paint_marks(marks, page, theme)
 
@@ -50,7 +52,7 @@ class CachingPainter:
         self._repaints = 0
 
     def paint(self, painter: QPainter, page: Page, theme: Theme) -> None:
-        marks = _PagePainter(painter, quick=True).with_type_size(page.type_size)
+        marks = PagePainter(painter, quick=True).with_type_size(page.type_size)
         scale = marks.pixels_per_unit
         standing = tuple((each.area, each.window, each.ground, each.axes, each.colour_bar) for each in page.figures)
         if (key := (standing, page.size, theme, scale)) != self._key:
@@ -67,7 +69,7 @@ class CachingPainter:
         image.fill(QColor("#00000000" if theme.transparent else theme.paper))
         with QPainter(image) as painter:
             painter.scale(scale, scale)
-            marks = _PagePainter(painter, quick=True, meshes=self._meshes).with_type_size(page.type_size)
+            marks = PagePainter(painter, quick=True, meshes=self._meshes).with_type_size(page.type_size)
             marks.is_hurried = self._repaints > 0 and not self._meshes
             _paint_ground(marks, page, theme, paper=False)
         return image
@@ -80,10 +82,10 @@ def _paint_ground(marks: MarkPainter, page: Page, theme: Theme, paper: bool = Tr
         if figure.axes and figure.grid_lines:
             paint_grid_lines(marks, figure, figure.axes, theme)
         marks.paint(figure, figure.ground)
-        _paint_frame(marks, figure, theme)
+        paint_frame(marks, figure, theme)
 
 
-def _paint_frame(marks: MarkPainter, figure: Figure, theme: Theme) -> None:
+def paint_frame(marks: MarkPainter, figure: Figure, theme: Theme) -> None:
     if figure.axes:
         paint_axes(marks, figure, figure.axes, theme)
     if figure.colour_bar:
@@ -102,18 +104,6 @@ def _paint_marks(marks: MarkPainter, page: Page, theme: Theme) -> None:
         _legend_entry(marks, box, entry, theme, page.type_size)
     for text in page.texts:
         MarkPainter.text(marks, text)
-
-
-class PageRuler:
-    def width(self, text: str, size: float) -> float:
-        return text_width(text, size)
-
-    def reach(self, figure: Figure, type_size: float | None) -> Box:
-        with QPainter(picture := QPicture()) as painter:
-            marks = _PagePainter(painter, quick=False).with_type_size(type_size)
-            _paint_frame(marks, figure, LIGHT)
-            paint_notes(marks, figure, LIGHT)
-        return Box(*picture.boundingRect().toRectF().united(QRectF(*figure.area)).getRect())  # type: ignore[misc]
 
 
 def _renderer(svg: str, colour: str) -> QSvgRenderer:

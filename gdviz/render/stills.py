@@ -19,7 +19,8 @@ from gdviz.figures.view import Frame, Immediate, Store
 from gdviz.figures.views import find_view, panes_of
 from gdviz.options import ExportOptions, views_of
 from gdviz.render.buffers import encode_png
-from gdviz.render.painter import PageRuler, paint_page
+from gdviz.render.painter import paint_page
+from gdviz.render.ruler import PageRuler
 from gdviz.scene.results import Result
 
 _PAGE_AREA = 720 * 540

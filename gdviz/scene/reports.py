@@ -12,14 +12,18 @@ import msgspec
 import numpy as np
 
 from gdviz.arrays import Floats
-from gdviz.formula.printing import latex_text, show_name, show_number
+from gdviz.formula.latex import latex_label, latex_text, needing
+from gdviz.formula.printing import show_name, show_number
 from gdviz.notation import printable, rounded, symbol
 from gdviz.scene.results import Result, RunResult
 
 Report = Callable[[Result, int | None], Iterator[str]]
 
 TABLE_DIGITS = 9
+LATEX_PACKAGES = "amsmath,amssymb,longtable"
 _NUMBERS_A_PIECE = 16_384
+_ROWS_A_PAGE = 40
+_LETTERS_A_ROW = 90
 
 
 def columns(result: Result, run: RunResult) -> dict[str, Floats]:
@@ -165,24 +169,38 @@ def _latex_row(step: float, *numbers: float, digits: int) -> str:
     return f"{step:.0f} & {' & '.join(cells)} \\\\\n"
 
 
+def _latex_table(caption: str, table: Mapping[str, Floats], rows: int, digits: int) -> Iterator[str]:
+    """One too long for a page breaks across pages, and repeats its headings. A wide one spreads into both margins."""
+    layout, headings = "r" * (len(table) + 1), rf"step & {' & '.join(table)} \\ \hline"
+    yield f"\\par\\medskip\\noindent {caption}\\par\\nopagebreak\n"
+    if rows > _ROWS_A_PAGE:
+        yield "{\\footnotesize\\setlength\\LTleft{0pt plus 1fill minus 1fill}\\setlength\\LTright{\\LTleft}\n"
+        yield f"\\begin{{longtable}}{{{layout}}}\n\\hline\n{headings}\n\\endhead\n"
+    else:
+        yield f"\\smallskip\\centerline{{\\footnotesize\n\\begin{{tabular}}{{{layout}}}\n\\hline\n{headings}\n"
+    for block in _blocks(table):
+        yield "".join(_latex_row(*row, digits=digits) for row in block.tolist())
+    yield f"\\hline\n\\end{{{'longtable' if rows > _ROWS_A_PAGE else 'tabular'}}}}}\n"
+
+
 def as_latex(result: Result, digits: int | None = None) -> Iterator[str]:
-    name, variables = (
-        show_name(result.problem.name, "latex"),
-        [show_name(each, "latex") for each in result.variables],
-    )
+    digits, name = digits or TABLE_DIGITS, show_name(result.problem.name, "latex")
+    variables = [show_name(each, "latex") for each in result.variables]
+    yield needing(LATEX_PACKAGES)
     for run in result.runs:
         table = columns(result, run)
         headings = [f"${each}$" for each in (*variables, name, *(rf"\partial {name}/\partial {x}" for x in variables))]
         headings += map(latex_text, list(table)[len(headings) :])
-        lines = [
-            rf"\begin{{tabular}}{{{'r' * (len(table) + 1)}}}",
-            rf"\multicolumn{{{len(table) + 1}}}{{l}}{{{latex_text(_one_line(run.label))}: {run.outcome}}} \\ \hline",
-            rf"step & {' & '.join(headings)} \\ \hline",
-        ]
-        yield ("\n" if run.index else "") + "\n".join(lines) + "\n"
-        for block in _blocks(table):
-            yield "".join(_latex_row(*row, digits=digits or TABLE_DIGITS) for row in block.tolist())
-        yield "\\hline\n\\end{tabular}\n"
+        parts: list[dict[str, Floats]] = [{}]
+        letters = 0
+        for heading, (plain, column) in zip(headings, table.items(), strict=True):
+            # Columns that the page has no room for go on in a further table.
+            if (letters := letters + (width := max(digits + 9, len(plain) + 3))) > _LETTERS_A_ROW and parts[-1]:
+                parts, letters = [*parts, {}], width
+            parts[-1][f"{heading}{{}}" if heading in parts[-1] else heading] = column
+        for index, part in enumerate(parts):
+            caption = f"{latex_label(run.label)}: {'continued' if index else run.outcome}"
+            yield from _latex_table(caption, part, run.trace.count, digits)
 
 
 def _in_flat_memory(report: Report) -> Report:

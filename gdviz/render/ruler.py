@@ -1,0 +1,34 @@
+"""Measures what the painter would draw, for laying out a picture."""
+
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QPainter, QPicture, QTransform
+
+from gdviz.figures.marks import Box, Figure, Text
+from gdviz.figures.theme import LIGHT
+from gdviz.render.axes import paint_notes
+from gdviz.render.painter import PagePainter, paint_frame
+from gdviz.render.text import text_width
+
+
+class _Measurer(PagePainter):
+    covered = QRectF()
+
+    def text(self, mark: Text, keep_within: Box | None = None) -> None:
+        mark = self.sized(mark)
+        width, height = text_width(mark.text, mark.size, mark.face), 1.2 * mark.size
+        box = QRectF(-mark.anchor[0] * width, -mark.anchor[1] * height, width, height).translated(*mark.offset)
+        self.covered = self.covered.united(QTransform.fromTranslate(*mark.at).rotate(-mark.angle).mapRect(box))
+
+
+class PageRuler:
+    def width(self, text: str, size: float) -> float:
+        return text_width(text, size)
+
+    def reach(self, figure: Figure, type_size: float | None) -> Box:
+        with QPainter(picture := QPicture()) as painter:
+            marks = _Measurer(painter, quick=False).with_type_size(type_size)
+            paint_frame(marks, figure, LIGHT)
+            paint_notes(marks, figure, LIGHT)
+        # A QPicture's bounds leave out its text.
+        box = marks.covered.united(picture.boundingRect().toRectF()).united(QRectF(*figure.area))
+        return Box(box.x(), box.y(), box.width(), box.height())
