@@ -8,6 +8,7 @@ import numpy as np
 
 from gdviz.figures.geometry import inside
 from gdviz.figures.marks import LETTER_WIDTH, Box, Dots, Entry, Figure, Lines, Text
+from gdviz.formula.mathmode import as_seen
 
 Legend = tuple[tuple[Box, Entry], ...]
 Width = Callable[[str], float]
@@ -23,7 +24,7 @@ _INSET = 6.0
 
 def rough_width(text: str) -> float:
     """In coarse steps, so that dragging a rate does not make the plot jump."""
-    return LETTER_WIDTH * 4 * math.ceil(len(text) / 4)
+    return LETTER_WIDTH * 4 * math.ceil(len(as_seen(text)) / 4)
 
 
 def bounds(legend: Legend) -> Box:

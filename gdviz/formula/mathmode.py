@@ -5,6 +5,8 @@ LaTeX, and compiles with amsmath and amssymb. Anything else stays text.
 """
 
 import re
+from bisect import bisect
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -196,3 +198,21 @@ def pieces_of(text: str) -> tuple[Piece, ...]:
             pieces += [Piece(text[done : match.start()].replace(r"\$", "$")), Piece(match[0], latex)]
             done = start = match.end()
     return tuple(piece for piece in (*pieces, Piece(text[done:].replace(r"\$", "$"))) if piece.text)
+
+
+@lru_cache(maxsize=1024)
+def as_seen(text: str) -> str:
+    """About as wide as the text will be typeset, for laying it out without a font."""
+    return "".join(
+        re.sub(r"[{}^_ ]", "", re.sub(r"\\[A-Za-z]+", "n", re.sub(r"\\[a-z]+\{|\\left|\\right", "", latex))) or text
+        for text, latex in pieces_of(text)
+    )
+
+
+def shortened(text: str, fits: Callable[[str], bool]) -> str:
+    """With an ellipsis, if need be. A formula goes whole or not at all."""
+    if fits(text):
+        return text
+    parts = [part for piece in pieces_of(text) for part in ([piece.text] if piece.latex else piece.text)]
+    fitting = bisect(range(len(parts)), False, key=lambda count: not fits("".join(parts[:count]) + "…"))
+    return "".join(parts[: fitting - 1]) + "…" if fitting else ""

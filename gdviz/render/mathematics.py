@@ -23,7 +23,7 @@ class Outline(NamedTuple):
 def math_outline(latex: str, size: float) -> Outline | None:
     try:
         # The font's star is as large as a letter.
-        svg = ElementTree.fromstring(typeset(latex.replace(r"\star ", r"{\footnotesize\star}"), inline=True))
+        svg = ElementTree.fromstring(typeset(latex.replace(r"^{\star }", r"^{\scriptscriptstyle\star}"), inline=True))
     except Exception:
         # ziamath has no error of its own: what it cannot set fails in any way.
         return None

@@ -2,7 +2,6 @@
 
 import math
 import re
-from bisect import bisect
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPaintEngine, QPainter, QPainterPath, QPen
 
 from gdviz.figures.marks import Face, Text
-from gdviz.formula.mathmode import pieces_of
+from gdviz.formula.mathmode import pieces_of, shortened
 from gdviz.notation import printable
 from gdviz.render.mathematics import math_outline
 from gdviz.render.qt import MATH, SANS, bundled_font
@@ -63,16 +62,7 @@ def text_width(text: str, size: float, face: Face = "sans") -> float:
 
 
 def elided(text: str, size: float, width: float, face: Face = "sans") -> str:
-    if text_width(text := printable(text), size, face) <= width:
-        return text
-    # A formula goes whole or not at all.
-    parts = [part for piece in pieces_of(text) for part in ([piece.text] if piece.latex else piece.text)]
-
-    def cut(count: int) -> str:
-        return "".join(parts[:count]) + "…"
-
-    fitting = bisect(range(len(parts)), width, key=lambda count: text_width(cut(count), size, face))
-    return cut(fitting - 1) if fitting else ""
+    return shortened(printable(text), lambda each: text_width(each, size, face) <= width)
 
 
 def _outline(mark: Text) -> QPainterPath:

@@ -9,7 +9,8 @@ import pytest
 
 import gdviz
 from gdviz.errors import InputError
-from gdviz.figures.page import _title_pieces
+from gdviz.figures.titles import title_text
+from gdviz.formula.mathmode import pieces_of
 from gdviz.scene import respelling
 from gdviz.scene.source import unwatched
 from gdviz.scene.storage import decode
@@ -76,5 +77,5 @@ def test_a_damaged_file_is_still_reported(fault):
 
 @pytest.mark.parametrize("title", ["f(x) = 1/2 x^T A x", "$y = e^2x$"])
 def test_a_title_is_still_typeset(title):
-    (piece,) = _title_pieces(title)
-    assert piece.svg.startswith("<svg")
+    (piece,) = pieces_of(title_text(title))
+    assert "^{" in piece.latex
