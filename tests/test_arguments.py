@@ -23,7 +23,7 @@ SOUND = {
     **{"over": {"lr": [0.1, 0.2]}, "step": 2, "digits": 4, "latex": True, "iterates": "0.1, 2\n0.08, 1.1"},
     **{"view": "surface", "size": [160, 120], "theme": "dark", "title": "A bowl", "text_scale": 1.5, "fps": 2.0},
     **{"overlays": ["critical"], "choices": {"height": "log"}, "camera": [20.0, 50.0], "duration": 1.0, "orbit": True},
-    **{"font_size": 3.0, "dpi": 200.0, "xlabel": "$u$", "ylabel": ["v"], "xlim": [-2.0, 2.0], "ylim": "-1:3"},
+    **{"font_size": 3.0, "dpi": 100.0, "xlabel": "$u$", "ylabel": ["v"], "xlim": [-2.0, 2.0], "ylim": "-1:3"},
     **{"legend": "none", "colour_bar": False, "colours": ["teal"], "from_step": 1, "pace": "even", "counter": False},
     **{"seeds": 2},
 }
@@ -135,7 +135,7 @@ def test_other_spellings_of_the_same_values():
 
 def test_a_size_is_in_whole_pixels(tmp_path, qapp):
     result, path = gdviz.run("x^2", steps=2), tmp_path / "out.png"
-    with pytest.raises(gdviz.InputError, match=r"size must be a list of 2 whole numbers, not \(3.25, 2.5\)"):
+    with pytest.raises(gdviz.InputError, match=r"size must be text or a list of 2 whole numbers, not \(3.25, 2.5\)"):
         gdviz.export(result, path, size=(3.25, 2.5))
     assert not path.exists()
     gdviz.export(result, path, size=np.array([320.0, 240.0]))

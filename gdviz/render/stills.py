@@ -154,7 +154,7 @@ def as_pdf(page: Page, picture: Picture) -> bytes:
 
     def cut(box: re.Match[bytes]) -> bytes:
         # The file's index counts bytes, so the length must stay.
-        return (b"%s [0 0 %.4f %.4f" % (box[1], width, height)).ljust(len(box[0]))
+        return (b"%s [0 0 %.6f %.6f" % (box[1], width, height)).ljust(len(box[0]))
 
     return re.sub(rb"(/(?:Media|Trim|Crop)Box) \[0 0 \d+\.\d{6} \d+\.\d{6}", cut, bytes(buffer.data().data()))
 
