@@ -9,18 +9,20 @@ from typing import Any
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QImage, QPixmap
-from PySide6.QtWidgets import QDialog, QFormLayout, QLabel, QMessageBox, QProgressBar, QPushButton, QWidget
+from PySide6.QtWidgets import QDialog, QLabel, QMessageBox, QProgressBar, QPushButton, QTabWidget, QWidget
 
 from gdviz.errors import InputError
+from gdviz.figures.sheet import TYPE_SIZE
 from gdviz.figures.view import Immediate
 from gdviz.figures.views import views_for
 from gdviz.gui.document import Document
+from gdviz.gui.figure_form import FigureForm
 from gdviz.gui.file_actions import ask_save_path
 from gdviz.gui.form import Form
-from gdviz.gui.widgets import Button, Combo, Field, column, described, fitted, label, row, show_text
+from gdviz.gui.widgets import Combo, column, described, fitted, label, row, show_text
 from gdviz.gui.worker import Job
-from gdviz.options import MAX_FRAMES, MAX_SIDE, ExportOptions
-from gdviz.problems.formula import Symbolic
+from gdviz.optim.stopping import MAX_STEPS
+from gdviz.options import MAX_FRAMES, ExportOptions
 from gdviz.problems.settings import Setting, settings_of
 from gdviz.render.exporting import check_target, exporting, is_animation, is_sequence
 from gdviz.render.frames import frame_paths
@@ -36,23 +38,15 @@ _FORMATS = {
     ".gif": "GIF animation", ".mp4": "MP4 video", "-%04d.png": "Numbered frames",
     ".csv": "Iterates as CSV", ".json": "Iterates as JSON", ".tex": "Iterates as a LaTeX table",
 }  # fmt: skip
-# A paper's sizes are its usual widths at 300 pixels to the inch, with text that prints at about 8 points.
-_SIZES = {
-    "Standard, 4:3": (1600, 1200, 1.0),
-    "Slide, 16:9": (1920, 1080, 1.1),
-    "Paper column, 3.4 in": (1020, 840, 1.7),
-    "Paper page, 7 in": (2100, 1200, 1.1),
-    "Web, 960 × 720": (960, 720, 1.0),
-}
-_FOR_ANIMATION = "Web, 960 × 720"
-_CUSTOM = "Custom"
-_GROUNDS = {"light": "Light", "dark": "Dark", "transparent": "Transparent", "print": "Print, without colour"}
-_SIDES = [
-    Setting(name, side, "In pixels", low=16, high=MAX_SIDE, whole=True, title=name.capitalize())
-    for name, side in zip(("width", "height"), Picture.size, strict=True)
-]
-_SIZE_NAMES = ("width", "height", "text_scale")
-_PREVIEW, _AROUND_PREVIEW = QSize(600, 440), QSize(316, 24)
+_FIRST_STEP = Setting(
+    "from_step", 0, "The step at which it begins", low=0, high=MAX_STEPS, whole=True, title="From step"
+)
+_LAST_STEP = Setting(
+    "step", "end", "The step at which it ends", ("end",), low=0, high=MAX_STEPS, whole=True, title="To step"
+)
+_MOTION = (_FIRST_STEP, _LAST_STEP, *(each for each in settings_of(ExportOptions) if not each.is_minor))
+_PREVIEW, _AROUND_PREVIEW = QSize(680, 520), QSize(390, 32)
+_SIDE_WIDTH = 340
 
 
 class ExportDialog(QDialog):
@@ -60,17 +54,13 @@ class ExportDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Export")
         self.document = document
-        self.settings = (*_SIDES, *settings_of(ExportOptions))
-        self.values: dict[str, Any] = {each.name: each.default for each in self.settings}
-        self.values |= {"view": "landscape", "format": ".png", "theme": "light", "title": ""}
-        titles = {"view": "View", "format": "Format", "theme": "Ground"}
-        self.combos = {name: Combo(title, partial(self._change, name)) for name, title in titles.items()}
-        self.sizes = Combo("Size", self._choose_size)
+        self.values: dict[str, Any] = {"format": ".png"} | {each.name: each.default for each in _MOTION}
         self.fault = label(tone="error", wrap=True)
-        tip = "Plain text, or a formula between $ signs"
-        self.title = Field("Title", partial(self._change, "title"), lambda _: None, tip)
-        self.use_formula = Button("function-variant", "Use the formula as the title", self._title_from_formula)
+        self.figure = FigureForm(document, partial(show_text, self.fault), self)
+        self.combos = self.figure.combos | {"format": Combo("Format", partial(self._change, "format"))}
         self.form = Form(self._change)
+        self.tabs = described(QTabWidget(documentMode=True), "Settings of the export")
+        self.measures = label(tone="muted")
         self.preview = described(QLabel(alignment=Qt.AlignmentFlag.AlignCenter), "Preview")
         self.preview.setFixedSize(fitted(_PREVIEW + _AROUND_PREVIEW, self) - _AROUND_PREVIEW)
         self.progress = described(QProgressBar(), "Progress of the export")
@@ -85,24 +75,27 @@ class ExportDialog(QDialog):
         self._exporting: Job | None = None
         self._export_error: Exception | None = None
         """Kept until the next change, so that a preview that ends later does not wipe it."""
+        self.figure.changed.connect(self._retry)
         document.changed.connect(self._refresh)
         document.playhead.moved.connect(self._follow_playhead)
 
     def _lay_out(self) -> None:
-        fields = QFormLayout()
-        for combo in (*self.combos.values(), self.sizes):
-            fields.addRow(combo.accessibleName(), combo)
-        fields.addRow("Title", row(self.title, self.use_formula))
+        motion = QWidget()
+        motion.setLayout(column(self.form, None, margin=(0, 10, 0, 0)))
+        pages = {"Figure": self.figure.figure_page, "Axes and legend": self.figure.axes_page, "Animation": motion}
+        for title, page in pages.items():
+            self.tabs.addTab(page, title)
         side = QWidget()
-        side.setFixedWidth(280)
-        buttons = row(None, self.cancel, self.save)
-        side.setLayout(column(fields, self.form, self.fault, None, self.status, self.progress, buttons, spacing=8))
-        self.setLayout(row(self.preview, side, margin=12, spacing=12))
+        side.setFixedWidth(_SIDE_WIDTH)
+        kind, buttons = row(label("Format"), (self.combos["format"], 1), spacing=12), row(None, self.cancel, self.save)
+        side.setLayout(column(kind, (self.tabs, 1), self.fault, self.status, self.progress, buttons, spacing=8))
+        self.measures.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.setLayout(row(column(self.preview, self.measures), side, margin=12, spacing=16))
         self.progress.hide()
 
     def open_on(self, view: str) -> None:
-        self.values |= {"view": view, "title": self.values["title"] or self.document.scene.title}
-        self._export_error = None
+        """A figure that the scene keeps comes before `view`."""
+        self.figure.view, self._export_error = view, None
         self.show()
         self.raise_()
         self._refresh()
@@ -111,24 +104,22 @@ class ExportDialog(QDialog):
     def is_busy(self) -> bool:
         return any(job and job.is_active for job in (self._previewing, self._exporting))
 
-    def _options(self) -> ExportOptions:
-        given = {name: value for name, value in self.values.items() if hasattr(ExportOptions, name)}
-        return ExportOptions(size=(self.values["width"], self.values["height"]), **given)
+    @property
+    def _is_animation(self) -> bool:
+        return is_animation(Path(f"name{self.values['format']}"))
+
+    def _options(self, is_animation: bool) -> ExportOptions:
+        motion = {each.name: self.values[each.name] for each in _MOTION if is_animation}
+        step = motion.pop("step", "end")
+        return ExportOptions(**vars(self.figure.options), **motion, step=None if step == "end" else int(step))
 
     def _change(self, name: str, value: object, gesture: Hashable = None) -> None:
-        self.values[name], self._export_error = value, None
-        if name == "format" and is_animation(Path(f"name{value}")) and self.sizes.currentIndex() == 0:
-            self._choose_size(_FOR_ANIMATION)
-        self._refresh()
+        self.values[name] = value
+        self._retry()
 
-    def _choose_size(self, name: str) -> None:
-        self.values |= dict(zip(_SIZE_NAMES, _SIZES.get(name, ()), strict=False))
+    def _retry(self) -> None:
+        self._export_error = None
         self._refresh()
-
-    def _title_from_formula(self) -> None:
-        if self.document.result and isinstance(problem := self.document.result.problem, Symbolic):
-            header = f"f({', '.join(problem.variables)}) = " if "=" not in problem.title else ""
-            self._change("title", f"${header}{problem.title.strip('$ ')}$")
 
     def _follow_playhead(self) -> None:
         if not self.document.playhead.is_playing:
@@ -137,31 +128,33 @@ class ExportDialog(QDialog):
     def _refresh(self) -> None:
         if not self.isVisible() or (result := self.document.result) is None:
             return
-        views = {view.name: view.title for view in views_for(result.problem)}
-        self.values["view"] = self.values["view"] if self.values["view"] in views else "overview"
-        for name, options in (("view", views), ("format", _FORMATS), ("theme", _GROUNDS)):
-            self.combos[name].show_options(options, self.values[name])
-        size = tuple(self.values[name] for name in _SIZE_NAMES)
-        self.sizes.show_options(
-            {name: name for name in (*_SIZES, _CUSTOM)},
-            next((name for name, each in _SIZES.items() if each == size), _CUSTOM),
+        self.combos["format"].show_options(_FORMATS, self.values["format"])
+        self.figure.refresh(result, self._is_animation)
+        views = {each.partition(":")[0] for each in self.figure.panels}
+        has_surface = any(view.name == "surface" for view in views_for(result.problem))
+        self.form.show_values(
+            _MOTION, self.values | {"motion": "3D" if has_surface and views & {"surface", "overview"} else "2D"}
         )
-        self.title.show_value(self.values["title"])
-        motion = "3D" if "surface" in views and self.values["view"] in ("surface", "overview") else "2D"
-        moves = is_animation(Path(f"name{self.values['format']}"))
-        self.form.show_values(self.settings, self.values | {"motion": motion if moves else ""})
-        for widget in (self.form, self.sizes, self.title, self.preview, self.combos["view"], self.combos["theme"]):
+        self.tabs.setTabVisible(2, self._is_animation)
+        for widget in (self.tabs, self.preview, self.measures):
             widget.setEnabled(self.values["format"] not in REPORT_SUFFIXES)
         if result.finished:
-            self._preview(result)
+            try:
+                self._preview(result)
+            except InputError as error:
+                self._show_fault(error)
 
     def _preview(self, result: Result) -> None:
-        picture = Picture.of(result, self._options())
+        picture = Picture.of(result, self._options(self._is_animation), self._is_animation)
         step, ratio = self.document.playhead.step, self.devicePixelRatioF()
         shrink = ratio * min(self.preview.width() / picture.size[0], self.preview.height() / picture.size[1])
         small = replace(
             picture, size=(max(1, round(shrink * picture.size[0])), max(1, round(shrink * picture.size[1])))
         )
+        points = picture.font_size or TYPE_SIZE * picture.scale * 72 * picture.inches[0] / picture.size[0]
+        (width, height), pixels = picture.inches, "{:,} × {:,} pixels".format(*picture.size)
+        in_print = f"{width:.3g} × {height:.3g} in ({2.54 * width:.3g} × {2.54 * height:.3g} cm), text {points:.2g} pt"
+        self.measures.setText(pixels if self._is_animation else f"{in_print}  ·  {pixels}")
 
         def show(images: list[QImage]) -> None:
             images[0].setDevicePixelRatio(ratio)
@@ -178,7 +171,9 @@ class ExportDialog(QDialog):
     def _ask(self) -> None:
         ending, saved = self.values["format"], self.document.path
         suffix = Path(f"name{ending}").suffix
-        suggested = (saved.parent if saved else Path.cwd()) / f"{saved.stem if saved else self.values['view']}{ending}"
+        suggested = (
+            saved.parent if saved else Path.cwd()
+        ) / f"{saved.stem if saved else self.figure.panels[0].partition(':')[0]}{ending}"
         if path := ask_save_path(self, "Export", suggested, f"{_FORMATS[ending]} (*{suffix})", suffix):
             path = path.with_name(path.stem + ending) if ending != suffix and not is_animation(path) else path
             if not is_sequence(path) or self._may_replace_frames(path):
@@ -193,7 +188,7 @@ class ExportDialog(QDialog):
         return QMessageBox.question(self, "Export", question) == QMessageBox.StandardButton.Yes
 
     def export_to(self, path: Path) -> None:
-        options, earlier, scene = self._options(), self.document.result, self.document.snapshot()
+        options, earlier, scene = self._options(is_animation(path)), self.document.result, self.document.snapshot()
         if self.document.path:
             scene = with_inputs(scene, self.document.path)
 
