@@ -131,7 +131,8 @@ class FigureForm(QObject):
 
     def _keep(self, gesture: Hashable = None, **changes: Any) -> None:
         figure = replace(self.options, **changes)
-        figure = replace(figure, **{name: () for name in _OF_A_PANEL if not any(getattr(figure, name))})
+        unset: dict[str, Any] = {name: () for name in _OF_A_PANEL if not any(getattr(figure, name))}
+        figure = replace(figure, **unset)
         self.view = figure.view or self.view
         # A lone view with nothing of its own follows the window, and is no reason to save.
         if self.view.isalpha() and not any(getattr(figure, name) for name in _OF_A_PANEL):

@@ -1,6 +1,5 @@
 """The scene's title and caption, above the plots."""
 
-
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontInfo
 from PySide6.QtWidgets import QApplication, QWidget
