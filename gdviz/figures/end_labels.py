@@ -5,8 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from gdviz.arrays import Floats
-from gdviz.figures.marks import Box, Dots, Figure, Lines, Mark, Text
+from gdviz.figures.marks import Dots, Figure, Lines, Mark, Text
 from gdviz.figures.theme import Pen, Theme, faded
+from gdviz.figures.view import Frame
+from gdviz.formula.mathmode import as_seen
 
 _SIZE = 11.0
 _PITCH = 13.0
@@ -14,8 +16,9 @@ _LEAD = 18.0
 _NARROW = frozenset("ijlrtfI.,:;' ()1")
 
 
-def gutter_for(names: Sequence[str], box: Box) -> float:
+def gutter_for(names: Sequence[str], frame: Frame) -> float:
     """The width that the names take, or 0 if they need a legend."""
+    box, names = frame.box, list(map(as_seen, names)) if frame.names_runs else []
     widths = (sum(4.0 if each in _NARROW else 10.0 if each in "mwMW" else 7.7 for each in name) for name in names)
     # In coarse steps, so that dragging a rate does not make the plot jump.
     width = _LEAD + 8 * float(np.ceil(max(widths, default=0) / 8)) + 4

@@ -38,7 +38,7 @@ def _loss(frame: Frame) -> list[Figure]:
 
 
 def _legend(frame: Frame) -> list[Entry]:
-    return [] if gutter_for([run.name for run in frame.result.shown], frame.box) else run_legend(frame)
+    return [] if gutter_for([run.name for run in frame.result.shown], frame) else run_legend(frame)
 
 
 def _coordinates(frame: Frame) -> list[Figure]:
@@ -53,7 +53,7 @@ def _coordinates(frame: Frame) -> list[Figure]:
 
 def _coordinate_legend(frame: Frame) -> list[Entry]:
     names = list(map(symbol, frame.variables))
-    if len(names) > _MOST_NAMED or gutter_for(names, frame.box):
+    if len(names) > _MOST_NAMED or gutter_for(names, frame):
         return []
     pens = map(frame.theme.pen, range(len(names)))
     return [Entry(name, pen.colour, pen.shape, pen.dash) for name, pen in zip(names, pens, strict=True)]

@@ -44,10 +44,9 @@ class Panel:
         """Refuses limits that would be passed over."""
         if self.limits == OPEN or self.view.name in _ON_THE_PLANE:
             return
-        limited, free = self.build(page, box)[0], replace(self, limits=OPEN).build(page, box)[0]
+        figure = self.view.build(self.frame(page, box))[0]
         for index, span in enumerate(self.limits):
-            is_linear = free.axes and _is_linear(free.axes[index])
-            if span != OPEN[0] and not is_linear and limited.window[index] == free.window[index]:
+            if span != OPEN[0] and figure.gutter is None and not (figure.axes and _is_linear(figure.axes[index])):
                 raise InputError(
                     f"The view {self.view.name} cannot take {'xy'[index]}lim. Give its panel an empty one."
                 )
@@ -56,8 +55,9 @@ class Panel:
         if figure.axes is None:
             return figure
         axes, window, lengths = list(figure.axes), list(figure.window), (figure.area.width, 1.25 * figure.area.height)
+        # A plot against the step, which has a gutter, has taken its limits from the frame.
         for index, (axis, name, span) in enumerate(zip(figure.axes, self.names, self.limits, strict=True)):
-            if _is_linear(axis) and (wanted := _closed(span, window[index])) != window[index]:
+            if figure.gutter is None and _is_linear(axis) and (wanted := _closed(span, window[index])) != window[index]:
                 window[index], axis = wanted, linear_axis(axis.label, wanted, lengths[index])
             # Far zoomed in, the ticks count from a number that the name must still subtract.
             offset = re.search(r" [+−] [\d.][\d.e−]*$", axis.label)

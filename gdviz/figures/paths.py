@@ -77,7 +77,7 @@ def drawn_steps(frame: Frame, run: RunResult, plane: Plane | None, window: Limit
 def tracks_on(frame: Frame, plane: Plane | None, window: Limits) -> list[Track]:
     def track(run: RunResult) -> Track:
         points = _placed(run.trace, drawn_steps(frame, run, plane, window), plane)
-        return Track(frame.pen(run), points, run is frame.result.focus, name=run.name)
+        return Track(frame.pen(run), points, run is frame.result.focus, name=run.name if frame.names_runs else "")
 
     return [track(run) for run in frame.result.shown]
 
@@ -101,7 +101,11 @@ def projected_track(frame: Frame, run: RunResult, path: Path) -> Track:
     losses = np.append(path.losses[before], run.values[now] if is_measured else np.interp(now, path.steps, path.losses))
     so_far = Path(np.append(path.steps[before], now), np.vstack([path.places[before], head]), losses)
     return Track(
-        frame.pen(run), so_far.places, run is frame.result.focus, TrueLoss(run.name, so_far, is_measured), run.name
+        frame.pen(run),
+        so_far.places,
+        run is frame.result.focus,
+        TrueLoss(run.name, so_far, is_measured),
+        run.name if frame.names_runs else "",
     )
 
 

@@ -21,6 +21,7 @@ _LETTER_HEIGHT = 15.0
 _EDGE = 3.0
 _GUTTER = 14.0
 _FINE_LINES = 0.72
+_INSIDE = ("inside", *CORNERS)
 
 
 class Ruler(Protocol):
@@ -36,6 +37,7 @@ class _Plan(NamedTuple):
     texts: tuple[Text, ...]
     legend: Legend
     is_legend_inside: bool
+    names_runs: bool
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class Sheet:
         panels = panels_of(frame.result, self.view, self.options)
         key = self, frame.box, frame.theme, frame.result.traces, repr((frame.scene.runs, frame.scene.display.choices))
         plan = frame.once("plan", key, lambda: self._plan(panels, replace(frame, step=frame.result.last_step)))
+        frame = replace(frame, names_runs=plan.names_runs)
         figures = [each for panel, box in zip(panels, plan.boxes, strict=True) for each in panel.build(frame, box)]
         if self.font_size and self.font_size <= 11:
             figures = [replace(each, marks=tuple(map(_finer, each.marks))) for each in figures]
@@ -72,17 +75,26 @@ class Sheet:
         return self.ruler.width(text, self._type_size or _LEGEND_SIZE)
 
     def _plan(self, panels: list[Panel], frame: Frame) -> _Plan:
-        is_tight = bool(self.font_size) or len(panels) > 1
+        is_tight, place = bool(self.font_size) or len(panels) > 1, self.options.legend or "auto"
         texts, box = self._title(frame, frame.box.inset(*[_EDGE if self.font_size else 6] * 4))
-        entries = list(dict.fromkeys(entry for each in panels for entry in each.view.legend(each.frame(frame, box))))
-        place = self.options.legend or "auto"
-        for panel in panels:
-            panel.check_limits(frame, box)
-        drafts, first_cells = [], _cells(box, len(panels))
-        if is_tight or place in ("inside", *CORNERS):
-            drafts = [panel.build(frame, cell) for panel, cell in zip(panels, first_cells, strict=True)]
+        first_cells = _cells(box, len(panels))
+        placed = list(zip(panels, first_cells, strict=True))
+        for panel, cell in placed:
+            panel.check_limits(frame, cell)
+        frame = replace(frame, names_runs=place in ("auto", "none"))
+        drafts = [panel.build(frame, cell) for panel, cell in placed if is_tight or place in _INSIDE]
+        # In print a run is named once: beside its line if every plot has room for that, and else in a legend.
+        if place == "auto" and self.font_size and not _names_all(drafts, frame):
+            frame = replace(frame, names_runs=False)
+            drafts = [panel.build(frame, cell) for panel, cell in placed]
+        entries = list(
+            dict.fromkeys(entry for panel, cell in placed for entry in panel.view.legend(panel.frame(frame, cell)))
+        )
         if place == "auto" and self.font_size:
-            entries, place = self._spare_legend(entries, drafts, frame)
+            entries = [entry for entry in entries if not (frame.names_runs and entry in run_legend(frame))]
+            place = "inside" if self._has_free_corner(entries, drafts) else "top"
+        elif place == "auto":
+            entries = _with_settings(entries, frame)
         legend, box = self._beside(entries, place, box)
         cells = _cells(box, len(panels))
         if len(panels) > 1:
@@ -92,11 +104,11 @@ class Sheet:
             )
             texts, cells = [*texts, *letters], [cell.inset(top=_LETTER_HEIGHT) for cell in cells]
         boxes = self._tightened(cells, drafts, first_cells) if is_tight else cells
-        if entries and place in ("inside", *CORNERS):
+        if entries and place in _INSIDE:
             # A plot against the step usually has the emptiest corners.
             index = next((index for index, each in enumerate(drafts) if each[0].grid_lines), 0)
             legend = self._inside(entries, panels[index].build(frame, boxes[index])[0], place)[1]
-        return _Plan(boxes, tuple(texts), legend, bool(legend) and place in ("inside", *CORNERS))
+        return _Plan(boxes, tuple(texts), legend, bool(legend) and place in _INSIDE, frame.names_runs)
 
     def _title(self, frame: Frame, box: Box) -> tuple[list[Text], Box]:
         size, texts = 1.125 * TYPE_SIZE if self.font_size else 16.0, []
@@ -107,18 +119,11 @@ class Sheet:
             box = box.inset(top=height)
         return texts, box.inset(top=3 if texts else 0)
 
-    def _spare_legend(self, entries: list[Entry], drafts: list[list[Figure]], frame: Frame) -> tuple[list[Entry], str]:
-        """In print the settings belong in the caption, and a run that is named on each plot needs no entry."""
-        names = dict(zip(run_legend(frame), (run.name for run in frame.result.shown), strict=True))
-        written = [{mark.text for each in draft for mark in each.marks if isinstance(mark, Text)} for draft in drafts]
-        if all(set(names.values()) <= each for each in written):
-            entries = [entry for entry in entries if entry not in names]
-        entries = [entry._replace(text=names.get(entry, entry.text)) for entry in entries]
-        if entries and len(drafts) == 1 and drafts[0][0].grid_lines:
-            hidden, legend = self._inside(entries, drafts[0][0], "inside")
-            if not hidden and [entry for _, entry in legend] == entries:
-                return entries, "inside"
-        return entries, "top"
+    def _has_free_corner(self, entries: list[Entry], drafts: list[list[Figure]]) -> bool:
+        if not (entries and len(drafts) == 1 and drafts[0][0].grid_lines):
+            return False
+        hidden, legend = self._inside(entries, drafts[0][0], "inside")
+        return not hidden and [entry for _, entry in legend] == entries
 
     def _inside(self, entries: list[Entry], figure: Figure, place: str) -> tuple[int, Legend]:
         colours = {entry.colour[-6:] for entry in entries}
@@ -153,7 +158,10 @@ class Sheet:
             row = [need for other, need in needs.items() if cells[other].top == cell.top]
             column = [need for other, need in needs.items() if cells[other].left == cell.left]
             # A tick may come to lie at the very end of its axis, with half of its number beyond.
-            left, right = max(need[0] for need in column), max(own[2], 3 if drafts[index][0].ticks_inside else 9)
+            left, right = (
+                max(need[0] for need in column),
+                max(own[2], 2 if drafts[index][0].ticks_inside or drafts[index][0].gutter else 9),
+            )
             top, bottom = max(5, *(need[1] for need in row)), max(need[3] for need in row)
             # More room than a plot's usual margins is that of a plot that keeps its shape.
             has_bar = any(each.colour_bar for each in drafts[index])
@@ -165,6 +173,20 @@ class Sheet:
                 *(need - given for need, given in zip((left, top, right, bottom), usual, strict=True))
             )
         return boxes
+
+
+def _names_all(drafts: list[list[Figure]], frame: Frame) -> bool:
+    written = ({mark.text for each in draft for mark in each.marks if isinstance(mark, Text)} for draft in drafts)
+    return all({run.name for run in frame.result.shown} <= each for each in written)
+
+
+def _with_settings(entries: list[Entry], frame: Frame) -> list[Entry]:
+    """Beside a name that says only the method."""
+    runs = dict(zip(run_legend(frame), frame.result.shown, strict=True))
+    plain = {entry: run for entry, run in runs.items() if run.name == run.title and not run.run.name}
+    return [
+        each._replace(text=f"{each.text}  {plain[each].summary}".strip()) if each in plain else each for each in entries
+    ]
 
 
 def _cells(box: Box, count: int) -> list[Box]:

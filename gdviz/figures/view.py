@@ -113,6 +113,8 @@ class Frame:
     is_under_controls: bool = False
     """The box begins below a pane's controls, between which there is room for a heading."""
     colour_bar: bool = True
+    names_runs: bool = True
+    """Beside their lines. Otherwise that is left to a legend."""
     axis_names: tuple[str, str] = ("", "")
     """In place of the usual ones, for the surface, which has no `Figure.axes` to rename."""
     limits: tuple[Span, Span] = ((None, None), (None, None))

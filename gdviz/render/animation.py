@@ -12,19 +12,18 @@ from numpy.typing import NDArray
 from PySide6.QtGui import QImage, QPainter
 
 from gdviz.errors import InputError
-from gdviz.figures.theme import blend
 from gdviz.figures.view import Immediate
 from gdviz.files import replacing, writing
 from gdviz.render.buffers import as_array
 from gdviz.render.frames import frame_paths, old_tail
 from gdviz.render.pacing import even_steps, paced_steps
 from gdviz.render.painter import CachingPainter
+from gdviz.render.palette import UNCHANGED, Palette
 from gdviz.render.stills import Picture
 from gdviz.scene.results import Result
 from gdviz.scene.scene import with_display
 
 _ORBIT_DEGREES_A_SECOND = 15
-_UNCHANGED = 255
 # The codes of ITU-T H.273, and FFmpeg's for the range.
 _BT709, _SRGB_CURVE, _LIMITED_RANGE = 1, 13, 1
 
@@ -67,7 +66,7 @@ def write_gif(film: Film, path: Path) -> Generator[None, None, None]:
     count, fps = film.count, film.fps
     if fps > 50:
         raise InputError("A GIF plays at most 50 frames a second.")
-    palette = _Palette(_colours_of(film))
+    palette = Palette(_samples(film), _inks(film), film.picture.theme.paper)
     previous = None
     with replacing(path) as scratch, scratch.open("wb") as file:
         for index in range(count):
@@ -77,7 +76,7 @@ def write_gif(film: Film, path: Path) -> Generator[None, None, None]:
             changed[0, 0] |= not changed.any()
             rows, columns = np.flatnonzero(changed.any(axis=1)), np.flatnonzero(changed.any(axis=0))
             box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-            indices = np.full(pixels[box].shape, _UNCHANGED, dtype=np.uint8)
+            indices = np.full(pixels[box].shape, UNCHANGED, dtype=np.uint8)
             indices[changed[box]] = palette.nearest(pixels[box][changed[box]])
             patch = Image.fromarray(indices)
             if previous is None:
@@ -87,45 +86,22 @@ def write_gif(film: Film, path: Path) -> Generator[None, None, None]:
             duration = 10 * (round(100 * (index + 1) / fps) - round(100 * index / fps))
             corner = int(columns[0]), int(rows[0])
             file.writelines(
-                GifImagePlugin.getdata(patch, corner, duration=duration, transparency=_UNCHANGED, disposal=1)
+                GifImagePlugin.getdata(patch, corner, duration=duration, transparency=UNCHANGED, disposal=1)
             )
             previous = pixels.copy()
             yield
         file.write(b";")
 
 
-def _colours_of(film: Film) -> list[int]:
-    """Each run's colour, whole and fading into the paper, and then those that best cover some frames."""
-    from PIL import Image
-
+def _inks(film: Film) -> list[str]:
     theme = film.picture.theme
-    inks = dict.fromkeys([*(theme.pen(run.run.colour).colour for run in film.result.shown), theme.ink])
-    strengths = np.array([1, 0.75, 0.45] if len(inks) <= 16 else [1])
-    kept = np.vstack([blend((theme.paper,), np.zeros(1)), *(blend((theme.paper, ink), strengths) for ink in inks)])
+    return list(dict.fromkeys([*(theme.pen(run.run.colour).colour for run in film.result.shown), theme.ink]))
+
+
+def _samples(film: Film) -> NDArray[np.uint32]:
     stride = 1 + max(film.picture.size) // 1200
-    indices = {film.count - 1, film.count // 3, 2 * film.count // 3 if film.picture.options.orbit else film.count // 3}
-    pixels = [as_array(film.frame(index))[::stride, ::stride].copy().view(np.uint32) for index in sorted(indices)]
-    colours, counts = np.unique(pixels, return_counts=True)
-    # By their counts alone, the ground's many shades would leave nothing for thin lines.
-    sample = np.repeat(colours, np.ceil(np.sqrt(counts)).astype(int)).view(np.uint8).reshape(1, -1, 4)
-    others = Image.fromarray(sample[..., 2::-1]).quantize(_UNCHANGED - len(kept), Image.Quantize.MEDIANCUT)
-    return [*np.rint(255 * kept).astype(int).ravel().tolist(), *(others.getpalette() or [])]
-
-
-class _Palette:
-    """Pillow's own lookup drops two bits a channel, which turns white paper grey and merges bands."""
-
-    def __init__(self, channels: list[int]) -> None:
-        self._colours = np.array(channels, dtype=np.float32).reshape(-1, 3)[:_UNCHANGED]
-        self._known = np.full(1 << 24, _UNCHANGED, dtype=np.uint8)
-        self.bytes = self._colours.astype(np.uint8).tobytes().ljust(768, b"\0")
-
-    def nearest(self, pixels: NDArray[np.uint32]) -> NDArray[np.uint8]:
-        packed = pixels & 0xFFFFFF
-        if len(new := np.unique(packed[self._known[packed] == _UNCHANGED])):
-            rgb = np.column_stack([new >> 16, new >> 8 & 255, new & 255]).astype(np.float32)
-            self._known[new] = ((self._colours**2).sum(axis=1) - 2 * rgb @ self._colours.T).argmin(axis=1)
-        return np.asarray(self._known[packed])
+    frames = (as_array(film.frame(index)) for index in (film.count // 3, film.count - 1))
+    return np.concatenate([pixels[::stride, ::stride].copy() for pixels in frames]).view(np.uint32)
 
 
 def write_mp4(film: Film, path: Path) -> Generator[None, None, None]:

@@ -70,7 +70,7 @@ def test_words_have_their_point_size_and_stay_on_the_page(race, tmp_path, view, 
     words = words_in(path)
     assert {"GD", "Momentum", "Adam"} <= {word[0] for word in words}
     assert all(0 <= left < right <= width and 0 <= top < bottom <= height for _, left, top, right, bottom in words)
-    heights = [bottom - top for text, _, top, _, bottom in words if text in ("GD", "Adam", "(a)", "20", "−2")]
+    heights = [bottom - top for text, _, top, _, bottom in words if text in ("GD", "Adam", "(a)", "step", "−2")]
     assert heights == pytest.approx([LINE_HEIGHT * points] * len(heights), rel=0.01)
     assert {line.split()[-5] for line in tool("pdffonts", path).splitlines()[2:]} == {"yes"}
 
