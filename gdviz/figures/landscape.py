@@ -32,6 +32,7 @@ from gdviz.figures.terrain import (
 )
 from gdviz.figures.theme import COLOUR_MAPS, Theme, with_colour_map
 from gdviz.figures.view import Action, Choice, Frame, Gesture, Toggle, View, has
+from gdviz.formula.mathmode import cut_to
 from gdviz.notation import rounded, symbol
 from gdviz.problems.plane import Plane
 from gdviz.problems.problem import HasVariables, Limits, Problem
@@ -145,7 +146,7 @@ def _is_low(terrain: Terrain) -> bool:
 def _with_loss(track: Track) -> str:
     if not track.true:
         return track.name
-    return f"{track.name[:18]} {'' if track.true.is_measured else '≈'}{rounded(track.true.path.losses[-1], 3)}"
+    return f"{cut_to(track.name, 18)} {'' if track.true.is_measured else '≈'}{rounded(track.true.path.losses[-1], 3)}"
 
 
 def _loss_labels(tracks: list[Track], figure: Figure, theme: Theme) -> Iterator[Mark]:

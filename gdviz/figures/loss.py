@@ -8,6 +8,7 @@ from gdviz.figures.quantities import THEORY, coordinates, curvatures_of, plot_of
 from gdviz.figures.series import Across, Series, seek, series_figure, step_at
 from gdviz.figures.summaries import Coordinate, summary_of
 from gdviz.figures.view import Choice, Frame, Toggle, View, chosen, has, run_legend
+from gdviz.formula.mathmode import cut_to
 from gdviz.notation import rounded, symbol
 from gdviz.problems.problem import HasVariables
 from gdviz.scene.results import Result
@@ -48,7 +49,7 @@ def _coordinates(frame: Frame) -> list[Figure]:
     for index, name in enumerate(frame.variables):
         each = Series(run, summary_of(run, Coordinate(index)), frame.theme.pen(index % _MOST_NAMED), symbol(name))
         series.append(each if len(frame.variables) <= _MOST_NAMED else each._replace(name="", width=1.0))
-    return [series_figure(frame, series, f"coordinates of {run.name[:24]}")]
+    return [series_figure(frame, series, f"coordinates of {cut_to(run.name, 24)}")]
 
 
 def _coordinate_legend(frame: Frame) -> list[Entry]:

@@ -10,6 +10,7 @@ from gdviz.arrays import Floats
 from gdviz.figures.geometry import clipped, inside, length, subdivided
 from gdviz.figures.marks import Box, Figure, Lines, Mark, Text
 from gdviz.figures.theme import Theme, as_hex, blend, faded, rgb_of
+from gdviz.formula.mathmode import cut_to
 from gdviz.problems.problem import Limits
 
 _SIZE = 12.0
@@ -103,7 +104,7 @@ def name_marks(
     taken = np.array([*((*spot, 8.0, 8.0) for spot in spots), *words]).reshape(-1, 4)
     leaders, names = list[Mark](), list[Mark]()
     for path, head in heads:
-        text = path.name if len(path.name) <= _LONGEST else path.name[: _LONGEST - 1] + "…"
+        text = cut_to(path.name, _LONGEST)
         half = np.array([_width(text) / 2, 0.62 * _SIZE])
         centres = head + _MOVES + _DIRECTIONS * half
         best = _best_place(centres, half, room, taken, inked)

@@ -216,3 +216,7 @@ def shortened(text: str, fits: Callable[[str], bool]) -> str:
     parts = [part for piece in pieces_of(text) for part in ([piece.text] if piece.latex else piece.text)]
     fitting = bisect(range(len(parts)), False, key=lambda count: not fits("".join(parts[:count]) + "…"))
     return "".join(parts[: fitting - 1]) + "…" if fitting else ""
+
+
+def cut_to(text: str, letters: int) -> str:
+    return shortened(text, lambda each: len(as_seen(each)) <= letters)

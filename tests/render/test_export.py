@@ -81,7 +81,7 @@ def test_grounds(race, tmp_path):
 
 
 def test_gif_grows_to_the_still(race, tmp_path):
-    gdviz.export(race, tmp_path / "film.gif", size=(480, 360), duration=1, fps=15)
+    gdviz.export(race, tmp_path / "film.gif", size=(480, 360), duration=1, fps=15, counter=False)
     gdviz.export(race, tmp_path / "still.png", size=(480, 360))
     with Image.open(tmp_path / "film.gif") as film:
         frames = [
