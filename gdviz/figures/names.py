@@ -10,7 +10,7 @@ from gdviz.arrays import Floats
 from gdviz.figures.geometry import clipped, inside, length, subdivided
 from gdviz.figures.marks import Box, Figure, Lines, Mark, Text
 from gdviz.figures.theme import Theme, as_hex, blend, faded, rgb_of
-from gdviz.formula.mathmode import cut_to
+from gdviz.formula.mathmode import as_seen, cut_to
 from gdviz.problems.problem import Limits
 
 _SIZE = 12.0
@@ -42,7 +42,7 @@ def _width(text: str) -> float:
             return 1.0
         return 0.42 if letter in " .,:;()ijlrtI" else 0.75 if letter.isupper() else 0.66
 
-    return 3 + _SIZE * sum(map(share, text))
+    return 3 + _SIZE * sum(map(share, as_seen(text)))
 
 
 def _extent(text: Text, figure: Figure) -> Floats:

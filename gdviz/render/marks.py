@@ -229,7 +229,7 @@ class MarkPainter:
         if self.quick and mark.halo:
             stamp_text(painter, mark, self.pixels_per_unit)
         else:
-            paint_text(painter, mark)
+            paint_text(painter, mark, as_outline=not (self.quick or self.vector))
         painter.setTransform(base)
 
     def _clear_of_labels(self, wanted: QRectF, area: Box) -> QRectF:

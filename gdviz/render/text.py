@@ -72,12 +72,18 @@ def _outline(mark: Text) -> QPainterPath:
     return path
 
 
-def paint_text(painter: QPainter, mark: Text) -> None:
-    """With its baseline starting at the origin. The caller restores the transform."""
+def paint_text(painter: QPainter, mark: Text, as_outline: bool = False) -> None:
+    """With its baseline starting at the origin. The caller restores the transform.
+
+    Qt's kept glyphs vary a little with what it drew before. `as_outline` gives the same pixels every time.
+    """
     scale, is_svg = mark.size / _FONT_PIXELS, painter.paintEngine().type() == QPaintEngine.Type.SVG
     painter.scale(scale, scale)
     if mark.halo:
         painter.strokePath(_outline(mark), QPen(QColor(mark.halo), 2 * _HALO / scale, j=Qt.PenJoinStyle.RoundJoin))
+    if as_outline:
+        painter.fillPath(_outline(mark), QColor(mark.colour))
+        return
     if is_svg:
         # An SVG only names its fonts. Outlines look the same anywhere, and the clear text on them can be searched.
         painter.fillPath(_outline(mark), QColor(mark.colour))
