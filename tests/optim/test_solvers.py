@@ -175,3 +175,9 @@ def test_newtons_chosen_rate_neither_diverges_nor_oscillates(formula, start):
 def test_newton_is_otherwise_pure():
     found = run("x^2 - y^2 + y^4", "newton", start=(1, 0.1))
     assert (found.method.rate, found.outcome) == (1, "saddle")
+
+
+def test_nelder_meads_reference_iterates():
+    case = next(each for each in reference("methods") if each["optimizer"].startswith("nelder-mead"))
+    points = run(case["formula"], case["optimizer"], start=case["start"]).points
+    np.testing.assert_allclose(points[list(map(int, case["points"]))], list(case["points"].values()), rtol=1e-12)
