@@ -201,7 +201,7 @@ def test_a_valley_at_log_height_has_no_teeth():
     xs = np.linspace(-1.6, 1.6, 2000)
     heights = relief.heights(relief.floor(np.column_stack([xs, xs**2])))
     # Along the floor f = (1 − x)² is smooth. A pixel is about 0.004 high.
-    assert np.abs(heights[25:-25] - np.convolve(heights, np.full(51, 1 / 51), "valid")).max() < 0.004
+    assert np.abs(heights[25:-25] - np.convolve(heights, np.full(51, 1 / 51), "valid")).max() < 0.003
 
 
 def test_a_following_camera_keeps_the_head_in_the_middle():
