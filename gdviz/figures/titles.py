@@ -7,10 +7,8 @@ from functools import lru_cache
 
 from gdviz.errors import InputError
 from gdviz.formula.mathmode import pieces_of, safe_math
-from gdviz.formula.parser import parse_expression
-from gdviz.formula.printing import show
-from gdviz.formula.reading import MAX_LENGTH, read_formula
-from gdviz.formula.typesetting import function_latex
+from gdviz.formula.reading import MAX_LENGTH
+from gdviz.formula.typesetting import title_latex
 from gdviz.notation import GREEK, printable
 from gdviz.scene import respelling
 
@@ -33,13 +31,10 @@ def title_text(title: str) -> str:
 
 
 def _as_latex(text: str) -> str:
-    """A title is only shown, so x^T and the like are set as they stand."""
-    with suppress(InputError):
-        if re.match(r"[^=]*\)\s*=", text):
-            return safe_math(function_latex(read_formula(respelling.formula(text)))).strip()
-    with suppress(InputError):
-        sides = (parse_expression(respelling.formula(side)) for side in text.split("="))
-        return safe_math(" = ".join(show(side, "latex") for side in sides)).strip()
+    """A title is only shown, so an ambiguous spelling such as e^2x is set as it stands."""
+    for spelling in (text, respelling.formula(text)):
+        with suppress(InputError):
+            return safe_math(title_latex(spelling)).strip()
     return ""
 
 

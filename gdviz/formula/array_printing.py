@@ -81,7 +81,8 @@ class ArrayPrinter:
         if not self.latex:
             return f"[{'; '.join(map(', '.join, rows)) if node.op == 'rows' else ', '.join(arg.text for arg in args)}]"
         if node.op == "list" and any(arg.op != "list" for arg in node.args):
-            return self.brackets(r",\, ".join(_first_few([arg.text for arg in args], r"\ldots")))
+            # In braces, a leading minus is set as a sign.
+            return self.brackets(r",\, ".join(_first_few([f"{{{arg.text}}}" for arg in args], r"\ldots")))
         lines = _first_few([" & ".join(_first_few(row, r"\cdots")) for row in rows], r"\vdots")
         return r"\begin{bmatrix} " + r" \\ ".join(lines) + r" \end{bmatrix}"
 
