@@ -56,6 +56,7 @@ class Editor(QPlainTextEdit):
         described(self, name, tip)
         self.setFont(math_font(1.15 if is_formula else 1))
         self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setProperty("tone", "" if is_formula else "field")
         self._is_formula, self._completes, self._edited = is_formula, completes, edited
         self._text = ""
         self._highlighter = _Highlighter(self.document())

@@ -121,9 +121,10 @@ def _style_sheet(theme: Theme) -> str:
         QToolButton[tone="link"] {{ color: {accent}; font-weight: 600; }}
         QToolButton[tone="link"]:disabled {{ color: {muted}; }}
 
-        QLineEdit, QComboBox {{ {boxed} padding: 3px {GAP}px; }}
+        QLineEdit, QComboBox, [tone="field"] {{ {boxed} padding: 3px {GAP}px; }}
         QLineEdit[tone="bare"], QComboBox[tone="bare"] {{ background: transparent; border-color: transparent; }}
         QLineEdit[tone="bare"] {{ padding: 1px 0; border-radius: 4px; }}
+        QComboBox[tone="title"] {{ border-color: transparent; border-radius: 5px; padding: 1px {TIGHT}px; }}
         QComboBox[tone="bare"] {{ color: {muted}; }}
         QLineEdit:hover, QComboBox:hover {{ border-color: {muted}; }}
         QComboBox {{ combobox-popup: 0; }}

@@ -65,7 +65,7 @@ class Pane(QWidget):
         self.canvas.customContextMenuRequested.connect(self._open_context_menu)
         self.enlarge = Button("arrow-expand", "Show only this plot", lambda: self.enlarged.emit(self))
         self.setLayout(column(self.canvas))
-        self.controls = PaneControls(self, self.chooser, self.fit, self.options, self.enlarge)
+        self.controls = PaneControls(self, self.canvas, self.chooser, self.fit, self.options, self.enlarge)
         self.readout, self._is_presenting = self.controls.readout, False
         self._frame: Frame | None = None
         self._hover: Pair | None = None

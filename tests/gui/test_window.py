@@ -109,7 +109,7 @@ def test_sliders_of_a_formula(launch):
 def test_runs_are_added_renamed_hidden_and_removed(launch):
     app = launch(optimizers="gd:lr=0.1")
     runs, canvas = app.window.sidebar.runs, app.window.panes[0].canvas
-    app.pick(runs.add.menu(), "Lion").pick(app.window.sidebar.run.options.menu(), "Duplicate")
+    app.pick(runs.add.menu(), "Momentum", "Lion").pick(app.window.sidebar.run.options.menu(), "Duplicate")
     assert [run.rule for run in app.document.scene.runs] == ["gd", "lion", "lion"]
     assert [card.title.name for card in runs.cards] == [run.name for run in app.result.runs]
     runs.cards[2].title.setFocus()

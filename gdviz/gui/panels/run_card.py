@@ -42,10 +42,11 @@ _MOST_WITH_RATES = 7
 
 def fill_methods(menu: QMenu, scene: Scene, choose: Callable[[str], object]) -> None:
     optimizers = [find_optimizer(name, {}) for name in built_in()]
-    for _, members in groupby(optimizers, lambda each: getattr(each, "family", "")):
-        menu.addSeparator()
+    for family, members in groupby(optimizers, lambda each: each.family):
+        submenu = menu.addMenu(family)
+        submenu.setToolTipsVisible(True)
         for each in members:
-            menu.addAction(each.title, partial(choose, each.name)).setToolTip(each.about)
+            submenu.addAction(each.title, partial(choose, each.name)).setToolTip(each.about)
     menu.addSeparator()
     for name in scene.rules:
         menu.addAction(name.replace("&", "&&"), partial(choose, name)).setToolTip("Your own rule")
@@ -88,6 +89,7 @@ class _Title(QAbstractButton):
         described(self, "Run").setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setFixedHeight(self.fontMetrics().height() + GAP)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.name = ""
 
     def show_run(self, name: str, value: str) -> None:
@@ -104,6 +106,7 @@ class _Title(QAbstractButton):
     def paintEvent(self, event: QPaintEvent) -> None:
         palette, middle = QApplication.palette(), Qt.AlignmentFlag.AlignVCenter
         with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(chrome().card))
             painter.setPen(palette.placeholderText().color())
             taken = painter.drawText(
                 self.rect().adjusted(0, 0, -TIGHT, 0), middle | Qt.AlignmentFlag.AlignRight, self.value
