@@ -9,7 +9,18 @@ from typing import Any
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QImage, QPixmap
-from PySide6.QtWidgets import QDialog, QLabel, QMessageBox, QProgressBar, QPushButton, QTabWidget, QWidget
+from PySide6.QtWidgets import (
+    QDialog,
+    QFrame,
+    QLabel,
+    QMessageBox,
+    QProgressBar,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QTabWidget,
+    QWidget,
+)
 
 from gdviz.errors import InputError
 from gdviz.figures.sheet import TYPE_SIZE
@@ -84,7 +95,10 @@ class ExportDialog(QDialog):
         motion.setLayout(column(self.form, None, margin=(0, 10, 0, 0)))
         pages = {"Figure": self.figure.figure_page, "Axes and legend": self.figure.axes_page, "Animation": motion}
         for title, page in pages.items():
-            self.tabs.addTab(page, title)
+            scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+            scroller.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+            scroller.setWidget(page)
+            self.tabs.addTab(scroller, title)
         side = QWidget()
         side.setFixedWidth(_SIDE_WIDTH)
         kind, buttons = row(label("Format"), (self.combos["format"], 1), spacing=12), row(None, self.cancel, self.save)
@@ -92,6 +106,7 @@ class ExportDialog(QDialog):
         self.measures.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.setLayout(row(column(self.preview, self.measures), side, margin=12, spacing=16))
         self.progress.hide()
+        self.fault.hide()
 
     def open_on(self, view: str) -> None:
         """A figure that the scene keeps comes before `view`."""
