@@ -42,7 +42,8 @@ def verdict(trace: Trace) -> str:
     words = _WORDS[trace.outcome].format(at=at, steps=steps, last=trace.steps, f=name)
     if isinstance(trace.problem, Constrained):
         words = words.replace("reaching a point of zero slope", "meeting the KKT conditions")
-    return words + standing(trace)
+    clause, semicolon, rest = words.partition(";")
+    return clause + standing(trace) + semicolon + rest
 
 
 def at_a_glance(trace: Trace, step: int = -1) -> Floats:
@@ -114,6 +115,8 @@ def _better_elsewhere(run: FinishedRun, limits: Limits) -> str:
             return "Newton's method heads for any point of zero slope. Add search=armijo to keep it on course."
         if run.steps and run.method.optimizer.is_built_in and run.method.optimizer.name == "barzilai-borwein":
             return "Like Newton's method, it heads for any point of zero slope. Try another start or first rate."
+        if isinstance(_face(run), Face):
+            return f"The constraints balance the gradient on a {run.outcome} too. Shift the start a little."
         return f"The gradient is zero on a {run.outcome}, so the run stops there. Shift the start a little."
     peers = [each for each in within(run.problem, limits) if each.kind == run.outcome]
     if not peers:

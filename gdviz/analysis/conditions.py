@@ -27,8 +27,14 @@ def standing(trace: Trace) -> str:
     if not isinstance(problem, Constrained) or trace.outcome not in ARRIVED or "multipliers" not in trace.findings:
         return ""
     pairs = zip(problem.feasible.constraints, trace.findings["multipliers"], strict=True)
-    active = [f"{each.text} (λ = {rounded(push, 4)})" for each, push in pairs if each.text in trace.findings["active"]]
+    active = [
+        f"{_short(each.text)} (λ = {rounded(push, 4)})" for each, push in pairs if each.text in trace.findings["active"]
+    ]
     return f", with {listed(active, _MOST_NAMED)} active" if active else ", with no constraint active"
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= 60 else f"{text[:30].rsplit(' ', 1)[0]} … {text[-20:].split(' ', 1)[-1]}"
 
 
 def moved_start(trace: Trace) -> str:
@@ -64,7 +70,7 @@ def _relaxation(trace: Trace, problem: Relaxed, limits: Limits) -> str:
     if problem.kind == "penalty":
         excess = feasible.pieces.excess(feasible.pieces.values(end))
         worst = feasible.constraints[feasible.pieces.owners[excess.argmax()]]
-        cause = f"With μ = {weight} the penalty leaves {worst.text} broken by {rounded(excess.max(), 3)}."
+        cause = f"With μ = {weight} the penalty leaves {_short(worst.text)} broken by {rounded(excess.max(), 3)}."
     else:
         cause = f"With μ = {weight} the barrier holds the run inside the set."
     if not (found := optima(mapping_of(problem.original, sign), limits)):

@@ -85,7 +85,11 @@ def feasible_start(problem: Constrained, sign: int, limits: Limits, points: Floa
         pulls, ways = -sign * problem.gradients(points), goals[0] - points
         is_askew = (pulls * ways).sum(axis=1) < 0.99 * norms(pulls) * norms(ways)
         merits += 4 * is_apart + 3 * (np.diff(heights, axis=0) <= 0).all(axis=0) + 0.5 * is_askew
-    return np.asarray(points[np.argmax(usable * merits)])
+    # Without the projection's rounding.
+    start = points[np.argmax(usable * merits)]
+    return np.array(
+        [0.0 if abs(x) < 1e-14 * span else float(f"{x:.14g}") for x, span in zip(start, spans, strict=True)]
+    )
 
 
 def weight_for(problem: Constrained, sign: int, kind: str, limits: Limits) -> float:

@@ -15,7 +15,7 @@ from gdviz.optim.schedules import is_factor
 from gdviz.optim.solvers.newton import newton
 from gdviz.optim.stopping import Stopping
 from gdviz.optim.trace import Trace
-from gdviz.problems.constraints.problem import constrained_of
+from gdviz.problems.constraints.problem import Constrained, constrained_of
 from gdviz.problems.problem import HasVariables, Limits, Problem, is_cheap
 
 _TRIAL_STEPS = 80
@@ -169,8 +169,8 @@ def suggest_rate(problem: Problem, method: Method, start: Sequence[float], limit
     longest = _LONGEST_STEP * float(norms(high - low))
     sign = method.sign
 
-    def trial_run(rate: float, steps: int) -> Floats:
-        solver = method.with_values(lr=rate).solver(problem, start, seed)
+    def trial_run(rate: float, steps: int, on: Problem = problem) -> Floats:
+        solver = method.with_values(lr=rate).solver(on, start, seed)
         states = solver.advance(first := solver.first(), steps).after(first)
         return np.array(states.column("x")).reshape(steps + 1, -1)
 
@@ -178,7 +178,10 @@ def suggest_rate(problem: Problem, method: Method, start: Sequence[float], limit
         if method.recipe.is_selective and method.optimizer.is_built_in:
             # Its first step is along one coordinate, which may be the flattest.
             return rate * float(norms(problem.gradients(np.array(start, dtype=float))))
-        return float(norms(np.diff(trial_run(rate, 1), axis=0))[0])
+        # Before its projection, which would make any step look short.
+        return float(
+            norms(np.diff(trial_run(rate, 1, problem.free if isinstance(problem, Constrained) else problem), axis=0))[0]
+        )
 
     with np.errstate(all="ignore"):
         # On a faint slope, a step at a rate of 1 is lost in the rounding of x.

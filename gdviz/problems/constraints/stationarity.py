@@ -17,6 +17,7 @@ from gdviz.problems.l1 import L1, l1_of
 from gdviz.problems.problem import HasVariables
 
 _ROUNDING = 1e-14
+_STEEPEST = 1e150
 
 
 class _View(HasVariables):
@@ -55,14 +56,15 @@ class GradientMapping(_View):
 
     def _past_kinks(self, points: Floats, gradients: Floats) -> Floats:
         # An infinite slope into a wall, as that of √x at 0, is held like any other.
-        lowered = np.clip(self.sign * gradients, -1e150, 1e150) if self.feasible else self.sign * gradients
+        lowered = np.clip(self.sign * gradients, -_STEEPEST, _STEEPEST) if self.feasible else self.sign * gradients
         return self.l1.residuals(points, lowered) if self.l1 else lowered
 
     def pushes(self, point: Floats) -> Floats:
         """Each piece's multiplier in f + Σλc."""
         assert self.feasible
         lowered = self._past_kinks(point, self.problem.gradients(point))
-        return np.asarray(self.sign * self.feasible.pushes(point[None], lowered[None])[0][0] + 0.0)
+        pushes = self.feasible.pushes(point[None], lowered[None])[0][0]
+        return np.asarray(self.sign * np.where(np.abs(pushes) < 1e-9 * _STEEPEST, pushes, pushes * np.inf) + 0.0)
 
     def face(self, point: Floats) -> HasVariables:
         return next(self.faces(point[None], np.zeros(1)))[0]
@@ -113,7 +115,7 @@ class Face(_View):
         distances, units, lengths = self._walls(points)
         units = np.where(np.isfinite(units), units, 0.0)
         duals = np.swapaxes(units, -1, -2) if units.shape[-2] == 1 else np.linalg.pinv(units, 1e-10)
-        gradients = np.clip(self.problem.gradients(points), -1e150, 1e150)
+        gradients = np.clip(self.problem.gradients(points), -_STEEPEST, _STEEPEST)
         along = np.eye(points.shape[-1]) - duals @ units
         along[np.abs(along) < _ROUNDING] = 0
         pushes = -np.einsum("...nk,...n->...k", duals, gradients)[..., units.shape[-2] - lengths.shape[-1] :] / lengths
