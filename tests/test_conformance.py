@@ -17,6 +17,10 @@ from gdviz.scene.scene import SOURCES, with_display
 PROBLEMS = {
     "one variable": ("x^4/4 - x^2 + x/3", {"optimizers": ["adam:lr=0.1,noise=0.1"]}),
     "three variables": ("sin(x) + y^2 + x z + z^2", {"optimizers": ["momentum:lr=0.05"]}),
+    "in a ball": ("(x - 2)^2 + sin(y) s.t. x^2 + y^2 <= 1", {"optimizers": ["momentum:lr=0.05"]}),
+    "in an ellipse": ("(x - 3)^2 + y s.t. x^2/4 + y^2 <= 1, y >= x - 2", {"optimizers": ["gd:lr=0.05"]}),
+    "on an interval": ("(x - 2)^2 s.t. |x| <= 1", {"optimizers": ["fista:lr=0.01"]}),
+    "lasso": ("correlated-features", {"optimizers": ["ista:lr=0.1,batch=8"], "model": "linear:l1=0.01"}),
     "least squares": ("correlated-features", {"optimizers": ["gd:batch=4,estimator=svrg"]}),
     "logistic": ("two-classes", {"optimizers": ["adam:lr=0.1,batch=8"]}),
     "curve": ("exponential-growth", {"optimizers": ["gd:batch=8,estimator=sarah"]}),

@@ -1,7 +1,6 @@
 """Runs under constraints and with L1 terms. The optima and the multipliers are worked out by hand."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,12 +11,11 @@ from gdviz.figures.marks import Arrows, Box, Lines, Text
 from gdviz.figures.theme import LIGHT
 from gdviz.figures.view import Frame, Immediate
 from gdviz.figures.views import find_view
-from gdviz.optim.compiled_run import compiled_run
-from gdviz.optim.stopping import Stopping
 from gdviz.scene.edits import with_formula, with_setting
 from gdviz.scene.reports import as_json
+from tests.support import reference
+from tests.tables import write_table
 
-CASES = json.loads((Path(__file__).parents[1] / "reference" / "constraints.json").read_text(encoding="utf-8"))
 DISC = "(x - 2)^2 + (y - 1)^2 s.t. x^2 + y^2 <= 1"
 ON_DISC = np.array([2, 1]) / 5**0.5
 
@@ -26,7 +24,7 @@ def run_of(formula, optimizer="gd", **options):
     return gdviz.run(formula, optimizers=[optimizer], **options).runs[0]
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["formula"])
+@pytest.mark.parametrize("case", reference("constraints"), ids=lambda case: case["formula"])
 def test_reference_runs(case):
     result = gdviz.run(case["formula"], start=case["start"], optimizers=[case["optimizer"]])
     run = json.loads("".join(as_json(result)))["runs"][0]
@@ -170,14 +168,6 @@ def test_sweeps_and_tuning():
     assert gdviz.run(gdviz.tune(result).scene).runs[0].points[-1] == pytest.approx(ON_DISC, abs=1e-4)
 
 
-def test_a_kernel_gives_the_same_numbers():
-    run = run_of("-((x - 2)^2) - y^2 - z s.t. x^2 + y^2 <= 1, z >= 0", "adam:lr=0.05", steps=200, tol=0, maximize=True)
-    solver = run.replay.solver
-    block = compiled_run(solver, Stopping(20_000, tol=0)).advance(solver.first(), 200)
-    assert block.rows.points.tolist() == run.points[1:].tolist()
-    assert block.rows.gradient_norms == pytest.approx(run.trace.gradient_norms[1:], rel=1e-12)
-
-
 def test_the_inspector_has_the_step_and_its_projection():
     text = gdviz.explain(run_of("x^2 + 2y^2 s.t. x + y >= 3", "gd:lr=0.1", start=(0, 4)), 1)
     assert "The step (0, −1.6) leads to (0, 2.4), which is infeasible." in text
@@ -235,8 +225,7 @@ def rows():
 
 
 def fitted(tmp_path, features, target, **options):
-    np.savetxt(path := tmp_path / "rows.csv", np.column_stack([features, target]), delimiter=",", header="a,b,c,d,e,t", comments="")
-    return gdviz.run(path, target="t", **options).runs[0]
+    return gdviz.run(write_table(tmp_path, features, target.tolist()), **options).runs[0]
 
 
 @pytest.mark.parametrize("standardize", [False, True])
@@ -253,7 +242,7 @@ def test_the_lasso_is_scikit_learns(rows, tmp_path, standardize):
 
 @pytest.mark.filterwarnings("ignore")
 def test_a_logistic_lasso_is_scikit_learns(rows, tmp_path):
-    features, target = rows[0], rows[1] > np.median(rows[1])
+    features, target = rows[0], (rows[1] > np.median(rows[1])).astype(int)
     standard = (features - features.mean(axis=0)) / features.std(axis=0)
     peer = LogisticRegression(penalty="l1", C=1 / (150 * 0.05), solver="saga", tol=1e-10, max_iter=9999).fit(standard, target)
     run = fitted(tmp_path, features, target, model="logistic:l1=0.05")
