@@ -127,7 +127,9 @@ def _first_trial(trial: Callable[[float], _Trial], problem: Problem, start: Sequ
     """Where a search begins: at 1, unless the slopes are so faint that it would get nowhere from there."""
     with np.errstate(all="ignore"):
         rate = _LONGEST_STEP * norms(np.ptp(limits, axis=1)) / norms(problem.gradients(np.array(start, dtype=float)))
-    if not (is_cheap(problem) and 50 < rate < 1e280) or trial(1.0).has_arrived:
+    # Towards a corner, f may be a straight incline all the way.
+    is_worth_it = 4 < rate < 1e280 if isinstance(problem, Constrained) else is_cheap(problem) and 50 < rate < 1e280
+    if not is_worth_it or trial(1.0).has_arrived:
         return 1.0
     # Halving a power of two passes through 1, which is the right rate once BFGS has learnt the curvature.
     power = 2.0 ** math.floor(math.log2(rate))

@@ -33,7 +33,7 @@ def _excess(feasible: FeasibleSet, values: Floats, units: Floats) -> Floats:
     )
 
 
-def _set_marks(feasible: FeasibleSet, viewport: Viewport, theme: Theme) -> tuple[Mark, ...]:
+def _set_marks(feasible: FeasibleSet, viewport: Viewport, theme: Theme, is_hatched: bool) -> tuple[Mark, ...]:
     pieces, window = feasible.pieces, viewport.window
     side = int(np.clip(np.sqrt(_MOST_NUMBERS / max(len(pieces.trees), len(pieces.variables))), 65, _SIDE))
     with np.errstate(all="ignore"):
@@ -44,9 +44,12 @@ def _set_marks(feasible: FeasibleSet, viewport: Viewport, theme: Theme) -> tuple
         excess = _excess(feasible, values, units := np.where(units > 0, units, 1.0))
         marks: list[Mark] = [
             Polygon(traced(window, excess, np.array([0, np.inf]), filled=True)[0], faded(theme.paper, 0.5)),
-            Lines(_hatching(window, excess), faded(theme.muted, 0.4), 0.8),
             Lines(level_lines(window, excess, _ZERO), theme.ink, 1.1 if pieces.is_equality.any() else 1.8),
         ]
+        if is_hatched:
+            # The surface takes lines but no fill, so there the strokes must do the veiling too.
+            pen = (faded(theme.paper, 0.6), 2.4) if viewport.name == "surface" else (faded(theme.muted, 0.4), 0.8)
+            marks.insert(1, Lines(_hatching(window, excess), *pen))
         for index in np.flatnonzero(pieces.is_equality):
             line = level_lines(window, np.where(np.isfinite(values[..., index]), values[..., index], np.nan), _ZERO)
             there = pieces.values(viewport.plane.lift(line))
@@ -72,8 +75,12 @@ def _hatching(window: Limits, excess: Floats) -> Floats:
 def _feasible_set(frame: Frame, viewport: Viewport) -> Layer:
     problem, theme = constrained_of(frame.problem), frame.theme
     assert problem
-    key = problem, viewport.plane, viewport.window, theme
-    ground = frame.once(f"feasible on {viewport.name}", key, lambda: _set_marks(problem.feasible, viewport, theme))
+    # Beyond a barrier there is no value, and the view hatches that itself.
+    is_hatched = not (isinstance(frame.problem, Relaxed) and frame.problem.kind == "barrier")
+    key = problem, viewport.plane, viewport.window, theme, is_hatched
+    ground = frame.once(
+        f"feasible on {viewport.name}", key, lambda: _set_marks(problem.feasible, viewport, theme, is_hatched)
+    )
     marks, run = list[Mark](), frame.result.focus
     if run and run.trace.replay:
         ends = viewport.project(np.array([run.replay.solver.given, run.points[0]]))

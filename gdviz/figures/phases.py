@@ -134,6 +134,6 @@ def phase_layer(frame: Frame, viewport: Viewport) -> Layer:
             aside = aside if aside @ (turn - tail) > 0 else -aside
             marks += [
                 Arrows(turn[None], (turn + vector)[None], colour, 2.4),
-                label(turn + vector, name, colour, theme, aside),
+                label(turn + vector / 2, name, colour, theme, aside),
             ]
     return Layer(tuple(marks), notes=(phases[-1].sentence,) if frame.scene.display.phase is not None else ())

@@ -172,8 +172,8 @@ def settings_table(rule: Optimizer, schedule: Rule | None, problem: Problem, ste
         return *rule.settings, *rule.treatments, *(shaping if rule.is_exact else problem.settings)
     own = [each for each in (schedule.settings if schedule else ()) if each.name != "lr"]
     own = [replace(each, default=float(max(steps, 1))) if each.scale == "steps" else each for each in own]
-    # A full step can cross a wall, and is then no longer downhill.
-    usual = "armijo" if rule.direction and rule.search == "none" and constrained_of(problem) else rule.search
+    # Along a boundary a direction's own length means little: f need have no curvature there.
+    usual = "exact" if rule.direction and constrained_of(problem) else rule.search
     search = [replace(SEARCH, default=usual)] if isinstance(problem, HasVariables) else []
     table = (*rule.settings, SCHEDULE, *own, *search, *rule.treatments, *problem.settings)
     names = [each.name for each in table]

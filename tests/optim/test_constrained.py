@@ -114,7 +114,9 @@ def test_a_penalty_and_a_barrier_end_where_their_own_slope_is_zero(kind, weight,
     sign = -1 if maximize else 1
     optimizer = f"newton:constraint={kind},weight={weight}"
     run = run_of(f"{sign}*(x - 2)^2 s.t. x <= 1", optimizer, start=3, maximize=maximize)
-    assert run.points[-1, 0] == pytest.approx(end) and run.findings["multipliers"] == pytest.approx([sign * multiplier], 1e-5)
+    assert run.points[-1, 0] == pytest.approx(end) and run.findings["multipliers"] == pytest.approx(
+        [sign * multiplier], 1e-5
+    )
     added = 9 * 0.1**2 if kind == "penalty" else -0.22 * np.log(0.1)
     assert run.values[-1] == pytest.approx(sign * ((end - 2) ** 2 + added))
     assert f"with a {kind}" in run.verdict and " is at 1; " in run.advice
@@ -184,9 +186,13 @@ def test_the_set_the_projection_and_the_balance_are_drawn():
     edge = next(mark for mark in reversed(first.ground) if isinstance(mark, Lines))
     assert np.nanmax(np.abs(np.hypot(*edge.points.T) - 1)) < 1e-3
     step, back = (mark for mark in first.marks if isinstance(mark, Arrows))
-    assert step.heads[0] == pytest.approx((1.2, 0.2)) and back.heads[0] == pytest.approx(np.array([1.2, 0.2]) / 1.48**0.5)
+    assert step.heads[0] == pytest.approx((1.2, 0.2)) and back.heads[0] == pytest.approx(
+        np.array([1.2, 0.2]) / 1.48**0.5
+    )
     gradient, normal = (mark.heads[0] - mark.tails[0] for mark in last.marks if isinstance(mark, Arrows))
-    assert gradient == pytest.approx(-normal, abs=1e-4) and normal / np.linalg.norm(normal) == pytest.approx(ON_DISC, abs=1e-4)
+    assert gradient == pytest.approx(-normal, abs=1e-4) and normal / np.linalg.norm(normal) == pytest.approx(
+        ON_DISC, abs=1e-4
+    )
     assert {"∇f", "λ∇c"} <= {mark.text for mark in last.marks if isinstance(mark, Text)}
 
 
@@ -244,7 +250,9 @@ def test_the_lasso_is_scikit_learns(rows, tmp_path, standardize):
 def test_a_logistic_lasso_is_scikit_learns(rows, tmp_path):
     features, target = rows[0], (rows[1] > np.median(rows[1])).astype(int)
     standard = (features - features.mean(axis=0)) / features.std(axis=0)
-    peer = LogisticRegression(penalty="l1", C=1 / (150 * 0.05), solver="saga", tol=1e-10, max_iter=9999).fit(standard, target)
+    peer = LogisticRegression(penalty="l1", C=1 / (150 * 0.05), solver="saga", tol=1e-10, max_iter=9999).fit(
+        standard, target
+    )
     run = fitted(tmp_path, features, target, model="logistic:l1=0.05")
     assert run.outcome == "minimum" and run.points[-1, 1:] == pytest.approx(peer.coef_[0], rel=1e-3, abs=0)
 

@@ -18,6 +18,9 @@ from gdviz.problems.state import State
 if TYPE_CHECKING:
     from gdviz.optim.method import Method
 
+_FARTHEST = 1e9
+"""A step this many times as long as the point is far from the origin comes from rounding."""
+
 
 class _Memory(NamedTuple):
     """What a direction method has learnt holds only while the same constraints bind."""
@@ -59,7 +62,9 @@ class ProjectedSolver(RuleSolver):
         d, own = direction(oracle, point, g, own, self.method.search != "none")
         if isinstance(face, Face):
             d = face.tangent(point, d)
-        if self.method.search != "none" and not g @ self._along(state.x, d) < -1e-8 * norms(g) * norms(d):
+        if norms(d) > _FARTHEST * norms(point) > 0:
+            d, own = steepest(oracle, g, "There is next to no curvature, so the step follows the gradient."), None
+        elif self.method.search != "none" and not g @ self._along(state.x, d) < -1e-8 * norms(g) * norms(d):
             d, own = steepest(oracle, g, "Within the constraints that way is not downhill."), None
         return d, _Memory(binding, own)
 

@@ -122,7 +122,7 @@ class Projector:
                 # Outside a constraint's domain.
                 point = point - (move := move / 2)
                 continue
-            axes, flattest = self._unit_curvature(point, weights)
+            axes = self._unit_curvature(point, weights)[0]
             pull, turned = (point - target) @ axes, normals @ axes
             if (found := _least_distance(turned, turned @ pull - values - margins, pieces.is_equality)) is None:
                 return None
@@ -131,7 +131,7 @@ class Projector:
             blur = np.nan_to_num(slack[held] / norms(normals[held]), posinf=0).sum()
             is_there = self.is_linear or norms(move) <= 1e-9 * norms(point - target) + 0.1 * blur
             if is_there and (polished := self._polished(point, held, margins)) is not None:
-                return _Found(polished, flattest > 0)
+                return _Found(polished, self._unit_curvature(polished, weights)[1] > 0)
         return None
 
     def _unit_curvature(self, point: Floats, weights: Floats) -> tuple[Floats, float]:
