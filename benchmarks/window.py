@@ -141,6 +141,17 @@ def edit(window, scene):
     rest(0.3)
 
 
+def _dragging_within(name, constraints):
+    from gdviz.scene.options import make_scene
+
+    scene = make_scene(f"{RAVINE}{constraints}", start=(-4, 1.2), range="-5:5,-2:2", optimizers=ZIGZAGS, tol=0)
+    pane = (window := open_window(scene, (1280, 720))).panes[0]
+    start = QPoint(*pane.page.figures[0].to_page(window.document.result.runs[0].points[0]).round().astype(int).tolist())
+    seconds = dragged(window, pane.canvas.viewport(), start, QPoint(1, 0))
+    yield Row(f"Drag the start, 5 projected runs × 500 steps on {name}", seconds, target="16 ms")
+    close_window(window)
+
+
 def _dragging(size):
     from gdviz.scene.options import make_scene
 
@@ -223,4 +234,6 @@ def measure():
     yield from _launching()
     yield from _dragging((1280, 720))
     yield from _dragging((1920, 1080))
+    yield from _dragging_within("a box", " s.t. -4.5 <= x <= -1, |y| <= 1.5")
+    yield from _dragging_within("a ball", " s.t. (x + 3)^2 + y^2 <= 4")
     yield from _features()
