@@ -65,7 +65,7 @@ def _readout(frame: Frame, figure: Figure, at: Pair) -> str:
     if run is None or step is None:
         return ""
     step = int(np.clip(step, 0, run.trace.steps))
-    return f"{run.name}, step {step:,}:  {symbol(frame.problem.name)} = {rounded(run.values[step])}"
+    return f"{run.name}, step {step:,}:  {symbol(run.trace.problem.name)} = {rounded(run.values[step])}"
 
 
 LOSS = View("loss", "Loss", lambda problem: True, _loss, "", _legend, _controls, seek, _readout)

@@ -20,6 +20,7 @@ from gdviz.figures.theme import faded
 from gdviz.figures.view import Action, Choice, Frame, Toggle
 from gdviz.notation import rounded, rounded_point, symbol
 from gdviz.optim.outcomes import Outcome
+from gdviz.problems.constraints.problem import constrained_of
 from gdviz.problems.problem import HasVariables
 from gdviz.scene.results import Result
 
@@ -107,6 +108,9 @@ def _hessian(frame: Frame, viewport: Viewport) -> Layer:
 
 def _spectrum(frame: Frame, viewport: Viewport) -> Layer:
     """A quadratic's curvature is the same everywhere, so the window tells it unasked."""
+    if constrained_of(frame.problem):
+        # There, λ is a multiplier.
+        return Layer()
     eigenvalues = frame.problem.facts().get("hessian_eigenvalues") if frame.in_pane else None
     return Layer(notes=(_curvature_note(np.array(eigenvalues)),) if eigenvalues and not frame.shows(HESSIAN) else ())
 

@@ -1,6 +1,7 @@
 """A step, phase by phase: the gradient, the momentum carried over, the scaling, and the step."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -128,12 +129,9 @@ def phase_layer(frame: Frame, viewport: Viewport) -> Layer:
         if phase.after is None:
             marks += arrow(viewport, tail, vector, name, colour, theme)
         else:
-            # It points back at the path, so its words go on the far side, where the run has not been.
+            # It points back at the path, so its words go with the step's, at the turn.
             turn = tail + zoom * viewport.plane.basis @ phase.after
-            aside = np.array([-vector[1], vector[0]]) * viewport.units
-            aside = aside if aside @ (turn - tail) > 0 else -aside
-            marks += [
-                Arrows(turn[None], (turn + vector)[None], colour, 2.4),
-                label(turn + vector / 2, name, colour, theme, aside),
-            ]
+            words = label(turn, name, colour, theme, (turn - tail) * viewport.units)
+            below = words.offset[0], words.offset[1] + (17 if turn[1] <= tail[1] else -17)
+            marks += [Arrows(turn[None], (turn + vector)[None], colour, 2.4), replace(words, offset=below)]
     return Layer(tuple(marks), notes=(phases[-1].sentence,) if frame.scene.display.phase is not None else ())

@@ -66,7 +66,7 @@ def _sign(result: Result) -> int:
 
 
 def quantities(result: Result) -> Choice:
-    name = symbol(result.problem.name)
+    name = symbol(result.value_name)
     options = {
         "auto": "Automatic",
         "values": f"loss {name}" if name == "f" else name,
@@ -125,7 +125,7 @@ def _usual_quantity(frame: Frame) -> str:
 
 def plot_of(frame: Frame) -> Plot:
     result, offered = frame.result, quantities(frame.result)
-    quantity, name = frame.choice(offered), symbol(result.problem.name)
+    quantity, name = frame.choice(offered), symbol(result.value_name)
     quantity = _usual_quantity(frame) if quantity == "auto" else quantity
     label = name if quantity == "values" else offered.options[quantity]
 

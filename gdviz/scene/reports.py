@@ -28,7 +28,7 @@ _LETTERS_A_ROW = 90
 
 def columns(result: Result, run: RunResult) -> dict[str, Floats]:
     """The run's numbers by heading."""
-    problem, name = result.problem, result.problem.name
+    problem, name = result.problem, result.value_name
     points = dict(zip(result.variables, run.points.T, strict=True))
     gradients = {f"d{name}/d{each}": column for each, column in zip(result.variables, run.gradients.T, strict=True)}
     extras = {label: run.trace.extras[key] for key, label in problem.report.series.items()}
@@ -184,7 +184,7 @@ def _latex_table(caption: str, table: Mapping[str, Floats], rows: int, digits: i
 
 
 def as_latex(result: Result, digits: int | None = None) -> Iterator[str]:
-    digits, name = digits or TABLE_DIGITS, show_name(result.problem.name, "latex")
+    digits, name = digits or TABLE_DIGITS, show_name(result.value_name, "latex")
     variables = [show_name(each, "latex") for each in result.variables]
     yield needing(LATEX_PACKAGES)
     for run in result.runs:

@@ -129,6 +129,12 @@ class Result:
         return [*self.traces, *chain.from_iterable(self.repeats.values())]
 
     @property
+    def value_name(self) -> str:
+        """Of what the runs record, which under a penalty or a barrier is not f."""
+        names = {trace.problem.name for trace in self.traces} or {self.problem.name}
+        return names.pop() if len(names) == 1 else "value"
+
+    @property
     def variables(self) -> list[str]:
         return list(self.problem.variables) if isinstance(self.problem, HasVariables) else []
 

@@ -12,7 +12,7 @@ from gdviz.figures.theme import LIGHT
 from gdviz.figures.view import Frame, Immediate
 from gdviz.figures.views import find_view
 from gdviz.scene.edits import with_formula, with_setting
-from gdviz.scene.reports import as_json
+from gdviz.scene.reports import as_csv, as_json
 from tests.support import reference
 from tests.tables import write_table
 
@@ -272,3 +272,9 @@ def test_the_lesson_on_the_lasso():
     assert (np.diff(np.sign(plain.points[-20:, 1])) != 0).sum() > 4
     ends = [gdviz.run("why-lasso-gives-zeros", sliders={"k": k}).runs[0].points[-1, 1] for k in (0.79, 0.81)]
     assert ends[0] == pytest.approx(0.005, abs=1e-5) and ends[1] == 0
+
+
+def test_runs_that_descend_a_penalty_are_not_reported_as_f():
+    both = gdviz.run(DISC, optimizers=["gd", "gd:constraint=penalty"], steps=1)
+    assert "".join(as_csv(both)).startswith("run,step,x,y,value,")
+    assert "".join(as_csv(gdviz.run(DISC, optimizers="gd:constraint=penalty", steps=1))).startswith("run,step,x,y,P,")

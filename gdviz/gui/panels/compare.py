@@ -124,7 +124,7 @@ class Compare(Panel):
         measures = list(dict.fromkeys(name for own in numbers.values() for name in own))
         has_points = bool(result.variables) and not (measures and result.problem.report.terms)
         headings = ["Run", "Outcome", "Steps", *(["Final point"] if has_points else [])]
-        rows = [_headings([*headings, f"Final {symbol(result.problem.name)}"], measures)]
+        rows = [_headings([*headings, f"Final {symbol(result.value_name)}"], measures)]
         few = min(digits, GLANCE_DIGITS) if is_glance else digits
         for run in result.shown:
             outcome = run.outcome.replace("-", " ") if run.outcome else "running…"

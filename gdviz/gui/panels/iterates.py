@@ -101,7 +101,7 @@ class Iterates(Panel):
         if (shown := (run and (run.trace, run.trace.count), digits)) != self._shown:
             self._shown, table = shown, columns(result, run) if result and run else {}
             self.model.beginResetModel()
-            names, name = (result.variables, symbol(result.problem.name)) if result else ([], "")
+            names, name = (result.variables, symbol(result.value_name)) if result else ([], "")
             pretty = [*map(symbol, names), name, *(f"∂{name}/∂{symbol(each)}" for each in names)]
             self.model.headings = (*pretty, *list(table)[len(pretty) :])
             self.model.numbers, self.model.digits = tuple(table.values()), digits

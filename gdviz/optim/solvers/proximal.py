@@ -86,7 +86,7 @@ class ProximalSolver(Solver):
     def explain(self, before: State) -> Explanation:
         oracle, join = Oracle(self, before), self.problem.layout.join
         if self._l1.weights.any():
-            oracle.notes.append(("d is the smooth part's gradient, and the L1 weights are λ", self._l1.weights))
+            oracle.notes.append(("d is the smooth part's gradient. The L1 terms have the weights λ", self._l1.weights))
         else:
             oracle.notes.append((f"{self.problem.name} has no L1 term, so there is nothing to threshold.", None))
         with np.errstate(all="ignore"):

@@ -7,10 +7,9 @@ import numpy as np
 
 from gdviz.arrays import Floats, Mask, norms
 from gdviz.errors import InputError
-from gdviz.formula.compiling import Function
 from gdviz.formula.reading import Formula
 from gdviz.notation import listed
-from gdviz.problems.constraints.pieces import Pieces
+from gdviz.problems.constraints.pieces import Pieces, tabulated
 from gdviz.problems.constraints.projection import Projector, nonnegative_mix
 from gdviz.problems.constraints.shapes import recognise
 
@@ -43,17 +42,12 @@ class FeasibleSet:
     def is_box(self) -> bool:
         return bool(self.form and self.form.is_box)
 
-    def _in_closed_form(self, function: Function, *arrays: Floats) -> Floats:
-        found = np.empty(arrays[0].shape)
-        for axis, column in enumerate(function.for_arrays(*self.constants)(*(np.moveaxis(a, -1, 0) for a in arrays))):
-            found[..., axis] = column
-        return found
-
     def project(self, points: Floats) -> Floats:
         """The nearest point of the set to each."""
         if self.form:
-            return self._in_closed_form(self.form.projection, points)
-        return np.apply_along_axis(self._projector.nearest, -1, points, self.known)
+            return tabulated(self.form.projection, self.constants, points)
+        rows = points.reshape(-1, points.shape[-1])
+        return np.array([self._projector.nearest(row, self.known) for row in rows]).reshape(points.shape)
 
     @cached_property
     def project_floats(self) -> Callable[[Sequence[float]], tuple[float, ...]]:
@@ -100,7 +94,7 @@ class FeasibleSet:
     def residuals(self, points: Floats, gradients: Floats) -> Floats:
         """What the active constraints leave of each gradient: the gradient mapping, for a step that tends to zero."""
         if self.form:
-            return self._in_closed_form(self.form.residual, points, gradients)
+            return tabulated(self.form.residual, self.constants, points, gradients)
         rows = (-1, points.shape[-1])
         return self.pushes(points.reshape(rows), gradients.reshape(rows))[1].reshape(points.shape)
 

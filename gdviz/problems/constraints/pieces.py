@@ -77,13 +77,7 @@ class Pieces:
         return Function([self.variables], trees, list(self.sliders))
 
     def _over(self, function: Function, points: Floats) -> Floats:
-        if points.ndim == 1:
-            return np.array(function.for_floats(*self.sliders.values())(points.tolist()), dtype=float)
-        columns = function.for_arrays(*self.sliders.values())(np.moveaxis(points, -1, 0))
-        table = np.empty((*points.shape[:-1], len(columns)))
-        for index, column in enumerate(columns):
-            table[..., index] = column
-        return table
+        return tabulated(function, list(self.sliders.values()), points)
 
     def values(self, points: Floats) -> Floats:
         return self._over(self._values, points)
@@ -115,6 +109,19 @@ class Pieces:
         places: Any = ..., rows, columns
         np.add.at(total, places, np.where(weights != 0, weights * self._over(function, points), 0.0))
         return total
+
+
+def tabulated(function: Function, constants: Sequence[float], *arrays: Floats) -> Floats:
+    """Its results along the last axis, where each array has its arguments."""
+    *shape, size = arrays[0].shape
+    if arrays[0].size == size:
+        row = function.for_floats(*constants)(*(each.ravel().tolist() for each in arrays))
+        return np.array(row, dtype=float).reshape(*shape, len(row))
+    columns = function.for_arrays(*constants)(*([each[..., axis] for axis in range(size)] for each in arrays))
+    table = np.empty((*shape, len(columns)))
+    for index, column in enumerate(columns):
+        table[..., index] = column
+    return table
 
 
 def _sides(body: Node, size: float) -> list[Node]:
