@@ -44,7 +44,7 @@ def subject(problem: Constrained, sign: int, free: Limits | None) -> tuple[Float
     half, near = (high - low) / 2, feasible.project(centre)
     extent = _extent(feasible, near, float(norms(half) + norms(near - centre)))
     widths, half = extent[1] - extent[0], np.maximum(half, 0.6 * np.abs(near - centre))
-    is_whole = (widths > 0) & ((widths < 2 * _VAST * half) | (not has_well and np.isfinite(widths).all()))
+    is_whole = (widths > 1e-18 * half) & ((widths < 2 * _VAST * half) | (not has_well and np.isfinite(widths).all()))
     if is_whole.any():
         # Along an axis on which the set has no end, it is shown on the scale that it has along the others.
         half = np.where(

@@ -7,23 +7,25 @@ import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property, reduce
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from gdviz.arrays import Floats, Mask
 from gdviz.errors import InputError
 from gdviz.formula.compiling import Function
-from gdviz.formula.derivatives import gradient
+from gdviz.formula.derivatives import directional, gradient
 from gdviz.formula.reading import Formula
 from gdviz.formula.terms import degrees, terms_of
-from gdviz.formula.tree import ZERO, Node, call, fold, names
+from gdviz.formula.tree import ZERO, Node, call, fold, named, names
 
 MOST_PIECES = 256
 """Of one constraint."""
 ROUNDING = 2e-13
 """A point this near to a boundary, as a share of the numbers that place them, is on it."""
 NEAR_ORIGIN = 1e-25
+_FEW = 8
+"""So many points are quicker one by one than as arrays."""
 
 
 class Linearized(NamedTuple):
@@ -48,7 +50,8 @@ class Pieces:
         """The typed constraint that each piece belongs to."""
         self.is_equality: Mask = np.array([formula.constraints[index].is_equality for index in owners])
         self.degrees = [degrees(tree, self.variables)[tree] for tree in self.trees]
-        self._partials = self._derivatives({(index,): tree for index, tree in enumerate(self.trees)})
+        self._curved = [index for index, degree in enumerate(self.degrees) if degree > 1]
+        self._partials = self._derivatives()
         self._places = tuple(np.array(list(self._partials), dtype=int).reshape(-1, 2).T)
         self._values = self._function(self.trees)
         self._linearized = self._function([*self.trees, *map(_magnitude, self.trees), *self._partials.values()])
@@ -64,13 +67,13 @@ class Pieces:
             raise InputError(f"The constraint {text} has {count:,} sides, past the limit of {MOST_PIECES}.")
         return [tree] if count == 1 else [reduce(lambda a, b: call("+", a, b), parts) for parts in product(*choices)]
 
-    def _derivatives(self, trees: Mapping[tuple[int, ...], Node]) -> dict[tuple[int, ...], Node]:
-        """Only those that are not zero, each by its tree's place and then its variable's."""
+    def _derivatives(self) -> dict[tuple[int, int], Node]:
+        """Only those that are not zero, by piece and variable."""
         found = {}
-        for place, tree in trees.items():
+        for piece, tree in enumerate(self.trees):
             used = [name for name in names(tree) if name in self.variables]
             for name, partial in zip(used, gradient(tree, used), strict=True):
-                found[*place, self.variables.index(name)] = partial
+                found[piece, self.variables.index(name)] = partial
         return found
 
     def _function(self, trees: Sequence[Node]) -> Function:
@@ -98,17 +101,29 @@ class Pieces:
         return np.asarray(((self.excess(here.values) <= here.slack) & (here.values < np.inf)).all(axis=-1))
 
     @cached_property
-    def _second(self) -> tuple[tuple[np.ndarray, ...], Function]:
-        second = self._derivatives(self._partials)
-        return tuple(np.array(list(second), dtype=int).reshape(-1, 3).T), self._function(list(second.values()))
+    def _bending(self) -> Function:
+        """(x, weights, direction) to the weighted Hessians times the direction, which keeps the trees short."""
+        weights, direction = (
+            [f"#weight {i}" for i in self._curved],
+            {name: named(f"d {name}") for name in self.variables},
+        )
+        slopes = [ZERO] * len(self.variables)
+        for (piece, axis), partial in self._partials.items():
+            if self.degrees[piece] > 1:
+                slopes[axis] = call("+", slopes[axis], call("times", named(f"#weight {piece}"), partial))
+        arguments = [*self.variables, *weights, *(each.name for each in direction.values())]
+        return Function([arguments], directional(slopes, direction), list(self.sliders))
 
     def curvature(self, points: Floats, weights: Floats) -> Floats:
         """The pieces' Hessians, summed with these weights: (..., variables, variables)."""
-        (pieces, rows, columns), function = self._second
-        total, weights = np.zeros((*points.shape, points.shape[-1])), weights[..., pieces]
-        places: Any = ..., rows, columns
-        np.add.at(total, places, np.where(weights != 0, weights * self._over(function, points), 0.0))
-        return total
+        size, given = len(self.variables), np.concatenate([points, weights[..., self._curved]], axis=-1)
+        if not self._curved:
+            return np.zeros((*points.shape, size))
+        rows = np.empty((*points.shape, given.shape[-1] + size))
+        rows[..., :-size], rows[..., -size:] = given[..., None, :], np.eye(size)
+        if len(given := rows.reshape(-1, rows.shape[-1])) <= _FEW:
+            return np.array([self._over(self._bending, row) for row in given]).reshape(*points.shape, size)
+        return self._over(self._bending, rows)
 
 
 def tabulated(function: Function, constants: Sequence[float], *arrays: Floats) -> Floats:

@@ -93,9 +93,9 @@ def _ball(pieces: Pieces, index: int) -> tuple[Shape, list[float]] | None:
         radius = -depth / opening
     else:
         opening, radius = steepness, np.sqrt(-2 * depth / steepness)
-    if not 0 < radius < math.inf:
+    if not (0 < radius < math.inf or (radius == 0 and opening > 0)):
         return None
-    kind: Kind = "sphere" if pieces.is_equality[index] else "ball" if opening > 0 else "hole"
+    kind: Kind = "sphere" if pieces.is_equality[index] and radius else "ball" if opening > 0 else "hole"
     return Shape(kind, tuple(axes)), [radius, ROUNDING * (radius + np.abs(centre).max()), *centre[axes]]
 
 
