@@ -278,3 +278,14 @@ def test_runs_that_descend_a_penalty_are_not_reported_as_f():
     both = gdviz.run(DISC, optimizers=["gd", "gd:constraint=penalty"], steps=1)
     assert "".join(as_csv(both)).startswith("run,step,x,y,value,")
     assert "".join(as_csv(gdviz.run(DISC, optimizers="gd:constraint=penalty", steps=1))).startswith("run,step,x,y,P,")
+
+
+def test_solvers_that_cannot_project_take_a_penalty():
+    with pytest.raises(gdviz.InputError, match="constraint=penalty"):
+        run_of(DISC, "nelder-mead")
+    assert run_of(DISC, "nelder-mead:constraint=penalty,weight=1e4").points[-1] == pytest.approx(ON_DISC, abs=1e-3)
+
+
+def test_an_l1_penalty_is_no_sum_of_squares():
+    with pytest.raises(gdviz.InputError, match="L1"):
+        run_of("correlated-features", "levenberg-marquardt", model="linear:l1=0.5")
