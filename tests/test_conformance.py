@@ -9,6 +9,7 @@ from gdviz.figures.theme import LIGHT
 from gdviz.figures.view import Frame, Immediate
 from gdviz.figures.views import views_for
 from gdviz.optim.catalogue import built_in, find_optimizer
+from gdviz.problems.l1 import l1_of
 from gdviz.problems.plane import Plane
 from gdviz.problems.problem import HasHessian, HasVariables
 from gdviz.problems.sums.problem import FiniteSum
@@ -67,7 +68,7 @@ def test_leaves_points_and_planes_agree(result):
         np.testing.assert_allclose(problem.on_plane(plane).values(places), problem.values(plane.lift(places)))
     if isinstance(problem, FiniteSum):
         rows = problem.loss.row_gradients(point, np.arange(problem.rows))
-        np.testing.assert_allclose(rows.mean(axis=0), problem.gradients(point))
+        np.testing.assert_allclose(rows.mean(axis=0) + l1_of(problem, 1).gradients(point), problem.gradients(point))
 
 
 def test_a_replay_equals_the_run(result):

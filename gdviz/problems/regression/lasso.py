@@ -40,9 +40,6 @@ class Lasso(LinearRegression, HasL1):
     def gradients(self, points: Floats) -> Floats:
         return super().gradients(points) + self._l1.gradients(points)
 
-    def residuals(self, sign: int) -> Residuals:
-        raise InputError("an L1 penalty is not one")
-
     def estimator(self, settings: Values, seed: int) -> Estimator:
         smooth = super().estimator(settings, seed)
 
