@@ -100,12 +100,16 @@ class SourceOptions(TypedDict, total=False):
     ]
     target: Annotated[str | None, Flag("A table's target.  [default: the last column]", "COLUMN")]
     features: Annotated[
-        str | Sequence[str] | None, Flag("A table's features.  [default: the other numbers]", "COLUMN,...")
+        str | Sequence[str] | None, Flag("A table's features.  [default: the other columns]", "COLUMN,...")
     ]
     model: Annotated[
         str | None,
-        Flag("For a table: linear, logistic, or a curve such as a*exp(b*x). Also linear:l2=0.1,degree=2.", "MODEL"),
+        Flag(
+            "For a table: linear, logistic, softmax, or a curve such as a*exp(b*x). Also linear:l2=0.1,degree=2.",
+            "MODEL",
+        ),
     ]
+    validation: Annotated[Number | None, Flag("Hold out this share of a table's rows, such as 0.2.", "SHARE")]
     standardize: Annotated[
         bool | None,
         Flag("Scale a table's or a graph's features.  [default: on]", name="--standardize/--no-standardize"),

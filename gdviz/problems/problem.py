@@ -20,6 +20,8 @@ Limits = tuple[tuple[float, float], ...]
 NUMPY_CALL = 20_000
 """What a value costs at the least, in arithmetic operations, if it takes a few calls into NumPy."""
 _GRID_COST = 5e10
+VALIDATION = "validation_loss"
+"""The name of the recorded series, where a problem holds data out."""
 
 
 class Demand(NamedTuple):

@@ -79,8 +79,10 @@ def _formula_source(source: Json) -> Json:
 
 def _table_source(source: Json, folder: Path) -> Json:
     data = source["data"]
-    if data.get("kind") == "file" or data.get("workbook") or not str(data.get("text")).isascii():
+    if data.get("kind") != "synthetic":
         source["data"] = data | {"lenient": True}
+    elif source.get("model") is None:
+        source["model"] = "linear"
     with suppress(InputError):
         if isinstance(spec := source.get("model"), str) and (text := read_model(spec).formula):
             # Which words are columns can change the reading, and only then is the table worth reading here.

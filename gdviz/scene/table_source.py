@@ -22,12 +22,14 @@ from gdviz.problems.regression.model import KINDS, Model
 from gdviz.problems.regression.problem import Regression, regression
 from gdviz.problems.regression.samples import SHAPES
 from gdviz.problems.settings import Setting, checked_values
-from gdviz.problems.tables.dataset import Dataset, choose_columns, with_rows
+from gdviz.problems.tables.dataset import Dataset, choose_columns, with_classes, with_rows
 from gdviz.scene.source import Progress, Source, Value, inapplicable
 from gdviz.scene.table_data import AnyTableData, Embedded, Linked, Name, Synthetic, table_data_at
 
 _IRIS_CREDIT = "Measured by Edgar Anderson; published by R. A. Fisher (1936)."
 _STANDARDIZE = Setting(about="Scale each feature to mean 0 and variance 1", words=("on", "off"))
+
+_VALIDATION = Setting(about="The share of the rows to hold out, to judge the fit", low=0, high=0.9, title="held out")
 
 
 class Edit(Value, frozen=True, array_like=True):
@@ -47,20 +49,26 @@ class TableSource(Source, frozen=True, tag="table"):
     target: Name | None = None
     features: tuple[Name, ...] | None = None
     model: Name | None = None
-    """As `--model` takes it. Without one, logistic for a target of two words, and else linear."""
+    """As `--model` takes it. Without one, logistic for two classes, softmax for more, and else linear."""
     standardize: Annotated[bool, _STANDARDIZE] = True
     edits: tuple[Edit, ...] = ()
+    validation: Annotated[float, _VALIDATION] = 0.0
 
     @cached(LRUCache(2), lambda source, _: source, Lock())
     def problem(self, progress: Progress) -> Regression:
         model = None if self.model is None else read_model(self.model)
         data = self._edited(self.dataset(progress))
-        return with_l1(regression(data, model or Model("logistic" if data.labels else "linear"), self.standardize))
+        return with_l1(regression(data, model or _usual_model(data), self.standardize, self.validation))
 
-    @cached(LRUCache(2), lambda source, _: (source.data, source.target, source.features), Lock())
+    @cached(LRUCache(2), lambda source, _: (source.data, source.target, source.features, source._takes_words), Lock())
     def dataset(self, progress: Progress) -> Dataset:
         """Without the edits. The table itself is dropped, since it is as large again."""
-        return choose_columns(self.data.table(progress), self.target, self.features)
+        return choose_columns(self.data.table(progress), self.target, self.features, self._takes_words)
+
+    @property
+    def _takes_words(self) -> bool:
+        """A typed curve names its own inputs."""
+        return self.model is None or not read_model(self.model).formula
 
     def _edited(self, data: Dataset) -> Dataset:
         if not self.edits:
@@ -109,18 +117,24 @@ class TableSource(Source, frozen=True, tag="table"):
         return replace(self, data=self.data.restored(folder)) if isinstance(self.data, Linked) else self
 
 
+def _usual_model(data: Dataset) -> Model:
+    if not data.has_classes:
+        return Model()
+    return Model("logistic" if len(with_classes(data).labels or ()) == 2 else "softmax")
+
+
 def read_model(spec: str) -> Model:
     """As `--model` takes it: `linear:l2=0.1,degree=2`, `logistic`, or a formula such as `a*exp(b*x)`."""
     check_length(spec)
     text, *settings = re.split(r":(?=\s*\w+\s*=[^=]*(?:$|,))", spec.strip().removesuffix(":"), maxsplit=1)
     text = re.sub(r"(?i)^curve\s*:", "", text).strip()
-    if re.match(r"(?i)(linear|logistic)\s*:", text):
+    if re.match(r"(?i)(linear|logistic|softmax)\s*:", text):
         # What follows the colon is no setting, and this says why.
         parse_spec(text)
     if text.lower() in ("", "curve"):
         raise InputError("A curve's model is its formula, such as a*exp(b*x).")
     if text.lower() not in KINDS and re.fullmatch(r"[A-Za-z -]{4,}", text) and not re.search(r"\bx\b", text):
-        raise unknown("model", text, ["linear", "logistic", "a formula such as a*exp(b*x)"])
+        raise unknown("model", text, ["linear", "logistic", "softmax", "a formula such as a*exp(b*x)"])
     model = Model(text.lower()) if text.lower() in KINDS else Model("curve", text)
     given = parse_spec(f"{model.kind}:{''.join(settings)}")[1]
     return dataclasses.replace(model, **checked_values(model.settings, given, f"setting of the {model.kind} model"))
@@ -139,4 +153,5 @@ _OPTIONS: dict[str, Any] = {
     "features": _feature_names,
     "model": lambda spec: read_model(str(spec)).spec(),
     "standardize": bool,
+    "validation": lambda share: dataclasses.replace(_VALIDATION, name="validation").check(share),
 }

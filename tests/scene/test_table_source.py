@@ -126,4 +126,8 @@ def test_listing_the_examples_loads_no_heavy_library():
 def test_free_text_at_the_end_is_not_the_target(tmp_path, cli_json, notes):
     (path := tmp_path / "t.csv").write_text("x,y,notes\n" + "".join(f"{i * i},{i},{n}\n" for i, n in enumerate(notes)))
     report = cli_json("run", path)
-    assert (report["target"], report["rows"], report["ignored"]) == ("y", 5, {"notes": "text"})
+    assert (report["target"], report["rows"], report["ignored"]) == (
+        "y",
+        5,
+        {"notes": "text" if all(notes) else "mostly empty"},
+    )

@@ -15,6 +15,7 @@ from gdviz.figures.theme import faded
 from gdviz.figures.view import Action, Frame, Gesture, NotReady, View
 from gdviz.notation import rounded
 from gdviz.problems.l1 import HasL1
+from gdviz.problems.problem import HasVariables
 from gdviz.problems.sums.problem import FiniteSum
 from gdviz.scene.edits import with_setting
 from gdviz.scene.results import Result, RunResult
@@ -169,7 +170,9 @@ def _seek(frame: Frame, figure: Figure, gesture: Gesture) -> int | None:
 VIEW = View(
     "bounds",
     "Bounds",
-    lambda problem: isinstance(problem, FiniteSum) and not isinstance(problem, HasL1),
+    lambda problem: (
+        isinstance(problem, FiniteSum) and isinstance(problem, HasVariables) and not isinstance(problem, HasL1)
+    ),
     _build,
     "a table, and no L1 penalty",
     controls=lambda result: [Action(THEORY_RATE, lambda frame: with_theory_rate(frame.result))],

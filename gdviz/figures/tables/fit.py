@@ -16,7 +16,7 @@ from gdviz.figures.tables.scatter import RESTORE, Scatter, added_class, edit_poi
 from gdviz.figures.theme import Theme, faded
 from gdviz.figures.view import Action, Choice, Frame, View, has
 from gdviz.notation import counted, rounded_point
-from gdviz.problems.sums.problem import Predicts
+from gdviz.problems.sums.predicting import Predicts
 from gdviz.scene.results import Result, RunResult
 
 RESIDUALS = Choice("residuals", "Residuals", {"shown": "Shown", "hidden": "Hidden"})

@@ -13,7 +13,7 @@ from gdviz.figures.marks import Arrows, Lines
 from gdviz.figures.theme import faded
 from gdviz.figures.view import Frame, Toggle, has
 from gdviz.notation import counted
-from gdviz.problems.problem import Problem
+from gdviz.problems.problem import HasVariables, Problem
 from gdviz.problems.sums.problem import SAMPLE_ROWS, FiniteSum
 from gdviz.scene.results import RunResult
 
@@ -93,6 +93,10 @@ def _fan(frame: Frame, viewport: Viewport) -> Layer:
     return Layer(marks, notes=("Grey arrows: where other batches would pull.",))
 
 
+def _has_named_plane(problem: Problem) -> bool:
+    return isinstance(problem, FiniteSum) and has(HasVariables, 2)(problem)
+
+
 def _is_sampled(problem: Problem) -> bool:
     return (
         isinstance(problem, FiniteSum)
@@ -107,7 +111,7 @@ def _sampling_note(frame: Frame, viewport: Viewport) -> Layer:
 
 
 OVERLAYS = (
-    Overlay(_contours, BATCH, has(FiniteSum, 2)),
-    Overlay(_fan, FAN, has(FiniteSum, 2)),
+    Overlay(_contours, BATCH, _has_named_plane),
+    Overlay(_fan, FAN, _has_named_plane),
     Overlay(_sampling_note, None, _is_sampled),
 )

@@ -14,7 +14,7 @@ from gdviz.figures.marks import Figure
 from gdviz.figures.view import Action, Choice, Frame, Gesture
 from gdviz.problems.problem import Limits
 from gdviz.problems.sums.loss import sample_rows
-from gdviz.problems.sums.problem import Predicts
+from gdviz.problems.sums.predicting import Predicts
 from gdviz.scene.edits import with_source
 from gdviz.scene.scene import Scene
 from gdviz.scene.table_source import Edit, TableSource
@@ -99,6 +99,6 @@ def edit_points(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
         y = float(frame.choice(added_class(problem)) if row is None else problem.data.target[row])
     elif problem.data.labels:
         y = float(y > 0.5)
-    if problem.is_classifier:
-        y = problem.classes[int(y)]
+    if problem.data.class_numbers:
+        y = problem.data.class_numbers[int(y)]
     return replace(frame.scene, source=source.with_edit(Edit(problem.rows if row is None else row, features, y)))

@@ -21,7 +21,7 @@ from gdviz.notation import counted, listed
 from gdviz.problems.regression.curve import read_curve
 from gdviz.problems.regression.model import KINDS, Model
 from gdviz.problems.settings import Value, settings_of
-from gdviz.problems.sums.problem import Predicts
+from gdviz.problems.sums.predicting import Predicts
 from gdviz.scene.edits import new_scene, with_source
 from gdviz.scene.table_data import Embedded, Synthetic
 from gdviz.scene.table_source import TableSource, read_model

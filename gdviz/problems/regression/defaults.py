@@ -7,7 +7,7 @@ import numpy as np
 from gdviz.arrays import Floats, norms
 from gdviz.problems.problem import Defaults, Framing, Limits
 from gdviz.problems.regression.losses import pseudo_inverse
-from gdviz.problems.sums.loss import Loss
+from gdviz.problems.sums.loss import LossWithHessian
 
 _PRECISION = 1e-7
 """Of each coefficient, relative to its size."""
@@ -19,14 +19,14 @@ _TYPICAL_FIRST_STEP = 0.05
 """That of a suggested rate, as a share of the view's diagonal."""
 
 
-def frame_from_zero(loss: Loss, goal: Floats) -> Framing:
+def frame_from_zero(loss: LossWithHessian, goal: Floats) -> Framing:
     """Each side spans about the same change in the predictions."""
     stiffness = _stiffness(loss, np.zeros_like(goal))
     half = 0.85 * (float(np.abs(goal * stiffness).max()) or 1.0) / stiffness
     return Framing((0.0,) * len(goal), _limits(0.6 * goal, half))
 
 
-def frame_around(loss: Loss, goal: Floats) -> Framing:
+def frame_around(loss: LossWithHessian, goal: Floats) -> Framing:
     """For a curve, whose parameters may mean nothing at zero. The start is a round point in the fit's basin."""
     half = np.minimum(float(loss.target.std()) / _stiffness(loss, goal), 10 * np.abs(goal) + 1e-3 * norms(goal) + 1e-9)
     half = np.maximum(half, 1e-6 * np.abs(goal))
@@ -38,7 +38,7 @@ def frame_around(loss: Loss, goal: Floats) -> Framing:
     return Framing(tuple(goal.tolist()), _limits(goal, half))
 
 
-def _stiffness(loss: Loss, point: Floats) -> Floats:
+def _stiffness(loss: LossWithHessian, point: Floats) -> Floats:
     diagonal = np.abs(np.diag(loss.hessians(point[None])[0]))
     return np.sqrt(np.where((diagonal > 0) & np.isfinite(diagonal), diagonal, 1.0))
 
@@ -51,7 +51,9 @@ def _limits(centre: Floats, half: Floats) -> Limits:
     return tuple(zip(_rounded(centre - half, half).tolist(), _rounded(centre + half, half).tolist(), strict=True))
 
 
-def defaults_for(loss: Loss, rows: int, goal: Floats, to_units: Floats, framing: Framing, may_switch: bool) -> Defaults:
+def defaults_for(
+    loss: LossWithHessian, rows: int, goal: Floats, to_units: Floats, framing: Framing, may_switch: bool
+) -> Defaults:
     """Enough steps for plain descent to pin down each coefficient. Where that is hopeless, `may_switch` allows BFGS."""
     start = np.array(framing.start)
     first, last = np.nan_to_num(loss.hessians(np.array([start, goal])))

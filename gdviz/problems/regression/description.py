@@ -77,7 +77,7 @@ class _BatchDescription:
             x, inputs = data.features[row], loss.inputs[row]
             is_plain = len(inputs) <= len(x) + 1 and np.array_equal(inputs[-len(x) :], x)
             terms = self._spelled(x) + ("" if is_plain else f" → {self._spelled(inputs[1:])}")
-            numbers = f"y = {rounded(data.target[row], self.digits)}, h = {rounded(h, self.digits)}"
+            numbers = f"y = {rounded(data.target[row], self.digits)}, h = {self._spelled(np.atleast_1d(h))}"
             yield f"Line {data.lines[row]}: x = {terms}, {numbers}, gradient {self._spelled(gradient)}"
         if len(rows) > len(shown):
             yield f"… and {counted(len(rows) - len(shown), 'more row')}."

@@ -25,7 +25,8 @@ class Design:
     def __init__(self, data: Dataset, degree: int, standardize: bool) -> None:
         rows, count = data.features.shape
         _check_size(rows, count, degree)
-        self.terms = [term for size in range(degree + 1) for term in combinations_with_replacement(range(count), size)]
+        terms = (term for size in range(degree + 1) for term in combinations_with_replacement(range(count), size))
+        self.terms = [term for term in terms if not _repeats_words(term, data)]
         self.names = [_name(term, data.feature_names) for term in self.terms]
         self._shift, self._scale = np.zeros(len(self.terms)), np.ones(len(self.terms))
         self.matrix = np.empty((rows, len(self.terms)))
@@ -84,6 +85,12 @@ def _check_size(rows: int, count: int, degree: int) -> None:
         raise InputError(f"{cause}, past the limit of {MAX_PARAMETERS}. Choose fewer features, or a lower degree.")
     if 8 * rows * size > _MAX_BYTES:
         raise InputError(f"{cause}, which for {rows:,} rows is past the limit of 4 GB. Choose fewer features.")
+
+
+def _repeats_words(term: Term, data: Dataset) -> bool:
+    """A product of one column's indicators is one of them again, or zero."""
+    columns = [data.indicators[i] for i in term if i in data.indicators]
+    return len(set(columns)) < len(columns)
 
 
 def _name(term: Term, features: tuple[str, ...]) -> str:

@@ -28,7 +28,7 @@ class Lasso(LinearRegression, HasL1):
         # Shared, since a table's columns and their Gram matrix are dear.
         vars(self).update(vars(unpenalized))
         self._unpenalized = unpenalized
-        self._l1 = L1(np.array([0.0, *[self.model.l1] * (len(self.terms) - 1)]), np.zeros(len(self.terms)))
+        self._l1 = L1(self.model.l1 * self.is_weight, np.zeros(len(self.terms)))
         self.minimum = self.optimum = None
 
     def l1(self, sign: int) -> L1:

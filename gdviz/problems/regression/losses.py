@@ -9,13 +9,34 @@ import numpy as np
 from gdviz.arrays import Floats, Ints, unit_diagonal
 from gdviz.problems.layout import Leaves
 from gdviz.problems.residuals import Residuals
-from gdviz.problems.sums.loss import MOST_ROWS, Loss, Minimum, Smoothness, sample_rows
+from gdviz.problems.sums.loss import MOST_ROWS, LossWithHessian, Minimum, Smoothness, sample_rows
 
 _NEWTON_STEPS = 30
 _NEGLIGIBLE_EIGENVALUE = 1e-13
 
 
-class SquaredErrors(Loss):
+class OneOutput(LossWithHessian):
+    """The model gives one number for a row."""
+
+    @abstractmethod
+    def _row_slopes(self, outputs: Floats, target: Floats) -> Floats:
+        """Of each row's loss, with respect to its output."""
+
+    def _jacobian(self, point: Floats, inputs: Floats) -> Floats:
+        return inputs
+
+    def _summed_gradients(self, points: Floats, inputs: Floats, target: Floats) -> Floats:
+        # On small arrays, dot takes half the time of @.
+        gradients: Floats = self._row_slopes(points.dot(inputs.T), target).dot(inputs)
+        return gradients
+
+    def row_gradients(self, point: Floats, rows: Ints) -> Floats:
+        inputs = self.inputs[rows]
+        slopes = self._row_slopes(self.outputs(point, inputs), self.target[rows])
+        return slopes[:, None] * self._jacobian(point, inputs) + self.penalty * point
+
+
+class SquaredErrors(OneOutput):
     def _row_losses(self, outputs: Floats, target: Floats) -> Floats:
         return self.weight / 2 * (outputs - target) ** 2
 
@@ -39,7 +60,7 @@ class SquaredErrors(Loss):
         return Residuals(self.weight / 2 / len(self.target), at, jacobian)
 
 
-class LinearLoss(Loss):
+class LinearLoss(LossWithHessian):
     """A loss whose outputs are linear in the parameters, and which is convex."""
 
     _steepest_row = 1.0
@@ -90,11 +111,48 @@ class LeastSquares(LinearLoss, SquaredErrors):
     def subset(self, rows: Ints) -> Self:
         return type(self)(self.inputs[rows], self.target[rows], self.penalty, self.weight)
 
+    def on_rows(self, inputs: Floats, target: Floats) -> Self:
+        return type(self)(inputs, target, np.zeros_like(self.penalty), self.weight)
+
     def minimum(self) -> Minimum:
         return Minimum(self._centre, self._is_regular)
 
 
-class Logistic(LinearLoss):
+class CrossEntropy(LinearLoss):
+    @abstractmethod
+    def _separates(self, point: Floats) -> bool: ...
+
+    def _newton_step(self, point: Floats) -> tuple[Floats, bool]:
+        """And whether it is the only one."""
+        return self._solved(self.hessians(point[None])[0], point)
+
+    def _solved(self, hessian: Floats, point: Floats) -> tuple[Floats, bool]:
+        inverse, is_regular = pseudo_inverse(hessian)
+        return inverse @ self.gradients(point), is_regular
+
+    def minimum(self) -> Minimum | None:
+        """By Newton's method. None if a boundary separates the classes, so that J falls for ever."""
+        count, point = len(self.target), np.zeros(len(self.penalty))
+        if count > 8 * MOST_ROWS and (rough := self.subset(sample_rows(count, 4 * MOST_ROWS)).minimum()):
+            point = rough.point
+        value, was_regular = self.values(point), False
+        for _ in range(_NEWTON_STEPS):
+            step, is_regular = self._newton_step(point)
+            if was_regular and not is_regular:
+                # The curvature has died away along a direction in which J still falls.
+                break
+            # The error after a step is about the square of its length.
+            if np.abs(self.outputs(step, self.inputs)).max() < 1e-6:
+                return Minimum(point - step, is_regular)
+            while (lower := self.values(point - step)) > value * (1 + 1e-12):
+                step /= 2
+            point, value, was_regular = point - step, lower, is_regular
+            if not self.is_penalised and self._separates(point):
+                break
+        return None
+
+
+class Logistic(CrossEntropy, OneOutput):
     """The mean cross-entropy. The target is −1 or 1."""
 
     _steepest_row = 0.25
@@ -112,24 +170,15 @@ class Logistic(LinearLoss):
     def predictions(self, point: Floats, inputs: Floats) -> Floats:
         return np.asarray(1 / (1 + np.exp(-self.outputs(point, inputs))))
 
-    def minimum(self) -> Minimum | None:
-        """By Newton's method. None if a boundary separates the classes, so that J falls for ever."""
-        count, point = len(self.target), np.zeros(len(self.penalty))
-        if count > 8 * MOST_ROWS and (rough := self.subset(sample_rows(count, 4 * MOST_ROWS)).minimum()):
-            point = rough.point
-        value = self.values(point)
-        for _ in range(_NEWTON_STEPS):
-            inverse, is_regular = pseudo_inverse(self.hessians(point[None])[0])
-            step = inverse @ self.gradients(point)
-            # The error after a step is about the square of its length.
-            if np.abs(self.inputs @ step).max() < 1e-6:
-                return Minimum(point - step, is_regular)
-            while (lower := self.values(point - step)) > value * (1 + 1e-12):
-                step /= 2
-            point, value = point - step, lower
-            if not self.is_penalised and (self.target * (self.inputs @ point) > 0).all():
-                break
-        return None
+    @property
+    def observed(self) -> Floats:
+        return (self.target + 1) / 2
+
+    def on_rows(self, inputs: Floats, target: Floats) -> Self:
+        return super().on_rows(inputs, 2 * target - 1)
+
+    def _separates(self, point: Floats) -> bool:
+        return bool((self.target * (self.inputs @ point) > 0).all())
 
 
 def pseudo_inverse(hessian: Floats) -> tuple[Floats, bool]:

@@ -6,9 +6,9 @@ from typing import Annotated
 from gdviz.problems.settings import Setting, settings_of, spell
 
 MAX_PARAMETERS = 500
-KINDS = ("linear", "logistic", "curve")
+KINDS = ("linear", "logistic", "softmax", "curve")
 
-_POLYNOMIAL, _SQUARED = ("kind", ("linear", "logistic")), ("kind", ("linear", "curve"))
+_POLYNOMIAL, _SQUARED = ("kind", ("linear", "logistic", "softmax")), ("kind", ("linear", "curve"))
 _DEGREE = Setting(about="Products of the features up to this degree", low=1, high=12, only_with=_POLYNOMIAL)
 _L2 = Setting(about="λ in the penalty (λ/2)Σθⱼ², which leaves the intercept alone", low=0, title="L2")
 _L1 = Setting(
@@ -30,6 +30,10 @@ class Model:
     def weight(self) -> float:
         """A row's loss is this times half its squared error."""
         return 2.0 if self.factor == "1/m" else 1.0
+
+    @property
+    def is_classifier(self) -> bool:
+        return self.kind in ("logistic", "softmax")
 
     @property
     def settings(self) -> list[Setting]:

@@ -1,7 +1,6 @@
 """Fitting a model to a table, as a problem. Its one leaf is the vector of parameters."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -9,43 +8,50 @@ import numpy as np
 
 from gdviz.arrays import Floats, Mask
 from gdviz.errors import InputError
-from gdviz.notation import rounded
+from gdviz.notation import listed, rounded
 from gdviz.problems.problem import Defaults, Estimator, Report
 from gdviz.problems.regression.curve import CurveLoss, read_curve
 from gdviz.problems.regression.defaults import defaults_for, frame_around, frame_from_zero
 from gdviz.problems.regression.description import describe_batch
 from gdviz.problems.regression.features import design_of
-from gdviz.problems.regression.losses import LeastSquares, Logistic, SquaredErrors
+from gdviz.problems.regression.losses import LeastSquares, LinearLoss, Logistic, SquaredErrors
 from gdviz.problems.regression.model import Model
+from gdviz.problems.regression.softmax import Softmax
 from gdviz.problems.residuals import HasResiduals, Residuals
 from gdviz.problems.settings import Values
 from gdviz.problems.state import Measurements, State
-from gdviz.problems.sums.loss import Loss
-from gdviz.problems.sums.problem import Predicts, StridedMonitor
-from gdviz.problems.tables.dataset import Dataset
+from gdviz.problems.sums.loss import LossWithHessian
+from gdviz.problems.sums.predicting import PredictionMonitor, Predicts
+from gdviz.problems.tables.dataset import Dataset, with_classes
+from gdviz.problems.tables.holdout import Split, split_rows
 from gdviz.problems.tables.types import quoted
 
 _SIZES = (1e-60, 1e60)
 _CURVE_STEPS = 2_000
 """From a poor start, a fit may follow a narrow valley for many hundreds."""
+_MOST_BY_CLASS = 1_000
 
 
-class _Monitor(StridedMonitor):
+class _Monitor(PredictionMonitor):
     problem: "Regression"
 
     def findings(self, last: State, measured: Measurements) -> Mapping[str, Any]:
-        return {"coefficients": self.problem.coefficients(last.x[0]).tolist()}
+        return {"coefficients": self.problem.coefficients(last.x[0]).tolist(), **super().findings(last, measured)}
 
 
 class Regression(Predicts, HasResiduals):
     is_standardized = False
+    loss: LossWithHessian
 
-    def __init__(self, data: Dataset, model: Model, loss: Loss, terms: Sequence[str]) -> None:
-        super().__init__(loss)
-        self.data, self.model, self.terms, self.is_classifier = data, model, tuple(terms), model.kind == "logistic"
+    def __init__(self, split: Split, model: Model, loss: LossWithHessian, terms: Sequence[str]) -> None:
+        super().__init__(split, loss)
+        data, self.model, self.terms, self.is_classifier = self.data, model, tuple(terms), model.is_classifier
         what = f"the curve {model.formula}" if model.kind == "curve" else f"{model.kind} regression"
         self.title = f"{data.name}: {data.target_name} by {what}"
         self.to_file_units: Floats = np.eye(len(terms))
+
+    def hessians(self, points: Floats) -> Floats:
+        return self.loss.hessians(points)
 
     def estimator(self, settings: Values, seed: int) -> Estimator:
         return super().estimator(settings, seed)._replace(describe=partial(describe_batch, self.loss, self.data))
@@ -62,21 +68,9 @@ class Regression(Predicts, HasResiduals):
 
     @property
     def report(self) -> Report:  # type: ignore[override]
-        data = self.data
-        facts = {
-            "rows": self.rows,
-            "rows_left_out": data.rows_left_out,
-            "target": data.target_name,
-            "labels": data.labels,
-            "features": data.feature_names,
-            "ignored": data.ignored or None,
-            "model": self.model.spec(),
-            "standardized": self.is_standardized,
-            "terms": self.terms,
-            "loss_stride": self.stride if self.stride > 1 else None,
-        }
-        facts = {name: fact for name, fact in facts.items() if fact is not None}
-        return super().report._replace(facts=facts, terms=self.terms, remark=self._remark)
+        report = super().report
+        facts = {"model": self.model.spec(), "standardized": self.is_standardized, "terms": self.terms}
+        return report._replace(facts={**report.facts, **facts}, terms=self.terms, remark=self._remark)
 
     def _remark(self, outcome: str) -> str:
         return ""
@@ -87,29 +81,32 @@ class Regression(Predicts, HasResiduals):
 
 
 class LinearRegression(Regression):
-    """Least squares or logistic regression: a model that is linear in its parameters."""
+    """Least squares, logistic or softmax regression: a model that is linear in its parameters."""
 
-    def __init__(self, data: Dataset, model: Model, standardize: bool) -> None:
+    def __init__(self, split: Split, model: Model, standardize: bool) -> None:
+        data = split.train
         self.design = design = design_of(data, model.degree, standardize)
         if not standardize and not max(design.matrix.max(), -design.matrix.min()) < _SIZES[1]:
             raise InputError("The powers of the features are past the limit of 1e60. Standardize them.")
-        penalty = np.array([0.0, *[model.l2] * (len(design.terms) - 1)])
-        extremes = float(data.target.min()), float(data.target.max())
-        if model.kind == "logistic":
-            data = two_classes(data)
-            loss: LeastSquares | Logistic = Logistic(design.matrix, 2 * data.target - 1, penalty)
-        else:
-            loss = LeastSquares(design.matrix, data.target, penalty, model.weight)
-        super().__init__(data, model, loss, design.names)
-        self.classes = extremes
-        self.variables = tuple(f"theta{index}" for index in range(len(penalty)))
-        self.to_file_units, self.is_standardized, self.minimum = design.to_file_units(), standardize, loss.minimum()
-        self.optimum = self.minimum.point if self.minimum and self.minimum.is_unique else None
+        terms, copies = design.names, 1
+        if model.kind == "softmax":
+            terms, copies = _terms_by_class(data.labels or (), terms), len(data.labels or ())
+        self.is_weight: Floats = np.tile([0.0, *[1.0] * (len(design.terms) - 1)], copies)
+        """0 for an intercept, and else 1."""
+        loss = _linear_loss(model, design.matrix, data.target, model.l2 * self.is_weight)
+        super().__init__(split, model, loss, terms)
+        self.variables = tuple(f"theta{index}" for index in range(len(terms)))
+        self.to_file_units = np.kron(np.eye(copies), design.to_file_units()).astype(float)
+        self.is_standardized, self.minimum = standardize, loss.minimum()
+        # Softmax is the same wherever all the classes' weights are moved alike.
+        self.optimum = self.minimum.point if self.minimum and self.minimum.is_unique and copies == 1 else None
 
     def inputs(self, features: Floats) -> Floats:
         return self.design.columns(features)
 
     def equation(self, point: Floats) -> str:
+        if self.model.kind == "softmax":
+            return ""
         (first, *numbers), data = self.coefficients(point).tolist(), self.data
         terms = zip(numbers, self.terms[1:], strict=True)
         rest = "".join(f" {'−' if value < 0 else '+'} {rounded(abs(value), 4)}·{term}" for value, term in terms)
@@ -123,7 +120,9 @@ class LinearRegression(Regression):
             if self.minimum is None:
                 # The way out is then that of Newton's first step.
                 step = np.linalg.pinv(loss.hessians(zero[None])[0]) @ loss.gradients(zero)
-                return Defaults(frame_from_zero(loss, -3 * step))
+                framing = frame_from_zero(loss, -3 * step)
+                # One class often stands apart from the rest, whose boundaries plain descent would be slow to settle.
+                return Defaults(framing, optimizer="bfgs" if self.model.kind == "softmax" else "")
             framing = frame_from_zero(loss, goal := self.minimum.point)
             return defaults_for(loss, self.rows, goal, self.to_file_units, framing, self.is_standardized)
 
@@ -145,10 +144,11 @@ class LinearRegression(Regression):
 class CurveRegression(Regression):
     """The parameters are the variables as typed, so nothing is standardized."""
 
-    def __init__(self, data: Dataset, model: Model) -> None:
+    def __init__(self, split: Split, model: Model) -> None:
+        data = split.train
         curve = read_curve(model.formula, data.feature_names)
         self._curve_loss = CurveLoss(curve, data.features, data.target, model.l2, model.weight)
-        super().__init__(data, model, self._curve_loss, curve.parameters)
+        super().__init__(split, model, self._curve_loss, curve.parameters)
         self.variables, self.smooth = curve.parameters, curve.smooth
 
     def equation(self, point: Floats) -> str:
@@ -168,13 +168,38 @@ class CurveRegression(Regression):
         return defaults._replace(optimizer="levenberg-marquardt", steps=steps)
 
 
-def regression(data: Dataset, model: Model, standardize: bool) -> Regression:
+def _linear_loss(model: Model, inputs: Floats, target: Floats, penalty: Floats) -> LinearLoss:
+    if model.kind == "softmax":
+        return Softmax(inputs, target, penalty)
+    if model.kind == "logistic":
+        return Logistic(inputs, 2 * target - 1, penalty)
+    return LeastSquares(inputs, target, penalty, model.weight)
+
+
+def _terms_by_class(labels: Sequence[str], terms: Sequence[str]) -> list[str]:
+    if (size := len(labels) * len(terms)) > _MOST_BY_CLASS:
+        raise InputError(
+            f"{len(labels)} classes of {len(terms)} terms give {size:,} parameters, past the limit of "
+            f"{_MOST_BY_CLASS:,}. Choose fewer features, or a lower degree."
+        )
+    return [f"{label}: {term}" for label in labels for term in terms]
+
+
+def regression(data: Dataset, model: Model, standardize: bool, validation: float = 0.0) -> Regression:
     if model.l2 > _SIZES[1]:
         raise InputError("l2 is past the limit of 1e60.")
     for names, numbers in ((data.feature_names, data.features), ([data.target_name], data.target[:, None])):
         _check_sizes(names, numbers)
+    if model.is_classifier:
+        data = with_classes(data)
+    if data.labels and len(data.labels) > 2 and model.kind != "softmax":
+        raise InputError(
+            f"The {model.kind} model needs a target with {'' if model.is_classifier else 'numbers or '}two labels, but "
+            f"{quoted(data.target_name)} has {len(data.labels)}: {listed(data.labels, 5)}. Use the model softmax."
+        )
+    split = split_rows(data, validation)
     with np.errstate(all="ignore"):
-        return CurveRegression(data, model) if model.kind == "curve" else LinearRegression(data, model, standardize)
+        return CurveRegression(split, model) if model.kind == "curve" else LinearRegression(split, model, standardize)
 
 
 def _check_sizes(names: Sequence[str], numbers: Floats) -> None:
@@ -184,17 +209,3 @@ def _check_sizes(names: Sequence[str], numbers: Floats) -> None:
     for name, size in zip(names, sizes, strict=True):
         if not _SIZES[0] < size < _SIZES[1]:
             raise InputError(f"The numbers in {quoted(name)} are past the limits of 1e-60 and 1e60. Change their unit.")
-
-
-def two_classes(data: Dataset) -> Dataset:
-    """With a target of 0 and 1, and a label for each."""
-    if data.labels:
-        return data
-    low, high = data.target.min(), data.target.max()
-    if (other := (data.target != low) & (data.target != high)).any():
-        row = other.argmax()
-        raise InputError(
-            f"The logistic model needs a target with two labels, but {quoted(data.target_name)} has more, such as "
-            f"{rounded(low)}, {rounded(high)} and {rounded(data.target[row])} (line {data.lines[row]})."
-        )
-    return replace(data, target=(data.target == high).astype(float), labels=(rounded(low), rounded(high)))

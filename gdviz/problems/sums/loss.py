@@ -37,28 +37,31 @@ class Loss(ABC):
 
     @abstractmethod
     def outputs(self, points: Floats, inputs: Floats) -> Floats:
-        """Shape (..., n) to (..., rows)."""
+        """Shape (..., n) to (..., rows), or with a score for each class to (..., rows, classes)."""
 
     @abstractmethod
     def _row_losses(self, outputs: Floats, target: Floats) -> Floats: ...
 
     @abstractmethod
-    def _row_slopes(self, outputs: Floats, target: Floats) -> Floats:
-        """Of each row's loss, with respect to its output."""
+    def _summed_gradients(self, points: Floats, inputs: Floats, target: Floats) -> Floats: ...
 
-    @abstractmethod
-    def _summed_hessian(self, point: Floats, inputs: Floats, target: Floats) -> Floats: ...
-
-    def _jacobian(self, point: Floats, inputs: Floats) -> Floats:
-        return inputs
-
-    def _summed_gradients(self, points: Floats, inputs: Floats, target: Floats) -> Floats:
-        # On small arrays, dot takes half the time of @.
-        gradients: Floats = self._row_slopes(points.dot(inputs.T), target).dot(inputs)
-        return gradients
+    @property
+    def observed(self) -> Floats:
+        """The target as a dataset has it."""
+        return self.target
 
     def predictions(self, point: Floats, inputs: Floats) -> Floats:
+        """A number a row. From a classifier, the probability of the second class, or a row of them for all."""
         return self.outputs(point, inputs)
+
+    def probabilities(self, point: Floats, inputs: Floats) -> Floats:
+        """Of a classifier, with shape (rows, classes)."""
+        found = self.predictions(point, inputs)
+        return found if found.ndim == 2 else np.column_stack([1 - found, found])
+
+    def classes(self, point: Floats, inputs: Floats) -> Ints:
+        scores = self.outputs(point, inputs)
+        return np.asarray(scores.argmax(axis=1) if scores.ndim == 2 else scores > 0)
 
     def smoothness(self) -> Smoothness | None:
         """None where no constant holds everywhere."""
@@ -68,6 +71,12 @@ class Loss(ABC):
         part = copy.copy(self)
         part.inputs, part.target = self.inputs[rows], self.target[rows]
         return part
+
+    def on_rows(self, inputs: Floats, target: Floats) -> Self:
+        """The same loss on other rows, with no penalty. The target is as a dataset has it."""
+        other = copy.copy(self)
+        Loss.__init__(other, inputs, target, np.zeros_like(self.penalty), self.weight)
+        return other
 
     def _mean(self, summed: Callable[[Floats, Floats, Floats], Floats], points: Floats, *shape: int) -> Floats:
         flat, count = points.reshape(-1, points.shape[-1]), len(self.target)
@@ -87,12 +96,6 @@ class Loss(ABC):
     def gradients(self, points: Floats) -> Floats:
         return self._mean(self._summed_gradients, points, points.shape[-1]) + self.penalty * points
 
-    def hessians(self, points: Floats) -> Floats:
-        def summed(some: Floats, inputs: Floats, target: Floats) -> Floats:
-            return np.array([self._summed_hessian(point, inputs, target) for point in some])
-
-        return self._mean(summed, points, *points.shape[-1:] * 2) + np.diag(self.penalty)
-
     def mean_gradient(self, point: Floats, inputs: Floats, target: Floats) -> Floats:
         """This is the hot loop."""
         gradient = self._summed_gradients(point, inputs, target)
@@ -104,9 +107,18 @@ class Loss(ABC):
 
     def row_gradients(self, point: Floats, rows: Ints) -> Floats:
         """A row each, with the penalty in every one, so that their mean is the batch's gradient."""
-        inputs = self.inputs[rows]
-        slopes = self._row_slopes(self.outputs(point, inputs), self.target[rows])
-        return slopes[:, None] * self._jacobian(point, inputs) + self.penalty * point
+        return np.array([self.batch_gradient(point, row) for row in rows[:, None]])
+
+
+class LossWithHessian(Loss):
+    @abstractmethod
+    def _summed_hessian(self, point: Floats, inputs: Floats, target: Floats) -> Floats: ...
+
+    def hessians(self, points: Floats) -> Floats:
+        def summed(some: Floats, inputs: Floats, target: Floats) -> Floats:
+            return np.array([self._summed_hessian(point, inputs, target) for point in some])
+
+        return self._mean(summed, points, *points.shape[-1:] * 2) + np.diag(self.penalty)
 
 
 @lru_cache(maxsize=64)

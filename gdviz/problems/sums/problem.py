@@ -1,27 +1,27 @@
 """A mean over rows as a problem. Its one leaf is the vector of parameters."""
 
 import copy
-from abc import abstractmethod
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from gdviz.arrays import Floats, norms
+from gdviz.arrays import Floats, Mask, norms
+from gdviz.problems.layout import Leaves
 from gdviz.problems.plane import Plane, Slice
 from gdviz.problems.problem import NUMPY_CALL, Estimator, HasVariables, Monitor, Problem, Report
 from gdviz.problems.settings import Values
 from gdviz.problems.state import Measurements, States
 from gdviz.problems.sums.batches import SETTINGS, Batches, batch_estimator
 from gdviz.problems.sums.loss import Loss, Minimum, sample_rows
-from gdviz.problems.tables.dataset import Dataset
 
 SAMPLE_ROWS = 2_000
 _ROWS_PER_STEP = 200
 """Measuring J on this many rows costs less than a step."""
+_EARLY = 4 ** np.arange(12)
 
 
-class FiniteSum(HasVariables):
+class FiniteSum(Problem):
     name = "J"
     settings = SETTINGS
     report = Report(x_axes={"epochs": "epochs", "evaluations": "per-row gradient evaluations"})
@@ -41,8 +41,11 @@ class FiniteSum(HasVariables):
     def gradients(self, points: Floats) -> Floats:
         return self.loss.gradients(points)
 
-    def hessians(self, points: Floats) -> Floats:
-        return self.loss.hessians(points)
+    def value(self, leaves: Leaves) -> float:
+        return float(self.values(leaves[0]))
+
+    def gradient(self, leaves: Leaves) -> Leaves:
+        return (self.gradients(leaves[0]),)
 
     def batches(self, settings: Values, seed: int) -> Batches:
         return Batches.of(self.rows, settings, seed)
@@ -61,6 +64,9 @@ class FiniteSum(HasVariables):
 
     @cached_property
     def _sample(self) -> Self:
+        return self._sampled()
+
+    def _sampled(self) -> Self:
         # Shallow copies, so that least squares keeps the Gram matrix of all the rows.
         problem = copy.copy(self)
         FiniteSum.__init__(problem, Loss.subset(self.loss, sample_rows(self.rows, SAMPLE_ROWS)))
@@ -71,32 +77,21 @@ class FiniteSum(HasVariables):
 class StridedMonitor(Monitor):
     problem: FiniteSum
 
+    def due(self, states: States, is_last: bool) -> Mask:
+        """Which of the states to measure."""
+        stride = 1 if self.estimator.exact else self.problem.stride
+        steps = np.arange(states[0].step, states[-1].step + 1)
+        # Steps 1, 4, 16, … come before the first stride, so that a short run has a curve too.
+        due: Mask = (steps % stride == 0) | (steps[:, None] == _EARLY[stride > _EARLY]).any(axis=1)
+        due[-1] |= is_last
+        return due
+
     def measure(self, states: States, is_last: bool) -> Measurements:
         problem = self.problem
         if self.estimator.exact or problem.stride == 1:
             return super().measure(states, is_last)
-        steps, points = np.arange(states[0].step, states[-1].step + 1), self.stacked(states, "x")
-        # Steps 1, 4, 16, … come before the first stride, so that a short run has a curve too.
-        early = 4 ** np.arange(12)
-        measured = (steps % problem.stride == 0) | np.isin(steps, early[early < problem.stride])
-        measured[-1] |= is_last
+        points, measured = self.stacked(states, "x"), self.due(states, is_last)
         values, gradients = np.full(len(points), np.nan), np.full(points.shape, np.nan)
         values[measured], gradients[measured] = problem.values(points[measured]), problem.gradients(points[measured])
-        return Measurements(points, values, gradients, norms(gradients), measured)
-
-
-class Predicts(FiniteSum):
-    """Its rows are a table's, and its loss can predict their target."""
-
-    data: Dataset
-    is_classifier = False
-    classes = (0.0, 1.0)
-    """The numbers that the table has for a classifier's 0 and 1."""
-
-    def inputs(self, features: Floats) -> Floats:
-        """What the loss takes in place of these features, which are in the file's units."""
-        return features
-
-    @abstractmethod
-    def equation(self, point: Floats) -> str:
-        """The model with its numbers, in the file's own units."""
+        kept = slice(None if isinstance(problem, HasVariables) else 0)
+        return Measurements(points[:, kept], values, gradients[:, kept], norms(gradients), measured)

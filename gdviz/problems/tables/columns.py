@@ -48,7 +48,9 @@ class _Numbers:
             return NumberColumn(name, values)
         line, cell, mark = self.first_unread
         others = f" The column has {self.unread:,} cells that cannot be read." if self.unread > 1 else ""
-        return NumberColumn(name, values, f"{sheet.place(line, index)}: {why_unread(cell, name, mark)}{others}")
+        return NumberColumn(
+            name, values, f"{sheet.place(line, index)}: {why_unread(cell, name, mark)}{others}", self.unread
+        )
 
 
 def typed_table(sheet: Sheet, lenient: bool) -> Table:
@@ -63,7 +65,7 @@ def typed_table(sheet: Sheet, lenient: bool) -> Table:
     kept = [index for index, name in enumerate(header) if name or _used(gathered[index])]
     names = _distinct([header[index] or made_up_name(place) for place, index in enumerate(kept)])
     columns = tuple(_column(name, gathered[index], sheet, index) for name, index in zip(names, kept, strict=True))
-    table = Table(sheet.name, columns, lines, sheet.layout.has_header)
+    table = Table(sheet.name, columns, lines, sheet.layout.has_header, lenient=lenient)
     _refuse_totals(table)
     return table
 

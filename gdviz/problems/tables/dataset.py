@@ -3,17 +3,21 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from gdviz.arrays import Floats, Ints, Mask
 from gdviz.errors import InputError, suggestion
 from gdviz.notation import counted, listed, rounded
-from gdviz.problems.tables.types import Column, NumberColumn, Table, TextColumn, made_up_name, quoted
+from gdviz.problems.tables.roles import MOST_CLASSES, MOST_WORDS, default_target, spellings, why_unused
+from gdviz.problems.tables.types import Column, NumberColumn, Table, TextColumn, line_error, quoted
 
 Choice = str | int
-_INDEX_NAME = re.compile(r"id|idx|index|row|row[ _.]?(id|names?|number)|no\.?|nr\.?|#|unnamed: \d+", re.IGNORECASE)
+_CLASS_NAME = re.compile(r"(.*[ _.])?(class|label|category|species|digit)|target", re.IGNORECASE)
 _COPY_ROWS = 4096
 
 
@@ -25,11 +29,22 @@ class Dataset:
     target: Floats  # for a text target, the index into `labels`
     feature_names: tuple[str, ...]
     target_name: str
-    labels: tuple[str, str] | None  # sorted; None for a target of numbers
+    labels: tuple[str, ...] | None  # sorted; None for a target of numbers
     lines: Ints  # each row's line in the source
     rows_left_out: int
     ignored: dict[str, str]  # why, by column name
     unedited: "Dataset | None" = None  # what it was before `with_rows`
+    indicators: dict[int, str] = field(default_factory=dict)  # the column of words behind a feature, by its place
+    baselines: dict[str, str] = field(default_factory=dict)  # the word that has no indicator, by column name
+    units: dict[str, str] = field(default_factory=dict)
+    skipped: tuple[str, ...] = ()
+    has_classes: bool = False  # the target is for a classifier, unless the user says otherwise
+    class_numbers: tuple[float, ...] = ()  # what the table has for each label, if that is a number
+
+    @property
+    def feature_columns(self) -> tuple[str, ...]:
+        """The table's columns that the features come from."""
+        return tuple(dict.fromkeys(self.indicators.get(place, name) for place, name in enumerate(self.feature_names)))
 
 
 class ColumnsError(InputError):
@@ -41,45 +56,93 @@ class ColumnsError(InputError):
         self.usable = tuple(column.name for column in table.columns if _is_usable(table, column))
 
 
+class _Coded(NamedTuple):
+    name: str
+    values: Floats
+    labels: tuple[str, ...] | None = None
+    """Of a column of words, whose values are then places among these."""
+
+
 def _is_usable(table: Table, column: Column) -> bool:
     try:
-        return not _why_no_feature(table, column)
+        return not why_unused(table, column)
     except InputError:
         # It holds a stray word.
         return False
 
 
-def choose_columns(table: Table, target: Choice | None = None, features: Sequence[Choice] | None = None) -> Dataset:
-    """Columns are chosen by name, or by number from 1."""
+def choose_columns(
+    table: Table, target: Choice | None = None, features: Sequence[Choice] | None = None, words: bool = True
+) -> Dataset:
+    """Columns are chosen by name, or by number from 1. Without `words`, only numbers are features unless named."""
     try:
-        return _dataset(table, target, features)
+        return _dataset(table, target, features, words)
     except InputError as error:
         raise ColumnsError(str(error), table) from None
+    finally:
+        spellings.cache_clear()
 
 
-def _dataset(table: Table, target: Choice | None, features: Sequence[Choice] | None) -> Dataset:
-    goal = _default_target(table) if target is None else _find(table, target)
-    outcomes, labels = _target_values(table, goal)
+def _dataset(table: Table, target: Choice | None, features: Sequence[Choice] | None, words: bool) -> Dataset:
+    column = default_target(table) if target is None else _find(table, target)
+    _check_labels(table, goal := _coded(table, column))
     if features is None:
-        chosen, ignored = _default_features(table, goal)
+        chosen, ignored = _default_features(table, column, words)
     else:
-        chosen = _named_features(table, goal, features)
-        ignored = {other.name: "not chosen" for other in table.columns if other not in (goal, *chosen)}
-    kept = _complete_rows(table, {column.name: column.values for column in chosen} | {goal.name: outcomes})
-    _refuse_constants(chosen, kept)
-    _refuse_one_outcome(goal.name, outcomes[kept], labels)
+        chosen = _named_features(table, column, features)
+        ignored = {other.name: "not chosen" for other in table.columns if other not in (column, *chosen)}
+    coded = [_coded(table, each) for each in chosen]
+    kept = _complete_rows(table, {each.name: each.values for each in (*coded, goal)})
+    if features is None and (varied := [each for each in coded if _varies(each, kept)]):
+        names = {each.name for each in varied}
+        coded, ignored = varied, ignored | {each.name: "constant" for each in coded if each.name not in names}
+    _refuse_constants(coded, kept)
+    goal, coded = _present(goal, kept), [_present(each, kept) for each in coded]
+    _refuse_one_outcome(goal.name, goal.values[kept], goal.labels)
+    numbers = [(each, part) for each in coded for part in _indicators(each)]
     return Dataset(
         name=table.name,
         columns=table.names,
-        features=_matrix(chosen, kept),
-        target=outcomes[kept],
-        feature_names=tuple(column.name for column in chosen),
+        features=_matrix([part for _, part in numbers], kept),
+        target=goal.values[kept],
+        feature_names=tuple(part.name for _, part in numbers),
         target_name=goal.name,
-        labels=labels,
+        labels=goal.labels,
         lines=table.lines[kept],
         rows_left_out=table.rows - int(kept.sum()),
         ignored=ignored,
+        indicators={place: each.name for place, (each, _) in enumerate(numbers) if each.labels},
+        baselines={each.name: each.labels[0] for each in coded if each.labels},
+        units={each.name: each.unit for each in (*chosen, column) if isinstance(each, NumberColumn) and each.unit},
+        skipped=table.skipped,
+        has_classes=goal.labels is not None or (not table.lenient and _are_classes(goal.name, goal.values[kept])),
     )
+
+
+def _are_classes(name: str, target: Floats) -> bool:
+    """Zeros and ones are, and so are a few numbers counted from 0 or 1 under a name such as `class`."""
+    if ((target == 0) | (target == 1)).all():
+        return True
+    if not _CLASS_NAME.fullmatch(name):
+        return False
+    found = np.unique(target)
+    is_few = len(found) <= min(MOST_WORDS, len(target) / 3)
+    return is_few and found[0] in (0, 1) and np.array_equal(found, found[0] + np.arange(len(found)))
+
+
+@lru_cache(maxsize=1)
+def with_classes(data: Dataset) -> Dataset:
+    """With a label for each of the target's numbers, and in their place the index of that label."""
+    if data.labels:
+        return data
+    numbers = np.unique(data.target)
+    if len(numbers) > min(MOST_CLASSES, max(2, 0.75 * len(data.target))):
+        raise InputError(
+            f"A classifier needs a target with two labels, or a few, but {quoted(data.target_name)} has "
+            f"{len(numbers):,}, such as {listed(map(rounded, numbers[:3]))}."
+        )
+    target = np.searchsorted(numbers, data.target).astype(float)
+    return replace(data, target=target, labels=tuple(map(rounded, numbers)), class_numbers=tuple(numbers.tolist()))
 
 
 def with_rows(data: Dataset, rows: Sequence[int], features: Floats, target: Floats) -> Dataset:
@@ -87,11 +150,11 @@ def with_rows(data: Dataset, rows: Sequence[int], features: Floats, target: Floa
     added = sorted({row for row in rows if row >= len(data.target)})
     if added != list(range(len(data.target), len(data.target) + len(added))):
         raise InputError(f"An edited point is in row {added[-1]:,}, and {data.name} has no such row.")
-    if data.labels and not np.isin(target, (0, 1)).all():
-        raise InputError("An edited point's class must be 0 or 1.")
+    if data.labels and not np.isin(target, range(len(data.labels))).all():
+        raise InputError(f"An edited point's class must be a whole number from 0 to {len(data.labels) - 1}.")
     matrix, outcomes = np.pad(data.features, ((0, len(added)), (0, 0))), np.pad(data.target, (0, len(added)))
     matrix[list(rows)], outcomes[list(rows)] = features, target
-    _refuse_constants(list(map(NumberColumn, data.feature_names, matrix.T)), np.ones(len(matrix), dtype=np.bool_))
+    _refuse_constants(list(map(_Coded, data.feature_names, matrix.T)), np.ones(len(matrix), dtype=np.bool_))
     _refuse_one_outcome(data.target_name, outcomes, data.labels)
     lines = np.concatenate([data.lines, data.lines[-1] + 1 + np.arange(len(added))])
     return replace(data, features=matrix, target=outcomes, lines=lines, unedited=data)
@@ -116,72 +179,80 @@ def _find(table: Table, choice: Choice) -> Column:
     raise InputError(f"{table.name} has no column {quoted(word)}.{hint} It has {listed(table.names, 20)}.")
 
 
-def _default_target(table: Table) -> Column:
-    """The last column that is not free text, such as names or remarks."""
-    return next((column for column in reversed(table.columns) if not _is_free_text(column)), table.columns[-1])
-
-
-def _is_free_text(column: Column) -> bool:
-    """A few labels are more likely a target with a slip in it, or with too many classes, which is reported."""
-    if not isinstance(column, TextColumn):
-        return False
-    labels, filled = set(column.values) - {""}, len(column.values) - column.values.count("")
-    return len(labels) > max(3, 0.75 * filled) or filled < len(column.values) / 2
-
-
-def _target_values(table: Table, column: Column) -> tuple[Floats, tuple[str, str] | None]:
+def _coded(table: Table, column: Column) -> _Coded:
     if isinstance(column, NumberColumn):
-        return column.values, None
-    labels = sorted(set(column.values) - {""})
-    if len(labels) == 1:
-        raise _single_class(column.name, labels[0])
-    if len(labels) > 2:
-        raise _too_many_labels(table, column, labels)
-    codes = {labels[0]: 0.0, labels[1]: 1.0, "": np.nan}
-    return np.array([codes[cell] for cell in column.values]), (labels[0], labels[1])
+        return _Coded(column.name, column.values)
+    words = {word: word for word in set(column.values) - {""}} if table.lenient else spellings(column)
+    labels = sorted(set(words.values()))
+    places = {label: float(place) for place, label in enumerate(labels)}
+    codes = {word: places[label] for word, label in words.items()} | {"": np.nan}
+    return _Coded(column.name, np.array([codes[cell] for cell in column.values]), tuple(labels))
+
+
+def _present(column: _Coded, kept: Mask) -> _Coded:
+    """Without the labels that only rows left out have."""
+    if column.labels is None:
+        return column
+    found = np.unique(column.values[kept])
+    labels = tuple(column.labels[int(code)] for code in found)
+    return _Coded(column.name, np.searchsorted(found, column.values).astype(float), labels)
 
 
 def _single_class(name: str, label: str) -> InputError:
     return InputError(f"The target {quoted(name)} has a single class, {quoted(label)}. It needs two.")
 
 
-def _too_many_labels(table: Table, column: TextColumn, labels: Sequence[str]) -> InputError:
-    if not any(isinstance(other, NumberColumn) for other in table.columns):
-        first = quoted(table.columns[0].name)
-        return InputError(f"{table.name} has no column of numbers. Its first column is {first}.")
-    # With few labels, the rarest is likely to be a slip.
-    rarest = min(labels[:10], key=column.values.count)
-    return InputError(
-        f"The target {quoted(column.name)} is text with {len(labels):,} different values, such as "
-        f"{quoted(rarest)} on line {table.lines[column.values.index(rarest)]}. "
-        "Choose a target that has numbers or exactly two labels (--target)."
-    )
+def _check_labels(table: Table, goal: _Coded) -> None:
+    labels = goal.labels or ()
+    if len(labels) < 3:
+        return
+    counts = np.bincount(goal.values[~np.isnan(goal.values)].astype(np.intp))
+    rarest, line = labels[counts.argmin()], table.lines[(goal.values == counts.argmin()).argmax()]
+    if len(labels) > min(MOST_CLASSES, max(3, 0.75 * counts.sum())) or counts.max() == 1:
+        if not any(isinstance(other, NumberColumn) for other in table.columns):
+            first = quoted(table.columns[0].name)
+            raise InputError(f"{table.name} has no column of numbers. Its first column is {first}.")
+        raise InputError(
+            f"The target {quoted(goal.name)} is text with {len(labels):,} different values, such as "
+            f"{quoted(rarest)} on line {line}. Choose a target that has numbers or a few labels (--target)."
+        )
+    common = [label for label, count in zip(labels, counts, strict=True) if count > 1 and label != rarest]
+    is_lone = counts.min() == 1 and len(common) == len(labels) - 1 and not re.search(r"\d", rarest)
+    if is_lone and (meant := get_close_matches(rarest, common, 1, 0.65)):
+        cause = f"{quoted(rarest)} in {quoted(goal.name)} occurs once, and may be a slip for {quoted(meant[0])}."
+        raise line_error(table.name, int(line), f"{cause} Correct it, or give that class a name less alike.")
 
 
-def _named_features(table: Table, goal: Column, choices: Sequence[Choice]) -> list[NumberColumn]:
-    chosen: list[NumberColumn] = []
+def _named_features(table: Table, goal: Column, choices: Sequence[Choice]) -> list[Column]:
+    chosen: list[Column] = []
     for column in (_find(table, choice) for choice in choices):
         if column is goal:
             raise InputError(f"{quoted(column.name)} is the target, so it cannot be a feature too.")
         if column in chosen:
             raise InputError(f"The feature {quoted(column.name)} is chosen twice.")
-        if isinstance(column, TextColumn):
+        if isinstance(column, TextColumn) and (count := len(spellings(column))) > min(
+            MOST_CLASSES, max(2, 0.7 * table.rows)
+        ):
             example = quoted(next(filter(None, column.values)))
-            raise InputError(f"The feature {quoted(column.name)} is text, such as {example}, not numbers.")
+            raise InputError(
+                f"The feature {quoted(column.name)} is text with {count:,} different values, such as {example}. "
+                "Choose columns of numbers, or of a few words."
+            )
         chosen.append(column)
     if not chosen:
         raise InputError("Choose at least one feature.")
     return chosen
 
 
-def _default_features(table: Table, goal: Column) -> tuple[list[NumberColumn], dict[str, str]]:
+def _default_features(table: Table, goal: Column, words: bool) -> tuple[list[Column], dict[str, str]]:
     others = [column for column in table.columns if column is not goal]
-    ignored = {column.name: why for column in others if (why := _why_no_feature(table, column))}
-    numeric = [column for column in others if isinstance(column, NumberColumn)]
-    chosen = [column for column in numeric if column.name not in ignored]
-    # With nothing else to fit on, 1, 2, 3 is the user's x.
-    if not chosen:
-        chosen = [column for column in numeric if ignored[column.name] == "row index"]
+    ignored = {column.name: why for column in others if (why := why_unused(table, column))}
+    if not words:
+        ignored = {column.name: "words" for column in others if isinstance(column, TextColumn)} | ignored
+    chosen = [column for column in others if column.name not in ignored]
+    # With nothing else to fit on, 1, 2, 3 is the user's x, and a column with gaps is better than none.
+    for why in ("row index", "mostly empty"):
+        chosen = chosen or [each for each in others if isinstance(each, NumberColumn) and ignored[each.name] == why]
     if not chosen:
         causes = "".join(f"; {quoted(name)} is ignored ({why})" for name, why in list(ignored.items())[:5])
         raise InputError(
@@ -191,26 +262,11 @@ def _default_features(table: Table, goal: Column) -> tuple[list[NumberColumn], d
     return chosen, {name: why for name, why in ignored.items() if all(name != kept.name for kept in chosen)}
 
 
-def _why_no_feature(table: Table, column: Column) -> str:
-    if isinstance(column, TextColumn):
-        return "text"
-    values = column.values
-    if np.isnan(values).all():
-        return "empty"
-    if table.rows > 1 and np.nanmin(values) == np.nanmax(values):
-        return "constant"
-    return "row index" if _is_row_index(table, column) else ""
-
-
-def _is_row_index(table: Table, column: NumberColumn) -> bool:
-    values = column.values
-    is_unnamed = column is table.columns[0] and column.name == made_up_name(0)
-    if is_unnamed and not table.has_header:
-        return values[0] in (0, 1) and np.array_equal(values, values[0] + np.arange(table.rows))
-    if not is_unnamed and not _INDEX_NAME.fullmatch(column.name):
-        return False
-    # Sorting or filtering a data frame leaves its index out of order and with gaps.
-    return bool((values == np.round(values)).all()) and len(np.unique(values)) == table.rows
+def _indicators(column: _Coded) -> list[_Coded]:
+    """One for each word but the first, which the intercept stands for."""
+    if column.labels is None:
+        return [column]
+    return [_Coded(f"{column.name}={word}", column.values == code) for code, word in enumerate(column.labels)][1:]
 
 
 def _complete_rows(table: Table, columns: dict[str, Floats]) -> Mask:
@@ -229,17 +285,22 @@ def _complete_rows(table: Table, columns: dict[str, Floats]) -> Mask:
     return kept
 
 
-def _refuse_constants(features: Sequence[NumberColumn], kept: Mask) -> None:
+def _varies(column: _Coded, kept: Mask) -> bool:
+    return bool(((column.values != column.values[kept.argmax()]) & kept).any())
+
+
+def _refuse_constants(features: Sequence[_Coded], kept: Mask) -> None:
     for column in features:
-        first = column.values[kept.argmax()]
-        if not ((column.values != first) & kept).any():
+        if not _varies(column, kept):
+            first = column.values[kept.argmax()]
+            shown = quoted(column.labels[int(first)]) if column.labels else rounded(first)
             raise InputError(
-                f"The feature {quoted(column.name)} is constant: it is {rounded(first)} in every "
+                f"The feature {quoted(column.name)} is constant: it is {shown} in every "
                 "complete row. Choose features that vary."
             )
 
 
-def _refuse_one_outcome(name: str, outcomes: Floats, labels: tuple[str, str] | None) -> None:
+def _refuse_one_outcome(name: str, outcomes: Floats, labels: tuple[str, ...] | None) -> None:
     if (outcomes != outcomes[0]).any():
         return
     if labels:
@@ -250,7 +311,7 @@ def _refuse_one_outcome(name: str, outcomes: Floats, labels: tuple[str, str] | N
     )
 
 
-def _matrix(columns: Sequence[NumberColumn], kept: Mask) -> Floats:
+def _matrix(columns: Sequence[_Coded], kept: Mask) -> Floats:
     """Filled a few rows at a time, which stays in cache and needs no second copy."""
     rows = np.flatnonzero(kept)
     matrix = np.empty((len(rows), len(columns)))

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from gdviz.arrays import Floats, Ints
 from gdviz.errors import InputError
 
@@ -16,6 +18,13 @@ class NumberColumn:
     _values: Floats
     # Raised on use rather than on reading, so that a column nobody wants cannot block the file.
     fault: str = ""
+    unread: int = 0
+    unit: str = ""
+    """What its cells were written with, such as $ or kg."""
+
+    @property
+    def filled(self) -> int:
+        return self.unread + int(np.count_nonzero(~np.isnan(self._values)))
 
     @property
     def values(self) -> Floats:
@@ -40,6 +49,10 @@ class Table:
     columns: tuple[Column, ...]
     lines: Ints  # where each row starts in the source, from 1
     has_header: bool
+    skipped: tuple[str, ...] = ()
+    """The lines that were taken not to be data, each with the reason."""
+    lenient: bool = False
+    """It is from a version 1 scene, and its columns are chosen as they were then."""
 
     @property
     def names(self) -> tuple[str, ...]:

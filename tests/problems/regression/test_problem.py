@@ -170,7 +170,7 @@ def test_the_suggested_rate_is_stable_on_huge_features(tmp_path):
     ("model", "message"),
     [
         ("logistc", "Did you mean logistic"),
-        ("logistic", "two labels.*line 2"),
+        ("logistic", "two labels, or a few, but 'y' has 9"),
         ("linear:degre=2", "Did you mean degree"),
         ("linear:degree=2.5", "whole number"),
         ("linear:l2=-1", "at least 0"),

@@ -1,0 +1,22 @@
+"""From a model's scores for the classes, along the last axis, to probabilities and their loss."""
+
+import numpy as np
+
+from gdviz.arrays import Floats
+
+
+def softmax(scores: Floats) -> Floats:
+    powers = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return np.asarray(powers / powers.sum(axis=-1, keepdims=True))
+
+
+def cross_entropy(scores: Floats, target: Floats) -> Floats:
+    """Of each row. The target is the index of its class."""
+    highest, own = scores.max(axis=-1), scores[..., np.arange(len(target)), target.astype(np.intp)]
+    return np.asarray(highest - own + np.log(np.exp(scores - highest[..., None]).sum(axis=-1)))
+
+
+def cross_entropy_slopes(scores: Floats, target: Floats) -> Floats:
+    slopes = softmax(scores)
+    slopes[..., np.arange(len(target)), target.astype(np.intp)] -= 1
+    return slopes
