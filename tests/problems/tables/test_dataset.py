@@ -77,7 +77,7 @@ def test_a_stray_word_stops_only_those_who_use_its_column():
         (FLATS, {"features": []}, "at least one feature"),
         ("x,y\n1,a\n2,a", {}, "single class, 'a'"),
         ("x,y\n1,a\n2,a\n,b", {}, "single class, 'a'"),
-        ("x,y\n1,no\n2,yes\n3,yse\n4,no\n5,yes", {}, "'yse' on line 4"),
+        ("x,y\n1,no\n2,yes\n3,yse\n4,no\n5,yes", {}, "line 4: 'yse' .* slip for 'yes'"),
         ("x,y\n1,2\n1,3", {}, r"'x' is ignored \(constant\)"),
         ("n,y\na,2\nb,3", {}, "no numeric feature"),
         ("y\n2\n3", {}, "no numeric feature"),
