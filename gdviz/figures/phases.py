@@ -132,6 +132,6 @@ def phase_layer(frame: Frame, viewport: Viewport) -> Layer:
             # It points back at the path, so its words go with the step's, at the turn.
             turn = tail + zoom * viewport.plane.basis @ phase.after
             words = label(turn, name, colour, theme, (turn - tail) * viewport.units)
-            below = words.offset[0], words.offset[1] + (17 if turn[1] <= tail[1] else -17)
+            below = words.offset[0], words.offset[1] + (17 if vector[1] <= 0 else -17)
             marks += [Arrows(turn[None], (turn + vector)[None], colour, 2.4), replace(words, offset=below)]
     return Layer(tuple(marks), notes=(phases[-1].sentence,) if frame.scene.display.phase is not None else ())

@@ -16,7 +16,7 @@ from gdviz.optim.catalogue import built_in, find_optimizer, own_rule
 from gdviz.optim.method import parse_spec
 from gdviz.optim.schedules import SCHEDULE, find_schedule
 from gdviz.optim.stopping import DEFAULT_TOLERANCE, StopTest
-from gdviz.problems.constraints.problem import CONSTRAINT, WEIGHT
+from gdviz.problems.constraints.problem import CONSTRAINT, RELAXATIONS, WEIGHT
 from gdviz.problems.problem import HasVariables, Problem
 from gdviz.problems.settings import Value, Values, checked_values, settings_of
 from gdviz.scene.scene import MAX_RUNS, AnySource, Run, Scene, with_display
@@ -80,7 +80,17 @@ def with_rule(scene: Scene, index: int, name: str) -> Scene:
     old = {setting.name for setting in find_optimizer(run.rule, scene.rules).settings}
     # A solver that is no rule has neither.
     kept = _without(run.settings, old) if find_optimizer(name, scene.rules).text else {}
-    return with_run(scene, index, rule=name, settings=kept)
+    relaxation = {key: value for key, value in run.settings.items() if key in (CONSTRAINT.name, WEIGHT.name)}
+    return with_run(scene, index, rule=name, settings=workable_settings(scene, name, kept | relaxation))
+
+
+def workable_settings(scene: Scene, name: str, settings: dict[str, Value]) -> dict[str, Value]:
+    """For a method picked from a menu: one that cannot be projected gets a penalty, which its card then shows."""
+    solver, source = find_optimizer(name, scene.rules).solver, scene.source
+    is_constrained = isinstance(source, FormulaSource) and read_formula(source.text).constraints
+    if is_constrained and solver and not solver.projects and settings.get(CONSTRAINT.name) not in RELAXATIONS:
+        return settings | {CONSTRAINT.name: "penalty"}
+    return settings
 
 
 def with_rule_text(scene: Scene, name: str, text: str) -> Scene:

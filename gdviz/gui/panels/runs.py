@@ -8,6 +8,7 @@ from gdviz.gui.menu_items import filled_on_opening
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.panels.run_card import RunCard, add_run, fill_methods
 from gdviz.gui.widgets import Button, column
+from gdviz.scene.edits import workable_settings
 from gdviz.scene.scene import Run
 
 
@@ -23,7 +24,8 @@ class RunCards(Panel):
         self.setLayout(self._column)
 
     def _fill_methods(self, menu: QMenu) -> None:
-        fill_methods(menu, self.document.scene, lambda name: add_run(self.document, Run(name)))
+        scene = self.document.scene
+        fill_methods(menu, scene, lambda name: add_run(self.document, Run(name, workable_settings(scene, name, {}))))
 
     def refresh(self) -> None:
         count = len(self.document.scene.runs)
