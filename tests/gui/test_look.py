@@ -95,6 +95,15 @@ def test_compare_changes_with_the_plots(launch):
     assert {"\n77\n" in text for title, text in seen if "77" in title} == {True}
 
 
+def test_compare_catches_up_after_a_drag(launch):
+    app = launch("x^2 + y^2", start=(1, 1), optimizers="gd:lr=0.5", steps=0)
+    pane = app.window.panes[0]
+    app.drag(pane.canvas.viewport(), app.place(pane, (1, 1)), app.place(pane, (0.5, -0.5)))
+    x, y = app.document.scene.start
+    assert y < 0
+    app.qtbot.waitUntil(lambda: f"({x:.4g}, −{-y:.4g})" in compared(app))
+
+
 def test_powers_of_ten():
     assert with_powers("(−1.5e−8, 3e39) x2e3") == "(−1.5×10⁻⁸, 3×10³⁹) x2e3"
 

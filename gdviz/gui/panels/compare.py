@@ -15,11 +15,13 @@ from gdviz.gui.document import Document
 from gdviz.gui.look import GAP
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.rich_text import as_html
+from gdviz.gui.slider import Slider
 from gdviz.gui.spelling import GLANCE_DIGITS, number, place, with_powers
 from gdviz.gui.store import WorkerStore
 from gdviz.gui.widgets import HtmlView, column, single_shot
 from gdviz.notation import symbol
 from gdviz.optim.outcomes import Outcome
+from gdviz.render.canvas import Canvas
 from gdviz.scene.reports import findings_lines, named_findings
 from gdviz.scene.results import Result, RunResult
 from gdviz.scene.scene import Display
@@ -65,7 +67,7 @@ class Compare(Panel):
         self.setLayout(column(self.html))
         self.store = WorkerStore(document, self.refresh_if_shown)
         # Nobody reads this in mid-drag, so it gives the frames to the plots.
-        self._rest = single_shot(self, _REST_MILLISECONDS, self._write)
+        self._rest = single_shot(self, _REST_MILLISECONDS, self._write_at_rest)
         self._title: str | None = None
 
     def refresh(self) -> None:
@@ -73,6 +75,14 @@ class Compare(Panel):
             self._write()
         else:
             self._rest.start()
+
+    def _write_at_rest(self) -> None:
+        window = self.window()
+        is_held = any(each.is_held for each in window.findChildren(Canvas))
+        if is_held or any(each.is_dragged for each in window.findChildren(Slider)):
+            self._rest.start()
+        else:
+            self._write()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._write()
