@@ -1,5 +1,6 @@
 """The Python API. Bad input raises `gdviz.InputError`. Qt is loaded only by `export` and `show`."""
 
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any, Unpack
@@ -90,16 +91,26 @@ def tune(
 
 
 @checked
-def save(result: Result, path: PathLike, **options: Annotated[Any, ExportOptions]) -> None:
-    """Writes the scene of a result as a `.gdviz` file. It keeps the options that say how its figure looks."""
+def save(result: Result | Sequence[Result], path: PathLike, **options: Annotated[Any, ExportOptions]) -> None:
+    """Writes the scene of a result as a `.gdviz` file. It keeps the options that say how its figure looks.
+
+    A list of results becomes a list of slides.
+    """
+    if isinstance(result, Result):
+        storage.save(_styled_scene(result, ExportOptions(**options)), Path(path))
+    else:
+        storage.save_slides([_styled_scene(each, ExportOptions(**options)) for each in result], Path(path))
+
+
+def _styled_scene(result: Result, options: ExportOptions) -> Scene:
     from gdviz.figures.panels import panels_of
     from gdviz.figures.paper import paper_of
     from gdviz.figures.styling import styled
 
-    result = styled(result, ExportOptions(**options))
+    result = styled(result, options)
     paper_of(figure := result.scene.display.figure)
     panels_of(result, figure.view or "overview", figure)
-    storage.save(result.scene, Path(path))
+    return result.scene
 
 
 @checked

@@ -66,6 +66,7 @@ def _angles(text: str) -> list[float]:
 
 
 class RunOptions(TypedDict, total=False):
+    slide: Annotated[int | None, Flag("One slide of a file or a lesson that has several.  [default: the first]", "N")]
     start: Annotated[
         Number | Sequence[Number] | None, Flag("Start point, in the order of the variables.", "X,Y|random")
     ]

@@ -25,7 +25,7 @@ SOUND = {
     **{"overlays": ["critical"], "choices": {"height": "log"}, "camera": [20.0, 50.0], "duration": 1.0, "orbit": True},
     **{"font_size": 3.0, "dpi": 100.0, "xlabel": "$u$", "ylabel": ["v"], "xlim": [-2.0, 2.0], "ylim": "-1:3"},
     **{"legend": "none", "colour_bar": False, "colours": ["teal"], "from_step": 1, "pace": "even", "counter": False},
-    **{"seeds": 2},
+    **{"slide": 1, "seeds": 2},
 }
 WRONG = [object(), 1j, b"x", [object()], {1: 2}, np.array([1j]), np.zeros((2, 2, 2)), np.array(1j), 10**400]
 

@@ -70,7 +70,8 @@ def opened(source: str, options: dict[str, Any], *inputs: Path, race: bool = Fal
     from gdviz.scene.options import size_of
     from gdviz.scene.scene import with_inputs
 
-    scene = with_inputs(open_source(source, race, size_of(options["start"])), *map(Path, options["rules"]), *inputs)
+    scene = open_source(source, race, size_of(options["start"]), options["slide"])
+    scene = with_inputs(scene, *map(Path, options["rules"]), *inputs)
     if path := options["save"]:
         storage.check_target(scene, path)
     return scene
@@ -80,7 +81,9 @@ def with_options(scene: "Scene", options: dict[str, Any]) -> "Scene":
     from gdviz.scene import storage
     from gdviz.scene.options import make_scene
 
-    given = {name: value for name, value in options.items() if name != "save" and value not in (None, ())}
+    given = {
+        name: value for name, value in options.items() if name not in ("save", "slide") and value not in (None, ())
+    }
     scene = make_scene(scene, **given)
     if path := options["save"]:
         # A scene that cannot be saved is refused before it is run or exported.

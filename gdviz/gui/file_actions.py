@@ -74,7 +74,7 @@ class FileActions:
             open_path(path)
             if self.may_discard():
                 # Read again, since the answer may have been to save to this very file.
-                scene = open_path(path)
+                scene = open_path(path)[0]
                 self.document.load(scene, path if path.suffix.lower() == storage.SUFFIX else None, is_new_document=True)
                 self._remember(path)
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from gdviz.scene import storage
 from gdviz.scene.edits import new_scene
-from gdviz.scene.scene import Point, Ranges, Scene, with_display
+from gdviz.scene.scene import Point, Ranges, Scene, Slides, with_display
 from gdviz.scene.source import FormulaSource, Value
 
 FIRST_PRESET = "two-wells"
@@ -47,5 +47,10 @@ def lesson_files() -> dict[str, Path]:
 
 
 def lesson(name: str) -> Scene:
+    """Its first slide."""
+    return lesson_slides(name)[0]
+
+
+def lesson_slides(name: str) -> Slides:
     path = lesson_files()[name]
-    return storage.decode(path.read_text(encoding="utf-8"), path.name, path.parent)
+    return storage.decode_slides(path.read_text(encoding="utf-8"), path.name, path.parent)

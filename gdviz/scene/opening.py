@@ -11,8 +11,8 @@ from gdviz.formula.sizing import UnsizedError
 from gdviz.notation import GREEK
 from gdviz.scene import storage
 from gdviz.scene.edits import new_scene
-from gdviz.scene.library import lesson, lesson_files, presets, slug
-from gdviz.scene.scene import SOURCES, AnySource, Scene, with_inputs
+from gdviz.scene.library import lesson_files, lesson_slides, presets, slug
+from gdviz.scene.scene import SOURCES, AnySource, Scene, Slides, with_inputs
 from gdviz.scene.source import FormulaSource
 
 _LOOKS_LIKE_A_PATH = re.compile(
@@ -21,7 +21,11 @@ _LOOKS_LIKE_A_PATH = re.compile(
 )
 
 
-def open_source(text: str, race: bool = False, size: int = 0) -> Scene:
+def open_source(text: str, race: bool = False, size: int = 0, slide: int | None = None) -> Scene:
+    return storage.slide_of(open_slides(text, race, size), slide)
+
+
+def open_slides(text: str, race: bool = False, size: int = 0) -> Slides:
     """With `race`, a problem that brings no runs gets several, where otherwise it gets one.
 
     `size` is that of a start, if one is given. It sizes a vector that the formula leaves open.
@@ -32,15 +36,15 @@ def open_source(text: str, race: bool = False, size: int = 0) -> Scene:
         if not size:
             raise
         found = _find(f"{text.strip()}\nwhere {error.name} in R^{size}", race)
-    return found if isinstance(found, Scene) else new_scene(found, race=race)
+    return found if isinstance(found, tuple) else (new_scene(found, race=race),)
 
 
-def _find(text: str, race: bool) -> Scene | AnySource:
+def _find(text: str, race: bool) -> Slides | AnySource:
     name = slug(text)
     if name in presets():
-        return presets()[name].scene()
+        return (presets()[name].scene(),)
     if name in lesson_files():
-        return lesson(name)
+        return lesson_slides(name)
     built_in = {slug(title): source for kind in SOURCES for title, source in kind.built_in().items()}
     if name in built_in:
         return built_in[name]
@@ -59,10 +63,10 @@ def _find(text: str, race: bool) -> Scene | AnySource:
     return FormulaSource(text)
 
 
-def open_path(path: Path, race: bool = True) -> Scene:
+def open_path(path: Path, race: bool = True) -> Slides:
     if path.suffix.lower() in storage.SUFFIXES or not path.exists():
-        return storage.load(path)
+        return storage.load_slides(path)
     for kind in SOURCES:
         if source := kind.at(path.resolve()):
-            return with_inputs(new_scene(source, race=race), path.resolve())
+            return (with_inputs(new_scene(source, race=race), path.resolve()),)
     raise InputError(f"{path.name} is not a scene, a table or a graph's folder.")

@@ -30,17 +30,21 @@ from gdviz.scene.edits import (
     with_start,
     with_start_in_view,
 )
-from gdviz.scene.opening import open_source
+from gdviz.scene.opening import open_slides
 from gdviz.scene.scene import Ranges, Scene, with_display, with_inputs
 from gdviz.scene.solving import prepare
 from gdviz.scene.source import unwatched
+from gdviz.scene.storage import slide_of
 
 _PLANNED = {"steps": "steps", "optimizers": "runs", "rules": "runs"}
 
 
 def make_scene(source: "PathLike | Scene", race: bool = False, **options: Unpack[Options]) -> Scene:
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-    scene = source if isinstance(source, Scene) else open_source(os.fspath(source), race, size_of(given.get("start")))
+    slides = (
+        (source,) if isinstance(source, Scene) else open_slides(os.fspath(source), race, size_of(given.get("start")))
+    )
+    scene = slide_of(slides, given.pop("slide", None))
     scene = _with_problem_options(scene, given)
     settings = {each.name: given[each.name] for each in settings_of(Scene) if each.name in given}
     scene = _with_optimizers(with_scene_settings(scene, settings), given)

@@ -13,6 +13,7 @@ from gdviz.optim.stopping import MAX_STEPS, StopTest
 from gdviz.options import FigureOptions
 from gdviz.problems.settings import Setting, settings_of
 from gdviz.scene.graph_source import GraphSource
+from gdviz.scene.notes import MAX_NOTES, Note
 from gdviz.scene.source import FormulaSource, Value
 from gdviz.scene.table_source import TableSource
 
@@ -115,6 +116,8 @@ class Origin:
     scene_file: str = field(default="", compare=False)
     inputs: tuple[str, ...] = field(default=(), compare=False)
     """Those whose contents the scene has taken in: a small table, rules, iterates."""
+    slide: int | None = field(default=None, compare=False)
+    """Its index in the scene file, if that has several."""
 
 
 class Scene(Value, frozen=True):
@@ -141,7 +144,15 @@ class Scene(Value, frozen=True):
     """The playhead. Without one, the end."""
     title: Line = ""
     caption: Line = ""
+    notes: Annotated[tuple[Note, ...], Meta(max_length=MAX_NOTES)] = ()
+    sliders: tuple[Line, ...] | None = None
+    """The names of the settings that an audience sees: the problem's, and those of each visible run."""
+    pauses: tuple[Count, ...] = ()
+    """The steps at which a clicker stops. Without any, gdviz chooses some from the start to the playhead."""
     origin: Origin = Origin()
+
+
+Slides = tuple[Scene, ...]
 
 
 def scene_settings(stop: StopTest) -> list[Setting]:
@@ -160,7 +171,7 @@ def computation_key(scene: Scene) -> bytes:
 
 def with_inputs(scene: Scene, *paths: Path) -> Scene:
     inputs = dict.fromkeys([*scene.origin.inputs, *(str(path.absolute()) for path in paths)])
-    return replace(scene, origin=Origin(scene.origin.scene_file, tuple(inputs)))
+    return replace(scene, origin=Origin(scene.origin.scene_file, tuple(inputs), scene.origin.slide))
 
 
 def inputs_of(scene: Scene) -> list[Path]:
