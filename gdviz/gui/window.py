@@ -87,7 +87,7 @@ class Window(QMainWindow):
         self.setCentralWidget(centre)
         stage = column(self.recovery, self.caption, (self.grid, 1), spacing=GAP)
         centre.setLayout(column((stage, 1), self.transport, margin=(0, 0, GAP, 0), spacing=0))
-        self.header, self.top = Header(self.formula, self.menus), QToolBar("Formula", self, movable=False)
+        self.header, self.top = Header(self.formula, self.menus.actions), QToolBar("Formula", self, movable=False)
         self.top.setObjectName("Formula")
         self.top.addWidget(self.header)
         self.top.layout().setContentsMargins(0, 0, 0, 0)  # type: ignore[union-attr]
