@@ -46,7 +46,7 @@ def display_first(request):
 def cli(capfd, monkeypatch):
     """Runs the command line in this process, and gives (status, output, errors)."""
     # Its clock stands still, or a busy machine would add lines of progress to the errors.
-    monkeypatch.setattr("gdviz.cli.options.time", SimpleNamespace(monotonic=lambda: 0.0))
+    monkeypatch.setattr("gdviz.progress.time", SimpleNamespace(monotonic=lambda: 0.0))
 
     def run(*arguments):
         try:

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from gdviz.cli.options import progress_bar
+from gdviz.progress import progress_bar
 from tests.support import HERE
 
 PROBE = """
@@ -31,7 +31,7 @@ def test_tests_that_need_no_qt_start_neither_it_nor_a_display():
 @pytest.mark.parametrize(("seconds_each", "log"), [(0.1, ""), (1, "Job: 75%\nJob: 100%\n")])
 def test_only_a_slow_job_logs_its_progress(monkeypatch, capsys, seconds_each, log):
     """The `cli` fixture stops this clock."""
-    monkeypatch.setattr("gdviz.cli.options.time", SimpleNamespace(monotonic=count(0, seconds_each).__next__))
+    monkeypatch.setattr("gdviz.progress.time", SimpleNamespace(monotonic=count(0, seconds_each).__next__))
     with progress_bar("Job") as report:
         for share in (0.25, 0.5, 0.75, 0.8, 1):
             report(share)

@@ -7,12 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
+from gdviz.analysis.interpolation import doubled, doubtful
 from gdviz.analysis.levels import choose_levels
 from gdviz.arrays import Floats
-from gdviz.problems.plane import Plane
+from gdviz.problems.plane import Plane, Slice
 from gdviz.problems.problem import Limits, Problem, is_cheap
 
-_COARSE = (9, 17, 33)
+_NESTED = (9, 17, 33, 65, 129)
 """Each holds every point of the one before."""
 _PIECE = 2e7
 
@@ -124,21 +125,42 @@ def grid_over(window: Limits, side: int) -> Floats:
     return np.stack(np.meshgrid(*(np.linspace(low, high, side) for low, high in window)), axis=-1)
 
 
-def refine_grid(problem: Problem, plane: Plane, window: Limits, side: int, maximize: bool) -> Iterator[Grid | None]:
-    """Ever finer grids, up to `side` or the finest that the problem affords, with None between pieces of work."""
-    on_plane, known = problem.on_plane(plane), np.empty((0, 0))
+def _sides(problem: Problem, on_plane: Slice, side: int) -> list[int]:
+    if on_plane.tolerance:
+        return [each for each in _NESTED if each < 1.4 * side] or [side]
     finest = min(side, on_plane.finest)
-    for count in [each for each in _COARSE if each < finest and not is_cheap(problem)] + [finest]:
-        places, values = grid_over(window, count), np.empty((count, count))
-        is_new = np.ones(values.shape, dtype=bool)
-        if count == 2 * len(known) - 1:
-            values[::2, ::2], is_new[::2, ::2] = known, False
-        wanted, found = places[is_new], []
-        # In pieces, so that a hundred variables do not need a hundred full grids at once, and the work can be dropped.
-        pieces = 1 + problem.layout.size // 8 if is_cheap(problem) else 1 + int(len(wanted) * problem.cost / _PIECE)
-        for piece in np.array_split(wanted, min(pieces, count)):
-            with np.errstate(all="ignore"):
-                found.append(on_plane.values(piece))
-            yield None
-        values[is_new], known = np.concatenate(found), values
-        yield Grid(places[0, :, 0], places[:, 0, 1], defined(values), maximize)
+    return [each for each in _NESTED[:3] if each < finest and not is_cheap(problem)] + [finest]
+
+
+def refine_grid(problem: Problem, plane: Plane, window: Limits, side: int, maximize: bool) -> Iterator[Grid | None]:
+    """Ever finer grids, up to `side` or the finest that the problem affords, with None between pieces of work.
+
+    With a tolerance, a finer grid is measured only around the points that the one before would have guessed badly.
+    """
+    on_plane, known, misses = problem.on_plane(plane), np.empty((0, 0)), None
+    sides = _sides(problem, on_plane, side)
+    with on_plane.watch() as progress:
+        for done, count in enumerate(sides):
+            places, values, guess = grid_over(window, count), np.empty((count, count)), None
+            is_new = np.ones(values.shape, dtype=bool)
+            if count == 2 * len(known) - 1:
+                if on_plane.tolerance:
+                    values = (guess := doubled(known)).values.copy()
+                    is_new = is_new if misses is None else doubtful(misses, on_plane.tolerance)
+                    is_new &= count <= on_plane.finest
+                values[::2, ::2], is_new[::2, ::2] = known, False
+            wanted, found = places[is_new], [np.empty(0)]
+            pieces = min(_pieces(problem, len(wanted)), count, len(wanted))
+            for piece in np.array_split(wanted, pieces) if pieces else ():
+                with np.errstate(all="ignore"):
+                    found.append(on_plane.values(piece))
+                progress((done + (len(found) - 1) / pieces) / sum(each <= on_plane.finest for each in sides))
+                yield None
+            values[is_new], known = np.concatenate(found), values
+            misses = guess.misses(values) if guess else None
+            yield Grid(places[0, :, 0], places[:, 0, 1], defined(values), maximize)
+
+
+def _pieces(problem: Problem, points: int) -> int:
+    """So that a hundred variables do not need a hundred full grids at once, and the work can be dropped."""
+    return 1 + problem.layout.size // 8 if is_cheap(problem) else 1 + int(points * problem.cost / _PIECE)

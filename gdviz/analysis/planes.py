@@ -30,6 +30,11 @@ def principal_plane(paths: Sequence[Floats], through: Floats) -> Plane:
     _, spreads, directions = np.linalg.svd(centred, full_matrices=False)
     basis = directions[:2] * np.sign(directions[[0, 1], np.abs(directions[:2]).argmax(axis=1)])[:, None]
     shares = spreads[:2] ** 2 / total if (total := (spreads**2).sum()) else np.zeros(2)
+    return with_shares(through, basis, shares)
+
+
+def with_shares(through: Floats, basis: Floats, shares: Floats) -> Plane:
+    """A principal plane, whose directions have these shares of the variance."""
     labels = f"first principal direction ({shares[0]:.1%})", f"second ({shares[1]:.1%})"
     note = f"The background is a slice, on a plane with {shares.sum():.1%} of the variance"
     return Plane(through, basis, labels, note)

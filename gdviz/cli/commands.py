@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gdviz.cli.options import HELP, declared_options, opened, progress_bar, save_if_asked, scene_options, with_options
+from gdviz.cli.options import HELP, declared_options, opened, save_if_asked, scene_options, with_options
 from gdviz.cli.output import print_pieces
 from gdviz.errors import InputError
 from gdviz.options import ExportOptions, flags_of
+from gdviz.progress import progress_bar
 
 if TYPE_CHECKING:
     from gdviz.scene.results import Result

@@ -1,12 +1,14 @@
 """A plane through the space of parameters, and a problem's values on it."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from gdviz.arrays import Floats
+from gdviz.files import Progress, unwatched
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,3 +42,7 @@ class Slice(NamedTuple):
     """Places of shape (m, 2) to (m,)."""
     finest: int
     """The side of the finest grid that is worth the wait."""
+    tolerance: float = 0.0
+    """Values may be interpolated where that is right to about this share of their whole rise."""
+    watch: Callable[[], AbstractContextManager[Progress]] = lambda: nullcontext(unwatched)
+    """Shows the progress of one grid, if that may take minutes."""
