@@ -61,7 +61,7 @@ class Sheet:
             figures = [replace(each, marks=tuple(map(_finer, each.marks))) for each in figures]
         backing = bounds(plan.legend) if plan.is_legend_inside else None
         texts = (
-            (*plan.texts, _counter(counter, figures[0].area, backing, frame, self._type_size or 12))
+            (*plan.texts, _counter(counter, figures[0].area, backing, frame, self._type_size or 14))
             if counter
             else plan.texts
         )
@@ -160,7 +160,7 @@ class Sheet:
             # A tick may come to lie at the very end of its axis, with half of its number beyond.
             left, right = (
                 max(need[0] for need in column),
-                max(own[2], 2 if drafts[index][0].ticks_inside or drafts[index][0].gutter else 9),
+                own[2] + 1 if drafts[index][0].ticks_inside or drafts[index][0].gutter else max(own[2], 9),
             )
             top, bottom = max(5, *(need[1] for need in row)), max(need[3] for need in row)
             # More room than a plot's usual margins is that of a plot that keeps its shape.
@@ -176,6 +176,9 @@ class Sheet:
 
 
 def _names_all(drafts: list[list[Figure]], frame: Frame) -> bool:
+    if frame.theme.patterned and not all(draft[0].gutter for draft in drafts):
+        # Without colour, a name does not tell which of the lines that meet beside it is meant.
+        return False
     written = ({mark.text for each in draft for mark in each.marks if isinstance(mark, Text)} for draft in drafts)
     return all({run.name for run in frame.result.shown} <= each for each in written)
 

@@ -25,10 +25,11 @@ class PageRuler:
         return text_width(text, size)
 
     def reach(self, figure: Figure, type_size: float | None) -> Box:
-        with QPainter(picture := QPicture()) as painter:
+        with QPainter(QPicture()) as painter:
             marks = _Measurer(painter, quick=False).with_type_size(type_size)
             paint_frame(marks, figure, LIGHT)
             paint_notes(marks, figure, LIGHT)
-        # A QPicture's bounds leave out its text.
-        box = marks.covered.united(picture.boundingRect().toRectF()).united(QRectF(*figure.area))
+            if figure.gutter:
+                marks.paint(figure, tuple(each for each in figure.marks if isinstance(each, Text)))
+        box = marks.covered.united(QRectF(*figure.area.inset(right=figure.gutter or 0)))
         return Box(box.x(), box.y(), box.width(), box.height())
