@@ -95,7 +95,8 @@ class ExportDialog(QDialog):
         motion.setLayout(column(self.form, None, margin=(0, 10, 0, 0)))
         pages = {"Figure": self.figure.figure_page, "Axes and legend": self.figure.axes_page, "Animation": motion}
         for title, page in pages.items():
-            scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+            scroller = QScrollArea(widgetResizable=True)
+            scroller.setFrameShape(QFrame.Shape.NoFrame)
             scroller.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             scroller.setWidget(page)
             self.tabs.addTab(scroller, title)
