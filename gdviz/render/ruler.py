@@ -25,7 +25,9 @@ class PageRuler:
         return text_width(text, size)
 
     def reach(self, figure: Figure, type_size: float | None) -> Box:
-        with QPainter(QPicture()) as painter:
+        # A painter does not keep its device alive.
+        scratch = QPicture()
+        with QPainter(scratch) as painter:
             marks = _Measurer(painter, quick=False).with_type_size(type_size)
             paint_frame(marks, figure, LIGHT)
             paint_notes(marks, figure, LIGHT)
