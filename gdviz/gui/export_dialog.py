@@ -30,7 +30,7 @@ from gdviz.gui.document import Document
 from gdviz.gui.figure_form import FigureForm
 from gdviz.gui.file_actions import ask_save_path
 from gdviz.gui.form import Form
-from gdviz.gui.widgets import Combo, column, described, fitted, label, row, show_text
+from gdviz.gui.widgets import Combo, Field, column, described, fitted, label, row, show_text
 from gdviz.gui.worker import Job
 from gdviz.optim.stopping import MAX_STEPS
 from gdviz.options import MAX_FRAMES, ExportOptions
@@ -185,6 +185,10 @@ class ExportDialog(QDialog):
         show_text(self.fault, str(error or self._export_error or ""))
 
     def _ask(self) -> None:
+        if faulty := next((each for each in self.findChildren(Field) if each.is_faulty and each.isVisible()), None):
+            # The file would not be what the dialog shows.
+            faulty.setFocus()
+            return
         ending, saved = self.values["format"], self.document.path
         suffix = Path(f"name{ending}").suffix
         suggested = (
