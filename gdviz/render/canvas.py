@@ -31,8 +31,10 @@ class _PageItem(GraphicsWidget):  # type: ignore[misc]
         if self.page is None or self.page.size != (self.width() / self.zoom, self.height() / self.zoom):
             painter.fillRect(QRectF(0, 0, self.width() + 1, self.height() + 1), QColor(self.theme.paper))
         if self.page:
-            painter.scale(self.zoom, self.zoom)
-            self._painter.paint(painter, self.page, self.theme)
+            # Controls cut holes in the widget's clip, under which Qt draws lines at less than half its speed.
+            ratio = painter.deviceTransform().m11()
+            image = self._painter.image(self.page, self.theme, ratio * self.zoom)
+            painter.drawImage(QRectF(0, 0, image.width() / ratio, image.height() / ratio), image)
         painter.restore()
 
 

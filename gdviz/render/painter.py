@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Self
 
 import numpy as np
-from PySide6.QtCore import QByteArray, QRectF
+from PySide6.QtCore import QByteArray, QRectF, QSize
 from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
@@ -50,6 +50,19 @@ class CachingPainter:
         self._key: Hashable = None
         self._ground = QImage()
         self._repaints = 0
+        self._frame = QImage()
+        self._shown: Hashable = None
+
+    def image(self, page: Page, theme: Theme, scale: float) -> QImage:
+        """Valid until the next is asked for."""
+        if (page, theme, scale) != self._shown:
+            self._shown = page, theme, scale
+            if self._frame.size() != (size := QSize(round(page.size[0] * scale), round(page.size[1] * scale))):
+                self._frame = QImage(size, QImage.Format.Format_RGB32)
+            with QPainter(self._frame) as painter:
+                painter.scale(scale, scale)
+                self.paint(painter, page, theme)
+        return self._frame
 
     def paint(self, painter: QPainter, page: Page, theme: Theme) -> None:
         marks = PagePainter(painter, quick=True).with_type_size(page.type_size)
