@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gdviz.arrays import Floats
+from gdviz.arrays import Floats, Ints, norms
+from gdviz.errors import InputError
 from gdviz.notation import rounded, symbol
 from gdviz.problems.plane import Plane
 
@@ -19,6 +20,23 @@ def axis_plane(variables: Sequence[str], axes: tuple[int, int], through: Floats)
     note = f"The background is a slice {fixed}"
     labels = symbol(variables[axes[0]]), symbol(variables[axes[1]])
     return Plane(origin, np.eye(len(variables))[list(axes)], labels, note if others else "", axes)
+
+
+def random_plane(through: Floats, filters: Ints, seed: int) -> Plane:
+    """Filter normalization (Li et al., 2018): in each direction a unit's part is as long as its own weights."""
+
+    def dots(first: Floats, second: Floats) -> Floats:
+        return np.asarray(np.bincount(filters, first * second)[filters])
+
+    across, up = np.random.default_rng([seed, 3]).normal(size=(2, len(through)))
+    up -= across * dots(up, across) / dots(across, across)
+    # A unit of one weight has no room for two directions.
+    sizes = np.where(np.bincount(filters)[filters] > 1, np.sqrt(dots(through, through)), 0.0)
+    if not sizes.any():
+        raise InputError("The weights are all 0, so normalized directions have no length. Use the principal plane.")
+    basis = np.array([each * sizes / np.sqrt(np.maximum(dots(each, each), 1e-300)) for each in (across, up)])
+    note = "The background is a slice through the run's end, on filter-normalized random directions"
+    return Plane(through, basis, ("first random direction", "second"), note, length=float(norms(basis[0])))
 
 
 def principal_plane(paths: Sequence[Floats], through: Floats) -> Plane:

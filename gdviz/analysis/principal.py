@@ -1,54 +1,45 @@
 """The principal plane of a few points that have very many coordinates."""
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Generator, Iterator, Sequence
 
 import numpy as np
 
 from gdviz.analysis.planes import principal_plane, with_shares
 from gdviz.arrays import Floats, norms
-from gdviz.files import Progress, unwatched
+from gdviz.optim.samples import Samples
 from gdviz.problems.plane import Plane
 
 _BLOCK = 2_000_000
 
 
-class Points(NamedTuple):
-    """Read in blocks, since all of them at once, in double precision, may not fit in memory."""
-
-    rows: int
-    size: int
-    columns: Callable[[slice], Floats]
-
-    def blocks(self, progress: Progress) -> Iterator[tuple[slice, Floats]]:
-        width = max(1, _BLOCK // self.rows)
-        for first in range(0, self.size, width):
-            yield (some := slice(first, first + width)), self.columns(some)
-            progress(min(1, (first + width) / self.size))
+def _centred_blocks(runs: Sequence[Samples], size: int) -> Iterator[tuple[slice, Floats, Floats]]:
+    """Some of the coordinates, their means, and every point's offset from those."""
+    width = max(1, _BLOCK // sum(len(run.steps) for run in runs))
+    for first in range(0, size, width):
+        columns = slice(first, first + width)
+        points = np.concatenate([run.block(slice(None), columns) for run in runs])
+        points -= (centre := points.mean(axis=0))
+        yield columns, centre, points
 
 
-class Projected(NamedTuple):
-    plane: Plane
-    places: Floats
-    shares: Floats
-    """Of the points' variance, along each direction."""
+def on_principal_plane(runs: Sequence[Samples], size: int) -> Generator[None, None, tuple[Plane, Floats, Floats]]:
+    """The plane, the places on it, and each direction's share of the variance.
 
-
-def on_principal_plane(points: Points, progress: Progress = unwatched) -> Projected:
-    """Found within the span of the few points, which is far quicker than among all the coordinates."""
-    products, origin = np.zeros((points.rows, points.rows)), np.empty(points.size)
-    for columns, block in points.blocks(lambda share: progress(share / 2)):
-        origin[columns] = block.mean(axis=0)
-        centred = block - origin[columns]
-        products += centred @ centred.T
+    It is found within the span of the few points, which is far quicker than among all the coordinates.
+    """
+    products = np.zeros((1, 1))
+    for _, _, points in _centred_blocks(runs, size):
+        products = products + points @ points.T
+        yield None
     squares, vectors = (each[..., :-3:-1] for each in np.linalg.eigh(products))
     kept = squares > 1e-12 * squares[0]
-    places, basis = np.zeros((points.rows, 2)), np.empty((2, points.size))
+    places, origin, basis = np.zeros((len(products), 2)), np.empty(size), np.empty((2, size))
     places[:, : kept.sum()] = vectors[:, kept] * np.sqrt(squares[kept])
     # The start lies to the lower left, so that the picture does not flip as the runs grow.
     places *= np.where(places[0] > 0, -1, 1)
-    for columns, block in points.blocks(lambda share: progress((1 + share) / 2)):
-        basis[:, columns] = places.T @ (block - origin[columns])
+    for columns, centre, points in _centred_blocks(runs, size):
+        origin[columns], basis[:, columns] = centre, places.T @ points
+        yield None
     if kept.sum() == 2:
         basis /= norms(basis)[:, None]
     else:
@@ -56,4 +47,4 @@ def on_principal_plane(points: Points, progress: Progress = unwatched) -> Projec
         along, basis = basis[0], principal_plane([np.array([0 * basis[0], basis[0]])], origin).basis
         basis[0] *= -1 if along @ basis[0] < 0 else 1
     shares = (places**2).sum(axis=0) / (np.trace(products) or 1)
-    return Projected(with_shares(origin, basis, shares), places, shares)
+    return with_shares(origin, basis, shares), places, shares

@@ -21,7 +21,6 @@ from gdviz.figures.paths import Track, projected_track, settled_steps, tracks_on
 from gdviz.figures.view import Choice, Frame, NotReady, chosen
 from gdviz.notation import counted, symbol
 from gdviz.optim.outcomes import Outcome
-from gdviz.optim.replay import Replay
 from gdviz.optim.trace import Trace
 from gdviz.problems.plane import Plane
 from gdviz.problems.problem import HasVariables, Limits, is_cheap
@@ -251,21 +250,21 @@ def terrain_of(frame: Frame, name: str, side: int, shown: Shaping | None = None)
 def _projected_terrain(frame: Frame, name: str, side: int, shown: Shaping | None) -> Terrain:
     if not (runs := frame.result.shown):
         raise InputError("The plane is that of the paths, so it needs a visible run.")
-    extents = tuple((run.replay, None if run.outcome == Outcome.DIVERGED else settled_steps(run)) for run in runs)
+    extents = tuple((run.trace, None if run.outcome == Outcome.DIVERGED else settled_steps(run)) for run in runs)
 
-    def project() -> Iterator[tuple[Plane, dict[Replay, Path | None]] | None]:
+    def project() -> Iterator[tuple[Plane, dict[Trace, Path | None]] | None]:
         for found in project_paths(extents):
             yield found and (
                 found.plane,
-                {replay: path for (replay, _), path in zip(extents, found.paths, strict=True)},
+                {trace: path for (trace, _), path in zip(extents, found.paths, strict=True)},
             )
 
     plane, paths = _ready(frame.store.need(f"{name} paths", extents, project, slow=True))
     drawn = [path for path in paths.values() if path]
     window = frame.scene.display.plane_limits or around(np.concatenate([path.places for path in drawn]))
     window, grid = _sampled(frame, plane, window, name, side, shown)
-    pairs = [(run, path) for run in runs if (path := paths.get(run.replay))]
-    diverged = sum(paths.get(run.replay, True) is None for run in runs)
+    pairs = [(run, path) for run in runs if (path := paths.get(run.trace))]
+    diverged = sum(paths.get(run.trace, True) is None for run in runs)
     return Terrain(
         plane,
         window,

@@ -10,6 +10,7 @@ from gdviz.errors import InputError
 from gdviz.optim.driver import StepChunk, drive
 from gdviz.optim.outcomes import Outcome
 from gdviz.optim.replay import Replay
+from gdviz.optim.samples import Samples
 from gdviz.optim.solver import Solver
 from gdviz.optim.stopping import Stopping
 from gdviz.problems.problem import Problem
@@ -39,6 +40,8 @@ class Trace:
     """One thread appends. It replaces the record whole and never moves a row, so any other may read."""
 
     points, values, gradients, gradient_norms, rates = _Column(), _Column(), _Column(), _Column(), _Column()
+    samples: Samples | None = None
+    """Some of its iterates, where it has neither points nor a replay."""
 
     def __init__(
         self,

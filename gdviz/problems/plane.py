@@ -15,11 +15,12 @@ from gdviz.files import Progress, unwatched
 class Plane:
     origin: Floats
     basis: Floats
-    """Two orthonormal rows."""
+    """Two orthogonal rows, each of this `length`."""
     labels: tuple[str, str]
     note: str = ""
     axes: tuple[int, int] | None = None
     """The variables along the plane, if it is spanned by two of them."""
+    length: float = 1.0
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Plane) or other is self:
@@ -31,7 +32,7 @@ class Plane:
         return hash((*self.origin[:8].tolist(), *self.basis[0, :8].tolist()))
 
     def project(self, points: Floats) -> Floats:
-        return points[..., list(self.axes)] if self.axes else (points - self.origin) @ self.basis.T
+        return points[..., list(self.axes)] if self.axes else (points - self.origin) @ self.basis.T / self.length**2
 
     def lift(self, places: Floats) -> Floats:
         return np.asarray(self.origin + places @ self.basis)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gdviz.arrays import Floats, Mask, norms
+from gdviz.arrays import Floats, Ints, Mask, norms
 from gdviz.problems.layout import Layout, Leaves
 from gdviz.problems.plane import Plane, Slice
 from gdviz.problems.settings import Setting, Values
@@ -129,6 +129,15 @@ class Problem(ABC):
     def gradients(self, points: Floats) -> Floats:
         """Shape (..., n) to (..., n)."""
         return np.apply_along_axis(lambda point: self.layout.join(self.gradient(self.layout.split(point))), -1, points)
+
+    @property
+    def filters(self) -> Ints:
+        """For each parameter, the unit that it feeds. Unless a problem knows better, that is a matrix's row."""
+        rows = [
+            (shape[0], math.prod(shape[1:])) if shape[1:] else (1, math.prod(shape)) for shape in self.layout.shapes
+        ]
+        widths = [width for count, width in rows for _ in range(count)]
+        return np.repeat(np.arange(len(widths)), widths)
 
     def estimator(self, settings: Values, seed: int) -> Estimator:
         return Estimator(lambda step, x, memory: (self.gradient(x), None), exact=True)

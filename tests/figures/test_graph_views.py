@@ -28,7 +28,7 @@ def club():
 
 @pytest.fixture(scope="module")
 def projection(club):
-    return list(project_paths(tuple((trace.replay, 30) for trace in club.traces)))[-1]
+    return list(project_paths(tuple((trace, 30) for trace in club.traces)))[-1]
 
 
 def test_the_plane_is_the_principal_one(club, projection):
