@@ -1,6 +1,5 @@
 """A step's arithmetic as lines that a person reads: each equation, with its numbers, then its result."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from operator import truediv
@@ -9,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.analysis.arithmetic import digits_and_sign, is_rounded, without_noise
-from gdviz.analysis.latex_notes import latex_note, latex_sentence
+from gdviz.analysis.latex_notes import LETTERS_A_LINE, broken_sum, latex_note, latex_sentence, printed_length
 from gdviz.arrays import Floats
 from gdviz.formula.latex import latex_label, needing
 from gdviz.formula.printing import Style, show, show_name, show_number
@@ -26,7 +25,6 @@ from gdviz.problems.problem import HasVariables, Problem
 
 _LONGEST_PARTIAL = 28
 _MOST_TRIALS = 12
-_LATEX_LINE = 44
 _NETWORK_COORDINATES = 3
 _MOST_TERMS = 6
 """A reduction over more coordinates shows only its result."""
@@ -115,14 +113,14 @@ def as_latex(explanation: Explanation, label: str, digits: int) -> str:
 
 
 def _latex_rows(line: Line, margin: str) -> list[str]:
-    """A line too long for the page goes on at an equals sign."""
+    """A line too long for the page is broken."""
     rows = [margin + line.equation]
-    for part in (*line.working, f"{line.last_sign} {line.result}"):
-        if len(re.sub(r"\\[a-z]+|[{}\s^_\\]", "", rows[-1] + part)) > _LATEX_LINE and not part.endswith(line.result):
-            rows.append(rf"&\qquad {part}")
+    for part in line.working:
+        if printed_length(rows[-1] + part) > LETTERS_A_LINE - 8:
+            rows += (rf"&\qquad {each}" for each in broken_sum(part))
         else:
             rows[-1] += f" {part}"
-    return rows
+    return [*rows[:-1], f"{rows[-1]} {line.last_sign} {line.result}"]
 
 
 class _Narrator:

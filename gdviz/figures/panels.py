@@ -29,12 +29,15 @@ class Panel:
     choices: dict[str, str]
     names: tuple[str, str]
     limits: tuple[Span, Span]
+    keeps_names: bool
+    """Its colours are not the runs', so a legend that it shared would give them two meanings."""
 
     def frame(self, page: Frame, box: Box) -> Frame:
         # Two panels of one view would otherwise take turns in the store.
         store = page.once(f"panel {self.index}", None, Immediate)
         result = with_choices(page.result, self.choices)
         frame = replace(page, result=result, box=box, store=store, axis_names=self.names, limits=self.limits)
+        frame = replace(frame, names_runs=page.names_runs or self.keeps_names)
         return _ranged(frame) if self.limits != OPEN and self.view.name in _ON_THE_PLANE else frame
 
     def build(self, page: Frame, box: Box) -> list[Figure]:
@@ -71,7 +74,14 @@ def panels_of(result: Result, view: str, options: FigureOptions) -> list[Panel]:
     spans = zip(*(spans_of(getattr(options, name), len(views), name) for name in ("xlim", "ylim")), strict=True)
     parts: Sequence[Any] = list(zip(views, names, spans, strict=True))
     return [
-        Panel(index, find_view(name, result.problem), choices, axis_names, limits)
+        Panel(
+            index,
+            find_view(name, result.problem),
+            choices,
+            axis_names,
+            limits,
+            name == "coordinates" and len(views) > 1,
+        )
         for index, ((name, choices), axis_names, limits) in enumerate(parts)
     ]
 

@@ -35,6 +35,10 @@ def value_of(text, **variables):
     return eval(re.sub(r"\)(?=[\w(])", ")*", text), SCOPE | variables)
 
 
+def unbroken(latex):
+    return latex.replace(" \\\\\n&\\qquad", "").replace(r" \quad{}", "").splitlines()
+
+
 def from_latex(line):
     line = re.sub(r"\\left|\\right|&|\\quad| \\\\$", "", line).replace(r"\approx", "≈")
     line = re.sub(r"(?<=\d) \\times 10\^\{(-?\d+)\}", r"e\1", line).replace(r"\times", "×")
@@ -77,7 +81,7 @@ def test_a_line_says_equals_just_where_it_is_true(rule):
         for digits in (2, 6, 6, 10, 17):
             step = draw.randint(1, min(run.trace.steps, draw.choice([3, 80])))
             signs += (shown := check_lines(gdviz.explain(run, step, digits).splitlines(), digits))
-            latex = check_lines(map(from_latex, gdviz.explain(run, step, digits, latex=True).splitlines()), digits)
+            latex = check_lines(map(from_latex, unbroken(gdviz.explain(run, step, digits, latex=True))), digits)
             assert len(latex) >= min(len(shown), 2)
     assert len(signs) >= 30
     assert set(signs) == {"=", "≈"}

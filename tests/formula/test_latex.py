@@ -138,7 +138,7 @@ def test_every_method_explains_itself_in_latex(tmp_path):
     assert [line for text in texts for line in text.splitlines()[1:] if line.startswith("%")] == []
     log, words = compiled("".join(texts), tmp_path)
     assert "U+" not in words
-    assert max(map(float, re.findall(r"Overfull \\hbox \((\S+)pt", log)), default=0) < 72
+    assert max(map(float, re.findall(r"Overfull \\hbox \((\S+)pt", log)), default=0) < 20
 
 
 def test_the_directions_of_newton_and_cg_are_mathematics():
