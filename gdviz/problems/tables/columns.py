@@ -1,87 +1,93 @@
 """Turns cells into columns of numbers and columns of text."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import io
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 
-from gdviz.arrays import Floats, Ints
+from gdviz.arrays import Ints
 from gdviz.errors import InputError
-from gdviz.problems.tables.spelling import decimal_mark, holds_numbers, is_garbled, read_numbers, trimmed, why_unread
-from gdviz.problems.tables.split import Sheet
+from gdviz.problems.tables.layout import Layout
+from gdviz.problems.tables.numbers import Numbers
+from gdviz.problems.tables.spelling import decimal_mark, holds_numbers, is_garbled, trimmed
+from gdviz.problems.tables.split import Block, Sheet
+from gdviz.problems.tables.totals import refuse_unlabelled_totals, without_totals
 from gdviz.problems.tables.types import (
     MISSING_TEXT,
     Column,
     NumberColumn,
     Table,
     TextColumn,
-    line_error,
+    distinct_names,
     made_up_name,
     quoted,
 )
 
-_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
-
-
-@dataclass
-class _Numbers:
-    """A number column in the making. Its text is dropped block by block, to save memory."""
-
-    # Grows in place, where joining parts would hold every number twice.
-    buffer: bytearray = field(default_factory=bytearray)
-    unread: int = 0
-    first_unread: tuple[int, str, str | None] | None = None  # line, cell and decimal mark
-
-    def add(self, cells: pl.Series, lines: Ints, mark: str | None) -> None:
-        values, unread = read_numbers(cells, mark)
-        self.buffer += values.data
-        if unread.any():
-            row = int(unread.argmax())
-            self.first_unread = self.first_unread or (int(lines[row]), cells[row], mark)
-            self.unread += int(unread.sum())
-
-    def finish(self, name: str, sheet: Sheet, index: int) -> NumberColumn:
-        values = np.frombuffer(self.buffer, np.float64)
-        if self.first_unread is None:
-            return NumberColumn(name, values)
-        line, cell, mark = self.first_unread
-        others = f" The column has {self.unread:,} cells that cannot be read." if self.unread > 1 else ""
-        return NumberColumn(
-            name, values, f"{sheet.place(line, index)}: {why_unread(cell, name, mark)}{others}", self.unread
-        )
-
 
 def typed_table(sheet: Sheet, lenient: bool) -> Table:
-    header = sheet.layout.header
+    header, skipped = sheet.layout.header, list(sheet.layout.skipped)
     if not lenient and (garbled := next(filter(is_garbled, header), None)):
         raise InputError(
             f"{sheet.name} has a column whose name reads as {quoted(garbled)}, so its text is in an encoding that "
             "gdviz does not read. Save as UTF-8 (in Excel, CSV UTF-8), or retype the name."
         )
-    gathered, lines = _gather(sheet)
+    gathered, lines = _gather(sheet, sheet.filled_blocks() if lenient else _data_blocks(sheet, skipped), not lenient)
     # An empty column with no name is only the separator at the start or end of each line.
     kept = [index for index, name in enumerate(header) if name or _used(gathered[index])]
-    names = _distinct([header[index] or made_up_name(place) for place, index in enumerate(kept)])
+    names = distinct_names([header[index] or made_up_name(place) for place, index in enumerate(kept)])
     columns = tuple(_column(name, gathered[index], sheet, index) for name, index in zip(names, kept, strict=True))
-    table = Table(sheet.name, columns, lines, sheet.layout.has_header, lenient=lenient)
-    _refuse_totals(table)
+    table = Table(sheet.name, columns, lines, sheet.layout.has_header, tuple(skipped), lenient)
+    refuse_unlabelled_totals(table)
     return table
 
 
-def _gather(sheet: Sheet) -> tuple[list[_Numbers | pl.Series], Ints]:
-    numbers: dict[int, _Numbers] = {}
+def typed_frame(data: bytes, name: str) -> Table:
+    """From Arrow's file format. Lines are counted from 1, with no header."""
+    try:
+        frame = pl.read_ipc(io.BytesIO(data))
+        if not frame.height or not set(frame.dtypes) <= {pl.Float64(), pl.String()}:
+            raise pl.exceptions.SchemaError
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        raise InputError(f"{name} in this scene is damaged.") from None
+    sheet, lines = Sheet(name, Layout(tuple(frame.columns), True, 1, False), "", ()), np.arange(1, frame.height + 1)
+
+    def column(index: int, cells: pl.Series) -> Column:
+        title = cells.name or made_up_name(index)
+        if cells.dtype == pl.Float64 and not cells.is_infinite().any():
+            return NumberColumn(title, cells.to_numpy())
+        return _column(title, _judge_whole(cells.cast(pl.String), lines, ".", sheet, True), sheet, index)
+
+    return Table(name, tuple(column(*each) for each in enumerate(frame)), lines, True)
+
+
+def _data_blocks(sheet: Sheet, skipped: list[str]) -> Iterator[Block]:
+    blocks = sheet.filled_blocks()
+    if (last := next(blocks, None)) is None:
+        return
+    for block in blocks:
+        if block.cells.height < 10:
+            last = Block(pl.concat([last.cells, block.cells]), np.concatenate([last.lines, block.lines]))
+        else:
+            yield last
+            last = block
+    last, totals = without_totals(last)
+    skipped += totals
+    yield last
+
+
+def _gather(sheet: Sheet, blocks: Iterator[Block], units: bool) -> tuple[list[Numbers | pl.Series], Ints]:
+    numbers: dict[int, Numbers] = {}
     texts: dict[int, list[pl.Series]] = {}
     lines: list[Ints] = []
     mark = None if sheet.separator else "."  # a workbook's numbers have no locale
-    for block in sheet.filled_blocks():
+    for block in blocks:
         columns = block.cells.get_columns()
         if not lines:
-            numbers = {index: _Numbers() for index, cells in enumerate(columns) if holds_numbers(cells)}
+            numbers = {index: Numbers(units) for index, cells in enumerate(columns) if holds_numbers(cells, units)}
             texts = {index: [] for index in range(len(columns)) if index not in numbers}
         if mark is None and numbers:
-            mark = decimal_mark(pl.concat([columns[index] for index in numbers], rechunk=True), sheet.separator)
+            mark = decimal_mark(pl.concat([columns[index] for index in numbers], rechunk=True), sheet.separator, units)
         for index, column in numbers.items():
             column.add(columns[index], block.lines, mark)
         for index, parts in texts.items():
@@ -90,62 +96,28 @@ def _gather(sheet: Sheet) -> tuple[list[_Numbers | pl.Series], Ints]:
     if not lines:
         raise InputError(f"{sheet.name} has no rows of data{' below its header' if sheet.layout.has_header else ''}.")
     every_line = np.concatenate(lines)
-    late = {index: _judge_whole(pl.concat(parts), every_line, mark, sheet) for index, parts in texts.items()}
+    late = {index: _judge_whole(pl.concat(parts), every_line, mark, sheet, units) for index, parts in texts.items()}
     gathered = numbers | late
     return [gathered[index] for index in sorted(gathered)], every_line
 
 
-def _judge_whole(cells: pl.Series, lines: Ints, mark: str | None, sheet: Sheet) -> _Numbers | pl.Series:
+def _judge_whole(cells: pl.Series, lines: Ints, mark: str | None, sheet: Sheet, units: bool) -> Numbers | pl.Series:
     """A column's numbers may all come after the first block."""
-    if not holds_numbers(cells):
+    if not holds_numbers(cells, units):
         return trimmed(cells)
-    numbers = _Numbers()
-    numbers.add(cells, lines, mark or decimal_mark(cells, sheet.separator))
+    numbers = Numbers(units)
+    numbers.add(cells, lines, mark or decimal_mark(cells, sheet.separator, units))
     return numbers
 
 
-def _used(cells: _Numbers | pl.Series) -> bool:
-    return isinstance(cells, _Numbers) or (cells != "").any()
+def _used(cells: Numbers | pl.Series) -> bool:
+    return isinstance(cells, Numbers) or (cells != "").any()
 
 
-def _column(name: str, cells: _Numbers | pl.Series, sheet: Sheet, index: int) -> Column:
-    if isinstance(cells, _Numbers):
+def _column(name: str, cells: Numbers | pl.Series, sheet: Sheet, index: int) -> Column:
+    if isinstance(cells, Numbers):
         return cells.finish(name, sheet, index)
     missing = cells.str.to_lowercase().is_in(MISSING_TEXT)
     if missing.all():
         return NumberColumn(name, np.full(cells.len(), np.nan))
     return TextColumn(name, cells.set(missing, "").str.normalize("NFC").to_list())
-
-
-def _distinct(names: Sequence[str]) -> list[str]:
-    taken: dict[str, None] = {}
-    for name in names:
-        candidate, copy = name, 1
-        while candidate in taken:
-            copy += 1
-            candidate = f"{name} ({copy})"
-        taken[candidate] = None
-    return list(taken)
-
-
-def _refuse_totals(table: Table) -> None:
-    """A row of totals would pass for an observation, and as an outlier it would wreck the fit."""
-    texts = [column.values for column in table.columns if isinstance(column, TextColumn)]
-    labels = [cells[-1] for cells in texts if _TOTAL.fullmatch(cells[-1]) and cells.count(cells[-1]) == 1]
-    if labels or _ends_with_sums(table):
-        sign = f"is labelled {quoted(labels[0])}" if labels else "is the sum of the rows above it"
-        cause = f"the last row {sign}. Delete it, or move it up if it is data."
-        raise line_error(table.name, int(table.lines[-1]), cause)
-
-
-def _ends_with_sums(table: Table) -> bool:
-    numbers = [column.values for column in table.columns if isinstance(column, NumberColumn) and not column.fault]
-    filled = [values for values in numbers if not np.isnan(values[-1])]
-    return table.rows > 5 and len(filled) > 1 and all(map(_ends_with_sum, filled))
-
-
-def _ends_with_sum(values: Floats) -> bool:
-    above = values[:-1]
-    with np.errstate(over="ignore", invalid="ignore"):
-        is_sum = np.isclose(values[-1], np.nansum(above), rtol=1e-6, atol=0)
-    return bool(is_sum and values[-1] != 0 and not (above == values[-1]).any())

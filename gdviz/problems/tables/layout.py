@@ -31,6 +31,7 @@ class Layout:
     has_header: bool
     first_line: int
     starts_with_text: bool
+    skipped: tuple[str, ...] = ()
 
     def is_data(self, row: Row) -> bool:
         """A row may begin with text such as #12, which in a number column is a row commented out."""

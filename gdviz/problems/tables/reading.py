@@ -17,7 +17,8 @@ _MAX_WORKBOOK_BYTES = 500_000_000
 def read_table(path: Path, progress: Progress = unwatched, lenient: bool = False) -> Table:
     """`progress` hears the fraction done, on the calling thread, and may raise to cancel.
 
-    With `lenient`, a garbled name is kept, and a workbook's cell is missing unless it holds a value of its own.
+    `lenient` is the reading of version 1 scenes. A garbled name is kept, a workbook's cell is missing unless it holds
+    a value of its own, and no units, totals or long preamble are looked for.
     """
     from gdviz.problems.tables.columns import typed_table
 
@@ -31,7 +32,7 @@ def parse_table(text: str, name: str, lenient: bool = False) -> Table:
     from gdviz.problems.tables.split import split_text
     from gdviz.problems.tables.text import text_blocks
 
-    return typed_table(split_text(text_blocks(text, name), name, None), lenient)
+    return typed_table(split_text(text_blocks(text, name), name, None, lenient), lenient)
 
 
 def parse_workbook(data: bytes, name: str, lenient: bool = False) -> Table:
@@ -39,6 +40,12 @@ def parse_workbook(data: bytes, name: str, lenient: bool = False) -> Table:
     from gdviz.problems.tables.workbook import split_workbook
 
     return typed_table(split_workbook(data, name, None, lenient), lenient)
+
+
+def parse_frame(data: bytes, name: str) -> Table:
+    from gdviz.problems.tables.columns import typed_frame
+
+    return typed_frame(data, name)
 
 
 def read_cells(path: Path, header: bool | None = None, progress: Progress = unwatched) -> "Cells":
@@ -58,4 +65,4 @@ def _open(path: Path, header: bool | None, progress: Progress, lenient: bool) ->
     progress(0.0)
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         return split_workbook(read_bytes(path, _MAX_WORKBOOK_BYTES), path.name, header, lenient)
-    return split_text(file_blocks(path, progress), path.name, header)
+    return split_text(file_blocks(path, progress), path.name, header, lenient)

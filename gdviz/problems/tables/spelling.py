@@ -7,6 +7,7 @@ import polars as pl
 
 from gdviz.arrays import Floats, Mask
 from gdviz.problems.tables.types import MISSING_TEXT, quoted
+from gdviz.problems.tables.units import undressed
 
 # Among words these can be labels, as in + and -.
 MISSING_NUMBER = (*MISSING_TEXT, "-nan", "n.a.", "#na", "none", "missing", "\\n", ".", "..", "-", "--", "–", "—")
@@ -14,6 +15,7 @@ MISSING_NUMBER = (*MISSING_TEXT, "-nan", "n.a.", "#na", "none", "missing", "\\n"
 UNCOMPUTED = "#UNCOMPUTED!"
 """Stands in for a workbook's formula that was saved without its value."""
 
+_SOME = 2_000
 _MINUSES = "−–‐‑－"
 _GAPS = " '’\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
 _INVISIBLE = "\0\N{ZERO WIDTH SPACE}\N{BYTE ORDER MARK}\N{LEFT-TO-RIGHT MARK}\N{RIGHT-TO-LEFT MARK}"
@@ -67,7 +69,12 @@ def _is_missing(cells: pl.Series) -> pl.Series:
     return cells.str.to_lowercase().is_in(MISSING_NUMBER)
 
 
-def holds_numbers(cells: pl.Series) -> bool:
+def _are_lettered(cells: pl.Series) -> pl.Series:
+    lettered = _matching(cells, r"\d+[A-Z]")
+    return lettered & (cells.filter(lettered).str.slice(-1).n_unique() > 2)
+
+
+def holds_numbers(cells: pl.Series, units: bool) -> bool:
     """Whether the cells were meant as numbers: a word repeated in place of one counts only once."""
     if cells.len() and cells.cast(pl.Float64, strict=False).null_count() == 0:
         return True
@@ -76,13 +83,21 @@ def holds_numbers(cells: pl.Series) -> bool:
     cells = trimmed(cells)
     cells = cells.filter(~_is_missing(cells))
     numeric = _matching(cells, _QUANTITY) & ~_matching(cells, r"\d+(st|nd|rd|th)")
+    if units:
+        # Such as 12B, 3/4 and 9:05, which are labels.
+        numeric &= ~_matching(cells, r"\d+[/:_+]\d?") & ~_are_lettered(cells)
+        found = undressed(cells.head(_SOME)).units.drop_nulls()
+        if 2 * found.len() > min(cells.len(), _SOME) and found.n_unique() == 1:
+            return True
     return numeric.sum() >= max(cells.filter(~numeric).n_unique(), 1)
 
 
-def decimal_mark(cells: pl.Series, separator: str) -> str | None:
+def decimal_mark(cells: pl.Series, separator: str, units: bool = False) -> str | None:
     """The mark that most cells can only be read with, or None if nothing tells."""
     marked = cells.filter(cells.str.contains("[.,]"))
     marked = trimmed(marked.gather_every(1 + marked.len() // 20_000))
+    if units:
+        marked = undressed(marked).numbers.fill_null(marked)
     point, comma = _matching(marked, _WITH_MARK["."]), _matching(marked, _WITH_MARK[","])
     only_point, only_comma = (point & ~comma).sum(), (comma & ~point).sum()
     if only_point or only_comma:
@@ -144,5 +159,5 @@ def why_unread(cell: str, column: str, mark: str | None) -> str:
         used = "comma" if mark == "," else "point"
         return f"{subject} does not fit the decimal {used} of the other numbers. Use one mark throughout."
     if re.fullmatch(_QUANTITY, cell):
-        return f"{subject} is not a plain number. Write it with the digits 0 to 9 and no unit or symbol."
+        return f"{subject} is not a plain number. Write it with the digits 0 to 9, in one unit with the rest."
     return f"{subject} is not a number. Correct it, empty the cell, or delete the line if it is not data."

@@ -13,10 +13,13 @@ from gdviz.arrays import Ints
 from gdviz.errors import InputError
 from gdviz.notation import counted
 from gdviz.problems.tables.layout import SAMPLE_ROWS, SPACES, Layout, Row, find_layout, find_separator, split_rows
+from gdviz.problems.tables.preamble import TAIL_ROWS, layout_below_preamble
+from gdviz.problems.tables.units import without_units
 from gdviz.problems.tables.spelling import trimmed
 from gdviz.problems.tables.types import MAX_ROWS, line_error, quoted, too_many_rows
 
 _SAMPLE_SIZE = 60_000
+_OPENING_LINES = 1_000
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
 _REMARK_LINE = r"(?m)^[ \t]*(#|```|[|:+ ]*(---|===))"
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a]")
@@ -67,7 +70,7 @@ def without_blank_rows(block: Block) -> Block:
     return Block(block.cells[kept], block.lines[kept])
 
 
-def split_text(texts: Iterator[str], name: str, header: bool | None) -> Sheet:
+def split_text(texts: Iterator[str], name: str, header: bool | None, lenient: bool) -> Sheet:
     opening = next(texts, "")
     if len(_CONTROL.findall(opening[:2000])) > 20:
         raise InputError(f"{name} is not a text table. Save it as CSV or .xlsx.")
@@ -75,8 +78,11 @@ def split_text(texts: Iterator[str], name: str, header: bool | None) -> Sheet:
     if declared and declared[1].isascii() and declared[1] != '"':
         opening, separator = "\n" + opening[declared.end() :], declared[1]
     else:
-        separator = find_separator(_sample_lines(opening))
-    layout = find_layout(_sample_rows(opening, separator, name), separator, header, name)
+        separator = find_separator(_sample_lines(opening) if lenient else _table_lines(opening))
+    if lenient:
+        layout = find_layout(_sample_rows(opening, separator, name, len(_sample_lines(opening))), separator, header, name)
+    else:
+        layout = layout_below_preamble(_sample_rows(opening, separator, name, len(_opening_lines(opening))), separator, name)
     body = "".join(opening.split("\n", layout.first_line - 1)[layout.first_line - 1 :])
     return Sheet(name, layout, separator, _blocks(chain([body], texts), layout, separator, name))
 
@@ -87,9 +93,21 @@ def _sample_lines(text: str) -> list[str]:
     return lines[: max(20, text.count("\n", 0, _SAMPLE_SIZE) + 1)]
 
 
-def _sample_rows(text: str, separator: str, name: str) -> list[Row]:
+def _opening_lines(text: str) -> list[str]:
+    """Enough to reach past a long preamble."""
+    return text.split("\n", _OPENING_LINES)[: min(_OPENING_LINES, max(60, text.count("\n", 0, _SAMPLE_SIZE) + 1))]
+
+
+def _table_lines(text: str) -> list[str]:
+    """Those that tell the separator: all of the sample, unless its end has another than its middle."""
+    lines = [without_units(line) for line in _opening_lines(text) if line.strip()]
+    tail = lines[-2 * TAIL_ROWS :]
+    is_uniform = len(lines) <= len(tail) or find_separator(tail) == find_separator(lines[:SAMPLE_ROWS])
+    return lines[:SAMPLE_ROWS] if is_uniform else tail
+
+
+def _sample_rows(text: str, separator: str, name: str, wanted: int) -> list[Row]:
     sample: list[Row] = []
-    wanted = len(_sample_lines(text))
     for row in islice(split_rows(text.split("\n"), 1, separator, name), 50 * SAMPLE_ROWS):
         sample.append(row)
         wanted -= not row.remark

@@ -1,5 +1,6 @@
 """What a table is, once it has been read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,6 +66,17 @@ class Table:
 
 def made_up_name(index: int) -> str:
     return f"column {index + 1}"
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    taken: dict[str, None] = {}
+    for name in names:
+        candidate, copy = name, 1
+        while candidate in taken:
+            copy += 1
+            candidate = f"{name} ({copy})"
+        taken[candidate] = None
+    return list(taken)
 
 
 def line_error(name: str, line: int, cause: str) -> InputError:

@@ -8,6 +8,7 @@ import polars as pl
 
 from gdviz.errors import InputError
 from gdviz.problems.tables.layout import SAMPLE_ROWS, Row, find_layout
+from gdviz.problems.tables.preamble import layout_below_preamble
 from gdviz.problems.tables.spelling import is_number, trim
 from gdviz.problems.tables.split import Block, Sheet, without_blank_rows
 from gdviz.problems.tables.xlsx import Irregulars, Merge, Place, find_irregulars
@@ -20,9 +21,9 @@ def split_workbook(data: bytes, name: str, header: bool | None, lenient: bool) -
     frame, left = _with_texts(frame, left, irregulars.texts)
     block = without_blank_rows(Block(frame, np.arange(1, frame.height + 1)))
     cells, lines = _unmerged(block, left, irregulars.merges, across=False)
-    opening = zip(lines.tolist(), cells.head(SAMPLE_ROWS).iter_rows(), strict=False)
+    opening = zip(lines.tolist(), cells.head(SAMPLE_ROWS if lenient else 3 * SAMPLE_ROWS).iter_rows(), strict=False)
     sample = [Row(line, [trim(cell or "") for cell in row]) for line, row in opening]
-    layout = find_layout(sample, "", header, name)
+    layout = find_layout(sample, "", header, name) if lenient else layout_below_preamble(sample, "", name)
     start = int(np.searchsorted(lines, layout.first_line))
     # Only now, since a title that is spread across the columns would pass for a row.
     body = _unmerged(Block(cells[start:], lines[start:]), left, irregulars.merges, across=True)
