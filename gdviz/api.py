@@ -16,7 +16,7 @@ from gdviz.errors import InputError
 from gdviz.notation import counted
 from gdviz.options import ExportOptions, Options, PathLike
 from gdviz.scene import maps, storage
-from gdviz.scene.options import make_scene
+from gdviz.scene.options import Openable, make_scene
 from gdviz.scene.results import Result, RunResult
 from gdviz.scene.scene import Scene
 from gdviz.scene.solving import prepare, solve
@@ -25,12 +25,14 @@ from gdviz.scene.tuning import Tuned, tuning
 
 
 @checked
-def run(source: PathLike | Scene, **options: Unpack[Options]) -> Result:
-    """Runs a formula, a preset, a lesson, a scene file, a table or a graph. Options are as on the command line."""
+def run(source: Openable | Scene, **options: Unpack[Options]) -> Result:
+    """Runs a formula, a preset, a lesson, a scene file, a table, a frame, (X, y) or a graph.
+
+    Options are as on the command line."""
     return solve(make_scene(source, **options))
 
 
-def _prepared(source: PathLike | Scene | Result, optimizer: str | None, options: Options) -> Result:
+def _prepared(source: Openable | Scene | Result, optimizer: str | None, options: Options) -> Result:
     if optimizer is not None and options.get("optimizers") is not None:
         raise InputError("Give optimizer or optimizers, not both.")
     options = options if optimizer is None else options | Options(optimizers=optimizer)
@@ -39,7 +41,7 @@ def _prepared(source: PathLike | Scene | Result, optimizer: str | None, options:
 
 @checked
 def basins(
-    source: PathLike | Scene | Result,
+    source: Openable | Scene | Result,
     optimizer: str | None = None,
     *,
     grid: int | None = None,
@@ -52,7 +54,7 @@ def basins(
 
 @checked
 def sweep(
-    source: PathLike | Scene | Result,
+    source: Openable | Scene | Result,
     optimizer: str | None = None,
     *,
     over: maps.Swept = "lr",
@@ -66,7 +68,7 @@ def sweep(
 
 @checked
 def swarm(
-    source: PathLike | Scene | Result,
+    source: Openable | Scene | Result,
     optimizer: str | None = None,
     *,
     count: int | None = None,
@@ -79,7 +81,7 @@ def swarm(
 
 @checked
 def tune(
-    source: PathLike | Scene | Result,
+    source: Openable | Scene | Result,
     optimizer: str | None = None,
     *,
     starts: int = 1,

@@ -111,6 +111,7 @@ class SourceOptions(TypedDict, total=False):
         ),
     ]
     validation: Annotated[Number | None, Flag("Hold out this share of a table's rows, such as 0.2.", "SHARE")]
+    patience: Annotated[int | str | None, Flag("End at the best validation loss, once N steps bring none better.", "N")]
     standardize: Annotated[
         bool | None,
         Flag("Scale a table's or a graph's features.  [default: on]", name="--standardize/--no-standardize"),

@@ -15,7 +15,7 @@ from gdviz.scene.source import unwatched
 from tests.support import rgb
 
 FUNCTIONS = [name for name in gdviz.__all__ if inspect.isfunction(getattr(gdviz, name))]
-TABLE = {"target": "y", "features": ["x"], "model": "linear", "standardize": False, "validation": 0.25}
+TABLE = {"target": "y", "features": ["x"], "model": "linear", "standardize": False, "validation": 0.25, "patience": 5}
 SOUND = {
     **{"source": "x^2 + a*y^2", "start": [0.1, 2.0], "optimizers": ["gd:lr=0.1"], "steps": 4, "stop": "step"},
     **{"rules": {"gd2": "x = x - lr*g"}, "tol": 0.001, "maximize": False, "seed": 3, "sliders": {"a": 2.5}},

@@ -30,6 +30,7 @@ _WORDS = {
     Outcome.DIVERGED: "diverged within {steps}",
     Outcome.UNDEFINED: "stepped to where {f} or its gradient is undefined{at}, on step {last}",
     Outcome.STEP_LIMIT: "stopped{at} at the limit of {steps}",
+    Outcome.EARLY_STOP: "stopped{at} after {steps}, where the validation loss was lowest",
 }
 
 
@@ -58,6 +59,8 @@ def at_a_glance(trace: Trace, step: int = -1) -> Floats:
 
 def advice(trace: Trace, limits: Limits) -> str:
     if trace.outcome is None:
+        return ""
+    if trace.outcome == Outcome.EARLY_STOP:
         return ""
     run = FinishedRun.of(trace)
     with np.errstate(all="ignore"):

@@ -80,6 +80,7 @@ class Image:
     pixels: NDArray[np.uint8]
     """RGBA, indexed [y, x] with y rising."""
     extent: Limits
+    is_smooth: bool = False
 
 
 @dataclass(frozen=True, eq=False)

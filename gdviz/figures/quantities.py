@@ -18,7 +18,7 @@ from gdviz.figures.view import Choice, Frame, Toggle
 from gdviz.notation import rounded, symbol
 from gdviz.optim.outcomes import Outcome
 from gdviz.optim.trace import Trace
-from gdviz.problems.problem import HasVariables, Problem
+from gdviz.problems.problem import ESTIMATED, VALIDATION, HasVariables, Problem
 from gdviz.scene.results import Result
 
 THEORY = Toggle("theory", "The rate that theory predicts")
@@ -43,7 +43,11 @@ class Gap:
     def __call__(self, trace: Trace, rows: slice) -> Floats:
         with np.errstate(all="ignore"):
             # A run on a penalty records other values than f's, and may lie on either side of f*.
-            values = trace.values[rows] if trace.problem is self.problem else self.problem.values(trace.points[rows])
+            values = (
+                Column("values")(trace, rows)
+                if trace.problem is self.problem
+                else self.problem.values(trace.points[rows])
+            )
             gaps = np.abs(values - self.best)
         # Below this, only rounding is left.
         return np.where(gaps <= 8 * np.spacing(abs(self.best)), 0.0, gaps)
@@ -108,7 +112,7 @@ def _usual_quantity(frame: Frame) -> str:
     exact, starts = exact_optimum(result.problem, _sign(result)), [run.values[0] for run in result.shown]
     if exact and frame.shows(THEORY):
         return "gap"
-    if result.scene.maximize or not result.variables or not starts:
+    if result.scene.maximize or not result.variables or not starts or VALIDATION in result.problem.report.series:
         return "values"
     if exact:
         return "gap" if exact.value > 1e-14 * max(starts) else "values"
@@ -141,12 +145,19 @@ def plot_of(frame: Frame) -> Plot:
     if quantity not in ("gap", "distance"):
         column = _COLUMNS.get(quantity, quantity)
         plot = Plot(measured(Column(column), column), label)
+        if column == "values" and (held := measured(Column(VALIDATION), VALIDATION)):
+            dashed = [each._replace(pen=each.pen._replace(dash=(2, 1.5)), name="", width=1.5) for each in held]
+            plot = Plot([*plot.series, *dashed], label, remarks=("solid: training, dashed: validation",))
     elif (optimum := _optimum(frame)) is None:
         return Plot([], label)
     else:
         measure = Gap(result.problem, optimum.value) if quantity == "gap" else Distance(optimum.points)
         value = f"{name}* = {rounded(optimum.value)}"
         plot = Plot(measured(measure), label, "log", (), (value if optimum.is_exact else f"{value}, the best found",))
+    if quantity in ("values", "gap", "slopes") and any(
+        f"{ESTIMATED}values" in run.trace.columns for run in result.shown
+    ):
+        plot = plot._replace(remarks=(*plot.remarks, "on batches, estimated from a sample of rows"))
     return _with_theory(frame, plot, _POWERS[quantity]) if frame.shows(THEORY) and quantity in _POWERS else plot
 
 

@@ -10,6 +10,7 @@ from gdviz.arrays import Floats, Ints
 from gdviz.caching import cached_with_owner
 from gdviz.figures.paths import settled_count
 from gdviz.optim.trace import Trace
+from gdviz.problems.problem import ESTIMATED
 from gdviz.scene.results import RunResult
 
 _OUTLINE_BINS = 500
@@ -30,7 +31,9 @@ class Column:
     name: str
 
     def __call__(self, trace: Trace, rows: slice) -> Floats:
-        return trace.columns[self.name][rows]
+        columns = trace.columns
+        column, estimates = columns[self.name][rows], columns.get(ESTIMATED + self.name)
+        return column if estimates is None else np.where(np.isnan(column), estimates[rows], column)
 
 
 @dataclass(frozen=True)

@@ -187,6 +187,8 @@ class Gesture(NamedTuple):
     pressed_at: Pair
     zoom: float = 1.0
     """Above 1 is closer."""
+    trail: tuple[Pair, ...] = ()
+    """Where a drag has been since its press."""
 
 
 class Action(NamedTuple):

@@ -172,12 +172,15 @@ class Pane(QWidget):
     def _press(self, at: Pair) -> None:
         frame, figure = self._current(), self._figure_at(at)
         self._grip = (frame, figure, object()) if frame and figure else None
+        self._trail: tuple[Pair, ...] = ()
         self.used.emit(self)
 
     def _gesture(self, gesture: Gesture) -> None:
         if self._grip is None or self.view is None:
             return
         frame, figure, drag = self._grip
+        if gesture.kind == "drag":
+            gesture, self._trail = gesture._replace(trail=self._trail), (*self._trail, gesture.at)
         try:
             answer = self.view.respond(frame, figure, gesture)
         except NotReady:

@@ -1,13 +1,14 @@
 """The one driver. It steps in short chunks, so that a caller can show progress or stop."""
 
 import time
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 
 from gdviz.arrays import Floats, norms
+from gdviz.optim.chunks import StepChunk as StepChunk
 from gdviz.optim.compiled_run import StepBlock, compiled_run
+from gdviz.optim.early_stopping import until_best
 from gdviz.optim.outcomes import OUTCOMES, TAIL, Endings, Outcome, judge
 from gdviz.optim.solver import Solver
 from gdviz.optim.stopping import FARTHEST, RUNNING, Stopping, keep_noisy_runs, statuses
@@ -22,20 +23,15 @@ _GROWTH = 16
 _LARGEST_COUNT = 2048
 
 
-class StepChunk(NamedTuple):
-    """Consecutive steps. The first chunk begins with the start."""
-
-    rows: Measurements
-    rates: Floats
-    """The rate of the step that led to each row."""
-    last: State
-    outcome: Outcome | None = None
-    """Set on the final chunk, as are the findings."""
-    findings: Mapping[str, Any] = {}
-
-
 def drive(solver: Solver, stopping: Stopping) -> Iterator[StepChunk]:
+    chunks, patience = _chunks(solver, stopping), solver.problem.patience
+    return until_best(solver, chunks, patience) if patience else chunks
+
+
+def _chunks(solver: Solver, stopping: Stopping) -> Iterator[StepChunk]:
     monitor, kernel = solver.problem.monitor(solver.estimator), compiled_run(solver, stopping)
+    if not stopping.tol or (stopping.test == "gradient" and not solver.method.decay):
+        monitor.tolerance = stopping.tol
     # A formula's steps are so quick that timing a few of them first would cost more than it saves.
     count = (128 if solver.method.is_elementwise else solver.first_chunk) if is_cheap(solver.problem) else _FIRST_COUNT
     # Steps past the stop are wasted, and Newton's method or a search needs few and dear ones.

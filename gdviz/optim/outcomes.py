@@ -41,6 +41,7 @@ class Outcome(StrEnum):
     DIVERGED = "diverged"
     UNDEFINED = "undefined"
     STEP_LIMIT = "step-limit"
+    EARLY_STOP = "early-stop"
 
     @property
     def code(self) -> int:

@@ -22,6 +22,8 @@ NUMPY_CALL = 20_000
 _GRID_COST = 5e10
 VALIDATION = "validation_loss"
 """The name of the recorded series, where a problem holds data out."""
+ESTIMATED = "estimated "
+"""Before a column's name, for one that fills its gaps from a sample."""
 
 
 class Demand(NamedTuple):
@@ -77,6 +79,9 @@ class Report(NamedTuple):
 class Monitor:
     """Measures a run. Its work is not the solver's, and is not counted."""
 
+    tolerance = math.inf
+    """A step at which the gradient is longer cannot end the run, and need not be measured."""
+
     def __init__(self, problem: "Problem", estimator: Estimator) -> None:
         self.problem, self.estimator = problem, estimator
 
@@ -112,6 +117,8 @@ class Problem(ABC):
     """What a run may say about its estimator."""
     defaults = Defaults()
     report = Report()
+    patience = 0
+    """If positive, a run ends at its lowest validation loss, once this many steps have brought none lower."""
 
     @abstractmethod
     def start(self, given: Sequence[float], seed: int) -> Leaves: ...
@@ -180,6 +187,8 @@ class HasVariables(HasHessian):
     variables: tuple[str, ...]
     optimum: Floats | None = None
     """The exact minimiser, where it is known."""
+    has_only_minima = False
+    """It is convex and has a minimum, so any point of zero slope is one, whatever the Hessian says there."""
 
     @cached_property
     def layout(self) -> Layout:  # type: ignore[override]

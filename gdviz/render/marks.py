@@ -245,7 +245,7 @@ class MarkPainter:
             return
         pixels = np.ascontiguousarray(mark.pixels[::-1])
         image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBA8888)
-        self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
+        self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, mark.is_smooth)
         self.painter.drawImage(QRectF(left, top, right - left, bottom - top), image.copy() if self.vector else image)
 
     def shading(self, corners: Floats, light: Floats) -> None:

@@ -20,7 +20,9 @@ from gdviz.notation import read_number
 from gdviz.options import Options, PathLike, SourceOptions
 from gdviz.problems.problem import HasVariables
 from gdviz.problems.settings import settings_of
+from gdviz.problems.tables.frames import DataFrame
 from gdviz.scene.edits import (
+    new_scene,
     with_choice,
     with_fresh_tolerance,
     with_rule_text,
@@ -35,15 +37,19 @@ from gdviz.scene.scene import Ranges, Scene, with_display, with_inputs
 from gdviz.scene.solving import prepare
 from gdviz.scene.source import unwatched
 from gdviz.scene.storage import slide_of
+from gdviz.scene.table_source import TableSource
+
+Openable = PathLike | DataFrame | tuple[Any, Any]
 
 _PLANNED = {"steps": "steps", "optimizers": "runs", "rules": "runs"}
 
 
-def make_scene(source: "PathLike | Scene", race: bool = False, **options: Unpack[Options]) -> Scene:
+def make_scene(source: Openable | Scene, race: bool = False, **options: Unpack[Options]) -> Scene:
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-    slides = (
-        (source,) if isinstance(source, Scene) else open_slides(os.fspath(source), race, size_of(given.get("start")))
-    )
+    if isinstance(source, str | os.PathLike):
+        slides = open_slides(os.fspath(source), race, size_of(given.get("start")))
+    else:
+        slides = (source if isinstance(source, Scene) else new_scene(TableSource.of(source), race=race),)
     scene = slide_of(slides, given.pop("slide", None))
     scene = _with_problem_options(scene, given)
     settings = {each.name: given[each.name] for each in settings_of(Scene) if each.name in given}

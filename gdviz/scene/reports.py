@@ -76,6 +76,12 @@ def named_findings(run: RunResult) -> dict[str, Any]:
     findings = dict(run.findings)
     if terms := run.trace.problem.report.terms if findings else ():
         findings["coefficients"] = dict(zip(map(symbol, terms), findings["coefficients"], strict=True))
+    metrics = findings.pop("metrics", {})
+    for key, name in {"r2": "R²", "accuracy": "accuracy"}.items():
+        if key in metrics.get("train", ()):
+            parts = {part: "undefined" if each[key] is None else each[key] for part, each in metrics.items()}
+            both = {"train": parts["train"], "validation": parts.get("val")}
+            findings = {name: both if "val" in parts else parts["train"]} | findings
     return findings
 
 

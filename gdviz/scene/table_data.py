@@ -12,7 +12,8 @@ from gdviz.errors import InputError
 from gdviz.files import changed_error, checksum, read_bytes, seen_from, stamp_of
 from gdviz.problems.regression.samples import synthetic_table
 from gdviz.problems.settings import Setting, check_fields
-from gdviz.problems.tables.reading import WORKBOOK_SUFFIXES, parse_table, parse_workbook, read_table
+from gdviz.problems.tables import frames
+from gdviz.problems.tables.reading import WORKBOOK_SUFFIXES, parse_frame, parse_table, parse_workbook, read_table
 from gdviz.problems.tables.text import file_blocks
 from gdviz.problems.tables.types import Table
 from gdviz.scene.source import Progress, Value, unwatched
@@ -43,6 +44,15 @@ class Embedded(TableData, frozen=True, tag="embedded"):
         if self.workbook:
             return parse_workbook(self.workbook, self.name, self.lenient)
         return parse_table(self.text, self.name, self.lenient)
+
+
+class Packed(TableData, frozen=True, tag="frame"):
+    """A data frame or arrays."""
+
+    arrow: bytes
+
+    def table(self, progress: Progress) -> Table:
+        return parse_frame(self.arrow, frames.NAME)
 
 
 class Synthetic(TableData, frozen=True, tag="synthetic", omit_defaults=False):
@@ -87,7 +97,7 @@ class Linked(TableData, frozen=True, tag="file"):
         return replace(self, path=path, stamp=_stamp(path))
 
 
-AnyTableData: TypeAlias = Embedded | Synthetic | Linked
+AnyTableData: TypeAlias = Embedded | Packed | Synthetic | Linked
 
 
 def table_data_at(path: Path) -> Embedded | Linked:

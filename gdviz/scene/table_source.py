@@ -3,7 +3,8 @@
 import csv
 import dataclasses
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from threading import Lock
@@ -17,19 +18,27 @@ from msgspec.structs import replace
 from gdviz.errors import InputError, unknown
 from gdviz.formula.reading import check_length
 from gdviz.optim.method import parse_spec
+from gdviz.optim.stopping import MAX_STEPS
 from gdviz.problems.regression.lasso import with_l1
 from gdviz.problems.regression.model import KINDS, Model
 from gdviz.problems.regression.problem import Regression, regression
 from gdviz.problems.regression.samples import SHAPES
-from gdviz.problems.settings import Setting, checked_values
+from gdviz.problems.settings import Setting, checked_values, settings_of
 from gdviz.problems.tables.dataset import Dataset, choose_columns, with_classes, with_rows
+from gdviz.problems.tables.frames import packed
 from gdviz.scene.source import Progress, Source, Value, inapplicable
-from gdviz.scene.table_data import AnyTableData, Embedded, Linked, Name, Synthetic, table_data_at
+from gdviz.scene.table_data import AnyTableData, Embedded, Linked, Name, Packed, Synthetic, table_data_at
 
 _IRIS_CREDIT = "Measured by Edgar Anderson; published by R. A. Fisher (1936)."
 _STANDARDIZE = Setting(about="Scale each feature to mean 0 and variance 1", words=("on", "off"))
 
 _VALIDATION = Setting(about="The share of the rows to hold out, to judge the fit", low=0, high=0.9, title="held out")
+_PATIENCE = Setting(
+    about="End at the best validation loss, once this many steps bring none better; 0 goes on",
+    low=0,
+    high=MAX_STEPS,
+    scale="none",
+)
 
 
 class Edit(Value, frozen=True, array_like=True):
@@ -53,12 +62,15 @@ class TableSource(Source, frozen=True, tag="table"):
     standardize: Annotated[bool, _STANDARDIZE] = True
     edits: tuple[Edit, ...] = ()
     validation: Annotated[float, _VALIDATION] = 0.0
+    patience: Annotated[int, _PATIENCE] = 0
 
     @cached(LRUCache(2), lambda source, _: source, Lock())
     def problem(self, progress: Progress) -> Regression:
         model = None if self.model is None else read_model(self.model)
         data = self._edited(self.dataset(progress))
-        return with_l1(regression(data, model or _usual_model(data), self.standardize, self.validation))
+        problem = with_l1(regression(data, model or _usual_model(data), self.standardize, self.validation))
+        problem.patience = self.patience if self.validation else 0
+        return problem
 
     @cached(LRUCache(2), lambda source, _: (source.data, source.target, source.features, source._takes_words), Lock())
     def dataset(self, progress: Progress) -> Dataset:
@@ -93,10 +105,21 @@ class TableSource(Source, frozen=True, tag="table"):
     def at(cls, path: Path) -> Self | None:
         return cls(table_data_at(path)) if path.is_file() else None
 
+    @classmethod
+    def of(cls, data: object) -> Self:
+        """For a data frame, or a pair (X, y)."""
+        arrow, options = packed(data)
+        return cls(Packed(arrow)).with_options(options)
+
+    def settings(self) -> Sequence[Setting]:
+        return [each for each in super().settings() if each.name != "patience" or self.validation]
+
     def with_options(self, options: Mapping[str, Any]) -> Self:
         for name in options.keys() - _OPTIONS.keys():
             raise inapplicable(name)
         source = replace(self, **{name: _OPTIONS[name](value) for name, value in options.items()})
+        if options.get("patience") and not source.validation:
+            raise InputError("Stopping at the best validation loss needs rows held out, as with --validation 0.2.")
         if "target" in options and "features" not in options and self.features:
             source = replace(source, features=tuple(name for name in self.features if name != source.target) or None)
         # An edit is a place in the chosen columns, and means nothing in others.
@@ -148,10 +171,15 @@ def _feature_names(given: Any) -> tuple[str, ...]:
     return tuple(filter(None, (str(name).strip() for name in given)))
 
 
+def _checked(name: str, value: Any) -> Any:
+    return checked_values(settings_of(TableSource), {name: value})[name]
+
+
 _OPTIONS: dict[str, Any] = {
     "target": lambda name: str(name).strip(),
     "features": _feature_names,
     "model": lambda spec: read_model(str(spec)).spec(),
     "standardize": bool,
-    "validation": lambda share: dataclasses.replace(_VALIDATION, name="validation").check(share),
+    "validation": partial(_checked, "validation"),
+    "patience": partial(_checked, "patience"),
 }

@@ -18,7 +18,7 @@ _GOLDEN = 0.6180339887
 _NEAR_TINT = 0.3
 
 FATES = {
-    "unfinished": (Outcome.STEP_LIMIT, Outcome.OSCILLATING, Outcome.STALLED),
+    "unfinished": (Outcome.STEP_LIMIT, Outcome.OSCILLATING, Outcome.STALLED, Outcome.EARLY_STOP),
     "other stationary": (Outcome.MINIMUM, Outcome.MAXIMUM, Outcome.SADDLE, Outcome.STATIONARY),
     "diverged": (Outcome.DIVERGED,),
     "undefined": (Outcome.UNDEFINED,),

@@ -1,104 +1,119 @@
-"""Where the fit view puts a table's rows, and how the pointer edits them."""
+"""Where the fit view puts a table's rows."""
 
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 
-from gdviz.analysis.framing import including, snapped
-from gdviz.arrays import Floats, Ints, norms
+from gdviz.analysis.framing import including
+from gdviz.arrays import Floats, Ints, Mask
 from gdviz.figures.axes import padded
-from gdviz.figures.landscape import GRAB_RADIUS
-from gdviz.figures.marks import Figure
-from gdviz.figures.view import Action, Choice, Frame, Gesture
 from gdviz.problems.problem import Limits
 from gdviz.problems.sums.loss import sample_rows
 from gdviz.problems.sums.predicting import Predicts
-from gdviz.scene.edits import with_source
-from gdviz.scene.scene import Scene
-from gdviz.scene.table_source import Edit, TableSource
+from gdviz.problems.tables.dataset import Dataset
 
 MOST_POINTS = 1_000
 """A larger table is drawn as a sample, and cannot be edited."""
+LANE = 0.07
+_HUGE = 1e150
+
+
+class Projection(NamedTuple):
+    """Many features as two numbers, and back to the features that go with those on average."""
+
+    centre: Floats
+    down: Floats
+    up: Floats
 
 
 class Scatter(NamedTuple):
     problem: Predicts
-    kind: Literal["curve", "boundary", "predicted"]
+    kind: Literal["curve", "lanes", "boundary", "predicted"]
+    """Several classes on one feature have a lane each, below their probabilities."""
     rows: Ints
+    """Those drawn, among all that are in use."""
+    inputs: Floats
+    is_held: Mask
     window: Limits
+    projection: Projection | None = None
+
+    @property
+    def data(self) -> Dataset:
+        return self.problem.split.whole
+
+    @property
+    def target(self) -> Floats:
+        return self.data.target[self.rows]
 
     @property
     def is_editable(self) -> bool:
-        return self.kind != "predicted" and self.problem.rows <= MOST_POINTS
+        is_plain = self.kind != "predicted" and not (self.projection or self.data.indicators)
+        return is_plain and len(self.data.target) <= MOST_POINTS
 
-    def places(self, rows: Ints, point: Floats | None = None) -> Floats:
+    def places(self, point: Floats | None = None) -> Floats:
         """Predicted against actual needs the parameters."""
-        data = self.problem.data
-        if self.kind == "boundary":
-            return data.features[rows]
-        if point is None:
-            return np.column_stack([data.features[rows, 0], data.target[rows]])
-        return np.column_stack([data.target[rows], self.predictions(rows, point)])
+        return self.placed(self.data.features[self.rows], self.target, self.inputs, point)
 
-    def predictions(self, rows: Ints, point: Floats) -> Floats:
-        loss = self.problem.loss
-        return np.clip(loss.predictions(point, loss.inputs[rows]), -1e150, 1e150)
+    def placed(self, features: Floats, target: Floats, inputs: Floats, point: Floats | None) -> Floats:
+        if self.kind == "boundary":
+            return (features - self.projection.centre) @ self.projection.down if self.projection else features
+        if self.kind == "predicted" and point is not None:
+            return np.column_stack([target, self.predictions(point, inputs)])
+        return np.column_stack([features[:, 0], -LANE * (target + 1) if self.kind == "lanes" else target])
+
+    def inputs_at(self, places: Floats) -> Floats:
+        features = self.projection.centre + places @ self.projection.up if self.projection else places
+        return self.problem.inputs(features)
+
+    def predictions(self, point: Floats, inputs: Floats) -> Floats:
+        return np.clip(self.problem.loss.predictions(point, inputs), -_HUGE, _HUGE)
 
 
 @lru_cache(maxsize=2)
 def scatter_of(problem: Predicts) -> Scatter:
-    data, is_classifier = problem.data, problem.is_classifier
-    count, rows = data.features.shape[1], sample_rows(problem.rows, MOST_POINTS)
+    data = problem.split.whole
+    count, rows = data.features.shape[1], sample_rows(len(data.target), MOST_POINTS)
     # The window is that of the rows as they came, so that it holds still under a dragged point.
     first = data.unedited or data
     some = sample_rows(len(first.target), 20 * MOST_POINTS)
-    heights = padded(0, 1, 0.12) if is_classifier else _span(first.target[some])
-    if count > 2 or (count == 2 and not is_classifier):
-        return Scatter(problem, "predicted", rows, (padded(0, 1, 0.4) if is_classifier else heights, heights))
-    window = _span(first.features[some, 0]), heights if count == 1 else _span(first.features[some, 1])
-    scatter = Scatter(problem, "curve" if count == 1 else "boundary", rows, window)
-    return scatter._replace(window=including(window, scatter.places(rows)))
+    features, heights = first.features[some], _span(first.target[some])
+    is_held = np.isin(rows, problem.split.held_rows)
+    scatter = Scatter(problem, "predicted", rows, problem.inputs(data.features[rows]), is_held, (heights, heights))
+    if count > 1 and not problem.is_classifier:
+        return scatter
+    if count > 1:
+        projection = _discriminants(features, first.target[some]) if count > 2 else None
+        scatter = scatter._replace(kind="boundary", projection=projection)
+        places = scatter.places() if projection else features
+        window = _span(places[:, 0], 0.08), _span(places[:, 1], 0.08)
+    else:
+        classes = len(data.labels or ()) if problem.is_classifier else 0
+        scatter = scatter._replace(kind="lanes" if classes > 2 else "curve")
+        heights = (-LANE * (classes + 0.8), 1.1) if classes > 2 else padded(0, 1, 0.12) if classes else heights
+        window = _span(features[:, 0]), heights
+    places = scatter.places()
+    is_inside = all(
+        low <= each.min() and each.max() <= high for each, (low, high) in zip(places.T, window, strict=True)
+    )
+    return scatter._replace(window=window if is_inside else including(window, places))
 
 
-def _span(values: Floats) -> tuple[float, float]:
-    return padded(float(values.min()), float(values.max()), 0.12)
+def _span(values: Floats, margin: float = 0.12) -> tuple[float, float]:
+    return padded(float(values.min()), float(values.max()), margin)
 
 
-def added_class(problem: Predicts) -> Choice:
-    return Choice("adds", "A click adds", dict(zip("01", problem.data.labels or (), strict=False)))
-
-
-def _unedited(frame: Frame) -> Scene:
-    source = frame.scene.source
-    return with_source(frame.scene, replace(source, edits=()), True) if isinstance(source, TableSource) else frame.scene
-
-
-RESTORE = Action("Put the points back", _unedited)
-
-
-def nearest_row(scatter: Scatter, figure: Figure, at: tuple[float, float]) -> int | None:
-    distances = norms(figure.to_page(scatter.places(scatter.rows)) - at)
-    return int(scatter.rows[distances.argmin()]) if distances.min() <= GRAB_RADIUS else None
-
-
-def edit_points(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
-    """A drag moves a point, and a click clear of them adds one."""
-    scatter, source = scatter_of(frame.problem_as(Predicts)), frame.scene.source
-    if not (scatter.is_editable and isinstance(source, TableSource)):
-        return None
-    problem, row = scatter.problem, nearest_row(scatter, figure, gesture.pressed_at)
-    if gesture.kind != ("click" if row is None else "drag") or (row is None and problem.rows == MOST_POINTS):
-        return None
-    low, high = np.array(figure.window).T
-    margin = 0.02 * (high - low)
-    x, y = snapped(np.clip(figure.to_data(gesture.at), low + margin, high - margin), high - low).tolist()
-    features = (x, y) if scatter.kind == "boundary" else (x,)
-    if scatter.kind == "boundary":
-        y = float(frame.choice(added_class(problem)) if row is None else problem.data.target[row])
-    elif problem.data.labels:
-        y = float(y > 0.5)
-    if problem.data.class_numbers:
-        y = problem.data.class_numbers[int(y)]
-    return replace(frame.scene, source=source.with_edit(Edit(problem.rows if row is None else row, features, y)))
+def _discriminants(features: Floats, target: Floats) -> Projection:
+    """Fisher's two directions that part the classes best. Two classes have one, and then the widest of the rest."""
+    centre, spread = features.mean(axis=0), features.std(axis=0)
+    spread[spread == 0] = 1
+    left, sizes, right = np.linalg.svd((features - centre) / spread, full_matrices=False)
+    rank = max(2, int((sizes > 1e-6 * sizes[0]).sum()))
+    white, sizes = left[:, :rank], np.maximum(sizes[:rank], 1e-6 * sizes[0])
+    means = np.array(
+        [white[target == each].sum(axis=0) / np.sqrt((target == each).sum()) for each in np.unique(target)]
+    )
+    turn = np.linalg.eigh(means.T @ means + 1e-6 * np.diag((sizes / sizes[0]) ** 2))[1][:, :-3:-1]
+    down = right[:rank].T / sizes @ turn * np.sqrt(len(features)) / spread[:, None]
+    down *= np.sign(down[np.abs(down * spread[:, None]).argmax(axis=0), [0, 1]])
+    return Projection(centre, down, np.linalg.lstsq((features - centre) @ down, features - centre, rcond=None)[0])

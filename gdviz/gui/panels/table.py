@@ -111,7 +111,7 @@ class TablePanel(Panel):
 
     def _change_model(self, name: str, value: Any, gesture: Hashable) -> None:
         if name in self._source.values():
-            self._propose(self._source.with_settings({name: value}))
+            self._propose(self._source.with_settings({name: value}), gesture, same_size=name != "standardize")
         else:
             model = changed(self._model, **{name: value})
             self._set(gesture, model.degree == self._model.degree, model=model.spec())
@@ -127,14 +127,14 @@ class TablePanel(Panel):
         if (problem := self._problem) is None:
             return
         data = problem.data
-        chosen = [name for name in self._source.features or () if name in data.columns] or list(data.feature_names)
+        chosen = [name for name in self._source.features or () if name in data.columns] or list(data.feature_columns)
         for name in data.columns:
             if name != data.target_name:
                 toggled = [each for each in data.columns if (each in chosen) != (each == name)]
                 item = menu.addAction(name.replace("&", "&&"), partial(self._set, features=toggled))
                 item.setCheckable(True)
                 item.setChecked(name in chosen)
-                item.setEnabled(bool(toggled) and data.ignored.get(name) != "text")
+                item.setEnabled(bool(toggled) and data.ignored.get(name) not in ("text", "dates"))
 
     def _use_theory(self) -> None:
         document = self.document
@@ -152,7 +152,8 @@ class TablePanel(Panel):
         self.kind.show_options(dict(zip(KINDS, KINDS, strict=True)), model.kind)
         self.formula.setVisible(model.kind == "curve")
         self.formula.show_value(model.formula)
-        table = model.settings if model.kind == "curve" else [*source.settings(), *model.settings]
+        own = [each for each in source.settings() if each.name != "standardize" or model.kind != "curve"]
+        table = [*own, *model.settings]
         self.settings.show_values(table, {**source.values(), **vars(model)})
         self.data_fold.setVisible(isinstance(data := source.data, Synthetic))
         if isinstance(data, Synthetic):
@@ -164,15 +165,20 @@ class TablePanel(Panel):
         data = problem.data
         target = source.target if source.target in data.columns else data.target_name
         self.target.show_options(dict(zip(data.columns, data.columns, strict=True)), target or "")
-        self.features.setText(f"{len(data.feature_names)} of {len(data.columns) - 1}")
-        features = listed(map(_short, data.feature_names), 3)
-        lines = [f"{_short(data.target_name)} from {features}; {counted(problem.rows, 'row')}"]
+        self.features.setText(f"{len(data.feature_columns)} of {len(data.columns) - 1}")
+        features = listed(map(_short, data.feature_columns), 3)
+        held = f", {len(problem.held_out.target):,} held out" if problem.held_out else ""
+        lines = [f"{_short(data.target_name)} from {features}; {counted(len(problem.split.whole.target), 'row')}{held}"]
+        if data.skipped:
+            lines.append(f"Skipped: {', '.join(data.skipped)}")
         if data.rows_left_out:
             lines.append(f"{counted(data.rows_left_out, 'row')} left out: missing cells")
         if unused := [f"{_short(name)} ({why})" for name, why in data.ignored.items() if why != "not chosen"]:
             lines.append(f"Not used: {listed(unused, 3)}")
         if problem.stride > 1:
-            lines.append(f"On batches, J is measured every {problem.stride:,} steps")
+            lines.append(
+                f"On batches, J is {'estimated' if problem.is_estimated else 'measured'} every {problem.stride:,} steps"
+            )
         if isinstance(source.data, Embedded) and source.data.credit:
             lines.append(source.data.credit)
         self.summary.setText("\n".join(lines))

@@ -100,6 +100,7 @@ class LinearRegression(Regression):
         self.is_standardized, self.minimum = standardize, loss.minimum()
         # Softmax is the same wherever all the classes' weights are moved alike.
         self.optimum = self.minimum.point if self.minimum and self.minimum.is_unique and copies == 1 else None
+        self.has_only_minima = copies > 1 and self.minimum is not None and self.minimum.is_unique
 
     def inputs(self, features: Floats) -> Floats:
         return self.design.columns(features)

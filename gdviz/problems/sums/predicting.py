@@ -7,13 +7,26 @@ from typing import Any, Self
 import numpy as np
 
 from gdviz.arrays import Floats
+from gdviz.notation import rounded
 from gdviz.problems.problem import VALIDATION, Estimator, Monitor, Report
 from gdviz.problems.state import Measurements, State, States
 from gdviz.problems.sums.loss import MOST_ROWS, Loss, sample_rows
 from gdviz.problems.sums.problem import SAMPLE_ROWS, FiniteSum, StridedMonitor
+from gdviz.problems.sums.sampling import ESTIMATED_FROM
 from gdviz.problems.tables.holdout import Split
 
 Metrics = dict[str, float | None]
+
+
+def metrics_text(metrics: Mapping[str, Metrics]) -> str:
+    """Such as `R² 0.9352, validation 0.9107`."""
+
+    def shown(found: Metrics) -> str:
+        value = found.get("accuracy", found.get("r2"))
+        return "undefined" if value is None else f"{value:.1%}" if "accuracy" in found else rounded(value, 4)
+
+    text = f"{'accuracy' if 'accuracy' in metrics['train'] else 'R²'} {shown(metrics['train'])}"
+    return f"{text}, validation {shown(metrics['val'])}" if "val" in metrics else text
 
 
 class Predicts(FiniteSum):
@@ -81,6 +94,7 @@ class Predicts(FiniteSum):
             "units": data.units or None,
             "skipped": data.skipped or None,
             "loss_stride": self.stride if self.stride > 1 else None,
+            "loss_estimated_from": ESTIMATED_FROM if self.is_estimated else None,
         }
         facts = {name: fact for name, fact in facts.items() if fact is not None}
         return super().report._replace(facts=facts, series={VALIDATION: "validation loss"} if self.held_out else {})

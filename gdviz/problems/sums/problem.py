@@ -9,11 +9,12 @@ import numpy as np
 from gdviz.arrays import Floats, Mask, norms
 from gdviz.problems.layout import Leaves
 from gdviz.problems.plane import Plane, Slice
-from gdviz.problems.problem import NUMPY_CALL, Estimator, HasVariables, Monitor, Problem, Report
+from gdviz.problems.problem import ESTIMATED, NUMPY_CALL, Estimator, HasVariables, Monitor, Problem, Report
 from gdviz.problems.settings import Values
 from gdviz.problems.state import Measurements, States
 from gdviz.problems.sums.batches import SETTINGS, Batches, batch_estimator
 from gdviz.problems.sums.loss import Loss, Minimum, sample_rows
+from gdviz.problems.sums.sampling import FEWEST_ROWS, SampledLoss
 
 SAMPLE_ROWS = 2_000
 _ROWS_PER_STEP = 200
@@ -29,6 +30,7 @@ class FiniteSum(Problem):
 
     def __init__(self, loss: Loss) -> None:
         self.loss, self.rows = loss, len(loss.target)
+        self._start = b"", (np.zeros(0), np.zeros(0))
         self.cost = NUMPY_CALL + len(loss.penalty) * (len(loss.penalty) if loss.is_cheap else self.rows)
         self.stride = (
             1 if loss.is_cheap or self.rows <= SAMPLE_ROWS else int(float(f"{self.rows / _ROWS_PER_STEP:.0e}"))
@@ -42,10 +44,13 @@ class FiniteSum(Problem):
         return self.loss.gradients(points)
 
     def value(self, leaves: Leaves) -> float:
-        return float(self.values(leaves[0]))
+        return float(self.at_start(leaves[0])[0] if self._is_known(leaves[0]) else self.values(leaves[0]))
 
     def gradient(self, leaves: Leaves) -> Leaves:
-        return (self.gradients(leaves[0]),)
+        return (self.at_start(leaves[0])[1] if self._is_known(leaves[0]) else self.gradients(leaves[0]),)
+
+    def _is_known(self, point: Floats) -> bool:
+        return self.stride > 1 and point.tobytes() == self._start[0]
 
     def batches(self, settings: Values, seed: int) -> Batches:
         return Batches.of(self.rows, settings, seed)
@@ -70,8 +75,25 @@ class FiniteSum(Problem):
         # Shallow copies, so that least squares keeps the Gram matrix of all the rows.
         problem = copy.copy(self)
         FiniteSum.__init__(problem, Loss.subset(self.loss, sample_rows(self.rows, SAMPLE_ROWS)))
-        problem.stride = self.stride
+        problem.stride, problem.patience = self.stride, 0
         return problem
+
+    def at_start(self, point: Floats) -> tuple[Floats, Floats]:
+        """J and ∇J. The last are kept, since every run is checked and measured at the same start."""
+        key, found = self._start
+        if key != point.tobytes():
+            self._start = _, found = point.tobytes(), (self.values(point), self.gradients(point))
+        return found
+
+    @property
+    def is_estimated(self) -> bool:
+        """On batches, J is measured in full only where a run begins or may end. A minimum implies convexity."""
+        return self.stride > 1 and self.rows >= FEWEST_ROWS and self.minimum is not None and not self.patience
+
+    @cached_property
+    def sampled_loss(self) -> SampledLoss:
+        assert self.minimum
+        return SampledLoss(self.loss, self.minimum.point)
 
 
 class StridedMonitor(Monitor):
@@ -92,6 +114,20 @@ class StridedMonitor(Monitor):
             return super().measure(states, is_last)
         points, measured = self.stacked(states, "x"), self.due(states, is_last)
         values, gradients = np.full(len(points), np.nan), np.full(points.shape, np.nan)
-        values[measured], gradients[measured] = problem.values(points[measured]), problem.gradients(points[measured])
-        kept = slice(None if isinstance(problem, HasVariables) else 0)
-        return Measurements(points[:, kept], values, gradients[:, kept], norms(gradients), measured)
+        extras = self._estimates(points, measured, states[0].step == 0, is_last) if problem.is_estimated else {}
+        rest = measured.copy()
+        if states[0].step == 0:
+            (values[0], gradients[0]), rest[0] = problem.at_start(points[0]), False
+        if rest.any():
+            values[rest], gradients[rest] = problem.values(points[rest]), problem.gradients(points[rest])
+        kept, lengths = slice(None if isinstance(problem, HasVariables) else 0), np.full(len(points), np.nan)
+        lengths[measured] = norms(gradients[measured])
+        return Measurements(points[:, kept], values, gradients[:, kept], lengths, measured, extras)
+
+    def _estimates(self, points: Floats, measured: Mask, is_first: bool, is_last: bool) -> dict[str, Floats]:
+        """Clears `measured` where an estimate will do."""
+        values, lengths = np.full((2, len(points)), np.nan)
+        if len(due := np.flatnonzero(measured[: len(points) - is_last])[is_first:]):
+            values[due], lengths[due], goes_on = self.problem.sampled_loss.at(points[due], self.tolerance)
+            measured[due[goes_on]] = False
+        return {f"{ESTIMATED}values": values, f"{ESTIMATED}gradient_norms": lengths}

@@ -12,7 +12,7 @@ from gdviz.problems.tables.layout import Layout
 from gdviz.problems.tables.numbers import Numbers
 from gdviz.problems.tables.spelling import decimal_mark, holds_numbers, is_garbled, trimmed
 from gdviz.problems.tables.split import Block, Sheet
-from gdviz.problems.tables.totals import refuse_unlabelled_totals, without_totals
+from gdviz.problems.tables.totals import refuse_other_totals, without_totals
 from gdviz.problems.tables.types import (
     MISSING_TEXT,
     Column,
@@ -38,7 +38,7 @@ def typed_table(sheet: Sheet, lenient: bool) -> Table:
     names = distinct_names([header[index] or made_up_name(place) for place, index in enumerate(kept)])
     columns = tuple(_column(name, gathered[index], sheet, index) for name, index in zip(names, kept, strict=True))
     table = Table(sheet.name, columns, lines, sheet.layout.has_header, tuple(skipped), lenient)
-    refuse_unlabelled_totals(table)
+    refuse_other_totals(table)
     return table
 
 

@@ -1,7 +1,6 @@
 """A data frame or arrays, packed as numbers and text, so that a scene can keep them."""
 
-from collections.abc import Sequence
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, cast, runtime_checkable
 
 import numpy as np
 
@@ -15,10 +14,8 @@ NAME = "The data"
 class DataFrame(Protocol):
     """Of pandas or polars, neither of which need be imported to tell."""
 
-    @property
-    def columns(self) -> Any: ...
-    @property
-    def dtypes(self) -> Any: ...
+    def describe(self) -> Any: ...
+    def join(self, other: Any) -> Any: ...
 
 
 def packed(data: Any) -> tuple[bytes, dict[str, str]]:
@@ -30,7 +27,9 @@ def packed(data: Any) -> tuple[bytes, dict[str, str]]:
     elif len(data) == 2:
         features, target = _columns_of(data[0], "x"), _columns_of(data[1], "y")
         if len(target) != 1 or not features:
-            raise InputError(f"In (X, y), X needs columns and y must be one, but they have {len(features)} and {len(target)}.")
+            raise InputError(
+                f"In (X, y), X needs columns and y must be one, but they have {len(features)} and {len(target)}."
+            )
         if len(features[0][1]) != len(target[0][1]):
             raise InputError(f"In (X, y), X has {len(features[0][1]):,} rows and y has {len(target[0][1]):,}.")
         columns = features + target
@@ -45,12 +44,12 @@ def packed(data: Any) -> tuple[bytes, dict[str, str]]:
     return frame.write_ipc(None).getvalue(), {} if isinstance(data, DataFrame) else {"target": names[-1]}
 
 
-def _columns_of(data: Any, stem: str = "x") -> Sequence[tuple[str, Any]]:
+def _columns_of(data: Any, stem: str = "x") -> list[tuple[str, Any]]:
     if hasattr(data, "collect"):
         raise InputError("A lazy frame has no rows yet. Call its collect() first.")
     if isinstance(data, DataFrame):
         _check_width(len(data.columns))
-        parts = data.items() if hasattr(data, "items") else zip(data.columns, data, strict=True)
+        parts = data.items() if hasattr(data, "items") else ((part.name, part) for part in cast(Any, data))
         return [(name if isinstance(name, str) else _numbered(name), _series(part)) for name, part in parts]
     if isinstance(name := getattr(data, "name", None), str) and name:
         return [(name, _series(data))]
@@ -82,10 +81,12 @@ def _series(column: Any) -> Any:
     if isinstance(column, pl.Series):
         if column.dtype.is_numeric():
             return column.cast(pl.Float64)
-        column = np.array(column.to_list() + [None], dtype=object)[:-1]
+        column = np.fromiter(column.to_list(), object, len(column))
     values = np.asarray(column)
     if values.dtype.kind in "fiu":
         return pl.Series(values.astype(float))
     if values.dtype.kind == "M":
         values = np.where(np.isnat(values), "", np.datetime_as_string(values, "s"))
-    return pl.Series(["" if cell is None or str(cell) == "NaT" else str(cell) for cell in values.tolist()], dtype=pl.String)
+    return pl.Series(
+        ["" if cell is None or str(cell) == "NaT" else str(cell) for cell in values.tolist()], dtype=pl.String
+    )

@@ -58,7 +58,7 @@ class Numbers:
             return texts
         first = int(found.arg_max() or 0)
         unit = self.unit or str(units[first])
-        if not (is_unit(unit) or found.mean() == 1 and "" not in self.units or self.unit):
+        if not (is_unit(unit) or (found.mean() == 1 and "" not in self.units) or self.unit):
             return texts
         self.units.setdefault(unit, _Cell(int(lines[rows[first]]), texts[first]))
         read, _ = read_numbers(numbers, "." if mark is None and has_decimal_point(unit) else mark)
@@ -90,7 +90,10 @@ class Numbers:
         return NumberColumn(name, values, f"{sheet.place(cell.line, index)}: {cause}{others}", count)
 
     def _as_text(self, name: str, values: Floats, texts: pl.Series) -> TextColumn:
-        cells = [f"{value:.0f}" if value.is_integer() else exact(value) if value == value else "" for value in values.tolist()]
+        cells = [
+            f"{value:.0f}" if value.is_integer() else exact(value) if value == value else ""
+            for value in values.tolist()
+        ]
         for row, text in zip(np.concatenate([rows for rows, _ in self.unread]).tolist(), texts, strict=True):
             cells[row] = text
         return TextColumn(name, cells)

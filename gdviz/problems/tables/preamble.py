@@ -9,7 +9,7 @@ from gdviz.problems.tables.layout import SAMPLE_ROWS, SPACES, Layout, Row, find_
 from gdviz.problems.tables.spelling import is_number, is_word
 from gdviz.problems.tables.units import is_unit, without_units
 
-TAIL_ROWS = 12
+TAIL_ROWS = 7
 _LONGEST_UNIT = 10
 
 
@@ -56,7 +56,9 @@ def _shape(row: Row) -> tuple[bool, ...]:
 
 def _is_heading(row: Row, shape: Sequence[bool], separator: str) -> bool:
     """Between spaces it may follow a word such as `Data:`. A row index has no name."""
-    cells = row.cells[1:] if separator == SPACES and len(row.cells) > len(shape) and row.cells[0][-1:] == ":" else row.cells
+    cells = (
+        row.cells[1:] if separator == SPACES and len(row.cells) > len(shape) and row.cells[0][-1:] == ":" else row.cells
+    )
     if len(cells) != len(shape) or any(map(is_number, cells)):
         return False
     names = [cell for cell, is_numeric in zip(cells, shape, strict=True) if is_numeric]

@@ -14,9 +14,9 @@ from gdviz.errors import InputError
 from gdviz.notation import counted
 from gdviz.problems.tables.layout import SAMPLE_ROWS, SPACES, Layout, Row, find_layout, find_separator, split_rows
 from gdviz.problems.tables.preamble import TAIL_ROWS, layout_below_preamble
-from gdviz.problems.tables.units import without_units
 from gdviz.problems.tables.spelling import trimmed
 from gdviz.problems.tables.types import MAX_ROWS, line_error, quoted, too_many_rows
+from gdviz.problems.tables.units import without_units
 
 _SAMPLE_SIZE = 60_000
 _OPENING_LINES = 1_000
@@ -80,9 +80,13 @@ def split_text(texts: Iterator[str], name: str, header: bool | None, lenient: bo
     else:
         separator = find_separator(_sample_lines(opening) if lenient else _table_lines(opening))
     if lenient:
-        layout = find_layout(_sample_rows(opening, separator, name, len(_sample_lines(opening))), separator, header, name)
+        layout = find_layout(
+            _sample_rows(opening, separator, name, len(_sample_lines(opening))), separator, header, name
+        )
     else:
-        layout = layout_below_preamble(_sample_rows(opening, separator, name, len(_opening_lines(opening))), separator, name)
+        layout = layout_below_preamble(
+            _sample_rows(opening, separator, name, len(_opening_lines(opening))), separator, name
+        )
     body = "".join(opening.split("\n", layout.first_line - 1)[layout.first_line - 1 :])
     return Sheet(name, layout, separator, _blocks(chain([body], texts), layout, separator, name))
 
@@ -95,7 +99,7 @@ def _sample_lines(text: str) -> list[str]:
 
 def _opening_lines(text: str) -> list[str]:
     """Enough to reach past a long preamble."""
-    return text.split("\n", _OPENING_LINES)[: min(_OPENING_LINES, max(60, text.count("\n", 0, _SAMPLE_SIZE) + 1))]
+    return text.split("\n", _OPENING_LINES)[: min(_OPENING_LINES, max(20, text.count("\n", 0, _SAMPLE_SIZE) + 1))]
 
 
 def _table_lines(text: str) -> list[str]:

@@ -7,11 +7,13 @@ import numpy as np
 from gdviz.arrays import Floats
 from gdviz.problems.tables.spelling import trim
 from gdviz.problems.tables.split import Block
-from gdviz.problems.tables.types import NumberColumn, Table, line_error, quoted
+from gdviz.problems.tables.types import NumberColumn, Table, TextColumn, line_error, quoted
 
 _LABEL = re.compile(
-    r"(?:(?:grand|overall) )?(?:totals?|totale|sum|summe|gesamt|average|avg\.?|mean|median)(?: \(.*\))?:?", re.IGNORECASE
+    r"(?:(?:grand|overall) )?(?:totals?|totale|sum|summe|gesamt|average|avg\.?|mean|median)(?: \(.*\))?:?",
+    re.IGNORECASE,
 )
+_SUBTOTAL = re.compile(r"(sub-?|grand )?total:?", re.IGNORECASE)
 _MOST_ROWS = 4
 
 
@@ -29,7 +31,15 @@ def without_totals(block: Block) -> tuple[Block, list[str]]:
     return Block(cells, lines), skipped
 
 
-def refuse_unlabelled_totals(table: Table) -> None:
+def refuse_other_totals(table: Table) -> None:
+    """Those that are not labelled, or not at the end, and so may be data."""
+    for column in table.columns if not table.lenient else ():
+        if isinstance(column, TextColumn) and len(words := set(column.values)) > len(table.lines) / 4:
+            found = [word for word in words if _SUBTOTAL.fullmatch(word)]
+            if found and len(words) > 4:
+                row = min(map(column.values.index, found))
+                cause = f"this row is labelled {quoted(column.values[row])}. Delete it, or rename it if it is data."
+                raise line_error(table.name, int(table.lines[row]), cause)
     numbers = [column.values for column in table.columns if isinstance(column, NumberColumn) and not column.fault]
     filled = [values for values in numbers if not np.isnan(values[-1])]
     if table.rows > 5 and len(filled) > 1 and all(map(_ends_with_sum, filled)):

@@ -36,7 +36,9 @@ def undressed(cells: pl.Series) -> Undressed:
     is_sound = (unit != "") & (opened == part("close").is_not_null()) & (~opened | unit.str.contains(CURRENCY))
     sign = pl.when(opened | part("minus").is_not_null()).then(pl.lit("-")).otherwise(pl.lit(""))
     parts = cells.str.extract_groups(_PARTS).struct.unnest()
-    return Undressed(*parts.select(number=pl.when(is_sound).then(sign + part("number")), unit=pl.when(is_sound).then(unit)))
+    return Undressed(
+        *parts.select(number=pl.when(is_sound).then(sign + part("number")), unit=pl.when(is_sound).then(unit))
+    )
 
 
 def without_units(line: str) -> str:

@@ -176,7 +176,7 @@ def test_the_suggested_rate_is_stable_on_huge_features(tmp_path):
         ("linear:l2=-1", "at least 0"),
         ("linear:l2=1e300", "limit"),
         ("linear:2", "KEY=VALUE"),
-        ("logistic:factor=1/m", "no setting 'factor'"),
+        ("logistic:factor=1/m", "setting .*'factor'"),
         ("linear:degree=12", "past the limit of 500"),
         ("curve", "its formula"),
         ("a*b + c", "uses no feature"),
