@@ -177,6 +177,8 @@ def _at_rest(problem: HasVariables, sign: int, starts: Floats, ends: Floats, sha
         is_false = on_plateau(problem, ends[flat], lengths[flat], sign)
         is_false |= _flung_onto_slope(problem, sign, starts[flat], ends[flat])
         codes[flat[is_false]] = Outcome.STALLED.code
+        if problem.has_only_minima:
+            codes[flat[~is_false]] = Outcome.MINIMUM.code
     for radius in (1e-6, _SLIGHT):
         if len(rest := np.flatnonzero((codes == Outcome.STALLED.code) & (radius <= shares))):
             codes[rest[on_kink(problem, ends[rest], starts[rest], radius)]] = Outcome.STATIONARY.code

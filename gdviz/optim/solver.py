@@ -110,6 +110,10 @@ class Oracle:
         leaves = self._leaves(x)
         return self._decayed(self._sign * self._problem.layout.join(self._problem.gradient(leaves)), leaves)
 
+    @property
+    def is_singular(self) -> bool:
+        return isinstance(self._problem, HasHessian) and self._problem.is_singular
+
     def hessian(self, point: Floats) -> Floats:
         assert isinstance(self.curving, HasHessian)
         self._calls += 1

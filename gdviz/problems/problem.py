@@ -172,6 +172,8 @@ class HasHessian(Problem):
     """It has so few parameters that a matrix of them is affordable."""
 
     smooth: bool = True
+    is_singular = False
+    """No Hessian of it has an inverse, though rounding may hide that."""
 
     def hessians(self, points: Floats) -> Floats:
         """Shape (m, n) to (m, n, n). By central differences, unless the problem knows better."""

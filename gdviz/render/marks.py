@@ -176,7 +176,7 @@ class MarkPainter:
         painter = self.painter
         if not len(points):
             return
-        if self.quick and not mark.outline and len(points) > _FEW_DOTS:
+        if self.quick and len(points) > _FEW_DOTS:
             self._stamps(points, mark)
             return
         if mark.shape == "circle" and not mark.outline and not self.vector:
@@ -193,7 +193,8 @@ class MarkPainter:
 
     def _stamps(self, points: Floats, mark: Dots) -> None:
         """Copies of one small image at whole pixels, which is ten times faster than drawing each dot."""
-        stamp, base = _stamp(mark.colour, mark.size * self.pixels_per_unit, mark.shape), self.painter.transform()
+        stamp = _stamp(mark.colour, mark.size, mark.shape, mark.outline, self.pixels_per_unit)
+        base = self.painter.transform()
         self.painter.scale(1 / self.pixels_per_unit, 1 / self.pixels_per_unit)
         draw = self.painter.drawImage
         for x, y in np.rint(points * self.pixels_per_unit - stamp.width() / 2).astype(int).tolist():
@@ -298,12 +299,13 @@ def _hairline_pen(name: str, pixels: float, dash: tuple[float, ...], is_casing: 
 
 
 @lru_cache(maxsize=128)
-def _stamp(colour: str, size: float, shape: Shape) -> QImage:
-    side = math.ceil(1.6 * size)
-    image, centre = QImage(side, side, QImage.Format.Format_ARGB32_Premultiplied), np.full((1, 2), side / 2)
+def _stamp(colour: str, size: float, shape: Shape, outline: str, scale: float) -> QImage:
+    side = math.ceil((1.6 * size + (2 if outline else 0)) * scale)
+    image, centre = QImage(side, side, QImage.Format.Format_ARGB32_Premultiplied), np.full((1, 2), side / 2 / scale)
     image.fill(0)
     with QPainter(image) as painter:
-        MarkPainter(painter, quick=False).dots(centre, Dots(centre, colour, size, shape))
+        painter.scale(scale, scale)
+        MarkPainter(painter, quick=False).dots(centre, Dots(centre, colour, size, shape, outline))
     return image
 
 

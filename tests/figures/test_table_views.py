@@ -40,7 +40,7 @@ def test_the_line_the_residuals_and_the_batch(tmp_path):
 def test_the_boundary_is_where_the_odds_are_even():
     result = gdviz.run("iris", steps=50)
     intercept, *slopes = result.runs[0].findings["coefficients"]
-    wrong, boundary = figures(result, "fit", 50)[0].marks
+    _, boundary, *_, wrong = figures(result, "fit", 50)[0].marks
     assert np.nanmax(np.abs(intercept + boundary.points @ slopes)) < 1e-9
     data = result.problem.data
     assert len(wrong.points) == ((intercept + data.features @ slopes > 0) != data.target).sum()
@@ -102,3 +102,50 @@ def test_every_view_draws_even_a_diverging_run(tmp_path, model, features, rows):
         if view.name in ("landscape", "surface", "loss", "fit", "bounds"):
             gdviz.export(result, tmp_path / "view.png", view.name, size=(640, 480), overlays=overlays)
             assert count_colour(rgb(tmp_path / "view.png"), LIGHT.runs[0], 60) > 20
+
+
+def test_the_shading_follows_the_probability_and_the_playhead():
+    result = gdviz.run("iris", steps=50)
+    intercept, *slopes = result.runs[0].findings["coefficients"]
+    first, last = (figures(result, "fit", step)[0] for step in (0, 50))
+    assert not first.marks[0].pixels[..., 3].any()
+    pixels = last.marks[0].pixels.astype(int)
+    x, y = np.meshgrid(*(np.linspace(*span, len(pixels)) for span in last.window))
+    lead = 2 / (1 + np.exp(-intercept - slopes[0] * x - slopes[1] * y)) - 1
+    np.testing.assert_allclose(pixels[..., 3], 127.5 * np.abs(lead), atol=1)
+    is_clear = np.abs(lead) > 0.5
+    assert np.array_equal((pixels[..., 0] > pixels[..., 2])[is_clear], (lead > 0)[is_clear])
+
+
+def test_many_features_are_drawn_where_their_classes_part():
+    from sklearn.datasets import load_iris
+    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+    x, y = load_iris(return_X_y=True)
+    marks = figures(gdviz.run((x, y), model="softmax", steps=5), "fit", 5)[0].marks
+    drawn = np.concatenate([mark.points for mark in marks[:-1] if isinstance(mark, Dots)])
+    for ours, theirs in zip(drawn.T, LinearDiscriminantAnalysis().fit_transform(x, y).T, strict=True):
+        assert abs(np.corrcoef(ours, theirs)[0, 1]) == pytest.approx(1)
+
+
+def test_the_line_is_always_in_view_and_the_data_fill_it_at_the_end():
+    result = gdviz.run(([1, 2, 3, 4], [1001, 1003, 1004, 1007]), optimizers="gd:lr=0.3", steps=60)
+    for step in (0, 1, 5, 60):
+        figure = figures(result, "fit", step)[0]
+        (low, high), line = figure.window[1], figure.marks[-1].points
+        assert low < np.median(line[:, 1]) < high
+    assert high - low < 10
+
+
+def test_a_sample_is_said_to_be_one():
+    figure = figures(gdviz.run(correlated(2500, 1, 0), steps=9, tol=0), "fit", 3)[0]
+    assert "1,000 of 2,500 rows are drawn." in figure.notes
+    assert "on a sample" in figure.heading
+
+
+def test_both_curves_are_drawn():
+    figure = figures(gdviz.run("noisy-line", validation=0.3, steps=50), "loss", 50)[0]
+    assert sorted(bool(mark.dash) for mark in figure.marks if isinstance(mark, Lines) and len(mark.points) > 9) == [
+        False,
+        True,
+    ]

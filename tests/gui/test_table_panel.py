@@ -105,3 +105,25 @@ def test_one_click_sets_the_theorys_rate(launch):
     largest = 1 + (((x - x.mean()) / x.std()) ** 2).max()
     assert app.result.runs[0].method.rate == pytest.approx((5**0.5 - 1) / (2 * largest), rel=0.01)
     assert "No bound" not in " ".join(pane.page.figures[-1].notes)
+
+
+def test_painting_a_class_is_one_edit(launch, tmp_path):
+    app = launch(write_table(tmp_path, np.array([(0, 0), (10, 0), (0, 10), (10, 10)]), [0, 0, 1, 1]), steps=50)
+    pane = app.window.panes[1]
+    app.drag(pane.canvas.viewport(), app.place(pane, (2, 3)), app.place(pane, (8, 3)))
+    data = app.result.problem.data
+    assert len(data.target) > 10
+    assert not data.target[4:].any()
+    assert np.ptp(data.features[4:, 0]) > 5
+    assert np.abs(data.features[4:, 1] - 3).max() < 1.5
+    app.press(Qt.Key.Key_Z, CONTROL)
+    assert len(app.result.problem.data.target) == 4
+
+
+def test_holding_rows_out(launch):
+    app = launch("noisy-line", steps=50)
+    panel = panel_of(app)
+    app.click(panel.fold.button).type(panel.settings.rows["validation"].field, "0.25")
+    assert panel.summary.text() == "y from x; 60 rows, 15 held out"
+    app.type(panel.settings.rows["patience"].field, "3")
+    assert "early-stop" in [run.outcome for run in app.result.runs]

@@ -85,9 +85,7 @@ def probability_curves(scatter: Scatter, point: Floats, theme: Theme) -> Iterato
 def class_dots(scatter: Scatter, theme: Theme, size: float) -> Iterator[Mark]:
     """Rows held out are hollow."""
     places, target = scatter.places(), scatter.target
-    # Rims and hollows are dots of their own, since an outline is drawn ten times slower.
-    yield Dots(places, faded(theme.paper, 0.9), size + 2)
     for index in np.unique(target).astype(int).tolist():
         pen, own = class_pen(theme, index), target == index
-        yield Dots(places[own], pen.colour, size, pen.shape)
-        yield Dots(places[own & scatter.is_held], theme.paper, size - (4 if size > 6 else 2), pen.shape)
+        yield Dots(places[own & ~scatter.is_held], pen.colour, size + 1.5, pen.shape, faded(theme.paper, 0.9))
+        yield Dots(places[own & scatter.is_held], theme.paper, size - 0.5, pen.shape, pen.colour)

@@ -26,6 +26,7 @@ RESIDUALS = Choice("residuals", "Residuals", {"shown": "Shown", "hidden": "Hidde
 _MOST_RINGED = 256
 _MOST_RESIDUALS = 300
 _MOST_NAMED = 12
+_MOST_TERMS = 4
 
 
 def parameters_at(frame: Frame, run: RunResult) -> Floats:
@@ -82,7 +83,8 @@ def _residual_mark(frame: Frame, scatter: Scatter, run: RunResult) -> Mark:
     point, places = parameters_at(frame, run), scatter.places(parameters_at(frame, run))
     if scatter.kind in ("boundary", "lanes"):
         is_wrong = scatter.problem.loss.classes(point, scatter.inputs) != scatter.target
-        return Dots(places[is_wrong], frame.theme.ink, 0.7 * _dot_size(scatter), "cross")
+        colour = frame.theme.paper if frame.theme.patterned else frame.theme.ink
+        return Dots(places[is_wrong], colour, 0.7 * _dot_size(scatter), "cross")
     ends = _heights(scatter, point, scatter.inputs) if scatter.kind == "curve" else scatter.target
     some = slice(None, None, -(-len(places) // _MOST_RESIDUALS))
     return Lines(
@@ -173,8 +175,10 @@ def _build(frame: Frame) -> list[Figure]:
     with np.errstate(all="ignore"):
         marks, window = tuple(_marks(frame, scatter)), _window(frame, scatter)
         if focus:
-            parts = _score(frame, problem, focus), problem.equation(parameters_at(frame, focus))
-            heading = f"{focus.name}:  {';  '.join(filter(None, parts))}"
+            heading = f"{focus.name}:  {_score(frame, problem, focus)}{' (hollow points)' if problem.held_out else ''}"
+            # By the count of terms, so that it does not come and go with the digits.
+            equation = problem.equation(parameters_at(frame, focus)) if problem.layout.size <= _MOST_TERMS else ""
+            heading = f"{heading};  {equation}" if equation else heading
     ground = () if problem.is_classifier else _data_marks(problem, frame.theme)
     axes, notes = _axes(scatter, window, area), tuple(_notes(frame, scatter))
     return [Figure(area, window, marks, ground, axes, notes=notes, heading=heading, notes_on_top=True)]
@@ -190,8 +194,6 @@ def _legend(frame: Frame) -> list[Entry]:
         entries.append(Entry(label, pen.colour, pen.shape, None))
     if kind in ("boundary", "lanes") and frame.choice(RESIDUALS) == "shown":
         entries.append(Entry("misclassified", theme.ink, "cross", None))
-    if problem.held_out:
-        entries.append(Entry("hollow: held out", theme.muted, None, None))
     return entries
 
 

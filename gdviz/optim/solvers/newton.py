@@ -1,5 +1,7 @@
 """Newton's method."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from gdviz.arrays import Floats
@@ -12,11 +14,13 @@ from gdviz.optim.solver import Oracle
 def newton(oracle: Oracle, x: Floats, g: Floats, memory: None, downhill: bool) -> tuple[Floats, None]:
     oracle.notes.append(("H", hessian := oracle.hessian(x)))
     formula = "d = −H⁻¹·g"
-    try:
-        d: Floats = -np.linalg.solve(hessian, g).astype(float)
-    except np.linalg.LinAlgError:
+    is_singular = oracle.is_singular
+    d: Floats | None = None
+    with suppress(np.linalg.LinAlgError):
+        d = None if is_singular else -np.linalg.solve(hessian, g).astype(float)
+    if d is None:
         formula = "H has no inverse, so with its pseudoinverse d = −H⁺·g"
-        d = -np.linalg.lstsq(np.nan_to_num(hessian), np.nan_to_num(g))[0].astype(float)
+        d = -np.linalg.lstsq(np.nan_to_num(hessian), np.nan_to_num(g), 1e-13 if is_singular else None)[0].astype(float)
     if not np.isfinite(d).all() or not d.any():
         return steepest(oracle, g, "H is singular, so the step follows the gradient."), None
     if downhill and d @ g >= 0:

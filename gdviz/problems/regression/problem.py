@@ -100,6 +100,7 @@ class LinearRegression(Regression):
         self.is_standardized, self.minimum = standardize, loss.minimum()
         # Softmax is the same wherever all the classes' weights are moved alike.
         self.optimum = self.minimum.point if self.minimum and self.minimum.is_unique and copies == 1 else None
+        self.is_singular = copies > 1
         self.has_only_minima = copies > 1 and self.minimum is not None and self.minimum.is_unique
 
     def inputs(self, features: Floats) -> Floats:
@@ -122,8 +123,9 @@ class LinearRegression(Regression):
                 # The way out is then that of Newton's first step.
                 step = np.linalg.pinv(loss.hessians(zero[None])[0]) @ loss.gradients(zero)
                 framing = frame_from_zero(loss, -3 * step)
-                # One class often stands apart from the rest, whose boundaries plain descent would be slow to settle.
-                return Defaults(framing, optimizer="bfgs" if self.model.kind == "softmax" else "")
+                # Plain descent would be slow to settle the rest, once a class or a feature parts some of the rows.
+                is_slow = self.model.kind == "softmax" or len(self.data.feature_names) > 2
+                return Defaults(framing, optimizer="bfgs" if is_slow else "")
             framing = frame_from_zero(loss, goal := self.minimum.point)
             return defaults_for(loss, self.rows, goal, self.to_file_units, framing, self.is_standardized)
 

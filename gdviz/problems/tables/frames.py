@@ -1,6 +1,6 @@
 """A data frame or arrays, packed as numbers and text, so that a scene can keep them."""
 
-from typing import Any, Protocol, cast, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -27,9 +27,7 @@ def packed(data: Any) -> tuple[bytes, dict[str, str]]:
     elif len(data) == 2:
         features, target = _columns_of(data[0], "x"), _columns_of(data[1], "y")
         if len(target) != 1 or not features:
-            raise InputError(
-                f"In (X, y), X needs columns and y must be one, but they have {len(features)} and {len(target)}."
-            )
+            raise InputError(f"source must be (X, y) with y one column, but X has {len(features)} and y {len(target)}.")
         if len(features[0][1]) != len(target[0][1]):
             raise InputError(f"In (X, y), X has {len(features[0][1]):,} rows and y has {len(target[0][1]):,}.")
         columns = features + target
@@ -47,9 +45,9 @@ def packed(data: Any) -> tuple[bytes, dict[str, str]]:
 def _columns_of(data: Any, stem: str = "x") -> list[tuple[str, Any]]:
     if hasattr(data, "collect"):
         raise InputError("A lazy frame has no rows yet. Call its collect() first.")
-    if isinstance(data, DataFrame):
+    if hasattr(data, "columns"):
         _check_width(len(data.columns))
-        parts = data.items() if hasattr(data, "items") else ((part.name, part) for part in cast(Any, data))
+        parts = data.items() if hasattr(data, "items") else ((part.name, part) for part in data)
         return [(name if isinstance(name, str) else _numbered(name), _series(part)) for name, part in parts]
     if isinstance(name := getattr(data, "name", None), str) and name:
         return [(name, _series(data))]

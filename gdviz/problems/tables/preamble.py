@@ -28,7 +28,8 @@ def table_opening(rows: Sequence[Row], separator: str) -> Opening:
         return Opening(list(rows))
     first = next(index for index, row in enumerate(filled) if _shape(row) == shape)
     headings = [index for index in range(first) if _is_heading(filled[index], shape, separator)]
-    if not headings:
+    strays = [index for index in range(first) if len(filled[index].cells) > len(shape) and any(_shape(filled[index]))]
+    if not headings or sum(index > headings[-1] for index in strays) > 2:
         return Opening(_from_line(plain, _start_without_header(plain, filled, first, len(shape))))
     last, units_line = headings[-1], 0
     is_stacked = last - 1 in headings and filled[last].line - filled[last - 1].line <= 2

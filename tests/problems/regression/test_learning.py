@@ -34,7 +34,8 @@ def test_softmax_is_the_default_for_three_labels():
     result = gdviz.run((x, y))
     run = result.runs[0]
     assert (result.problem.facts()["terms"][3:6], run.outcome) == (("b: intercept", "b: x1", "b: x2"), "minimum")
-    assert run.findings["coefficients"] == pytest.approx(np.c_[peer.intercept_, peer.coef_].ravel(), rel=1e-4)
+    weights = np.c_[peer.intercept_, peer.coef_]
+    assert run.findings["coefficients"] == pytest.approx((weights - weights.mean(axis=0)).ravel(), rel=1e-5)
     assert run.values[-1] == pytest.approx(log_loss(y, peer.predict_proba(x)))
     assert run.findings["metrics"] == {"train": {"accuracy": peer.score(x, y)}}
 
@@ -144,7 +145,7 @@ def test_the_types_of_pandas():
         (([1, 2, 3], [1, 2]), "3 rows and y has 2"),
         (([[1, 2], [3]], [1, 2]), "differ in length"),
         ((np.ones((2, 2, 2)), [1, 2]), "not 3"),
-        (([1, 2], [[1, 2], [3, 4]]), "y must be one"),
+        (([1, 2], [[1, 2], [3, 4]]), "y one column"),
         (([1, np.inf, 3], [1, 2, 4]), "line 2: 'inf'"),
         (pd.DataFrame(), "empty"),
         (pl.LazyFrame({"a": [1]}), "collect"),
