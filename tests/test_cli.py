@@ -122,7 +122,7 @@ def test_own_rule_from_a_file(cli_json, tmp_path):
 
 def test_running_a_formula_loads_nothing_heavy():
     code = "import sys, gdviz; gdviz.run('x^2 + sin(y)'); print(*sys.modules)"
-    assert not {"PySide6", "numba", "scipy", "polars"} & set(in_a_new_python(code).stdout.split())
+    assert not {"PySide6", "llvmlite", "scipy", "polars"} & set(in_a_new_python(code).stdout.split())
 
 
 def test_help_loads_no_numpy():

@@ -6,7 +6,7 @@ text reaches it.
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, partial, reduce
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -47,12 +47,12 @@ def _erf(values: Any) -> Any:
     return erf(values)
 
 
-FLOAT_NAMES: dict[str, Any] = {
+_FLOAT_NAMES: dict[str, Any] = {
     **{name: getattr(math, name) for name in (*FUNCTIONS, "pow", "inf", "nan") if hasattr(math, name)},
     "floor": lambda value: float(math.floor(value)),
 }
 _ARRAY_NAMES: dict[str, Any] = {
-    **{name: getattr(np, name) for name in (*FUNCTIONS, *FLOAT_NAMES) if hasattr(np, name)},
+    **{name: getattr(np, name) for name in (*FUNCTIONS, *_FLOAT_NAMES) if hasattr(np, name)},
     **{"asarray": np.asarray, "errstate": np.errstate},
     **{"divide": np.divide, "where": np.where, "maximum": np.maximum, "minimum": np.minimum, "erf": _erf},
 }
@@ -60,11 +60,8 @@ _ARRAY_NAMES: dict[str, Any] = {
 
 class Statement(NamedTuple):
     target: str
-    template: str
+    op: str
     operands: tuple[str, ...]
-
-    def __str__(self) -> str:
-        return f"{self.target} = {self.template.format(*self.operands)}"
 
 
 class Program:
@@ -88,12 +85,25 @@ class Program:
             return f"({float(CONSTANTS.get(node.name, node.value))!r})"
         if expanded := _expansion(node):
             return self.add(expanded)
-        key = (node.op, *operands)
-        if key not in self._targets:
+        return self.apply(node.op, *operands)
+
+    def apply(self, op: str, *operands: str) -> str:
+        if (key := (op, *operands)) not in self._targets:
             self._targets[key] = f"t{len(self._targets)}"
-            template = self._templates.get(node.op) or f"{node.op}({', '.join(['{}'] * len(operands))})"
-            self.statements.append(Statement(self._targets[key], template, tuple(operands)))
+            self.statements.append(Statement(self._targets[key], op, operands))
         return self._targets[key]
+
+    def total(self, operands: Sequence[str]) -> str:
+        return reduce(partial(self.apply, "+"), operands)
+
+    def line(self, statement: Statement) -> str:
+        target, op, operands = statement
+        template = self._templates.get(op) or f"{op}({', '.join(['{}'] * len(operands))})"
+        return f"{target} = {template.format(*operands)}"
+
+
+def numbered(names: Sequence[str], prefix: str) -> dict[str, str]:
+    return {name: f"{prefix}{index}" for index, name in enumerate(names)}
 
 
 def _expansion(node: Node) -> Node | None:
@@ -139,7 +149,7 @@ class Function:
     def _compile(self, arrays: bool) -> Compiled:
         groups = [[group] if isinstance(group, str) else group for group in self._arguments]
         inputs = [*self._constants, *(name for group in groups for name in group)]
-        identifiers = {name: f"v{index}" for index, name in enumerate(inputs)}
+        identifiers = numbered(inputs, "v")
         program = Program(identifiers, arrays)
         kept: set[str] = set()
 
@@ -156,9 +166,9 @@ class Function:
             for index, group in enumerate(self._arguments)
         ]
         fixed = {identifiers[name] for name in self._constants}
-        once = list(_from_constants(program.statements, fixed)) if arrays else []
+        once = list(map(program.line, _from_constants(program.statements, fixed))) if arrays else []
         each_call = [statement for statement in program.statements if statement.target not in fixed]
-        body += _freeing(each_call, kept | fixed) if arrays else map(str, each_call)
+        body += _freeing(program, each_call, kept | fixed) if arrays else map(program.line, each_call)
         body.append(f"return {result}")
         if not arrays:
             guard = ["except (ArithmeticError, ValueError):", f" return without_raising({arguments})"]
@@ -172,7 +182,7 @@ class Function:
             *(f"  {line}" for line in body),
             " return function",
         ]
-        namespace = dict(_ARRAY_NAMES if arrays else FLOAT_NAMES)
+        namespace = dict(_ARRAY_NAMES if arrays else _FLOAT_NAMES)
         exec(compile("\n".join(lines), "<gdviz formula>", "exec"), namespace)
         binder: Compiled = namespace["bind"]
         return binder
@@ -190,11 +200,11 @@ def _from_constants(statements: list[Statement], fixed: set[str]) -> Iterator[St
             yield statement
 
 
-def _freeing(statements: list[Statement], kept: set[str]) -> Iterator[str]:
+def _freeing(program: Program, statements: list[Statement], kept: set[str]) -> Iterator[str]:
     """Drops each array after its last use, or a long formula on a grid would take gigabytes."""
     last_use = {operand: statement for statement in statements for operand in statement.operands}
     for statement in statements:
-        yield str(statement)
+        yield program.line(statement)
         for operand in set(statement.operands) - kept:
             if operand[0] == "t" and last_use[operand] is statement:
                 yield f"del {operand}"

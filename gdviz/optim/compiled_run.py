@@ -1,38 +1,29 @@
 """The long single run: the driver hands whole blocks of steps to a kernel, and gets the same numbers back."""
 
-from ctypes import POINTER, c_double
-from functools import lru_cache
+import sys
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from gdviz.arrays import Floats, norms
 from gdviz.formula.calculus import Calculus
-from gdviz.formula.compiling import Program, Statement
-from gdviz.optim.kernel import function_source, is_compiled, machine_code, spelled
-from gdviz.optim.kernel_step import (
-    MOST_STATEMENTS,
-    Step,
-    callee,
-    calls_library,
-    constants_of,
-    form_of,
-    has_whole_step,
-    numbered,
-    whole_step,
-)
+from gdviz.formula.compiling import Program, numbered
+from gdviz.optim.kernel import MOST_STATEMENTS, STATUS, STEPS, UNSURE, Kernel, kernel_of
+from gdviz.optim.kernel_code import calls_library
+from gdviz.optim.kernel_step import constants_of, form_of, has_whole_step, whole_step
 from gdviz.optim.solver import Solver
 from gdviz.optim.stopping import RUNNING, Stopping
 from gdviz.problems.constraints.stationarity import GradientMapping
 from gdviz.problems.formula import Symbolic
 from gdviz.problems.state import Measurements, State
 
-SHORT_RUN = 10_000
-"""A run of fewer steps never looks for a kernel."""
-_WORTH_COMPILING = 500_000
-_LIKELY_TO_GO_ON = 50_000
+SHORT_RUN = 20_000
+"""Python takes this many steps in about the time that it takes to load the compiler and use it."""
 _BLOCK = 16_384
-_DOUBLES = POINTER(c_double)
+_TRIAL = 64
+_FAINT = 1e-100
+"""A run with a coordinate or a slope this small may be on its way to where subnormal numbers count."""
 
 
 class StepBlock(NamedTuple):
@@ -42,63 +33,6 @@ class StepBlock(NamedTuple):
     rates: Floats
     last: State
     status: int
-
-
-@lru_cache(maxsize=64)
-def _source(step: Step) -> str:
-    """`inputs` holds the steps done, the status, the state, the constants, then the draws. `numbers` takes
-    the points, the gradients, the values, the rates and the gradient norms. Empty if no kernel should take the step."""
-    size, held = len(step.gradient), ["#done", "#status", *step.state, *step.constants]
-    names = numbered([*held, "t", *step.draws], "v")
-    program = Program(names)
-    value, status, *gradient = (program.add(tree) for tree in (step.value, step.status, *step.gradient))
-    residuals = [program.add(tree) for tree in step.residuals]
-    state = [program.add(tree) for tree in step.next_state]
-    statements, library = program.statements, any(map(calls_library, program.statements))
-    # Python has its own hypot, which rounds differently from the C library's.
-    if len(statements) > MOST_STATEMENTS or any(callee(each) == "hypot" for each in statements):
-        return ""
-    # Where Python raises, it repeats the step with NumPy's functions. Such a step is left to it.
-    risky = [each.target for each in statements if library and (callee(each) or "/" in each.template)]
-    fading = _fading(statements, {names[name] for name in step.constants}, names["t"], {value, *gradient, *state})
-    body = [
-        f"{names['t']} = v0 + 1.0",
-        *(f"{names[draw]} = inputs[{len(held) + i} + {len(step.draws)}*row]" for i, draw in enumerate(step.draws)),
-        *(
-            f"if not abs({each.target}) <= {fading[each.target]}: {line}" if each.target in fading else line
-            for each, line in zip(statements, spelled(statements), strict=True)
-        ),
-        f"if {' + '.join(['0.0', *(f'0.0*{each}' for each in risky)])} != 0.0: break",
-        *(f"numbers[{size}*row + {i}] = {each}" for i, each in enumerate(state[:size])),
-        *(f"numbers[{size}*(count + row) + {i}] = {each}" for i, each in enumerate(gradient)),
-        f"numbers[{2 * size}*count + row] = {value}",
-        f"numbers[{2 * size + 1}*count + row] = {state[-1]}",
-        f"numbers[{2 * size + 2}*count + row] = sqrt({' + '.join(f'{each}*{each}' for each in residuals)})",
-        f"{', '.join(f'v{i}' for i in range(2 + len(state)))} = {', '.join([names['t'], status, *state])}",
-        f"if v1 != {RUNNING}: break",
-    ]
-    load = [f"v{i} = inputs[{i}]" for i in range(len(held))] + [f"{target} = 1.0" for target in fading]
-    store = [f"inputs[{i}] = v{i}" for i in range(2 + len(state))]
-    return function_source(load, "row", body, [*store, "return 0"])
-
-
-def _fading(statements: list[Statement], constants: set[str], t: str, results: set[str]) -> dict[str, float]:
-    """Powers such as β^t, each with the size below which it can change nothing ever again.
-
-    They would take most of a step's time. A power that is only taken from 1 is lost in rounding long before it is 0.
-    """
-    clocks = {each.target for each in statements if each[1:] == ("{0} * {1}", (t, "(1.0)"))}
-    powers = [
-        each.target
-        for each in statements
-        if callee(each) == "pow" and each.operands[0] in constants and each.operands[1] in clocks
-    ]
-
-    def is_only_taken_from_one(power: str) -> bool:
-        uses = {each[1:] for each in statements if power in each.operands}
-        return power not in results and uses == {("{0} - {1}", ("(1.0)", power))}
-
-    return {power: 2.0**-60 if is_only_taken_from_one(power) else 0.0 for power in powers}
 
 
 @lru_cache(maxsize=16)
@@ -115,45 +49,65 @@ class CompiledRun:
 
     def __init__(self, problem: Symbolic, solver: Solver, stopping: Stopping) -> None:
         self._problem, self._solver, self._stopping = problem, solver, stopping
-        self._step = whole_step(
-            problem.calculus, solver.method.recipe, stopping.test, not solver.estimator.exact, form_of(problem)
-        )
-        self._source = _source(self._step)
-        constants = constants_of(problem, solver.method, stopping)
-        self._constants = [constants[name] for name in self._step.constants]
+        self._constants = constants_of(problem, solver.method, stopping)
 
-    @property
-    def is_compiled(self) -> bool:
-        return is_compiled(self._source)
-
-    def is_worth_it(self, done: int) -> bool:
-        """A high step limit alone does not make a run long, since it may converge at once."""
-        is_long = self._stopping.steps >= _WORTH_COMPILING and (not self._stopping.tol or done >= _LIKELY_TO_GO_ON)
-        return self.is_compiled or (is_long and bool(self._source))
+    @cached_property
+    def _kernel(self) -> Kernel:
+        problem, solver = self._problem, self._solver
+        noisy = not solver.estimator.exact
+        step = whole_step(problem.calculus, solver.method.recipe, self._stopping.test, noisy, form_of(problem))
+        return kernel_of(step, (), True)
 
     def advance(self, state: State, until: int) -> StepBlock | None:
-        """The next few thousand steps, or None if the very next one must be taken in Python."""
-        problem, size = self._problem, len(state.x)
-        count = min(_BLOCK // (1 + size // 4), until - state.step)
-        inputs = np.array([state.step, RUNNING, *state.x, *state.gradient, *state.slots, *self._constants], dtype=float)
-        if self._step.draws:
-            inputs = np.append(inputs, self._step.drawn(self._solver.seed, state.step + 1, count))
-        numbers = np.empty((2 * size + 3) * count)
-        machine_code(self._source).ctypes(numbers.ctypes.data_as(_DOUBLES), count, inputs.ctypes.data_as(_DOUBLES), 1.0)
-        done, status, *held = inputs[: 2 + len(self._step.state)].tolist()
-        if not (taken := int(done) - state.step):
+        """The next few thousand steps, or None if the very next one is for Python to take."""
+        # A high step limit alone does not make a run long, since it may converge at once.
+        if (self._stopping.tol and state.step < SHORT_RUN // 4) or self._kernel.length > MOST_STATEMENTS:
             return None
-        points, gradients = numbers[: 2 * size * count].reshape(2, count, size)[:, :taken]
-        values, rates, gradient_norms = numbers[2 * size * count :].reshape(3, count)[:, :taken]
-        if not _is_plain_arithmetic(problem.calculus):
+        count = min(_BLOCK // (1 + len(state.x) // 4), until - state.step)
+        dust = self._dust(state)
+        if not (block := self._block(_with_slots(state, dict.fromkeys(dust, 0.0)), count)):
+            return None
+        untouched = {index: each for index, each in dust.items() if not block.last.slots[index]}
+        return block._replace(last=_with_slots(block.last, untouched))
+
+    def _dust(self, state: State) -> dict[int, float]:
+        """Momentum can decay to a subnormal number and stick there, which makes every step several times slower.
+
+        Such slots can be set aside if that changes no bit of the next points, as it would for a rule that takes a sign.
+        """
+        dust = {index: each for index, each in enumerate(state.slots[:-1]) if 0 < abs(each) < sys.float_info.min}
+        if not dust or any(0 < abs(each) < _FAINT for each in (*state.x, *state.gradient)):
+            return {}
+        if not (kept := self._block(state, _TRIAL)):
+            return {}
+        dust = {index: each for index, each in dust.items() if kept.last.slots[index] == each}
+        without = self._block(_with_slots(state, dict.fromkeys(dust, 0.0)), _TRIAL)
+        return dust if without and np.array_equal(kept.rows.points, without.rows.points) else {}
+
+    def _block(self, state: State, count: int) -> StepBlock | None:
+        problem, size = self._problem, len(state.x)
+        run = np.array([*state.x, *state.gradient, *state.slots[:-1], RUNNING, state.step], dtype=float)
+        record = self._kernel.advance(run[:, None], self._constants, self._solver.seed, state.step, count)
+        held, status, taken = run[:STATUS].tolist(), int(run[STATUS]), int(run[STEPS]) - state.step
+        if status == UNSURE:
+            return self._block(state, taken - 1) if taken > 1 else None
+        points, gradients = record[: 2 * size * count].reshape(2, count, size)[:, :taken]
+        values, rates, squares = record[2 * size * count :].reshape(3, count)[:, :taken]
+        if _is_plain_arithmetic(problem.calculus):
+            gradient_norms = np.sqrt(squares)
+        else:
             # The Python loop records these with NumPy's functions.
             values = problem.values(points)
-            gradients = problem.gradients(points) if self._step.draws else gradients
+            gradients = problem.gradients(points) if self._kernel.step.draws else gradients
             measure = self._solver.measure
             gradient_norms = norms(measure.of(points, gradients) if isinstance(measure, GradientMapping) else gradients)
-        last = State(int(done), tuple(held[:size]), tuple(held[size : 2 * size]), tuple(held[2 * size :]), held[-1])
-        last = last._replace(calls=self._solver.method.recipe.calls)
-        return StepBlock(Measurements(points, values, gradients, gradient_norms), rates, last, int(status))
+        x, gradient, slots = tuple(held[:size]), tuple(held[size : 2 * size]), (*held[2 * size :], float(rates[-1]))
+        last = State(state.step + taken, x, gradient, slots, slots[-1], calls=self._solver.method.recipe.calls)
+        return StepBlock(Measurements(points, values, gradients, gradient_norms), rates, last, status)
+
+
+def _with_slots(state: State, changes: dict[int, float]) -> State:
+    return state._replace(slots=tuple(changes.get(index, each) for index, each in enumerate(state.slots)))
 
 
 def compiled_run(solver: Solver, stopping: Stopping) -> CompiledRun | None:

@@ -40,9 +40,7 @@ def _chunks(solver: Solver, stopping: Stopping) -> Iterator[StepChunk]:
     state: State | None = None
     while True:
         with np.errstate(all="ignore"):
-            block = (
-                kernel.advance(state, stopping.steps) if state and kernel and kernel.is_worth_it(state.step) else None
-            )
+            block = kernel.advance(state, stopping.steps) if state and kernel else None
             if block is None:
                 began = time.perf_counter()
                 block = _stepped(solver, monitor, stopping, state, count, tail)

@@ -1,152 +1,224 @@
-"""Machine code for a step's statements. numba is imported when the first kernel is compiled, and not before.
+"""The loops around a step's statements, for one run that is recorded or for many side by side."""
 
-Nothing is reordered or fused, so a kernel gives the Python loop's numbers to the last bit. As in
-`formula.compiling`, no typed text reaches the source.
-"""
-
-import gc
-import math
-import threading
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from functools import cache, partial
-from typing import Any
+from collections.abc import Mapping
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from gdviz.arrays import Floats
-from gdviz.formula.compiling import FLOAT_NAMES, Statement
-from gdviz.optim.kernel_step import SplitStep, callee
+from gdviz.formula.compiling import Program, Statement, numbered
+from gdviz.optim.kernel_code import Assembly, Lanes, MachineCode, Value, calls_library, register_width
+from gdviz.optim.kernel_step import Step
 from gdviz.optim.stopping import RUNNING
 
-BLOCK = 256
-"""This many runs are stepped side by side, and stay in the first-level cache."""
-# Rows a power of two apart would compete for the same cache sets.
-_STRIDE = BLOCK + 8
-_MOST_KEPT = 64
-_compiled: dict[str, Any] = {}
-_compiling = threading.Lock()
+STATUS, STEPS = -2, -1
+"""The last two rows of an array of runs."""
+UNSURE = 3
+"""The status of a recorded step in which Python would raise an error, and go on with NumPy's functions."""
+MOST_STATEMENTS = 16_000
+"""Compiling cannot be interrupted, and a longer step would take seconds."""
+_SHORT_STEP = 300
+_MOST_OPTIMIZED = 1000
+_STACK_NUMBERS = 32_768
+"""Each statement may keep its lanes on the stack, of which a QThread has only 512 KB on macOS."""
+_RAISING = ("/", "sqrt", "floor")
+_FIXED, _SHARED, _OWN = range(3)
+"""A number is the same throughout, or the same for all runs in a step, or each run's own."""
+_POINTERS = [Value("ptr", f"%{name}") for name in ("runs", "constants", "draws", "table", "record")]
+_ARGUMENTS = [*_POINTERS, Value("i64", "%columns"), Value("i64", "%done"), Value("i64", "%count")]
+_ZERO = Value("i64", "0")
 
 
-def is_compiled(source: str) -> bool:
-    return source in _compiled
+class Kernel:
+    """A run is a column: its state but for the rate used, the constants that are `varied`, STATUS and STEPS.
 
-
-def machine_code(source: str) -> Any:
-    """`source` defines `kernel(numbers, count, inputs, one)` over two pointers to doubles, which returns an integer."""
-    if (found := _compiled.get(source)) is None:
-        with _compiling, _without_long_pauses():
-            found = _compiled[source] = _compiled.get(source) or _compile(source)
-            if len(_compiled) > _MOST_KEPT:
-                del _compiled[next(iter(_compiled))]
-    return found
-
-
-@contextmanager
-def _without_long_pauses() -> Iterator[None]:
-    """Loading numba makes so many lasting objects that each full garbage collection would freeze a waiting window.
-
-    So in a worker they are put out of the collector's sight, once.
+    Compiled on first use. It holds no state of a run, so any thread may use it.
     """
-    if threading.current_thread() is threading.main_thread() or _compiled or not gc.isenabled():
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
+
+    def __init__(self, step: Step, varied: tuple[str, ...], records: bool) -> None:
+        self.step, self.varied = step, varied
+        self.rows = [*step.state[:-1], *varied, "#status", "#steps"]
+        self.fixed = [name for name in step.constants if name not in varied]
+        self.names = numbered([*self.fixed, "t", *step.draws, *self.rows], "v")
+        program = Program(self.names)
+        self.next_state = [program.add(tree) for tree in step.next_state]
+        self.status = program.add(step.status)
+        self.recorded: list[list[str]] = []
+        """The point, the gradient, the value, the rate and the square of the gradient mapping's norm."""
+        if records:
+            gradient, value, size = list(map(program.add, step.gradient)), program.add(step.value), len(step.gradient)
+            square = program.total([program.apply("*", *[program.add(each)] * 2) for each in step.residuals])
+            self.recorded = [self.next_state[:size], gradient, [value], self.next_state[-1:], [square]]
+        self.recorded_numbers = sum(map(len, self.recorded))
+        if records and any(map(calls_library, program.statements)):
+            risky = [each.target for each in program.statements if calls_library(each) or each.op in _RAISING]
+            doubt = program.total([program.apply("*", "(0.0)", each) for each in risky])
+            self.status = program.apply("if", doubt, f"({UNSURE})", self.status)
+        self.stops = _is_nonzero(program, self.status)
+        self._fade_powers(program)
+        self.levels = {self.names[name]: _SHARED for name in ("t", *step.draws)}
+        self.levels |= {self.names[name]: _OWN for name in self.rows}
+        self.statements: list[list[Statement]] = [[], [], []]
+        for each in program.statements:
+            self.levels[each.target] = max(self.levels.get(operand, _FIXED) for operand in each.operands)
+            self.statements[self.levels[each.target]].append(each)
+        self.length, self.library_calls = len(program.statements), sum(map(calls_library, self.statements[_OWN]))
+        self.cost = max(20, len(self.statements[_OWN])) + 120 * self.library_calls
+        """Of a step of one run, in plain statements."""
+        used = [*(operand for each in self.statements[_OWN] for operand in each.operands), *self.next_state]
+        used += [self.status, self.stops, self.names["t"], *(each for group in self.recorded for each in group)]
+        self.inputs = [each for each in dict.fromkeys(used) if self.levels.get(each, _FIXED) != _OWN]
+        self.tabled = [each for each in self.inputs if self.levels.get(each) == _SHARED]
+
+    def _fade_powers(self, program: Program) -> None:
+        """Powers such as β^t would take most of a long run's time, so they are left out once they change nothing.
+
+        One that is only taken from 1 is lost in rounding long before it is 0.
+        """
+        fixed, statements = {self.names[name] for name in self.fixed}, list(program.statements)
+        clocks = {each.target for each in statements if each[1:] == ("*", (self.names["t"], "(1.0)"))}
+        results = {*self.next_state, *(each for group in self.recorded for each in group)}
+        program.statements.clear()
+        for each in statements:
+            if each.op == "^" and each.operands[0] in fixed and each.operands[1] in clocks:
+                uses = {other[1:] for other in statements if each.target in other.operands}
+                is_taken_from_one = each.target not in results and uses == {("-", ("(1.0)", each.target))}
+                log, size, is_gone = (f"{each.target} {part}" for part in range(3))
+                program.statements += [
+                    Statement(log, "log", each.operands[:1]),
+                    Statement(size, "*", (log, each.operands[1])),
+                    Statement(is_gone, "<", (size, "(-42.0)" if is_taken_from_one else "(-750.0)")),
+                    Statement(each.target, "power unless", (is_gone, *each.operands)),
+                ]
+            else:
+                program.statements.append(each)
+
+    @cached_property
+    def width(self) -> int:
+        """Several registers of runs at once hide the latency of a short step."""
+        width = 1 if self.recorded else register_width() * (4 if self.length <= _SHORT_STEP else 1)
+        while width > 1 and width * (self.length + 2 * len(self.rows)) > _STACK_NUMBERS:
+            width //= 2
+        return width
+
+    @cached_property
+    def _code(self) -> MachineCode:
+        return MachineCode(_Loops(self).module(), _ARGUMENTS, self.length <= _MOST_OPTIMIZED)
+
+    def advance(self, runs: Floats, constants: Mapping[str, float], seed: int, done: int, count: int) -> Floats:
+        """Takes the running columns through `count` more steps, in place. Gives each recorded group's rows in turn."""
+        padded = np.ascontiguousarray(runs, dtype=float)
+        if missing := -runs.shape[1] % self.width:
+            padded = np.concatenate([padded, np.ones((len(runs), missing))], axis=1)
+        record, table = np.empty(count * self.recorded_numbers), np.empty(count * len(self.tabled))
+        draws = self.step.drawn(seed, done + 1, count) if self.step.draws else table
+        arrays = padded, np.array([constants[name] for name in self.fixed], dtype=float), draws, table, record
+        if padded.size and count:
+            self._code.kernel(*(each.ctypes.data for each in arrays), padded.shape[1], done, count)
+        if padded is not runs:
+            runs[...] = padded[:, : runs.shape[1]]
+        return record
 
 
-def _compile(source: str) -> Any:
-    import numba
-
-    namespace = FLOAT_NAMES | {
-        "floor": np.floor,
-        "cbrt": numba.types.ExternalFunction("cbrt", numba.float64(numba.float64)),
-        "pow": math.pow,
-    }
-    exec(compile(source, "<gdviz kernel>", "exec"), namespace)
-    doubles = numba.types.CPointer(numba.float64)
-    signature = numba.int64(doubles, numba.int64, doubles, numba.float64)
-    return numba.cfunc(signature, error_model="numpy")(namespace["kernel"])
+kernel_of = lru_cache(maxsize=64)(Kernel)
 
 
-def spelled(statements: Iterable[Statement]) -> list[str]:
-    """LLVM would turn pow(2, u) into exp2(u), which rounds differently, so it must not see the literals."""
-    return [
-        str(each._replace(operands=tuple(f"{operand}*one" for operand in each.operands)))
-        if callee(each) == "pow"
-        else str(each)
-        for each in statements
-    ]
+def _is_nonzero(program: Program, operand: str) -> str:
+    """Through any choices between statuses, so that a step that goes on never works out which it is."""
+    choice = next((each for each in reversed(program.statements) if each[:2] == (operand, "if")), None)
+    if not choice:
+        return program.apply("!=", operand, f"({RUNNING})")
+    return program.apply("if", choice.operands[0], *(_is_nonzero(program, each) for each in choice.operands[1:]))
 
 
-def function_source(before: list[str], loop: str, body: list[str], after: list[str]) -> str:
-    lines = [*before, f"for {loop} in range(count):", *(f" {line}" for line in body), *after]
-    return "\n ".join(["def kernel(numbers, count, inputs, one):", *lines])
+class _Loops:
+    """First a table of what the runs share in each step. Then each group of runs goes through all the steps."""
+
+    def __init__(self, kernel: Kernel) -> None:
+        self.kernel, self.code = kernel, Assembly()
+        self.single, self.lanes = Lanes(self.code, 1), Lanes(self.code, kernel.width)
+        self.runs, self.constants, self.draws, self.table, self.record, self.columns, self.done, self.count = _ARGUMENTS
+        self.shared: dict[str, Value | float] = {}
+        self.own: dict[str, Value | float] = {}
+
+    def module(self) -> str:
+        kernel, code, single, lanes = self.kernel, self.code, self.single, self.lanes
+        for index, name in enumerate(kernel.fixed):
+            self.shared[kernel.names[name]] = single.load(code.at(self.constants, index))
+        self._compute(single, self.shared, _FIXED)
+        for each in kernel.inputs:
+            if each not in kernel.tabled:
+                self.own[each] = lanes.spread(single.number(self.shared.get(each) or _literal(each)))
+        self._tabulate()
+        before = code.block
+        code.begin("group")
+        column = code.phi(_ZERO, before)
+        self._step_group(code.at(self.runs, column))
+        code.carry(column, following := code.integer("add", column, kernel.width))
+        code.begin("end", code.integer("icmp eq", following, self.columns.name), "group")
+        return code.module(_ARGUMENTS)
+
+    def _compute(self, lanes: Lanes, values: dict[str, Value | float], level: int) -> None:
+        for target, op, operands in self.kernel.statements[level]:
+            values[target] = lanes(op, *(values[each] if each in values else _literal(each) for each in operands))
+
+    def _tabulate(self) -> None:
+        kernel, code, single, before = self.kernel, self.code, self.single, self.code.block
+        code.begin("tabulate")
+        row = code.phi(_ZERO, before)
+        following = code.integer("add", row, 1)
+        step = code.integer("add", following, self.done.name)
+        self.shared[kernel.names["t"]] = code.put("double", f"sitofp {step} to double")
+        draws, table = code.at(self.draws, row, len(kernel.step.draws)), code.at(self.table, row, len(kernel.tabled))
+        for index, name in enumerate(kernel.step.draws):
+            self.shared[kernel.names[name]] = single.load(code.at(draws, index))
+        self._compute(single, self.shared, _SHARED)
+        for index, each in enumerate(kernel.tabled):
+            code.store(single.number(self.shared[each]), code.at(table, index))
+        code.carry(row, following)
+        code.begin("tabulated", code.integer("icmp eq", following, self.count.name), "tabulate")
+
+    def _step_group(self, group: Value) -> None:
+        """The state stays in registers until some run stops. Then the running ones are stored, and the rest go on."""
+        kernel, code, lanes, own = self.kernel, self.code, self.lanes, self.own
+        code.begin("resume")
+        first = code.phi(_ZERO, "group")
+
+        def place(row: int) -> Value:
+            return code.at(group, code.integer("mul", self.columns, row % len(kernel.rows)))
+
+        is_live = lanes("==", lanes.load(place(STATUS)), RUNNING)
+        lanes.live = lanes.bits(is_live)
+        code.begin("load", code.integer("icmp ne", lanes.live, 0), "next")
+        loaded = [lanes.load(place(row)) for row in range(len(kernel.rows) + STATUS)]
+        code.begin("step")
+        row, state = code.phi(first, "load"), [code.phi(each, "load") for each in loaded[: len(kernel.next_state) - 1]]
+        own |= zip([kernel.names[name] for name in kernel.rows[:STATUS]], [*state, *loaded[len(state) :]], strict=True)
+        table = code.at(self.table, row, len(kernel.tabled))
+        for index, each in enumerate(kernel.tabled):
+            own[each] = lanes.spread(self.single.load(code.at(table, index)))
+        self._compute(lanes, own, _OWN)
+        self._record(row)
+        moved, following = [lanes.number(own[each]) for each in kernel.next_state[:-1]], code.integer("add", row, 1)
+        for variable, value in zip([row, *state], [following, *moved], strict=True):
+            code.carry(variable, value)
+        stopped = code.integer("and", lanes.bits(lanes.condition(own[kernel.stops])), lanes.live.name)
+        is_last = code.integer("icmp eq", following, self.count.name)
+        code.begin("store", code.integer("or", code.integer("icmp ne", stopped, 0), is_last.name), "step")
+        is_live = lanes("==", lanes.load(place(STATUS)), RUNNING)
+        for index, result in [*enumerate(moved), (STATUS, own[kernel.status]), (STEPS, own[kernel.names["t"]])]:
+            code.store(lanes("if", is_live, result, lanes.load(target := place(index))), target)
+        code.carry(first, following)
+        code.begin("next", is_last, "resume")
+
+    def _record(self, row: Value) -> None:
+        code, before = self.code, 0
+        for group in self.kernel.recorded:
+            place = code.at(code.at(self.record, self.count, before), row, len(group))
+            for index, each in enumerate(group):
+                code.store(self.lanes.number(self.own[each]), code.at(place, index))
+            before += len(group)
 
 
-def block_source(split: SplitStep) -> str:
-    """One step of a block of runs, in a loop that vectorises. Gives how many of them stopped."""
-    *changed, status = split.operands
-    body = [
-        *(f"v{row} = numbers[{row * _STRIDE} + run]" for row in range(len(split.own))),
-        *spelled(split.statements),
-        *(f"numbers[{row * _STRIDE} + run] = {operand}" for row, operand in enumerate(changed)),
-        f"numbers[{len(split.own) * _STRIDE} + run] = {status}",
-        f"stopped += {status} != {RUNNING}",
-    ]
-    shared = [f"s{index} = inputs[{index}]" for index in range(len(split.common))]
-    return function_source([*shared, "stopped = 0"], "run", body, ["return stopped"])
-
-
-def _in_blocks(step: Any, runs: Floats, shared: Floats, done: int) -> None:
-    """Steps the running columns once for each row of `shared`.
-
-    The last two rows of `runs` are the status and the steps taken. A run that stops leaves its block at once.
-    """
-    status, first, last = runs.shape[0] - 2, 0, runs.shape[1]
-    block, columns = np.empty((status + 1, _STRIDE)), np.empty(BLOCK, np.int64)
-    while first < last:
-        live = 0
-        while first < last and live < BLOCK:
-            if runs[status, first] == RUNNING:
-                for row in range(status):
-                    block[row, live] = runs[row, first]
-                columns[live] = first
-                live += 1
-            first += 1
-        taken = 0
-        while live:
-            stopped = step(block.ctypes, live, shared[taken].ctypes, 1.0)
-            taken += 1
-            is_last = taken == shared.shape[0]
-            place = live if stopped or is_last else 0
-            while place:
-                place -= 1
-                if is_last or block[status, place] != RUNNING:
-                    live -= 1
-                    for row in range(status + 1):
-                        runs[row, columns[place]] = block[row, place]
-                        block[row, place] = block[row, live]
-                    runs[status + 1, columns[place]] = done + taken
-                    columns[place] = columns[live]
-
-
-@cache
-def _compiled_blocks() -> Any:
-    idle = machine_code(function_source([], "run", ["pass"], ["return 0"]))
-    import numba
-
-    in_blocks = numba.njit(nogil=True)(_in_blocks)
-    in_blocks(idle.ctypes, np.ones((2, 1)), np.empty((1, 1)), 0)
-    return in_blocks
-
-
-def block_kernel(source: str) -> Callable[[Floats, Floats, int], None]:
-    """`_in_blocks` for a step's source. It releases the GIL."""
-    # In this order, so that whoever finds the step compiled never has to wait.
-    in_blocks, step = _compiled_blocks(), machine_code(source)
-    return partial(in_blocks, step.ctypes)
+def _literal(operand: str) -> float:
+    return float(operand[1:-1])

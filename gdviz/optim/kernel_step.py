@@ -1,16 +1,14 @@
 """A whole step on a formula as trees: the rule, the next gradient, the value and the stopping test."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import TypeGuard
 
 import numpy as np
 
 from gdviz.arrays import Floats
 from gdviz.formula.calculus import Calculus
-from gdviz.formula.compiling import Function, Program, Statement
-from gdviz.formula.tree import CONDITIONS, ONE, ZERO, Node, call, fold, named, substitute
+from gdviz.formula.tree import ONE, Node, call, named, substitute
 from gdviz.optim.method import Method
 from gdviz.optim.recipe import Recipe
 from gdviz.optim.stopping import Stopping, StopTest, status_tree
@@ -20,21 +18,6 @@ from gdviz.problems.constraints.shapes import ClosedForm
 from gdviz.problems.formula import Symbolic, noise_draws
 from gdviz.problems.layout import Layout
 from gdviz.problems.problem import Problem
-
-MOST_STATEMENTS = 600
-"""Compiling cannot be interrupted, and a longer step would take many seconds."""
-_EXACT_CALLS = ("", "sqrt", "abs", "floor")
-
-
-def callee(statement: Statement) -> str:
-    """The function that a statement calls, if any."""
-    name = statement.template.partition("(")[0]
-    return name if name.isidentifier() else ""
-
-
-def calls_library(statement: Statement) -> bool:
-    """NumPy's own exp or pow may differ from the C library's in the last bit. Plain arithmetic cannot."""
-    return callee(statement) not in _EXACT_CALLS
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,49 +111,3 @@ def whole_step(calculus: Calculus, recipe: Recipe, test: StopTest, noisy: bool, 
         value,
         substitute(stop.tree, tested),
     )
-
-
-class SplitStep:
-    """A step of many runs, parted into what they share, such as Adam's bias corrections, and each run's own.
-
-    A run is a column: the rows of `own`, which end with the constants that differ among runs.
-    """
-
-    def __init__(self, step: Step, varied: tuple[str, ...]) -> None:
-        self.step, self.varied = step, varied
-        self.fixed = [name for name in step.constants if name not in varied]
-        self.own = [*step.state[:-1], *varied]
-        self._common: dict[str, Node] = {}
-        self._namer = Program(numbered(["t", *step.draws, *self.fixed], "c"))
-        self.results = list(fold(call("all", *step.next_state[:-1], step.status), self._hoisted)[0].args)
-        """The next value of each changing row, then the status."""
-        self.common = list(self._common)
-        self.shared = Function(["t", step.draws], list(self._common.values()), self.fixed)
-        self.advance = Function([self.own, self.common], self.results)
-        self.identifiers: Mapping[str, str] = numbered(self.own, "v") | numbered(self.common, "s")
-        program = Program(self.identifiers)
-        self.operands = [program.add(tree) for tree in self.results]
-        self.statements = program.statements
-
-    @cached_property
-    def library_calls(self) -> int:
-        return sum(map(calls_library, self.statements))
-
-    def _hoisted(self, node: Node, parts: list[tuple[Node, bool]]) -> tuple[Node, bool]:
-        """The node with its shared parts named, and whether it differs among runs."""
-        if not (node.name in self.own or node.op == "all" or any(differs for _, differs in parts)):
-            return node, False
-        return node.with_args(part if differs else self._named(part) for part, differs in parts), True
-
-    def _named(self, node: Node) -> Node:
-        if node.op in ("number", "constant"):
-            return node
-        self._common[name := f"#shared {self._namer.add(node)}"] = node
-        return call("!=", named(name), ZERO) if node.op in CONDITIONS else named(name)
-
-
-def numbered(names: list[str], prefix: str) -> dict[str, str]:
-    return {name: f"{prefix}{index}" for index, name in enumerate(names)}
-
-
-split_step = lru_cache(maxsize=64)(SplitStep)

@@ -41,7 +41,7 @@ class Replay:
                 state = latest
             # A kernel's checkpoints lie far apart, and it goes between them much faster than Python.
             kernel = compiled_run(self.solver, self.stopping) if step - state.step > _SHORT_REPLAY else None
-            while kernel and kernel.is_compiled and state.step < step and (block := kernel.advance(state, step)):
+            while kernel and state.step < step and (block := kernel.advance(state, step)):
                 state = block.last
             self._latest = state = self.solver.reach(state, step)
         return state

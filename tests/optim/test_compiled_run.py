@@ -8,12 +8,14 @@ import pytest
 
 import gdviz
 from gdviz.optim import compiled_run
+from gdviz.optim.kernel import kernel_of
 
 ROSENBROCK = "(1 - x)^2 + 100(y - x^2)^2"
 CASES = {
     "adam": (ROSENBROCK, "adam:lr=0.01,beta2=0.99", {}),
     "library calls": ("sin(3x) exp(-y^2) + 2^x/9 + (x^2 + y^2)^0.5 + cbrt(y + 9)", "nadam:lr=0.2", {}),
     "noise and a schedule": ("x^2 + log(1 + y^2)", "momentum:lr=0.02,noise=0.3,schedule=inverse-sqrt", {"seed": 4}),
+    "hypot": ("hypot(x - 1, 3y) + hypot(x, y - 1)/2", "adam:lr=0.4", {}),
     "a guarded branch": ("if(x > 0, sqrt(x + 1e-3), -x) + exp(y) + exp(-y)", "rmsprop:lr=0.05", {}),
     "another point": ("x^2 + log(1 + y^2)", "sam:lr=0.02,noise=0.3,clip=1,weight_decay=0.01", {"seed": 4}),
     "the value": (f"-({ROSENBROCK})", "polyak:lr=0.1,f_star=0", {"maximize": True}),
@@ -37,10 +39,9 @@ def test_the_kernel_repeats_the_python_loop(monkeypatch, formula, optimizer, opt
     slow = run()
     replayed = [slow.state_at(step) for step in (slow.steps // 3, slow.steps - 1)]
     monkeypatch.setattr(compiled_run, "SHORT_RUN", 0)
-    monkeypatch.setattr(compiled_run, "_WORTH_COMPILING", 0)
-    monkeypatch.setattr(compiled_run, "_LIKELY_TO_GO_ON", 0)
+    used = sum(kernel_of.cache_info()[:2])
     fast = run()
-    assert compiled_run.compiled_run(fast.replay.solver, fast.replay.stopping).is_compiled
+    assert sum(kernel_of.cache_info()[:2]) > used
     assert (fast.outcome, fast.steps) == (slow.outcome, slow.steps)
     assert fast.steps > 1000
     for column in ("points", "values", "gradients", "rates"):
@@ -55,12 +56,11 @@ def test_a_million_steps_follow_the_closed_form():
     assert "1000000" in gdviz.explain(run, 1_000_000).replace(",", "")
 
 
-def test_short_runs_and_small_searches_never_load_numba():
+def test_launch_and_short_runs_never_load_the_compiler():
     script = f"""
 import sys, gdviz, gdviz.gui.window
-gdviz.run("{ROSENBROCK}", optimizers="adam", steps=30_000, tol=0)
+gdviz.run("{ROSENBROCK}", optimizers="adam", steps=10_000, tol=0)
 gdviz.run("x^2", steps=1_000_000)
-gdviz.tune("{ROSENBROCK}", "gd")
-sys.exit("numba" in sys.modules)
+sys.exit("llvmlite" in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -118,7 +118,7 @@ def test_bad_edits(tmp_path, edit, message):
 
 
 def test_listing_the_examples_loads_no_heavy_library():
-    code = "import sys, gdviz; gdviz.run('x^2'); print({'polars', 'scipy', 'numba'} & sys.modules.keys())"
+    code = "import sys, gdviz; gdviz.run('x^2'); print({'polars', 'scipy', 'llvmlite'} & sys.modules.keys())"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
 
 

@@ -124,12 +124,11 @@ def map_basins(
     plane: Plane | None,
     window: Limits,
     sides: tuple[int, ...],
-    may_compile: bool = True,
     lazily: bool = False,
 ) -> Work[Basins]:
     check_grid(sides, ensemble.problem.layout.size)
     starts = grid_of(plane, window, sides)
-    runs = yield from ensemble.ends(starts.reshape(-1, starts.shape[-1]), {}, may_compile, lazily)
+    runs = yield from ensemble.ends(starts.reshape(-1, starts.shape[-1]), {}, lazily)
     return Basins(ensemble, window, starts, runs)
 
 

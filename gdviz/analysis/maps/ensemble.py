@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gdviz.analysis.maps.batched_runs import STATUS, STEPS, BatchedRuns
+from gdviz.analysis.maps.batched_runs import BatchedRuns
 from gdviz.analysis.maps.work import Work, side_by_side
 from gdviz.arrays import Floats, Ints, Mask, norms
 from gdviz.optim.driver import StepChunk, drive
+from gdviz.optim.kernel import MOST_STATEMENTS, STATUS, STEPS
 from gdviz.optim.kernel_step import has_whole_step
 from gdviz.optim.method import Method
 from gdviz.optim.outcomes import OUTCOMES, TAIL, Endings, Outcome, judge
@@ -86,27 +87,25 @@ class Ensemble:
         return Ensemble(replay.solver.problem, replay.solver.method, replay.stopping, replay.solver.seed)
 
     def batched(self, varied: tuple[str, ...] = ()) -> BatchedRuns | None:
-        """None where the equations are not the whole step, so that each run needs the driver."""
+        """None where each run needs the driver: the equations are not the whole step, or too long to compile."""
         if has_whole_step(problem := self.method.descended(self.problem), self.method) and WEIGHT.name not in varied:
-            return BatchedRuns(problem, self.method, self.stopping, self.seed, varied)
+            batched = BatchedRuns(problem, self.method, self.stopping, self.seed, varied)
+            return batched if batched.kernel.length <= MOST_STATEMENTS else None
         return None
 
     def chunks(self, start: Floats, **settings: float) -> Iterator[StepChunk]:
         """One of the runs, through the driver."""
         return drive(self.method.with_values(**settings).solver(self.problem, start.tolist(), self.seed), self.stopping)
 
-    def ends(
-        self, starts: Floats, varied: Mapping[str, Floats] = {}, may_compile: bool = True, lazily: bool = False
-    ) -> Work[Ends]:
-        """`varied` has a value for each start. Without compiling, a last bit may differ from the single run's.
+    def ends(self, starts: Floats, varied: Mapping[str, Floats] = {}, lazily: bool = False) -> Work[Ends]:
+        """`varied` has a value for each start.
 
         Judging the outcomes takes a third of the time, and `lazily` leaves it until they are asked for.
         """
         count, size = starts.shape
         ends, postpone = Ends(count, size), lazily and starts.size <= _MOST_POSTPONED
-        if (batched := self.batched(tuple(varied))) and may_compile and batched.is_worth_compiling(count):
-            batched.compile()
-        is_heavy = batched and batched.is_compiled and count * self.stopping.steps * batched.cost > _WORTH_THREADS
+        batched = self.batched(tuple(varied))
+        is_heavy = batched and count * self.stopping.steps * batched.cost > _WORTH_THREADS
         threads = min(os.cpu_count() or 1, 8) if is_heavy else 1
         slab = max(64, min(_SLAB_NUMBERS // max(4, size**2), -(-count // threads))) if batched else 1
 

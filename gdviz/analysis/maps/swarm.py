@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gdviz.analysis.maps.batched_runs import STATUS, BatchedRuns
+from gdviz.analysis.maps.batched_runs import BatchedRuns
 from gdviz.analysis.maps.ensemble import Ensemble
 from gdviz.analysis.maps.work import Work
 from gdviz.arrays import Floats, Ints
+from gdviz.optim.kernel import STATUS
 from gdviz.optim.stopping import BROKEN, FARTHEST
 from gdviz.problems.problem import Limits
 
@@ -64,9 +65,6 @@ def release(ensemble: Ensemble, starts: Floats) -> Work[Swarm]:
 
 
 def _together(batched: BatchedRuns, starts: Floats, swarm: Swarm) -> Work[None]:
-    if batched.is_worth_compiling(len(starts)):
-        yield 0.0
-        batched.compile()
     with np.errstate(all="ignore"):
         runs = batched.released(starts, {})
     done = 0

@@ -146,11 +146,11 @@ def _usual_span(ensemble: Ensemble, setting: Setting, rate: float) -> tuple[floa
     return default - reach, default + reach, False
 
 
-def sweep(ensemble: Ensemble, start: Floats, settings: Mapping[str, Floats], may_compile: bool = True) -> Work[Sweep]:
+def sweep(ensemble: Ensemble, start: Floats, settings: Mapping[str, Floats]) -> Work[Sweep]:
     check_grid(tuple(max(2, len(values)) for values in settings.values()), len(start))
     grids = np.meshgrid(*settings.values())
     varied = {name: grid.ravel() for name, grid in zip(settings, grids, strict=True)}
-    runs = yield from ensemble.ends(np.broadcast_to(start, (grids[0].size, len(start))), varied, may_compile)
+    runs = yield from ensemble.ends(np.broadcast_to(start, (grids[0].size, len(start))), varied)
     return Sweep(ensemble, start, settings, runs)
 
 

@@ -67,7 +67,7 @@ def _effort(ensemble: Ensemble, starts: int) -> _Effort:
     """From the problem alone and not from a clock, so that the same question gets the same answer."""
     problem, steps = ensemble.problem, max(1, ensemble.stopping.steps)
     if batched := ensemble.batched():
-        runs = int(np.clip((4e9 if batched.can_compile else 6e8) / (steps * batched.cost), 64, _PLENTY))
+        runs = int(np.clip(4e9 / (steps * batched.cost), 64, _PLENTY))
         return _Effort(runs * min(starts, 8), 12 if runs > 500 else 6, 7, 3 + runs // 100, 32 if runs > 500 else 12)
     if not isinstance(problem, HasVariables):
         return _Effort(7, 1.5, 3, 1, 2)

@@ -65,10 +65,10 @@ def _basins(frame: Frame, plane: Plane | None, window: Limits, area: Box) -> tup
     longest = usual // (1 + frame.problem.layout.size // 10) if detail == "auto" else int(detail)
     finest = round(longest**2 * min(aspect, 1 / aspect)) if plane else longest
 
-    def make(count: int, may_compile: bool) -> Work[Basins]:
+    def make(count: int) -> Work[Basins]:
         sides = (math.sqrt(count / aspect), math.sqrt(count * aspect)) if plane else (count,)
         whole = tuple(min(MAX_SIDE, max(2, int(side + 0.02))) for side in sides)
-        basins = yield from map_basins(ensemble, plane, window, whole, may_compile)
+        basins = yield from map_basins(ensemble, plane, window, whole)
         painted(basins, theme)
         return basins
 

@@ -10,7 +10,7 @@ from gdviz.analysis.maps.ensemble import Ensemble
 from gdviz.analysis.maps.work import Work, finished, watched
 from gdviz.figures.marks import Figure
 from gdviz.figures.page import message_page
-from gdviz.figures.view import Draft, Frame, Hint, NotReady
+from gdviz.figures.view import Draft, Frame, NotReady
 from gdviz.problems.problem import is_cheap
 
 T = TypeVar("T")
@@ -22,18 +22,15 @@ _SKETCH_WORK = 3e8
 _QUICK_WORK = 1e10
 """In statements, counted for each run and step."""
 _MOST_SKETCHED = 10_000
-_SKETCH_BY_NUMPY = 484
-"""On more than 500 numbers NumPy releases the GIL, and would wait to get it back from the compiler at every call."""
-_LONGEST_SKETCH = 600_000
 
 
 @dataclass(frozen=True)
 class MapRequest(Generic[T]):
-    """A map as a Refinement. `make` takes about how many runs to use, and whether it may compile."""
+    """A map as a Refinement. `make` takes about how many runs to use."""
 
     ensemble: Ensemble
     varied: tuple[str, ...]
-    make: Callable[[int, bool], Work[T]]
+    make: Callable[[int], Work[T]]
     finest: int
     by_driver: Sequence[int]
     """The numbers of runs to go through where each needs the driver."""
@@ -48,32 +45,19 @@ class MapRequest(Generic[T]):
         count = self.by_driver[0]
         if batched := self.ensemble.batched(self.varied):
             work = batched.cost * max(200, self.ensemble.stopping.steps)
-            if work > _LONGEST_SKETCH and not batched.is_compiled and batched.can_compile:
-                yield Draft()
-                return
-            count = int(max(256, min(_SKETCH_WORK / work, _MOST_SKETCHED))) if batched.is_compiled else _SKETCH_BY_NUMPY
-        for share, value in patiently(self.make(min(count, self.finest), False)):
+            count = int(max(256, min(_SKETCH_WORK / work, _MOST_SKETCHED)))
+        for share, value in patiently(self.make(min(count, self.finest))):
             yield Draft(value, f"Computing… {share:.0%}" if value is None else "")
 
-    def finer(self) -> Iterator[Draft[T] | Hint]:
-        batched = self.ensemble.batched(self.varied)
-        if batched and batched.is_worth_compiling(self.finest):
-            yield Draft(note="Compiling…")
-            yield Hint.FLUSH
-        yield from self._levels()
-        if batched and batched.can_compile and self.finest > _MOST_SKETCHED and not batched.is_compiled:
-            # NumPy was quicker for one map, but a drag needs the kernel.
-            yield Hint.FLUSH
-            batched.compile()
+    def finer(self) -> Iterator[Draft[T]]:
+        return self._levels()
 
     def final(self) -> Draft[T]:
-        return Draft(finished(self.make(self.finest, True))) if self.is_demanded else deque(self._levels(), 1)[0]
+        return Draft(finished(self.make(self.finest))) if self.is_demanded else deque(self._levels(), 1)[0]
 
     def _counts(self) -> list[int]:
         if batched := self.ensemble.batched(self.varied):
-            if batched.is_worth_compiling(self.finest):
-                batched.compile()
-            work = self.finest * batched.cost * self.ensemble.stopping.steps * (1 if batched.is_compiled else 20)
+            work = self.finest * batched.cost * self.ensemble.stopping.steps
             counts = [self.finest // 4**level for level in range(5, 0, -1) if work > _QUICK_WORK * 4 ** (level - 1)]
             return [*(count for count in counts if count >= 64), self.finest]
         if self.is_demanded:
@@ -87,7 +71,7 @@ class MapRequest(Generic[T]):
             if seconds_each * count > _MOST_SECONDS and not self.is_demanded:
                 break
             started = time.perf_counter()
-            for share, value in watched(self.make(count, True)):
+            for share, value in watched(self.make(count)):
                 latest = latest if value is None else value
                 yield Draft(latest, f"Sharpening… {share:.0%}" if time.perf_counter() - began > _PATIENCE else "")
             seconds_each = (time.perf_counter() - started) / count

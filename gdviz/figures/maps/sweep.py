@@ -88,9 +88,9 @@ def _swept(frame: Frame, run: RunResult, spans: tuple[Span, ...]) -> tuple[Swept
     ensemble, start = ensemble_of(run), start_of(frame.result, run)
     names = tuple(span.setting.name for span in spans)
 
-    def make(count: int, may_compile: bool) -> Work[Swept]:
+    def make(count: int) -> Work[Swept]:
         side = count if len(spans) == 1 else math.isqrt(count)
-        found = yield from sweep(ensemble, start, {span.setting.name: span.values(side) for span in spans}, may_compile)
+        found = yield from sweep(ensemble, start, {span.setting.name: span.values(side) for span in spans})
         return Swept(run.index, spans, found, stability_edge(found))
 
     by_driver = (12, 48, 144) if len(names) == 1 else (25, 144, 576, 2304)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import gdviz
-from gdviz.analysis.maps import batched_runs, ensemble
+from gdviz.analysis.maps import ensemble
 from gdviz.optim import kernel
 from gdviz.optim.catalogue import built_in
 from gdviz.optim.critical import examine
@@ -18,11 +18,6 @@ HIMMELBLAU = "(x^2 + y - 11)^2 + (x + y^2 - 7)^2"
 ITS_MINIMA = [(-3.779310, -3.283186), (-2.805118, 3.131312), (3.0, 2.0), (3.584428, -1.848126)]
 SQUARE = ((-5, 5), (-5, 5))
 RATES = {"gd": 0.014, "momentum": 0.006, "nesterov": 0.004, "qhm": 0.02, "adadelta": 30, "adagrad": 1}
-
-
-@pytest.fixture
-def always_compiled(monkeypatch):
-    monkeypatch.setattr(batched_runs, "_WORTH_COMPILING", -1)
 
 
 def assert_pixels_are_single_runs(formula, optimizer, grid=16, samples=20, window=SQUARE, **options):
@@ -42,7 +37,7 @@ def assert_pixels_are_single_runs(formula, optimizer, grid=16, samples=20, windo
 
 
 @pytest.mark.parametrize("rule", built_in())
-def test_a_pixel_is_the_single_run_for_every_rule(always_compiled, rule):
+def test_a_pixel_is_the_single_run_for_every_rule(rule):
     is_direction = rule in ("newton", "cg", "bfgs") or is_exact(rule)
     spec = rule if is_direction else f"{rule}:lr={RATES.get(rule, 0.2)}"
     assert_pixels_are_single_runs(HIMMELBLAU, spec, 4 if is_direction else 24, 8 if is_direction else 20, steps=300)
@@ -56,6 +51,7 @@ CASES = {
     "digits": (HIMMELBLAU, "rmsprop:lr=0.1,schedule=1/sqrt(t)", {"stop": "digits", "tol": 4}),
     "noise at another point": (HIMMELBLAU, "sam:lr=0.02,noise=2,clip=30,weight_decay=0.1", {"seed": 3}),
     "in turn": ("(x^2 - 4)^2/9 + y^2", "coordinate:lr=0.5", {"stop": "step", "tol": 1e-4}),
+    "hypot": ("hypot(x - 1, 3y) + hypot(x, y - 1)/2", "adam:lr=0.4", {"tol": 0}),
     "a kink": ("|x| + max(y, -2y)", "gd:lr=0.1", {}),
     "flat minima": ("(x^2 - 4)^4/900 + y^2", "gd:lr=0.2", {"tol": 1e-3}),
     "one variable": ("x^4/4 - x^2 + x/4", "momentum:lr=0.1", {"window": ((-3, 3),), "grid": 300}),
@@ -72,17 +68,12 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("engine", ["NumPy where it is exact", "kernel"])
 @pytest.mark.parametrize(("formula", "optimizer", "options"), CASES.values(), ids=CASES)
-def test_a_pixel_is_the_single_run_on_either_engine(request, monkeypatch, engine, formula, optimizer, options):
-    if engine == "kernel":
-        request.getfixturevalue("always_compiled")
-    else:
-        monkeypatch.setattr(batched_runs, "is_compiled", lambda source: False)
+def test_a_pixel_is_the_single_run(formula, optimizer, options):
     assert_pixels_are_single_runs(formula, optimizer, samples=10, **options)
 
 
-def test_threads_and_slabs_change_nothing_and_leave_nothing(always_compiled, monkeypatch):
+def test_threads_and_slabs_change_nothing_and_leave_nothing(monkeypatch):
     monkeypatch.setattr(ensemble, "_WORTH_THREADS", 0)
     before = threading.active_count()
     basins = assert_pixels_are_single_runs(HIMMELBLAU, "adam:lr=0.05", 150, tol=0)
@@ -130,14 +121,14 @@ def test_flat_minima_are_told_apart_but_a_ring_is_not():
     assert ring.minima == []
 
 
-def test_a_slider_never_recompiles(always_compiled):
+def test_a_slider_never_recompiles():
     gdviz.basins("a x^2 + y^4", "adam:lr=0.1", grid=4, range=SQUARE)
-    known = set(kernel._compiled)
+    known = kernel.kernel_of.cache_info().misses
     gdviz.basins("a x^2 + y^4", "adam:lr=0.3,beta1=0.5", grid=9, range=SQUARE, sliders={"a": 7}, steps=9, tol=0)
-    assert set(kernel._compiled) == known
+    assert kernel.kernel_of.cache_info().misses == known
 
 
-def test_memory_does_not_follow_the_steps(always_compiled):
+def test_memory_does_not_follow_the_steps():
     def peak(steps):
         tracemalloc.start()
         gdviz.basins("x^2 + y^2", "gd:lr=1e-5", range=SQUARE, grid=64, steps=steps, tol=0)
