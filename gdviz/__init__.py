@@ -3,12 +3,25 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from gdviz.errors import InputError
+from gdviz.errors import InputError, UserCodeError
 
 if TYPE_CHECKING:
     from gdviz.api import basins, check, explain, export, run, save, show, swarm, sweep, tune
 
-__all__ = ["InputError", "basins", "check", "explain", "export", "run", "save", "show", "swarm", "sweep", "tune"]
+__all__ = [
+    "InputError",
+    "UserCodeError",
+    "basins",
+    "check",
+    "explain",
+    "export",
+    "run",
+    "save",
+    "show",
+    "swarm",
+    "sweep",
+    "tune",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -17,6 +17,7 @@ from gdviz.notation import counted
 from gdviz.options import ExportOptions, Options, PathLike
 from gdviz.scene import maps, storage
 from gdviz.scene.options import Openable, make_scene
+from gdviz.scene.path_files import as_work
 from gdviz.scene.results import Result, RunResult
 from gdviz.scene.scene import Scene
 from gdviz.scene.solving import prepare, solve
@@ -26,7 +27,7 @@ from gdviz.scene.tuning import Tuned, tuning
 
 @checked
 def run(source: Openable | Scene, **options: Unpack[Options]) -> Result:
-    """Runs a formula, a preset, a lesson, a scene file, a table, a frame, (X, y) or a graph.
+    """Runs a formula, a preset, a lesson, a scene file, a function of one vector, a table, a frame, (X, y) or a graph.
 
     Options are as on the command line."""
     return solve(make_scene(source, **options))
@@ -107,12 +108,13 @@ def save(result: Result | Sequence[Result], path: PathLike, **options: Annotated
 def _styled_scene(result: Result, options: ExportOptions) -> Scene:
     from gdviz.figures.panels import panels_of
     from gdviz.figures.paper import paper_of
+    from gdviz.figures.storable import storable
     from gdviz.figures.styling import styled
 
     result = styled(result, options)
     paper_of(figure := result.scene.display.figure)
     panels_of(result, figure.view or "overview", figure)
-    return result.scene
+    return storable(result.scene, result)
 
 
 @checked
@@ -129,9 +131,10 @@ def explain(run: RunResult, step: int, digits: int = 6, latex: bool = False) -> 
 
 
 @checked
-def check(run: RunResult, iterates: str) -> Marking:
-    """Compares iterates, one a line and the start first, with a run. See `.first_wrong`, or print it."""
-    return mark_text(run.replay.solver, iterates, run.label)
+def check(run: RunResult, iterates: Any) -> Marking:
+    """Compares iterates, as text or an array and the start first, with a run. See `.first_wrong`, or print it."""
+    text = iterates if isinstance(iterates, str) else as_work(iterates, run.points.shape[1])
+    return mark_text(run.replay.solver, text, run.label)
 
 
 @checked

@@ -19,8 +19,9 @@ from typing import Any, Literal, ParamSpec, TypeVar, Union, get_args, get_origin
 
 import numpy as np
 
+from gdviz.arrays import is_tensor
 from gdviz.errors import InputError, unknown
-from gdviz.options import flags_of
+from gdviz.options import Tensor, flags_of
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -106,6 +107,9 @@ def _conformed(value: Any, kind: Any, name: str) -> Any:
             return value
     elif origin in (bool, int, float, str):
         return _scalar(_plain(value), origin)
+    elif origin is Tensor:
+        if is_tensor(value):
+            return value
     elif origin is Any or isinstance(value, origin):
         return value
     raise _MisfitError
@@ -151,7 +155,7 @@ def _is_huge(value: object) -> bool:
 def _described(kind: Any, plural: bool = False) -> str:
     origin, parts = get_origin(kind) or kind, get_args(kind)
     if origin in (Union, UnionType):
-        *others, last = dict.fromkeys(_described(part, plural) for part in parts if part is not NoneType)
+        *others, last = dict.fromkeys(_described(part, plural) for part in parts if part not in (NoneType, Tensor))
         return f"{', '.join(others)}{',' if len(others) > 1 else ''} or {last}" if others else last
     if origin is abc.Mapping:
         return f"{'dicts' if plural else 'a dict'} of {_described(parts[1], True)} by name"

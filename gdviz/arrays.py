@@ -1,5 +1,6 @@
 """Array types shared by every layer."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,29 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+
+
+def is_tensor(value: object) -> bool:
+    """Without importing torch."""
+    return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
+
+
+def as_array(numbers: Any) -> NDArray[Any]:
+    """A copy of real numbers that are in arrays, tensors, frames or lists of them, in their own precision."""
+    if is_tensor(numbers):
+        numbers = numbers.detach().cpu().numpy()
+    elif isinstance(numbers, list | tuple) and any(
+        is_tensor(each) or isinstance(each, list | tuple) for each in numbers[:1]
+    ):
+        numbers = [as_array(each) for each in numbers]
+    array = np.array(numbers)
+    if array.dtype.kind not in "fiuO":
+        raise TypeError("They are not real numbers.")
+    return array if array.dtype.kind == "f" else array.astype(float)
+
+
+def as_floats(numbers: Any) -> Floats:
+    return as_array(numbers).astype(float, copy=False)
 
 
 def norms(vectors: Floats) -> Floats:

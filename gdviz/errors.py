@@ -1,11 +1,31 @@
 """The one kind of error that is the user's to fix."""
 
+import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
 
 
 class InputError(ValueError):
     """Bad input. The message names the cause and is shown as it is."""
+
+
+class UserCodeError(InputError):
+    """An exception in the user's own Python, which is its `__cause__`."""
+
+    result: Any = None
+    """The runs as far as they got, if they had begun."""
+
+    def __init__(self, who: str, error: Exception, where: str = "") -> None:
+        self.summary = f"{who} raised {traceback.format_exception_only(error)[-1].strip()[:300]}"
+        """One line."""
+        report = traceback.TracebackException.from_exception(error)
+        own = str(Path(__file__).parent)
+        report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(own)]
+        self.traceback = "".join(report.format())
+        self.headline = self.summary + where
+        super().__init__(f"{self.headline}\n\n{self.traceback}".rstrip())
 
 
 def suggestion(word: str, choices: Iterable[str], likeness: float = 0.6) -> str:

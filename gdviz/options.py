@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Any, NamedTuple, TypedDict, get_args, get_type_hints
+from typing import Annotated, Any, NamedTuple, Protocol, TypedDict, get_args, get_type_hints, runtime_checkable
 
 from gdviz.errors import InputError, unknown
 from gdviz.notation import counted, read_number
@@ -42,6 +42,17 @@ class Flag(NamedTuple):
     repeats: bool = False
     read: Callable[[Any], object] | None = None
     """From what was typed to what the keyword takes."""
+    is_typed: bool = True
+    """Otherwise only Python has it."""
+
+
+@runtime_checkable
+class Tensor(Protocol):
+    requires_grad: bool
+
+
+Factory = Callable[[Any], Any]
+"""From a list of parameters to a torch optimizer."""
 
 
 def flags_of(kind: type) -> dict[str, Flag]:
@@ -68,16 +79,24 @@ def _angles(text: str) -> list[float]:
 class RunOptions(TypedDict, total=False):
     slide: Annotated[int | None, Flag("One slide of a file or a lesson that has several.  [default: the first]", "N")]
     start: Annotated[
-        Number | Sequence[Number] | None, Flag("Start point, in the order of the variables.", "X,Y|random")
+        Tensor | Number | Sequence[Number] | None, Flag("Start point, in the order of the variables.", "X,Y|random")
     ]
     optimizers: Annotated[
-        str | Sequence[str] | None,
+        str | Factory | Sequence[str | Factory] | Mapping[str, str | Factory] | None,
         Flag(
             "One run; repeatable. Such as adam:lr=0.05,beta1=0.8 or gd:lr=tuned.",
             "NAME[:KEY=VALUE,...]",
             "--optimizer",
             True,
         ),
+    ]
+    paths: Annotated[
+        PathLike | Mapping[str, Any] | Sequence[PathLike] | None,
+        Flag("Iterates from elsewhere, a row for each step, to draw and judge; repeatable.", "FILE", "--path", True),
+    ]
+    gradient: Annotated[
+        Callable[[Any], Any] | None,
+        Flag("Of a Python function.  [default: by autograd or differences]", is_typed=False),
     ]
     rules: Annotated[
         PathLike | Sequence[PathLike] | Mapping[str, str] | None,

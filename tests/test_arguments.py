@@ -69,7 +69,7 @@ def outcome(function, arguments):
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_numpy_values_work_like_their_twins(function, sound, qapp):
     arguments = sound(function)
-    assert {name for name, value in arguments.items() if value is None} <= {"optimizer", *TABLE}
+    assert {name for name, value in arguments.items() if value is None} <= {"optimizer", "gradient", "paths", *TABLE}
     assert outcome(function, {name: in_numpy(value) for name, value in arguments.items()}) == outcome(
         function, arguments
     )

@@ -37,10 +37,14 @@ _WORDS = {
 def verdict(trace: Trace) -> str:
     """What follows the run's name in a sentence."""
     if trace.outcome is None:
-        return "is running"
+        return f"was cut short, since {trace.fault}" if trace.fault else "is running"
+    if trace.provenance.verdict:
+        return trace.provenance.verdict
     at = f" at {rounded_point(at_a_glance(trace), 4)}" if trace.points.shape[1] else ""
     steps, name = counted(trace.steps, "step"), trace.problem.name
     words = _WORDS[trace.outcome].format(at=at, steps=steps, last=trace.steps, f=name)
+    if trace.outcome == Outcome.STEP_LIMIT and not trace.replay:
+        words = f"ends{at} after {steps}"
     if isinstance(trace.problem, Constrained):
         words = words.replace("reaching a point of zero slope", "meeting the KKT conditions")
     clause, semicolon, rest = words.partition(";")
@@ -60,6 +64,8 @@ def at_a_glance(trace: Trace, step: int = -1) -> Floats:
 def advice(trace: Trace, limits: Limits) -> str:
     if trace.outcome is None:
         return ""
+    if not trace.replay:
+        return trace.provenance.advice
     if trace.outcome == Outcome.EARLY_STOP:
         return ""
     run = FinishedRun.of(trace)

@@ -7,6 +7,7 @@ import numpy as np
 from gdviz.analysis.anchors import Anchors, anchors_of
 from gdviz.analysis.constrained_framing import feasible_start, subject
 from gdviz.analysis.critical_points import MOST_VARIABLES, search
+from gdviz.analysis.scouting import scouted
 from gdviz.analysis.wells import Wells, find_wells, scattered_around
 from gdviz.arrays import Floats, Mask, norms
 from gdviz.caching import cached_with_owner
@@ -36,6 +37,8 @@ def _frame(problem: HasVariables, sign: int) -> Framing:
     with np.errstate(all="ignore"):
         if isinstance(problem, Constrained):
             return _constrained_frame(problem, sign)
+        if start := problem.defaults.start:
+            return Framing(start, including(_round_limits(*scouted(problem, sign, start)), np.array([start])))
         anchors = anchors_of(problem)
         centre, half, goals = _subject(problem, sign, anchors)
         limits = _trimmed_to_domain(problem, _round_limits(centre, half), anchors)

@@ -12,6 +12,7 @@ from gdviz.caching import cached_with_owner
 from gdviz.optim.outcomes import Outcome
 from gdviz.optim.trace import Trace
 from gdviz.problems.problem import HasVariables, Limits, Problem, is_cheap
+from gdviz.problems.stored import Stored
 
 _POLISHING_WORK = 2e9
 
@@ -55,7 +56,7 @@ def find_optimum(problem: Problem, traces: Sequence[Trace], limits: Limits, sign
     if not records:
         return None
     rows = [int(np.nan_to_num(sign * each["values"], nan=np.inf, neginf=np.inf).argmin()) for each in records]
-    if not isinstance(problem, HasVariables):
+    if not isinstance(problem, HasVariables) or isinstance(problem, Stored):
         lowest = min(sign * each["values"][row] for each, row in zip(records, rows, strict=True))
         return Optimum(float(sign * lowest), (), False)
     with np.errstate(all="ignore"):

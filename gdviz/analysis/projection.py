@@ -13,6 +13,7 @@ from gdviz.errors import InputError
 from gdviz.optim.samples import SampleMatrix, Samples
 from gdviz.optim.trace import Trace
 from gdviz.problems.plane import Plane
+from gdviz.problems.stored import Stored
 
 _MOST_SAMPLES = 96
 _MOST_A_RUN = 40
@@ -52,6 +53,9 @@ def project_paths(extents: Extents, around: int | None = None) -> Iterator[PathP
 
     The plane is the principal one, or else a random one `around` the end of that run.
     """
+    if isinstance(problem := extents[0][0].problem, Stored):
+        yield _stored(problem.plane, [trace.provenance.projected for trace, _ in extents])
+        return
     first, key = extents[0][0], (around, *((ref(trace), last) for trace, last in extents))
     if (known := _projections.get(first)) is None or known[0] != key:
         size = first.problem.layout.size
@@ -75,6 +79,13 @@ def project_paths(extents: Extents, around: int | None = None) -> Iterator[PathP
 
 def _point(samples: Samples, row: int) -> Floats:
     return np.array(samples.block(slice(row, row + 1), slice(None))[0])
+
+
+def _stored(plane: Plane, tables: list[Floats | None]) -> PathProjection:
+    paths = [None if rows is None else Path(rows[:, 0].astype(int), rows[:, 1:3], rows[:, 3]) for rows in tables]
+    if not any(paths):
+        raise InputError("Training diverged, so there is no path to draw.")
+    return PathProjection(plane, paths, None)
 
 
 def _sampled(trace: Trace, last: int, count: int) -> Generator[None, None, _Sampled | None]:

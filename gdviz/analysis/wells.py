@@ -44,7 +44,7 @@ def find_wells(problem: HasVariables, sign: int, anchors: Anchors) -> Wells:
     """Distinct local minima of sign·f, those nearest to an anchor first."""
     cloud = scattered_around(anchors, 16)
     seeds = cloud[np.arange(len(cloud)), np.isfinite(problem.values(cloud)).argmax(axis=1)]
-    points, values = _descended(problem, sign, np.concatenate([anchors.places, seeds]), anchors)
+    points, values = descended(problem, sign, np.concatenate([anchors.places, seeds]), anchors)
     distances = norms((points[:, None] - anchors.places) / anchors.longest).min(axis=1)
     # Of several that ended at one place, the lowest is the most exact.
     is_same = (np.abs(points[:, None] - points) <= 1e-2 * anchors.shortest + 1e-7 * np.abs(points)).all(axis=2)
@@ -55,7 +55,7 @@ def find_wells(problem: HasVariables, sign: int, anchors: Anchors) -> Wells:
     return Wells._make(part[is_well] for part in wells)
 
 
-def _descended(problem: HasVariables, sign: int, points: Floats, anchors: Anchors) -> tuple[Floats, Floats]:
+def descended(problem: HasVariables, sign: int, points: Floats, anchors: Anchors) -> tuple[Floats, Floats]:
     """Where descents come to rest, and sign·f there. Each step is the best of many lengths, so none has a scale."""
     values = sign * problem.values(points)
     strides, farthest = np.full(len(points), anchors.shortest.min()), 1e9 * norms(anchors.longest + anchors.places[-1])

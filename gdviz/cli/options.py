@@ -29,6 +29,8 @@ def declared_options(kind: type) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         hints = get_type_hints(kind)
         for name, flag in reversed(flags_of(kind).items()):
+            if not flag.is_typed:
+                continue
             command = click.option(
                 *(flag.name or _spelling(name, getattr(kind, name, None))).split(),
                 name,
@@ -68,6 +70,7 @@ def opened(source: str, options: dict[str, Any], *inputs: Path, race: bool = Fal
     from gdviz.scene.scene import with_inputs
 
     scene = open_source(source, race, size_of(options["start"]), options["slide"])
+    inputs = (*inputs, *map(Path, options["paths"]))
     scene = with_inputs(scene, *map(Path, options["rules"]), *inputs)
     if path := options["save"]:
         storage.check_target(scene, path)

@@ -22,6 +22,7 @@ from gdviz.notation import rounded, rounded_point, symbol
 from gdviz.optim.outcomes import Outcome
 from gdviz.problems.constraints.problem import constrained_of
 from gdviz.problems.problem import HasVariables
+from gdviz.problems.stored import Stored
 from gdviz.scene.results import Result
 
 FIELD = Toggle("field", "Gradient field")
@@ -172,12 +173,16 @@ OVERLAYS = [
 
 
 def controls(result: Result) -> list[Toggle | Action | Choice]:
+    if isinstance(result.problem, Stored):
+        return []
     toggles = [each.toggle for each in OVERLAYS if each.toggle and each.applies(result.problem)]
     return [*([FOLLOW] if result.scene.display.probe else []), ARROWS, LENS, *toggles, IDEA]
 
 
 def layers(frame: Frame, viewport: Viewport, *beneath: Overlay) -> Layer:
     """`beneath` are the view's own."""
+    if isinstance(frame.problem, Stored):
+        return Layer()
     with np.errstate(all="ignore"):
         drawn = [
             each.draw(frame, viewport)

@@ -19,6 +19,7 @@ from gdviz.notation import rounded, symbol
 from gdviz.optim.outcomes import Outcome
 from gdviz.optim.trace import Trace
 from gdviz.problems.problem import ESTIMATED, VALIDATION, HasVariables, Problem
+from gdviz.problems.stored import Stored, needs_original
 from gdviz.scene.results import Result
 
 THEORY = Toggle("theory", "The rate that theory predicts")
@@ -137,6 +138,8 @@ def plot_of(frame: Frame) -> Plot:
         runs = [run for run in result.shown if column in run.trace.columns]
         return [Series(run, summary_of(run, measure), frame.pen(run), run.name) for run in runs]
 
+    if quantity in ("sharpness", "distance") and isinstance(result.problem, Stored):
+        raise needs_original(f"The {quantity}")
     if quantity == "sharpness":
         return _sharpness(frame)
     if quantity == "coordinate":

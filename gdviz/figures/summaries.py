@@ -55,8 +55,8 @@ class Summary(NamedTuple):
 def summary_of(run: RunResult, measure: Measure) -> Summary:
     trace = run.trace
     if run.repeats and all(each.outcome for each in (trace, *run.repeats)):
-        return _over_seeds(trace, run.repeats, measure, run.method.sign)
-    is_noisy = trace.replay is not None and not trace.replay.solver.estimator.exact and run.outcome not in BROKE
+        return _over_seeds(trace, run.repeats, measure, run.method.sign if trace.replay else 1)
+    is_noisy = trace.is_noisy and run.outcome not in BROKE
     return _of_one(trace, measure, settled_count(trace), is_noisy)
 
 

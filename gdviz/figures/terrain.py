@@ -24,6 +24,7 @@ from gdviz.optim.outcomes import Outcome
 from gdviz.optim.trace import Trace
 from gdviz.problems.plane import Plane
 from gdviz.problems.problem import HasVariables, Limits, is_cheap
+from gdviz.problems.stored import Stored
 from gdviz.scene.edits import with_start
 from gdviz.scene.results import Result, RunResult
 from gdviz.scene.scene import Scene, with_display
@@ -74,7 +75,7 @@ def axis_choices(result: Result) -> list[Choice]:
 
 
 def plane_choices(result: Result) -> list[Choice]:
-    if len(result.variables) < 3:
+    if len(result.variables) < 3 or isinstance(result.problem, Stored):
         return []
     return [PLANE, *(axis_choices(result) if chosen(result.scene, PLANE) == "axes" else [])]
 
@@ -85,6 +86,8 @@ def is_sound(run: RunResult) -> bool:
 
 def plane_of(result: Result) -> Plane:
     """A slice passes through the end of the run in focus, once that is known."""
+    if isinstance(result.problem, Stored):
+        return result.problem.plane
     variables, focus = result.variables, result.focus
     through = focus.points[-1] if focus and is_sound(focus) else np.array(result.scene.start)
     if len(variables) > 2 and chosen(result.scene, PLANE) == "principal":
@@ -167,6 +170,8 @@ def moved_on(plane: Plane, point: Floats, place: Floats, window: Limits) -> Floa
 
 
 def with_start_at(frame: Frame, start: Start, point: Floats) -> Scene | None:
+    if frame.scene.runs and all(run.path for run in frame.scene.runs):
+        return None
     with np.errstate(all="ignore"):
         is_defined = np.isfinite(frame.subsampled.values(point))
     return with_start(frame.scene, point.tolist(), start.run) if is_defined else None
@@ -244,6 +249,8 @@ def terrain_of(frame: Frame, name: str, side: int, shown: Shaping | None = None)
     starts = plane.project(np.array([start.point for start in starts_of(frame.scene)]))
     trails = frame.store.steady(f"{name} trails", Trails.of(trail_of(run, plane) for run in frame.result.shown))
     notes = ("The axes are weights of standardized features.",) if frame.problem.facts().get("standardized") else ()
+    if (cause := frame.problem.why_undefined()) and np.isnan(grid.values).any():
+        notes = (cause,)
     return Terrain(plane, window, grid, tracks_on(frame, plane, window), starts, trails, notes)
 
 

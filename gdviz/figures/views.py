@@ -8,6 +8,7 @@ from gdviz.figures.marks import Figure
 from gdviz.figures.tables import bounds, fit
 from gdviz.figures.view import Frame, View
 from gdviz.problems.problem import Problem
+from gdviz.problems.stored import Stored, needs_original
 from gdviz.scene.results import Result
 
 
@@ -42,14 +43,20 @@ VIEWS = (
 )
 
 
+_FROM_STORED = ("landscape", "surface", "loss", "coordinates", "training", "sampling", "overview")
+
+
 def views_for(problem: Problem) -> list[View]:
-    return [view for view in VIEWS if view.applies(problem)]
+    views = [view for view in VIEWS if view.applies(problem)]
+    return [view for view in views if view.name in _FROM_STORED] if isinstance(problem, Stored) else views
 
 
 def find_view(name: str, problem: Problem) -> View:
     offered = {view.name: view for view in views_for(problem)}
     if name in offered:
         return offered[name]
+    if any(view.name == name and view.applies(problem) for view in VIEWS):
+        raise needs_original(f"The view {name}")
     if other := next((view for view in VIEWS if view.name == name), None):
         raise InputError(f"The view {name} needs {other.needs}. This problem has: {', '.join(offered)}.")
     raise unknown("view", name, offered)

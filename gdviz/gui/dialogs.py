@@ -7,8 +7,10 @@ from html import escape
 from importlib.metadata import version
 
 from msgspec.structs import replace
+from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QPushButton, QWidget
 
+from gdviz.errors import UserCodeError
 from gdviz.gui.document import Document
 from gdviz.gui.widgets import Dialog, Field, HtmlView, column, described, label, push_button, row
 
@@ -52,6 +54,14 @@ def edit_caption(parent: QWidget, document: Document) -> QDialog:
         lambda: document.edit(replace(document.scene, caption=caption.toPlainText()[:_LONGEST_CAPTION]), "caption")
     )
     return _show(Dialog(parent, "Title and caption", 520, 260), label("Title"), title, label("Caption"), caption)
+
+
+def show_traceback(parent: QWidget, error: UserCodeError) -> QDialog:
+    text = described(QPlainTextEdit(error.traceback, readOnly=True), "Traceback")
+    text.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+    copy = push_button("Copy the traceback", "Copy the traceback", lambda: QApplication.clipboard().setText(str(error)))
+    heading = label(f"{error.headline}. Your scene is safe: undo the last edit, or carry on.", wrap=True)
+    return _show(Dialog(parent, "An exception in your code", 680, 360), heading, text, button=copy)
 
 
 def report_error(parent: QWidget, error: BaseException) -> QDialog:

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from gdviz.errors import InputError
+from gdviz.errors import InputError, UserCodeError
 from gdviz.figures.theme import LIGHT, Theme
 from gdviz.files import fingerprint
 from gdviz.gui.history import History
@@ -42,6 +42,8 @@ class Document(QObject):
     """The scene was replaced whole, so half-typed text no longer belongs to it."""
     leaving = Signal()
     """A lesson or an example is about to take the scene's place, with no question about saving."""
+    raised = Signal(object)
+    """The user's own Python has raised this UserCodeError."""
     refused = Signal(object)
     """A scene could not be opened: the scene, the error, and a function that tries another in its place."""
 
@@ -97,7 +99,10 @@ class Document(QObject):
         self.changed.emit()
 
     def report(self, error: InputError | None) -> None:
-        if error:
+        if isinstance(error, UserCodeError):
+            self.raised.emit(error)
+            self.tell(error.headline)
+        elif error:
             self.tell(str(error))
 
     def succeeds(self, action: Callable[[], object]) -> bool:
@@ -259,13 +264,14 @@ class Document(QObject):
         if error is None:
             return
         if not is_outdated:
-            self.fault = str(error)
+            self.fault = error.headline if isinstance(error, UserCodeError) else str(error)
         if was_loading or self.result is None:
             self.refused.emit(
                 (scene, error, lambda other: self._submit(other, was_loading) if was_loading else self.edit(other))
             )
         if was_loading or not is_outdated:
-            self.tell(str(error))
+            self.report(error)
+            self._announce()
 
     def _announce(self) -> None:
         self._stream.stop()

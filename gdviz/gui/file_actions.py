@@ -7,6 +7,7 @@ from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QDialog, QFileDialog, QMenu, QMessageBox, QWidget
 
 from gdviz.errors import InputError
+from gdviz.figures.storable import storable
 from gdviz.files import fingerprint, is_same_file
 from gdviz.gui.document import Document
 from gdviz.gui.editor import Editor
@@ -92,7 +93,7 @@ class FileActions:
 
     def save_to(self, path: Path) -> bool:
         def write() -> None:
-            storage.save(self.document.snapshot(), path)
+            storage.save(storable(self.document.snapshot(), self.document.result), path)
             self.document.mark_saved(path)
             self._remember(path)
 

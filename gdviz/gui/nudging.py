@@ -8,7 +8,7 @@ from gdviz.figures.terrain import moved_on, plane_of, window_of
 from gdviz.figures.view import Frame, View
 from gdviz.problems.plane import Plane
 from gdviz.scene.edits import with_start
-from gdviz.scene.scene import Scene, with_display
+from gdviz.scene.scene import Scene, takes_runs, with_display
 
 _DEGREES = 5
 _SHARE_OF_THE_VIEW = 1 / 50
@@ -17,7 +17,7 @@ _SHARE_OF_THE_VIEW = 1 / 50
 def nudged(frame: Frame, view: View, right: int, up: int) -> Scene:
     """The dial in its own view. Elsewhere the probe if it is shown, and otherwise the start."""
     scene = frame.scene
-    if not frame.result.variables or scene.start is None:
+    if not frame.result.variables or scene.start is None or not takes_runs(scene):
         return scene
     with np.errstate(all="ignore"):
         if view is DIRECTIONS:

@@ -15,7 +15,7 @@ from gdviz.gui.file_actions import FileActions
 from gdviz.gui.look import GAP, PAD
 from gdviz.gui.widgets import label, push_button, row, single_shot, toned
 from gdviz.scene import storage
-from gdviz.scene.scene import Scene
+from gdviz.scene.scene import Scene, is_live
 
 _AUTOSAVE_MILLISECONDS = 1000
 
@@ -109,6 +109,9 @@ class Recovery(QWidget):
     def _keep_copy(self) -> None:
         if not self.document.has_unsaved_work:
             self._copy.drop()
+        elif is_live(self.document.scene):
+            # Sampling its landscape would hold up the window, and the program that made it can make it again.
+            return
         elif not self.document.fault:
             self._copy.keep(self.document.snapshot())
 

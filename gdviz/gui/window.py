@@ -10,9 +10,10 @@ from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QMenu, QToolBar, QWidget
 
+from gdviz.errors import UserCodeError
 from gdviz.figures.view import Immediate
 from gdviz.gui.column_chooser import ColumnChooser
-from gdviz.gui.dialogs import edit_caption
+from gdviz.gui.dialogs import edit_caption, show_traceback
 from gdviz.gui.document import Document
 from gdviz.gui.export_dialog import ExportDialog
 from gdviz.gui.file_actions import FileActions, settings
@@ -71,6 +72,8 @@ class Window(QMainWindow):
         QApplication.instance().focusChanged.connect(self._follow_focus)  # type: ignore[union-attr]
         self.transport.leave.clicked.connect(self.toggle_presenting)
         document.refused.connect(self._offer_columns)
+        document.raised.connect(self._show_traceback)
+        self._tracebacks: set[str] = set()
         document.playhead.moved.connect(self._end_walk_on_play)
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_appearance)
         self.dock.topLevelChanged.connect(self._title_dock)
@@ -200,6 +203,12 @@ class Window(QMainWindow):
         scene, error, retry = refusal
         if isinstance(error, ColumnsError) and len(error.columns) > 1:
             ColumnChooser(self, scene, error, retry).open()
+
+    def _show_traceback(self, error: UserCodeError) -> None:
+        """Once for each place in the code, since a drag would raise it with every frame."""
+        if (place := error.traceback.rstrip().rpartition("\n")[0]) not in self._tracebacks:
+            self._tracebacks.add(place)
+            show_traceback(self, error)
 
     def _follow_focus(self, _: QWidget | None, now: QWidget | None) -> None:
         self.active = next((pane for pane in self.panes if now and pane.isAncestorOf(now)), self.active)

@@ -189,9 +189,14 @@ def _untreatable(optimizer: Optimizer, key: str) -> str:
 
 
 def make_method(
-    name: str, given: Values, problem: Problem, steps: int, maximize: bool = False, own_rules: Mapping[str, str] = {}
+    name: str | Optimizer,
+    given: Values,
+    problem: Problem,
+    steps: int,
+    maximize: bool = False,
+    own_rules: Mapping[str, str] = {},
 ) -> Method:
-    rule = find_optimizer(name, own_rules)
+    rule = find_optimizer(name, own_rules) if isinstance(name, str) else name
     if not isinstance(problem, rule.needs):
         raise InputError(f"{rule.name} needs the parameters as one small vector, and this problem has too many.")
     rule.check(problem, -1 if maximize else 1)

@@ -19,7 +19,7 @@ from gdviz.problems.constraints.stationarity import GradientMapping
 from gdviz.problems.problem import HasVariables, Problem
 from gdviz.problems.sums.problem import FiniteSum
 
-__all__ = ["OUTCOMES", "TAIL", "Endings", "Outcome", "falls_forever", "judge", "kinds"]
+__all__ = ["OUTCOMES", "TAIL", "Endings", "Outcome", "falls_forever", "judge", "judge_finished", "kinds"]
 
 _FLUNG = 1e12
 # How far from a critical point a run may end, as a share of its way, by why it ended.
@@ -102,6 +102,15 @@ def judge(problem: Problem, stopping: Stopping, sign: int, endings: Endings) -> 
     )
     if is_adrift.any() and len(adrift := np.flatnonzero(is_adrift & (norms(ends) > _FLUNG * norms(starts)))):
         codes[adrift[_were_flung(problem, sign, *of(adrift))]] = Outcome.DIVERGED.code
+    return codes
+
+
+def judge_finished(problem: HasVariables, stopping: Stopping, sign: int, endings: Endings) -> Ints:
+    """For paths that ended by a test of their own, perhaps in one long last step that landed on the goal."""
+    codes = judge(problem, stopping, sign, endings)
+    if len(rest := np.flatnonzero((codes == Outcome.STEP_LIMIT.code) | (codes == Outcome.OSCILLATING.code))):
+        found = _at_rest(problem, sign, endings.starts[rest], endings.ends[rest], _UNFINISHED)
+        codes[rest] = np.where(found == Outcome.STALLED.code, codes[rest], found)
     return codes
 
 

@@ -28,6 +28,20 @@ class _Record(NamedTuple):
     findings: Mapping[str, Any]
 
 
+class Provenance(NamedTuple):
+    """What is known of a path that has no replay."""
+
+    optimizer: str = ""
+    is_noisy: bool = False
+    verdict: str = ""
+    advice: str = ""
+    projected: Floats | None = None
+    """Where it has no points, some rows of a step, two places on the problem's plane, and the true loss."""
+
+
+_UNKNOWN = Provenance()
+
+
 class _Column:
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
@@ -49,9 +63,13 @@ class Trace:
         columns: Mapping[str, Floats] = {},
         outcome: Outcome | None = None,
         replay: Replay | None = None,
+        provenance: Provenance = _UNKNOWN,
+        findings: Mapping[str, Any] = {},
     ) -> None:
-        self.problem, self.replay = problem, replay
-        self._record = _Record(columns, outcome, {})
+        self.problem, self.replay, self.provenance = problem, replay, provenance
+        self.fault = ""
+        """The exception in the user's code that ended the run. It then has no outcome."""
+        self._record = _Record(columns, outcome, findings)
         self._buffers: dict[str, Floats | Spool] = {}
 
     @staticmethod
@@ -95,9 +113,20 @@ class Trace:
         each = self.replay.solver.method.recipe.calls if self.replay else 1
         return np.arange(1.0, 1 + self.count * each, each, dtype=float)
 
+    @property
+    def spec(self) -> str:
+        return self.replay.solver.method.spec() if self.replay else self.provenance.optimizer
+
+    @property
+    def is_noisy(self) -> bool:
+        return not self.replay.solver.estimator.exact if self.replay else self.provenance.is_noisy
+
     def repeatable(self) -> Replay:
         if self.replay is None:
-            raise InputError("This path was recorded elsewhere, so its steps cannot be repeated.")
+            raise InputError(
+                "This path was recorded elsewhere, so its steps cannot be repeated. "
+                "That needs the original optimizer, or a run of gdviz's own."
+            )
         return self.replay
 
     def state_at(self, step: int) -> State:

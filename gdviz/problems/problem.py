@@ -61,6 +61,8 @@ class Defaults(NamedTuple):
     """For the first run, where plain descent would take too long."""
     rates: Mapping[str, float] = {}
     """By optimizer, where trial runs to find a rate would cost too much."""
+    start: tuple[float, ...] = ()
+    """Where to look for a range, if nothing else tells."""
 
 
 class Report(NamedTuple):
@@ -159,6 +161,14 @@ class Problem(ABC):
     def on_plane(self, plane: Plane) -> Slice:
         return Slice(lambda places: self.values(plane.lift(places)), max(33, int(math.sqrt(_GRID_COST / self.cost))))
 
+    def for_trials(self) -> "Problem":
+        """For runs at settings that gdviz tries, where an exception in the user's code only rules a setting out."""
+        return self
+
+    def why_undefined(self) -> str:
+        """A note for a landscape with holes."""
+        return ""
+
     def facts(self) -> Mapping[str, Any]:
         return self.report.facts
 
@@ -214,6 +224,10 @@ class HasVariables(HasHessian):
 
     def gradient(self, leaves: Leaves) -> Leaves:
         return self.layout.split(self.gradients(self.layout.join(leaves)))
+
+    def along(self, points: Floats) -> tuple[Floats, Floats]:
+        """The values and gradients on a path that was recorded elsewhere."""
+        return self.values(points), self.gradients(points)
 
     def overflows(self, points: Floats) -> Mask:
         """At points with no finite value: whether that is from overflow, rather than from leaving the domain."""

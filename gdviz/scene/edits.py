@@ -29,12 +29,16 @@ def new_scene(source: AnySource, specs: Sequence[str] | None = None, race: bool 
     return replace(scene, unchosen=("steps", "tol", "runs") if specs is None else ("steps", "tol"))
 
 
-def with_runs(scene: Scene, specs: Sequence[str]) -> Scene:
+def with_runs(scene: Scene, specs: Sequence[str | Run]) -> Scene:
     scene = with_display(replace(scene, runs=()), focus=0)
     for spec in specs:
-        rule, settings = parse_spec(spec)
-        scene = with_new_run(scene, Run(rule, settings, name=str(settings.pop("label", ""))))
+        scene = with_new_run(scene, spec if isinstance(spec, Run) else run_of(spec))
     return scene
+
+
+def run_of(spec: str, name: str = "") -> Run:
+    rule, settings = parse_spec(spec)
+    return Run(rule, settings, name=str(settings.pop("label", name)))
 
 
 def focus_of(scene: Scene) -> int:
@@ -77,6 +81,8 @@ def applicable_settings(problem: Problem, run: Run) -> dict[str, Value]:
 def with_rule(scene: Scene, index: int, name: str) -> Scene:
     """Another rule for a run. Its schedule and estimator stay; its rate is suggested anew."""
     run = scene.runs[index]
+    if run.path or run.factory:
+        return with_run(scene, index, rule=name, settings={}, name="", path=None, factory=None)
     old = {setting.name for setting in find_optimizer(run.rule, scene.rules).settings}
     # A solver that is no rule has neither.
     kept = _without(run.settings, old) if find_optimizer(name, scene.rules).text else {}

@@ -34,7 +34,10 @@ def start_of(result: Result, run: RunResult) -> Floats:
 def chosen_run(result: Result) -> RunResult:
     if not result.runs:
         raise InputError("There is no run to map. Add one.")
-    return result.runs[focus_of(result.scene)]
+    run = result.runs[focus_of(result.scene)]
+    if run.trace.replay is None:
+        raise InputError(f"A map repeats a run, and {run.name} was recorded elsewhere. Choose an optimizer's run.")
+    return run
 
 
 def _check_variables(result: Result, what: str) -> None:

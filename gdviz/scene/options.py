@@ -2,14 +2,17 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Unpack
 
+import numpy as np
 from msgspec.structs import replace
 
-from gdviz.analysis.framing import frame, random_start
+from gdviz.analysis.framing import frame, including, random_start
+from gdviz.analysis.maps.ensemble import BROKE
+from gdviz.arrays import Floats, as_array, is_tensor
 from gdviz.errors import InputError
 from gdviz.files import read_text
 from gdviz.formula.lowering import lower
@@ -20,9 +23,11 @@ from gdviz.notation import read_number
 from gdviz.options import Options, PathLike, SourceOptions
 from gdviz.problems.problem import HasVariables
 from gdviz.problems.settings import settings_of
+from gdviz.problems.stored import needs_original
 from gdviz.problems.tables.frames import DataFrame
 from gdviz.scene.edits import (
     new_scene,
+    run_of,
     with_choice,
     with_fresh_tolerance,
     with_rule_text,
@@ -32,14 +37,17 @@ from gdviz.scene.edits import (
     with_start,
     with_start_in_view,
 )
+from gdviz.scene.live import LiveSource, StoredSource
 from gdviz.scene.opening import open_slides
-from gdviz.scene.scene import Ranges, Scene, with_display, with_inputs
+from gdviz.scene.path_files import as_points, read_paths, with_paths
+from gdviz.scene.recorded import Live
+from gdviz.scene.scene import Ranges, Run, Scene, with_display, with_inputs
 from gdviz.scene.solving import prepare
 from gdviz.scene.source import unwatched
 from gdviz.scene.storage import slide_of
 from gdviz.scene.table_source import TableSource
 
-Openable = PathLike | DataFrame | tuple[Any, Any]
+Openable = PathLike | DataFrame | tuple[Any, Any] | Callable[[Any], Any]
 
 _PLANNED = {"steps": "steps", "optimizers": "runs", "rules": "runs"}
 
@@ -48,9 +56,12 @@ def make_scene(source: Openable | Scene, race: bool = False, **options: Unpack[O
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     if isinstance(source, str | os.PathLike):
         slides = open_slides(os.fspath(source), race, size_of(given.get("start")))
+    elif callable(source):
+        slides = (_function_scene(source, race, given),)
     else:
         slides = (source if isinstance(source, Scene) else new_scene(TableSource.of(source), race=race),)
     scene = slide_of(slides, given.pop("slide", None))
+    _check_applicable(scene, given)
     scene = _with_problem_options(scene, given)
     settings = {each.name: given[each.name] for each in settings_of(Scene) if each.name in given}
     scene = _with_optimizers(with_scene_settings(scene, settings), given)
@@ -60,8 +71,94 @@ def make_scene(source: Openable | Scene, race: bool = False, **options: Unpack[O
         scene = with_choice(with_display(scene, limits=_ranges(given["range"])), "aspect", "fill")
     if "start" in given:
         scene = _with_start(scene, given["start"], keep_limits="range" in given)
+    if "paths" in given:
+        scene = _with_paths(scene, given)
     # A stored playhead belongs to the stored paths.
     return replace(scene, step=None) if given else scene
+
+
+def _function_scene(function: Callable[[Any], Any], race: bool, given: dict[str, Any]) -> Scene:
+    """The start shows what the function takes. Without one, a path or the range does, or else trying."""
+    from gdviz.problems.python.problem import FunctionProblem, guess_argument
+
+    start, paths = given.get("start"), given.get("paths")
+    arrays = [each for each in paths.values() if not _is_file(each)] if isinstance(paths, Mapping) else []
+    has_start = start is not None and not _is_random(start)
+    like: Any
+    if has_start and is_tensor(start):
+        like = start
+    elif has_start:
+        like = np.array(read_point(start)).reshape(() if isinstance(start, int | float) else -1)
+    elif arrays:
+        like = arrays[0][0] if len(points := as_points(arrays[0], "A path")) and is_tensor(arrays[0][0]) else points[0]
+    elif "range" in given:
+        like = np.array(_ranges(given["range"])) @ (0.37, 0.63)
+    else:
+        like = guess_argument(function)
+    problem = FunctionProblem(
+        function, like, given.pop("gradient", None), has_start or bool(arrays) or "range" in given
+    )
+    return new_scene(LiveSource(Live(problem)), race=race)
+
+
+def _check_applicable(scene: Scene, given: dict[str, Any]) -> None:
+    if "gradient" in given:
+        raise InputError("gradient goes with a Python function, given as the first argument.")
+    if isinstance(scene.source, StoredSource) and (others := given.keys() - {"range"}):
+        raise needs_original(f"The option {min(others)}")
+
+
+def _is_file(given: object) -> bool:
+    return isinstance(given, str | os.PathLike)
+
+
+def _is_random(start: object) -> bool:
+    return isinstance(start, str) and start.strip().lower() == "random"
+
+
+def _with_paths(scene: Scene, given: dict[str, Any]) -> Scene:
+    """Like optimizers, they take the place of the usual runs. Unless told otherwise, all begin where the first does."""
+    if not (paths := [given["paths"]] if _is_file(given["paths"]) else given["paths"]):
+        return scene
+    if not (given.get("optimizers") or given.get("rules")):
+        scene = with_runs(scene, [])
+    first: Floats | None = None
+    for name, each in paths.items() if isinstance(paths, Mapping) else (("", path) for path in paths):
+        if _is_file(each):
+            scene = with_inputs(scene, Path(each))
+            found = read_paths(Path(each), variables_of(scene))
+            found = {f"{name} {key}" if len(found) > 1 else name: found[key] for key in found} if name else found
+        else:
+            found = {name: as_points(each, f"The path {name}")}
+        scene, first = with_paths(scene, found), next(iter(found.values())) if first is None else first
+    if "start" not in given and first is not None and first.shape[1] == len(variables_of(scene)):
+        scene = with_start(scene, first[0].tolist()) if np.isfinite(first[0]).all() else scene
+    return scene if "range" in given else with_paths_in_view(scene)
+
+
+def with_path_file(scene: Scene, path: Path) -> Scene:
+    """Beside the runs that there are, and in focus."""
+    added = with_paths(with_inputs(scene, path), read_paths(path, variables_of(scene)))
+    return with_display(with_paths_in_view(added), focus=len(scene.runs))
+
+
+def variables_of(scene: Scene) -> tuple[str, ...]:
+    if not isinstance(problem := scene.source.problem(unwatched), HasVariables):
+        raise InputError("A path needs named variables, and this problem has too many parameters for that.")
+    return problem.variables
+
+
+def with_paths_in_view(scene: Scene) -> Scene:
+    """But for those that ran away, and for strides far beyond the rest."""
+    result = prepare(replace(scene, runs=tuple(run for run in scene.runs if run.path)))
+    limits = result.limits
+    for run in result.runs:
+        points = run.points[:1] if run.outcome in BROKE else run.points
+        ends = including(limits, points[[0, -1]])
+        reach = 2 * np.maximum(np.ptp(ends, axis=1), np.abs(points[-1] - points[0]).max())
+        is_near = (np.abs(points - np.mean(ends, axis=1)) < reach).all(axis=1)
+        limits = including(ends, points[is_near])
+    return with_display(scene, limits=limits)
 
 
 def _with_problem_options(scene: Scene, given: dict[str, Any]) -> Scene:
@@ -92,9 +189,14 @@ def _with_optimizers(scene: Scene, given: dict[str, Any]) -> Scene:
         except FormulaError as error:
             raise InputError(f"In the rule {name}: {error}") from None
     specs = given.get("optimizers", [])
-    specs = [specs] if isinstance(specs, str) else list(specs)
-    specs += [name for name in rules if all(spec.partition(":")[0].strip() != name for spec in specs)]
-    return with_runs(scene, specs) if specs else scene
+    specs = [specs] if isinstance(specs, str) or callable(specs) else specs
+    named = specs.items() if isinstance(specs, Mapping) else [("", spec) for spec in specs]
+    runs = [
+        run_of(spec, name) if isinstance(spec, str) else Run("torch", name=name, factory=Live(spec))
+        for name, spec in named
+    ]
+    runs += [Run(name) for name in rules if all(run.rule != name for run in runs)]
+    return with_runs(scene, runs) if runs else scene
 
 
 def _ranges(given: str | Sequence[Any]) -> Ranges:
@@ -106,7 +208,7 @@ def _ranges(given: str | Sequence[Any]) -> Ranges:
 
 
 def _with_start(scene: Scene, start: Any, keep_limits: bool) -> Scene:
-    if isinstance(start, str) and start.strip().lower() == "random":
+    if _is_random(start):
         problem = scene.source.problem(unwatched)
         if not isinstance(problem, HasVariables):
             # A network always starts from seeded random weights.
@@ -126,6 +228,9 @@ def size_of(start: Any) -> int:
 
 
 def read_point(start: Any) -> tuple[float, ...]:
+    if is_tensor(start):
+        # Read by their digits, so that float32's 0.1 is 0.1.
+        start = as_array(start).ravel()
     if isinstance(start, str):
         start = re.split(r"\s*[,;]\s*|\s+", start.strip(" ()[]"))
     return tuple(

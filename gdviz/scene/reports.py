@@ -158,7 +158,7 @@ def as_json(result: Result, digits: int | None = None) -> Iterator[str]:
         words = {
             "label": run.label,
             "name": run.name,
-            "optimizer": run.method.spec(),
+            "optimizer": run.trace.spec,
             "outcome": run.outcome,
             "advice": run.advice,
         }

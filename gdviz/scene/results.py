@@ -64,7 +64,11 @@ class RunResult:
 
     @property
     def title(self) -> str:
-        return self.run.name or self.method.optimizer.title
+        return self.run.name or (self.method.optimizer.title if self.trace.replay else self.name)
+
+    @property
+    def has_rate(self) -> bool:
+        return self.trace.replay is not None and self.method.optimizer.uses_rate
 
     @property
     def summary(self) -> str:
@@ -166,7 +170,7 @@ class Result:
 
     @property
     def finished(self) -> bool:
-        return all(trace.outcome for trace in self.all_traces)
+        return all(trace.outcome or trace.fault for trace in self.all_traces)
 
     def __repr__(self) -> str:
         return f"<gdviz.Result of {self.problem.title}: {self.runs}>"

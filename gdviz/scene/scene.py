@@ -13,14 +13,16 @@ from gdviz.optim.stopping import MAX_STEPS, StopTest
 from gdviz.options import FigureOptions
 from gdviz.problems.settings import Setting, settings_of
 from gdviz.scene.graph_source import GraphSource
+from gdviz.scene.live import LiveSource, StoredSource
 from gdviz.scene.notes import MAX_NOTES, Note
+from gdviz.scene.recorded import Live, RecordedPath
 from gdviz.scene.source import FormulaSource, Value
 from gdviz.scene.table_source import TableSource
 
 MAX_RUNS = 32
 MAX_SEEDS = 100
 
-AnySource: TypeAlias = FormulaSource | GraphSource | TableSource
+AnySource: TypeAlias = FormulaSource | GraphSource | TableSource | LiveSource | StoredSource
 """A path is offered to each in turn."""
 SOURCES: tuple[type[AnySource], ...] = get_args(AnySource)
 Point = tuple[float, ...]
@@ -70,6 +72,10 @@ class Run(Value, frozen=True):
     """The user did not choose `lr`, so a new problem gets a new one."""
     suggested: tuple[Line, ...] = ()
     """Other settings that the user did not choose. They follow the problem."""
+    path: RecordedPath | None = None
+    """Its iterates, in place of a rule."""
+    factory: Live | None = None
+    """What makes its torch optimizer, in place of a rule."""
 
 
 class Camera(Value, frozen=True):
@@ -162,11 +168,22 @@ def scene_settings(stop: StopTest) -> list[Setting]:
 
 def computation_key(scene: Scene) -> bytes:
     """Equal for scenes that have the same paths."""
-    runs = [(run.rule, run.settings, run.start) for run in scene.runs]
+    runs = [(run.rule, run.settings, run.start, run.path, run.factory) for run in scene.runs]
     parts = scene.start, scene.steps, scene.stop, scene.tol, scene.maximize, scene.seed, scene.rules, scene.unchosen
     return msgspec.msgpack.encode(
-        (scene.source, runs, parts, scene.seeds, scene.tol_is_suggested, scene.display.limits is None)
+        (scene.source, runs, parts, scene.seeds, scene.tol_is_suggested, scene.display.limits is None), enc_hook=id
     )
+
+
+def takes_runs(scene: Scene) -> bool:
+    """Whether gdviz can run an optimizer on its problem."""
+    source = scene.source
+    return source.takes_runs if isinstance(source, LiveSource) else not isinstance(source, StoredSource)
+
+
+def is_live(scene: Scene) -> bool:
+    """It has objects from Python, which no file can hold."""
+    return isinstance(scene.source, LiveSource) or any(run.factory for run in scene.runs)
 
 
 def with_inputs(scene: Scene, *paths: Path) -> Scene:

@@ -1,7 +1,7 @@
 """From a scene to its results: check it, fill in what is left open, and run it."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
 import numpy as np
@@ -13,10 +13,11 @@ from gdviz.analysis.maps.ensemble import Ensemble
 from gdviz.analysis.rates import choose_rate
 from gdviz.analysis.suggestions import suggestions_for
 from gdviz.analysis.tolerance import suggest_tolerance
-from gdviz.errors import InputError
+from gdviz.errors import InputError, UserCodeError
 from gdviz.notation import counted, listed, rounded_point, symbol
 from gdviz.optim.driver import StepChunk, drive
 from gdviz.optim.method import Method, make_method
+from gdviz.optim.optimizer import Optimizer
 from gdviz.optim.replay import Replay
 from gdviz.optim.solver import Solver
 from gdviz.optim.stopping import FARTHEST, Stopping
@@ -25,16 +26,21 @@ from gdviz.problems.constraints.problem import constrained_of
 from gdviz.problems.formula import Symbolic
 from gdviz.problems.problem import HasVariables, Limits, Problem
 from gdviz.problems.settings import check_fields
+from gdviz.problems.stored import Stored, needs_original
 from gdviz.problems.sums.problem import FiniteSum
-from gdviz.scene.edits import with_rule, with_run, with_setting
+from gdviz.scene.edits import with_rule, with_run, with_runs, with_setting
+from gdviz.scene.live import LiveSource
+from gdviz.scene.path_traces import path_trace
+from gdviz.scene.recorded import PATH, Live, RecordedPath
 from gdviz.scene.results import Result
-from gdviz.scene.scene import MAX_RUNS, Point, Run, Scene, scene_settings, with_display
+from gdviz.scene.scene import MAX_RUNS, Point, Run, Scene, scene_settings, takes_runs, with_display
 from gdviz.scene.source import Progress, unwatched
 from gdviz.scene.tuning import tuning_of
 
 TUNED = "tuned"
 """As a rate, it stands for the one that tuning finds."""
 MAX_RECORDED_BYTES = 2 * 1024**3
+_ONLY_RECORDED = "This landscape is that of recorded runs. To add one, record it too."
 _NO_START = "This problem starts from seeded random weights, so it takes no start and no range."
 
 
@@ -43,28 +49,49 @@ def solve(scene: Scene, progress: Progress = unwatched) -> Result:
     return result
 
 
+def result_of(problem: Problem, traces: Mapping[str, Trace]) -> Result:
+    """For finished runs that were recorded in the user's program, by name."""
+    runs = [Run(PATH, name=name, path=RecordedPath({}, trace=Live(trace))) for name, trace in traces.items()]
+    return solve(with_runs(Scene(LiveSource(Live(problem), takes_runs=False)), runs))
+
+
 def solving(scene: Scene, progress: Progress = unwatched, earlier: Result | None = None) -> Iterator[Result]:
     """The same result over and over as it fills, so that a caller can stop."""
     yield (result := prepare(scene, earlier, progress))
-    for trace, chunk in chunks(result):
-        trace.append(chunk)
-        yield result
+    try:
+        for trace, chunk in chunks(result):
+            trace.append(chunk)
+            yield result
+    except UserCodeError as error:
+        error.result = result
+        raise
 
 
 def chunks(result: Result) -> Iterator[tuple[Trace, StepChunk]]:
-    """Every step of the unfinished runs, taking turns. The caller appends each chunk to its trace."""
-    yield from _in_turns(result.traces)
+    """Every step of the unfinished runs, taking turns. The caller appends each chunk to its trace.
+
+    An exception in the user's code ends one run, and is raised once the others have finished.
+    """
+    errors: list[UserCodeError] = []
+    yield from _in_turns(result.traces, errors)
     # One after another, so that few runs hold their working memory at once.
     for trace in result.all_traces[len(result.traces) :]:
-        yield from _in_turns([trace])
+        yield from _in_turns([trace], errors)
+    if errors:
+        raise errors[0]
 
 
-def _in_turns(traces: Iterable[Trace]) -> Iterator[tuple[Trace, StepChunk]]:
+def _in_turns(traces: Iterable[Trace], errors: list[UserCodeError]) -> Iterator[tuple[Trace, StepChunk]]:
     replays = [(trace, trace.repeatable()) for trace in traces if not trace.outcome]
     waiting = [(trace, drive(replay.solver, replay.stopping)) for trace, replay in replays]
     while waiting:
         trace, steps = waiting.pop(0)
-        chunk = next(steps)
+        try:
+            chunk = next(steps)
+        except UserCodeError as error:
+            trace.fault = error.summary
+            errors.append(error)
+            continue
         yield trace, chunk
         if not chunk.outcome:
             waiting.append((trace, steps))
@@ -91,11 +118,21 @@ def prepare(scene: Scene, earlier: Result | None = None, progress: Progress = un
 
     runs, traces, repeats = [], [], {}
     for index, run in enumerate(scene.runs):
+        if run.path:
+            first, *others = _path_traces(scene, problem, run, earlier)
+            runs.append(run)
+            traces.append(first)
+            repeats[index] = tuple(others)
+            continue
+        if isinstance(problem, Stored):
+            raise needs_original("A new run")
+        if not takes_runs(scene):
+            raise InputError(_ONLY_RECORDED)
         start = checked_start(problem, run.start) if run.start is not None else scene.start or ()
         run, method = _with_rate(scene, problem, _with_suggestions(scene, problem, run, start), start)
         solver = method.solver(problem, start, scene.seed)
         # Without variables, the seed also draws the start.
-        if not (solver.estimator.exact and isinstance(problem, HasVariables)):
+        if run.factory or not (solver.estimator.exact and isinstance(problem, HasVariables)):
             seeds = range(scene.seed + 1, scene.seed + scene.seeds)
             repeats[index] = tuple(trace_of(method.solver(problem, start, seed)) for seed in seeds)
         runs.append(run)
@@ -105,13 +142,27 @@ def prepare(scene: Scene, earlier: Result | None = None, progress: Progress = un
     return result
 
 
+def _path_traces(scene: Scene, problem: Problem, run: Run, earlier: Result | None) -> list[Trace]:
+    def judged_by(scene: Scene) -> tuple[object, ...]:
+        return scene.stop, scene.tol, scene.maximize
+
+    assert run.path
+    if earlier and earlier.problem is problem and judged_by(earlier.scene) == judged_by(scene):
+        # Unless a duplicate has the same path: each run needs a trace of its own.
+        same = [each for each in earlier.runs if (each.run.path, each.run.colour) == (run.path, run.colour)]
+        if len(same) == 1:
+            return [same[0].trace, *same[0].repeats]
+    stopping, sign = Stopping(scene.steps, scene.stop, scene.tol), -1 if scene.maximize else 1
+    return [path_trace(each, run.name, problem, stopping, sign) for each in (run.path, *run.path.repeats)]
+
+
 def _with_tuned_rates(scene: Scene, indices: list[int], progress: Progress) -> Scene:
     for index in indices:
         settings = {name: value for name, value in scene.runs[index].settings.items() if name != "lr"}
         scene = with_run(scene, index, settings=settings)
     untuned = prepare(scene, None, progress)
     for done, index in enumerate(indices):
-        if not (run := untuned.runs[index]).method.optimizer.uses_rate:
+        if not (run := untuned.runs[index]).has_rate:
             raise InputError(f"{run.name} has no learning rate to tune.")
         tuned = work.finished(work.part(tuning_of(untuned, run), done, len(indices)), progress)
         scene = with_setting(scene, index, "lr", tuned.rate)
@@ -206,6 +257,8 @@ def checked_start(problem: Problem, start: Point) -> Point:
         raise InputError(f"There {_has(problem)}, but the start has {counted(len(start), 'number')}.")
     if not math.hypot(*start) < FARTHEST / 10:
         raise InputError("The start must be finite, and within 1e99 of the origin.")
+    if isinstance(problem, Stored):
+        return start
     leaves = problem.start(start, 0)
     with np.errstate(all="ignore"):
         if not math.isfinite(problem.value(leaves)):
@@ -216,7 +269,15 @@ def checked_start(problem: Problem, start: Point) -> Point:
 
 
 def method_of(scene: Scene, problem: Problem, run: Run) -> Method:
-    return make_method(run.rule, run.settings, problem, scene.steps, scene.maximize, scene.rules)
+    optimizer = _torch_optimizer(problem, run) if run.factory else run.rule
+    return make_method(optimizer, run.settings, problem, scene.steps, scene.maximize, scene.rules)
+
+
+def _torch_optimizer(problem: Problem, run: Run) -> Optimizer:
+    from gdviz.optim.pytorch import torch_optimizer
+
+    layout = problem.layout
+    return torch_optimizer(run.factory, ((layout.size,),) if layout.is_scalar else layout.shapes)
 
 
 def _with_suggestions(scene: Scene, problem: Problem, run: Run, start: Point) -> Run:

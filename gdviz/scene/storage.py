@@ -12,7 +12,7 @@ from gdviz.errors import InputError
 from gdviz.files import check_writable, is_same_file, read_text, real, write_bytes
 from gdviz.notation import counted
 from gdviz.scene.migrations import VERSION, Json, migrated
-from gdviz.scene.scene import Origin, Scene, Slides, inputs_of
+from gdviz.scene.scene import Origin, Scene, Slides, inputs_of, is_live
 from gdviz.scene.source import Value
 
 SUFFIX = ".gdviz"
@@ -60,6 +60,8 @@ def encode_slides(slides: Sequence[Scene], folder: Path) -> bytes:
     if not slides:
         raise _would_not_open("there is no slide")
     check_count(len(slides))
+    if any(map(is_live, slides)):
+        raise _would_not_open("it holds objects from Python")
     stored = [replace(scene, source=scene.source.stored(folder), origin=msgspec.UNSET) for scene in slides]
     try:
         body = {"scene": stored[0]} if len(stored) == 1 else {"slides": _sharing_tables(msgspec.to_builtins(stored))}

@@ -1,6 +1,6 @@
 """Tuning every run of a scene, and the report of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import msgspec
@@ -124,11 +124,7 @@ class Tuned:
             for run in self.runs
             if run.has_failed
         ]
-        lines += [
-            f"{run.name} has no learning rate to tune."
-            for run in self.before.runs
-            if not run.method.optimizer.uses_rate
-        ]
+        lines += [f"{run.name} has no learning rate to tune." for run in self.before.runs if not run.has_rate]
         return "\n".join(lines) + "\n"
 
     def __repr__(self) -> str:
@@ -141,9 +137,11 @@ def tuning(result: Result, starts: int = 1) -> Work[Tuned]:
         raise InputError(f"The number of starts is from 1 to the limit of {MAX_STARTS:,}, not {starts:,}.")
     if starts > 1 and not isinstance(result.problem, HasVariables):
         raise InputError("This problem starts from seeded random weights, so there are no starts to try.")
-    tunable = [run for run in result.runs if run.method.optimizer.uses_rate]
+    tunable = [run for run in result.runs if run.has_rate]
     if result.runs and not tunable:
-        name = result.runs[0].method.optimizer.name
+        if not (first := result.runs[0]).trace.replay or first.run.factory:
+            raise InputError(f"{first.name} has no learning rate to tune.")
+        name = first.method.optimizer.name
         raise InputError(f"No equation of the rule {name} uses lr, so it has no learning rate to tune.")
     runs = []
     for done, run in enumerate(tunable):
@@ -153,6 +151,7 @@ def tuning(result: Result, starts: int = 1) -> Work[Tuned]:
 
 def tuning_of(result: Result, run: RunResult, starts: int = 1) -> Work[TunedRun]:
     ensemble, own = ensemble_of(run), start_of(result, run)
+    ensemble = replace(ensemble, problem=ensemble.problem.for_trials())
     points = np.concatenate([own[None], _other_starts(result, starts - 1)]) if starts > 1 else own[None]
     yield 0.0
     rate = usual_rate(ensemble, own, result.limits)

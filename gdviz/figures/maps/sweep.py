@@ -23,7 +23,7 @@ from gdviz.figures.theme import Theme, as_hex, blend, faded
 from gdviz.figures.view import Choice, Frame, Gesture, NotReady, View, chosen, run_legend
 from gdviz.notation import counted, rounded, symbol
 from gdviz.optim.outcomes import OUTCOMES
-from gdviz.scene.edits import with_setting
+from gdviz.scene.edits import focus_of, with_setting
 from gdviz.scene.maps import chosen_run, ensemble_of, start_of
 from gdviz.scene.results import Result, RunResult
 from gdviz.scene.scene import Scene, with_display
@@ -55,7 +55,11 @@ def _title(name: str) -> str:
 
 
 def _choices(result: Result) -> list[Choice]:
-    names = list(sweepable(chosen_run(result).method)) if result.runs else ["lr"]
+    names = (
+        list(sweepable(chosen_run(result).method))
+        if result.runs and result.traces[focus_of(result.scene)].replay
+        else ["lr"]
+    )
     across = Choice("sweep", "Sweep", {name: _title(name) for name in names})
     others = {name: _title(name) for name in names if name != chosen(result.scene, across)}
     return [across, Choice("and", "And, as a heat map", {_NOTHING: "Nothing else"} | others)]

@@ -105,6 +105,11 @@ class Inspector(Panel):
             self.heading.setText(f"{run.name}, the start" if run else "")
             self._show(self._start(run, digits) if run else "")
             return
+        if run.trace.replay is None:
+            self._explanation = None
+            self.heading.setText(f"{run.name}, step {step:,}")
+            self._show(self._recorded(run, step, digits))
+            return
         with suppress(NotReady):
             self._explanation = self._explain(run, step)
             self.heading.setText(f"{run.name}, step {self._explanation.step:,}")
@@ -125,7 +130,18 @@ class Inspector(Panel):
         if run.points.shape[1]:
             lines.insert(0, Line("start", "", rounded_point(run.points[0], digits)))
             lines.append(Line(f"∇{name}", "", rounded_point(run.gradients[0], digits)))
-        return self._lines(lines) + _remark("Step forward to see the arithmetic of step 1.")
+        return self._lines(lines) + (
+            _remark("Step forward to see the arithmetic of step 1.") if run.trace.replay else ""
+        )
+
+    def _recorded(self, run: RunResult, step: int, digits: int) -> str:
+        name, value = symbol(run.trace.problem.name), run.values[step]
+        lines = [Line(name, "", rounded(value, digits))] if value == value else []
+        if run.points.shape[1]:
+            point, before = run.points[step], run.points[step - 1]
+            vectors = {"point": point, "move": point - before, f"∇{name}": run.gradients[step]}
+            lines += [Line(label, "", rounded_point(vector, digits)) for label, vector in vectors.items()]
+        return self._lines(lines) + _remark("This path was recorded elsewhere. Its arithmetic needs the original code.")
 
     def _rows(self, explanation: Explanation, digits: int) -> str:
         count = self.coordinate.count()

@@ -54,8 +54,14 @@ class RulePanel(Panel):
 
     def refresh(self) -> None:
         scene = self.document.scene
-        self.setEnabled(bool(scene.runs))
+        run = scene.runs[edits.focus_of(scene)] if scene.runs else None
+        self.setEnabled(bool(run and not (run.path or run.factory)))
         self.editor.set_theme(self.document.theme)
+        if run and (run.path or run.factory):
+            self.heading.setText("This run comes from elsewhere, so gdviz does not have its equations.")
+            self._shown = "", ""
+            self.editor.show_text("")
+            return
         try:
             rule = find_optimizer(scene.runs[edits.focus_of(scene)].rule, scene.rules)
         except (InputError, IndexError):

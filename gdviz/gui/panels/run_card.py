@@ -163,10 +163,11 @@ class RunCard(QWidget):
     def _fill_menu(self, menu: QMenu) -> None:
         document = self.document
         menu.addAction("Rename\tF2", self.rename)
-        menu.addAction("Duplicate", lambda: add_run(document, document.scene.runs[self.index]))
-        fill_methods(menu.addMenu("Change the method"), document.scene, partial(self._edit, edits.with_rule))
-        show_rule = partial(self._edit, lambda scene, index: with_display(scene, focus=index, tab="rule"))
-        menu.addAction("Show its equations", show_rule)
+        if not document.scene.runs[self.index].path:
+            menu.addAction("Duplicate", lambda: add_run(document, document.scene.runs[self.index]))
+            fill_methods(menu.addMenu("Change the method"), document.scene, partial(self._edit, edits.with_rule))
+            show_rule = partial(self._edit, lambda scene, index: with_display(scene, focus=index, tab="rule"))
+            menu.addAction("Show its equations", show_rule)
         menu.addSeparator()
         menu.addAction("Remove\tDel", partial(self._edit, edits.without_run))
 
@@ -236,8 +237,11 @@ class RunCard(QWidget):
             self._extras = self._extras or self._make_extras()
             self.start.setVisible(bool(result.variables))
         if self._extras:
-            self._extras.setVisible(is_in_focus)
+            self._extras.setVisible(is_in_focus and not run.path)
         show_text(self.limit, f"▼ unstable past {limit[0]} = {number(limit[1])} here" if limit else "")
+        if run.path:
+            self.main.hide()
+            return
         with suppress(InputError):
             method = method_of(scene, result.problem, run)
             usual = (*method.optimizer.settings, *result.problem.settings)
@@ -266,6 +270,7 @@ class RunCard(QWidget):
             result
             and {HESSIAN.name, LENS.name} & set(result.scene.display.overlays)
             and result.focus
+            and result.focus.trace.replay
             and isinstance(result.problem, HasVariables)
         ):
             return None

@@ -1,6 +1,8 @@
 """The runs' cards, which are also the plots' legend."""
 
-from PySide6.QtWidgets import QMenu
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QMenu
 
 from gdviz.gui.document import Document
 from gdviz.gui.look import GAP
@@ -9,7 +11,10 @@ from gdviz.gui.panels.panel import Panel
 from gdviz.gui.panels.run_card import RunCard, add_run, fill_methods
 from gdviz.gui.widgets import Button, column
 from gdviz.scene.edits import workable_settings
+from gdviz.scene.options import with_path_file
 from gdviz.scene.scene import Run
+
+_PATH_FILES = "Tables and arrays (*.csv *.tsv *.txt *.dat *.xlsx *.npy);;All files (*)"
 
 
 class RunCards(Panel):
@@ -26,6 +31,12 @@ class RunCards(Panel):
     def _fill_methods(self, menu: QMenu) -> None:
         scene = self.document.scene
         fill_methods(menu, scene, lambda name: add_run(self.document, Run(name, workable_settings(scene, name, {}))))
+        if self.document.result and self.document.result.variables:
+            menu.addAction("A path from a file…", self.ask_for_path).setToolTip("Iterates, with a row for each step")
+
+    def ask_for_path(self) -> None:
+        if name := QFileDialog.getOpenFileName(self, "Add a path", "", _PATH_FILES)[0]:
+            self.document.attempt(lambda scene: with_path_file(scene, Path(name)))
 
     def refresh(self) -> None:
         count = len(self.document.scene.runs)

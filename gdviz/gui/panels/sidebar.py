@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 from gdviz.gui.document import Document
 from gdviz.gui.look import GAP, PAD, TIGHT
 from gdviz.gui.panels.graph import GraphPanel
+from gdviz.gui.panels.own import OwnProblemPanel
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.panels.run_card import RunCard
 from gdviz.gui.panels.runs import RunCards
@@ -16,6 +17,8 @@ from gdviz.gui.panels.tuning import TunePanel
 from gdviz.gui.widgets import column, single_shot, toned
 from gdviz.scene.edits import focus_of
 from gdviz.scene.graph_source import GraphSource
+from gdviz.scene.live import LiveSource, StoredSource
+from gdviz.scene.scene import takes_runs
 from gdviz.scene.source import FormulaSource, Source
 from gdviz.scene.table_source import TableSource
 
@@ -23,6 +26,8 @@ PROBLEM_PANELS: dict[type[Source], type[Panel]] = {
     FormulaSource: FormulaSliders,
     TableSource: TablePanel,
     GraphSource: GraphPanel,
+    LiveSource: OwnProblemPanel,
+    StoredSource: OwnProblemPanel,
 }
 
 
@@ -73,4 +78,7 @@ class Sidebar(QScrollArea):
             self._problem_place.addWidget(self.problems[kind])
         for each, panel in self.problems.items():
             panel.setVisible(each is kind and (kind is not FormulaSource or bool(result and source.settings())))
-        self.start.setVisible(bool(result and result.variables))
+        can_run = takes_runs(self.document.scene)
+        self.start.setVisible(bool(result and result.variables) and can_run)
+        self.stop.setVisible(can_run)
+        self.tuning.setVisible(can_run)

@@ -1,0 +1,46 @@
+"""What is worth seeing of a function that cannot be read: the way from its start to the well that it leads to."""
+
+import numpy as np
+
+from gdviz.analysis.anchors import Anchors
+from gdviz.analysis.critical_points import MOST_VARIABLES
+from gdviz.analysis.wells import descended
+from gdviz.arrays import Floats, norms
+from gdviz.optim.method import make_method
+from gdviz.optim.outcomes import Outcome
+from gdviz.optim.stopping import Stopping
+from gdviz.optim.trace import Trace
+from gdviz.problems.problem import HasVariables
+
+_STEPS = 60
+
+
+def scouted(problem: HasVariables, sign: int, start: tuple[float, ...]) -> tuple[Floats, Floats]:
+    """A centre and half-widths. Callers silence NumPy's warnings."""
+    problem, first = problem.subsampled(), np.array(start)
+    usual = np.full(len(first), np.abs(first).max() or 1.0)
+    end = _end(problem, sign, first, usual)
+    if end is None or norms(end - first) <= 1e-13 * norms(first):
+        return first, 2 * usual
+    way, fall = np.abs(first - end), sign * float(problem.values(first) - problem.values(end))
+    # Along a variable that hardly moves, the distance over which f would rise as high as the start.
+    matched = np.nan_to_num(np.sqrt(2 * fall / (sign * problem.hessians(end[None])[0].diagonal())), posinf=0)
+    half = np.maximum(way, 1.2 * np.where(way > way.max() / 5, np.minimum(matched, 2 * way), matched))
+    half = np.where((half > 0) & (half < 1e6 * way.max()), half, way.max())
+    return end + 0.3 * (first - end), half
+
+
+def _end(problem: HasVariables, sign: int, start: Floats, usual: Floats) -> Floats | None:
+    """None where f has no floor that way."""
+    if len(start) <= MOST_VARIABLES:
+        # Short first strides keep to the nearest well, and long ones reach a far one.
+        for lengths in (1e-9 * usual, 1e-3 * usual, 1e6 * usual):
+            ends, _ = descended(problem, sign, start[None].copy(), Anchors(start[None], lengths, 1e6 * usual))
+            if len(ends) and (ends[0] != start).any():
+                return np.asarray(ends[0])
+    method = make_method("lbfgs", {}, problem, _STEPS, sign < 0)
+    trace = Trace.of(
+        method.solver(problem, start.tolist(), 0), Stopping(_STEPS, tol=1e-6 * float(norms(problem.gradients(start))))
+    )
+    is_lost = trace.outcome in (Outcome.DIVERGED, Outcome.UNDEFINED) or norms(trace.points[-1]) > 1e6 * norms(usual)
+    return None if is_lost else trace.points[-1]

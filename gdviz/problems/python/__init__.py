@@ -1,0 +1,1 @@
+"""A function from the user's own program as a problem."""

@@ -1,0 +1,109 @@
+"""Calls into the user's function: one point at a time, or many where that is sure to give the same."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from gdviz.arrays import Floats
+from gdviz.errors import InputError, UserCodeError
+from gdviz.notation import counted, rounded_point
+from gdviz.problems.python.lanes import in_lanes
+
+Tolerated = tuple[type[Exception], ...]
+"""Exceptions that only mean that the function has no value there."""
+
+_FARTHEST = 1e100
+_SAMPLES = 6
+_MOST_AT_ONCE = 16_384
+
+
+def _is_undefined(error: Exception) -> bool:
+    """`math` raises where NumPy gives NaN. Its words changed in Python 3.14."""
+    words = ("math domain error", "expected a positive input", "expected a nonnegative input", "expected a number in")
+    return type(error) is ValueError and str(error).startswith(words)
+
+
+class Calls:
+    """A function from a vector to `width` numbers. Callers silence NumPy's warnings."""
+
+    least_batch = 12
+
+    def __init__(self, function: Callable[[Any], Any], name: str, shape: tuple[int, ...], width: int) -> None:
+        self.function, self.name, self.shape, self.width = function, name, shape, width
+        self.is_batched = False
+        self.fault: UserCodeError | None = None
+        """The first exception that was tolerated."""
+        self.precision = float(np.finfo(float).eps)
+        self._known: Floats | None = None
+
+    def _call(self, point: Floats) -> Any:
+        # A copy, since it may change its argument.
+        return self.function(point.reshape(self.shape).copy()[()])
+
+    def _call_many(self, points: Floats) -> Floats:
+        return in_lanes(self.function, points, self.shape)
+
+    def _error(self, error: Exception, point: Floats) -> UserCodeError:
+        return UserCodeError(self.name, error, f" at {rounded_point(point)}")
+
+    def _numbers(self, result: Any) -> Floats:
+        if self.width == 1 and isinstance(result, float):
+            return np.array([result])
+        with suppress(TypeError, ValueError, RuntimeError):
+            if (array := np.asarray(result)).dtype.kind in "fiucO" and array.size == self.width and result is not None:
+                if array.dtype == np.float32:
+                    self.precision = float(np.finfo(np.float32).eps)
+                # Python's power of a negative number is complex, where NumPy's is NaN.
+                array = np.where(array.imag == 0, array.real, np.nan) if array.dtype.kind == "c" else array
+                return array.astype(float).ravel()
+        given = counted(result.size, "number") if isinstance(result, np.ndarray) else f"a {type(result).__name__}"
+        raise InputError(f"{self.name} must return {counted(self.width, 'number')}, but it returned {given}.")
+
+    def first(self, point: Floats) -> Floats:
+        """At a point where any exception is a fault."""
+        try:
+            result = self._call(point)
+        except Exception as error:
+            raise self._error(error, point) from error
+        self._known = point
+        return self._numbers(result)
+
+    def one(self, point: Floats, tolerated: Tolerated = ()) -> Floats:
+        if not math.hypot(*point.tolist()) < _FARTHEST:
+            return np.full(self.width, np.nan)
+        try:
+            result = self._call(point)
+        except OverflowError:
+            return np.full(self.width, np.inf)
+        except Exception as error:
+            if _is_undefined(error):
+                return np.full(self.width, np.nan)
+            if not isinstance(error, tolerated):
+                raise self._error(error, point) from error
+            if self._known is not None:
+                # If it now fails where it worked before, the point is not the cause.
+                self.first(self._known)
+            self.fault = self.fault or self._error(error, point)
+            return np.full(self.width, np.nan)
+        return self._numbers(result)
+
+    def many(self, points: Floats, tolerated: Tolerated = ()) -> Floats:
+        """Shape (..., n) to (..., width)."""
+        rows, shape = points.reshape(-1, points.shape[-1]), (*points.shape[:-1], self.width)
+        if self.is_batched and len(rows) >= self.least_batch:
+            with suppress(Exception):
+                pieces = np.array_split(rows, 1 + rows.size // _MOST_AT_ONCE)
+                return np.concatenate([self._call_many(piece) for piece in pieces if len(piece)]).reshape(shape)
+        return np.array([self.one(row, tolerated) for row in rows]).reshape(shape)
+
+    def try_batches(self, near: Floats) -> None:
+        """A function that is random, or asks for its argument's type, gives other numbers and is not batched."""
+        points = near * (1 + 1e-3 * np.random.default_rng(0).normal(size=(_SAMPLES, len(near))))
+        points += 1e-3 * np.random.default_rng(1).random(points.shape) * (near == 0)
+        with suppress(Exception):
+            together, apart = self._call_many(points), self.many(points)
+            slack = 1e3 * self.precision * np.abs(apart).max()
+            self.is_batched = together.shape == apart.shape and bool((np.abs(together - apart) <= slack).all())
