@@ -73,7 +73,7 @@ def _steps(paths, rows):
         problem = gdviz.run(path, model=model, optimizers="gd:lr=0.1", steps=0).problem
         theirs = _torch_step(problem.loss.inputs, problem.data.target, model)
         task = f"A recorded mini-batch Adam step, {model}, {rows:,} × {FEATURES}"
-        yield Row(task, ours, peer="torch.optim", theirs=theirs, target="8×" * (model == "linear"))
+        yield Row(task, ours, peer="torch.optim", theirs=theirs, target="8×")
     if rows <= 100_000:
         ours = _step(paths["linear"], "linear", "gd:lr=0.001,batch=1")
         theirs = _sklearn_step(problem.loss.inputs, problem.data.target)

@@ -188,7 +188,8 @@ def _at_rest(problem: HasVariables, sign: int, starts: Floats, ends: Floats, sha
         codes[flat[is_false]] = Outcome.STALLED.code
         if problem.has_only_minima:
             codes[flat[~is_false]] = Outcome.MINIMUM.code
-    for radius in (1e-6, _SLIGHT):
+    # Looking for a kink takes many passes over a table.
+    for radius in () if isinstance(problem, FiniteSum) and problem.smooth else (1e-6, _SLIGHT):
         if len(rest := np.flatnonzero((codes == Outcome.STALLED.code) & (radius <= shares))):
             codes[rest[on_kink(problem, ends[rest], starts[rest], radius)]] = Outcome.STATIONARY.code
     return codes
@@ -236,8 +237,10 @@ def _is_close(problem: HasVariables, starts: Floats, ends: Floats, nearby: Nearb
 
 def _were_flung(problem: HasVariables, sign: int, starts: Floats, ends: Floats) -> Mask:
     """A run can be flung so far that its steps are then lost in rounding."""
-    lengths, travelled = np.fmax(norms(starts), norms(newton_steps(problem, starts))), norms(ends - starts)
+    lengths, travelled = np.fmax(norms(starts), norms(newton_steps(problem.subsampled(), starts))), norms(ends - starts)
+    if not (is_far := (lengths > 0) & (travelled > _FLUNG * lengths)).any():
+        return np.asarray(is_far)
     is_steeper = norms(problem.gradients(ends)) > _FLUNG * norms(problem.gradients(starts))
     is_lost = (sign * rise(problem, starts, ends) > 0) | falls_forever(problem, ends, ends - starts, sign)
     is_lost |= is_steeper & (travelled > _FLUNG**2 * lengths)
-    return np.asarray(is_lost & (lengths > 0) & (travelled > _FLUNG * lengths))
+    return np.asarray(is_lost & is_far)

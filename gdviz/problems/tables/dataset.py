@@ -1,7 +1,6 @@
 """Chooses a table's target and features, and the rows that have them all."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -13,7 +12,7 @@ import numpy as np
 from gdviz.arrays import Floats, Ints, Mask
 from gdviz.errors import InputError, suggestion
 from gdviz.notation import counted, listed, rounded
-from gdviz.problems.tables.roles import MOST_CLASSES, MOST_WORDS, default_target, spellings, why_unused
+from gdviz.problems.tables.roles import MOST_CLASSES, MOST_WORDS, default_target, folded, spellings, why_unused
 from gdviz.problems.tables.types import Column, NumberColumn, Table, TextColumn, line_error, quoted
 
 Choice = str | int
@@ -160,16 +159,12 @@ def with_rows(data: Dataset, rows: Sequence[int], features: Floats, target: Floa
     return replace(data, features=matrix, target=outcomes, lines=lines, unedited=data)
 
 
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFKC", " ".join(name.split())).casefold()
-
-
 def _find(table: Table, choice: Choice) -> Column:
     """A name wins over a number, as columns may be named 2020."""
     word = str(choice).strip()
     if isinstance(choice, str):
         exact = [column for column in table.columns if column.name == word]
-        if found := exact or [column for column in table.columns if _folded(column.name) == _folded(word)]:
+        if found := exact or [column for column in table.columns if folded(column.name) == folded(word)]:
             return found[0]
     if re.fullmatch(r"-?[0-9]{1,9}", word):
         if 1 <= int(word) <= len(table.columns):
@@ -217,8 +212,9 @@ def _check_labels(table: Table, goal: _Coded) -> None:
             f"{quoted(rarest)} on line {line}. Choose a target that has numbers or a few labels (--target)."
         )
     common = [label for label, count in zip(labels, counts, strict=True) if count > 1 and label != rarest]
-    is_lone = counts.min() == 1 and len(common) == len(labels) - 1 and not re.search(r"\d", rarest)
-    if is_lone and (meant := get_close_matches(rarest, common, 1, 0.65)):
+    within = [label for label in common if len(label) > 2 and label in rarest and not rarest.isprintable()]
+    alike = [] if re.search(r"\d", rarest) else get_close_matches(re.sub(r"<\S*?>|&\w+;", "", rarest), common, 1, 0.65)
+    if counts.min() == 1 and len(common) == len(labels) - 1 and (meant := within or alike):
         cause = f"{quoted(rarest)} in {quoted(goal.name)} occurs once, and may be a slip for {quoted(meant[0])}."
         raise line_error(table.name, int(line), f"{cause} Correct it, or give that class a name less alike.")
 

@@ -1,6 +1,7 @@
 """Which of a table's columns are worth fitting, and why the others are not."""
 
 import re
+import unicodedata
 from collections import Counter
 from functools import lru_cache
 
@@ -29,13 +30,17 @@ _DATE = re.compile(
 
 @lru_cache(maxsize=1)
 def spellings(column: TextColumn) -> dict[str, str]:
-    """Each word's label. Those that differ only in letter case share the most common spelling."""
-    labels: dict[str, str] = {}
+    """Each word's label. Those that differ only in case, spacing or width share the most common spelling."""
     words = [word for word, _ in Counter(column.values).most_common() if word]
-    # Single letters are often codes in which case matters.
-    return {
-        word: labels.setdefault(word.casefold() if len(word) > 2 or len(words) < 5 else word, word) for word in words
-    }
+    if len(words) > 10 * MOST_CLASSES:
+        return dict(zip(words, words, strict=True))
+    labels: dict[str, str] = {}
+    # Among many short codes, case may matter.
+    return {word: labels.setdefault(folded(word) if len(word) > 2 or len(words) < 5 else word, word) for word in words}
+
+
+def folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", " ".join(name.split())).casefold()
 
 
 def is_code_name(name: str) -> bool:

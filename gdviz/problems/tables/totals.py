@@ -23,7 +23,7 @@ def without_totals(block: Block) -> tuple[Block, list[str]]:
     cells, lines = block
     while len(skipped) < _MOST_ROWS and cells.height > 1:
         row = [trim(cell or "") for cell in cells.row(-1)]
-        place = next((index for index, cell in enumerate(row) if cell), 0)
+        place = next((index for index, cell in enumerate(row) if any(map(str.isalpha, cell[:1]))), 0)
         if not _LABEL.fullmatch(row[place]) or (cells.to_series(place) == cells[-1, place]).sum() > 1:
             break
         skipped.insert(0, f"line {lines[-1]} (labelled {quoted(row[place])})")

@@ -52,12 +52,13 @@ PREAMBLE = "Report 7, draft\nOperator: A; B\n\n" + "".join(f"gauge {i} = 1.5  20
         ("n,x,y\n,knots,\n" + rows("a{i},{x},{y}"), ("line 2 (units)",)),
         ("n,x,y\n" + rows("a{i},{x},{y}") + "\nTOTAL:,32.25,44350", ("line 9 (labelled 'TOTAL:')",)),
         ("x,y\n" + rows("{x},{y}") + "Sum,9\nMean,1", ("line 8 (labelled 'Sum')", "line 9 (labelled 'Mean')")),
+        ("x,y,n\n" + rows("{x},{y},a{i}") + "1,2,Total", ("line 8 (labelled 'Total')",)),
         (PREAMBLE + "x,y\n" + rows("{x},{y}"), ("lines 1 to 303 (above the table)",)),
         (PREAMBLE + "Data:  x  y\n" + rows("  {x}  {y}"), ("lines 1 to 303 (above the table)",)),
         (PREAMBLE + "\n" + rows("{x} {y}"), ("lines 1 to 303 (above the table)",)),
         ("Site,North\nRate,50\nBy,Ann\nMode,fast\nx,y\n" + rows("{x},{y}"), ("lines 1 to 4 (above the table)",)),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_dress_changes_no_number(text, skipped):
     data = choose(text)
@@ -122,7 +123,7 @@ def test_columns_that_are_left_out(name, cells, why, last):
 
 
 def test_words_become_indicators():
-    data = choose(with_column("side", ["north", "East", "north", "east", "west", "east"]))
+    data = choose(with_column("side", ["north", "East", "ｎorth", "east", "west", "east"]))
     assert (data.feature_names, data.baselines) == (("side=north", "side=west", "x"), {"side": "east"})
     assert np.array_equal(data.features.T[:2], [[1, 0, 1, 0, 0, 0], [0, 0, 0, 0, 1, 0]])
     assert choose(with_column("kids", [0, 1, "3+", 0, "3+", 1])).feature_names == ("kids=1", "kids=3+", "x")
