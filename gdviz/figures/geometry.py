@@ -26,29 +26,31 @@ def clipped(points: Floats, window: Limits) -> Floats:
     if not ((x < x0) | (x > x1) | (y < y0) | (y > y1)).any():
         return points
     within = inside(points, window)
+    ends = np.full((len(points) - 1, 3, 2), np.nan)
+    ends[:, 0], ends[:, 1] = points[:-1], points[1:]
+    is_kept = within[:-1] & within[1:]
+    # Few segments can cross an edge: those with both ends beyond the same one cannot.
+    sides = (x < x0) + 2 * (x > x1) + 4 * (y < y0) + 8 * (y > y1) + 15 * np.isnan(x)
+    crossing = (~is_kept & (sides[:-1] & sides[1:] == 0)).nonzero()[0]
     low, high = np.array(window).T
-    tails, heads = points[:-1], points[1:]
     with np.errstate(all="ignore"):
-        enter, leave = _entry(tails, heads, low, high), _entry(heads, tails, low, high)
-        slack = 1e-9 * (high - low)
-        kept = np.flatnonzero(
-            ((enter >= low - slack) & (enter <= high + slack) & (leave >= low - slack) & (leave <= high + slack)).all(
-                axis=1
-            )
-        )
-    triples = segments(enter[kept], leave[kept]).reshape(-1, 3, 2)
+        outer, slack = ends[crossing, :2], 1e-9 * (high - low)
+        ends[crossing, :2] = met = _entry(outer, outer[:, ::-1], low, high)
+        is_kept[crossing] = ((met >= low - slack) & (met <= high + slack)).all(axis=(1, 2))
     # Where one segment runs straight on into the next, the pen stays down.
-    goes_on = np.append((np.diff(kept) == 1) & within[kept[1:]], False)[: len(kept)]
-    return np.asarray(triples[np.stack([np.ones_like(goes_on), ~goes_on, ~goes_on], axis=1)])
+    is_taken = np.repeat(is_kept, 3).reshape(-1, 3)
+    is_taken[(is_kept[:-1] & is_kept[1:] & within[1:-1]).nonzero()[0], 1:] = False
+    return ends.reshape(-1, 2).compress(is_taken.ravel(), axis=0)
 
 
 def _entry(tails: Floats, heads: Floats, low: Floats, high: Floats) -> Floats:
     """Where each segment first meets the box, if it does. Measured from the head, which is exact
     when the head is near and the tail is at 1e100."""
-    edge = np.clip(tails, low, high)
-    share = np.where(edge == tails, 1.0, (edge - heads) / (tails - heads)).min(axis=1, keepdims=True)
+    edge = np.minimum(np.maximum(tails, low), high)
+    shares, is_finite = np.where(edge == tails, 1.0, (edge - heads) / (tails - heads)), np.isfinite(heads + tails)
+    share = np.minimum(shares[..., :1], shares[..., 1:])
     entry = np.where(share >= 1, tails, heads + share * (tails - heads))
-    return np.where((share >= 0) & (share <= 1) & np.isfinite(heads + tails).all(axis=1, keepdims=True), entry, np.nan)
+    return np.where((share >= 0) & (share <= 1) & is_finite[..., :1] & is_finite[..., 1:], entry, np.nan)
 
 
 def subdivided(points: Floats, longest: float) -> Floats:
@@ -60,7 +62,8 @@ def subdivided_at(points: Floats, longest: Floats | float) -> tuple[Floats, Floa
     """With the row that each old point now has."""
     if len(points) < 2:
         return points, np.zeros(len(points))
-    rows = np.append(0, np.cumsum(np.fmax(1, np.ceil(piece_lengths(points) / longest))))
+    rows = np.zeros(len(points))
+    np.fmax(1, np.ceil(piece_lengths(points) / longest)).cumsum(out=rows[1:])
     wanted = np.arange(rows[-1] + 1)
     return np.column_stack([np.interp(wanted, rows, points[:, 0]), np.interp(wanted, rows, points[:, 1])]), rows
 
@@ -77,8 +80,9 @@ def simplified(points: Floats, tolerance: float) -> Floats:
 
 def piece_lengths(points: Floats) -> Floats:
     """0 where the pen is lifted."""
-    x, y = points[:, 0], points[:, 1]
-    return np.asarray(np.fmax(np.hypot(x[1:] - x[:-1], y[1:] - y[:-1]), 0))
+    # As complex numbers, whose size NumPy finds five times as fast as by hypot.
+    moves = np.subtract(points[1:, :2], points[:-1, :2], dtype=float, order="C").view(np.complex128)
+    return np.asarray(np.fmax(abs(moves[:, 0]), 0))
 
 
 def length(points: Floats) -> float:

@@ -1,9 +1,12 @@
 """NumPy arrays as Qt's geometry and images, without a Python loop."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QBuffer, QByteArray, QDataStream, QIODevice
-from PySide6.QtGui import QImage, QPainterPath, QPolygonF
+from PySide6.QtCore import QBuffer, QByteArray, QDataStream, QIODevice, QLineF
+from PySide6.QtGui import QImage, QPainter, QPainterPath, QPolygonF
+from shiboken6 import Shiboken
 
 import gdviz.render.qt  # noqa: F401 (chooses pyqtgraph's binding)
 from gdviz.arrays import Floats
@@ -11,7 +14,27 @@ from gdviz.arrays import Floats
 # isort: split
 from pyqtgraph import functions
 
+Complexes = NDArray[np.complex128]
+"""Points as x + iy, on which NumPy is several times quicker than on rows of two."""
+
+_LONG_STRETCH = 80
 _ELEMENT = np.dtype([("is_line", ">i4"), ("x", ">f8"), ("y", ">f8")])
+
+
+def as_complex(points: Floats) -> Complexes:
+    return np.ascontiguousarray(points, dtype=float).view(np.complex128)[:, 0]
+
+
+def as_segments(points: Floats) -> Complexes:
+    """The two ends of each piece of a polyline that has a length."""
+    places = as_complex(points)
+    return places.take(np.add.outer((abs(places[1:] - places[:-1]) > 0).nonzero()[0], (0, 1)))
+
+
+def draw_segments(painter: QPainter, ends: Complexes) -> None:
+    if ends.size:
+        ends = np.ascontiguousarray(ends)
+        painter.drawLines(Shiboken.wrapInstance(ends.ctypes.data, QLineF), ends.size // 2)  # type: ignore[call-overload]
 
 
 def as_polygon(points: Floats) -> QPolygonF:
@@ -23,8 +46,11 @@ def as_polygon(points: Floats) -> QPolygonF:
 
 def as_path(points: Floats) -> QPainterPath:
     is_gap, path = np.isnan(points[:, 0] + points[:, 1]), QPainterPath()
-    if not is_gap.any():
-        path.addPolygon(as_polygon(points))
+    gaps = is_gap.nonzero()[0].tolist()
+    if len(gaps) <= 2 + len(points) // _LONG_STRETCH:
+        for before, end in pairwise([-1, *gaps, len(points)]):
+            if end - before > 2:
+                path.addPolygon(as_polygon(points[before + 1 : end]))
         return path
     # Through Qt's serial form, which costs the same however often the pen is lifted.
     goes_on = np.append(False, ~is_gap[:-1])

@@ -51,6 +51,9 @@ class Canvas(GraphicsView):  # type: ignore[misc]
         self.setCentralItem(self.item)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAcceptDrops(False)
+        # The page covers it all, so nothing need be painted beneath.
+        self.viewport().setAutoFillBackground(False)
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMinimumSize(160, 110)
         self._compose = compose
         self._composed_at: Pair | None = None

@@ -1,28 +1,29 @@
 """Paints marks with a QPainter. Points are mapped to the page first, so every target gets the same."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from itertools import takewhile
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPoint, QPointF, QRectF, Qt
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import (
     QColor,
     QImage,
     QPainter,
-    QPainterPath,
     QPen,
 )
 
 from gdviz.arrays import Floats
 from gdviz.figures.contours import traced
 from gdviz.figures.geometry import clipped, inside, length, segments, simplified
-from gdviz.figures.marks import Arrows, Box, Dots, Figure, Image, Lines, Mark, Mesh, Pair, Polygon, Shading, Shape, Text
+from gdviz.figures.marks import Arrows, Box, Dots, Figure, Image, Lines, Mark, Mesh, Polygon, Shading, Shape, Text
 from gdviz.figures.theme import faded
 from gdviz.problems.problem import Limits
-from gdviz.render.buffers import as_path, as_polygon
+from gdviz.render.buffers import as_path, as_polygon, as_segments, draw_segments
+from gdviz.render.hairlines import Hairlines
 from gdviz.render.quads import paint_quads
 from gdviz.render.text import paint_text, stamp_text, text_width
 
@@ -55,10 +56,15 @@ _SHAPES: dict[Shape, Floats] = {
 }
 
 
-def make_pen(colour: str, width: float, dash: tuple[float, ...] = ()) -> QPen:
+@lru_cache(maxsize=256)
+def make_pen(colour: str, width: float, dash: tuple[float, ...] = (), is_round: bool = True) -> QPen:
+    """Shared, so it must not be changed."""
     pen = QPen(QColor(colour), width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin)
-    if dash:
+    if not is_round:
+        pen.setJoinStyle(Qt.PenJoinStyle.BevelJoin)
+    if dash or not is_round:
         pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+    if dash:
         pen.setDashPattern(dash)
     return pen
 
@@ -69,8 +75,6 @@ class MarkPainter:
     def __init__(self, painter: QPainter, quick: bool, vector: bool = False, meshes: MeshPainter | None = None) -> None:
         self.painter, self.quick, self.vector, self.meshes = painter, quick, vector, meshes
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
-        self._paths: dict[int, tuple[Floats, QPainterPath]] = {}
-        """A line and its casing share one. The points are kept, so that their id stays theirs."""
         self.is_hurried = False
         """The ground changes with every frame."""
         self._labels: list[QRectF] = []
@@ -81,18 +85,16 @@ class MarkPainter:
         reach = ((area.left - 20, area.right + 20), (area.top - 20, area.bottom + 20))
         painter.save()
         painter.setClipRect(QRectF(*area), Qt.ClipOperation.IntersectClip)
-        cased: dict[Mark, Floats] = {}
+        placed = _placed(figure, marks, reach)
+        cased: dict[Mark, Hairlines | None] = {}
         for index, mark in enumerate(marks):
             match mark:
-                case Lines() if mark.casing:
-                    if mark not in cased:
-                        cased = self._casings(figure, marks[index:], reach)
-                    self.lines(cased[mark], mark)
                 case Lines():
-                    self.lines(clipped(figure.to_page(mark.points), reach), mark)
+                    if mark.casing and mark not in cased:
+                        cased = self._casings(marks[index:], placed)
+                    self.lines(placed[mark], mark, cased.get(mark))
                 case Dots():
-                    points = figure.to_page(mark.points)
-                    self.dots(points[inside(points, reach)], mark)
+                    self.dots(placed[mark], mark)
                 case Polygon():
                     self.polygon(figure.to_page(mark.points), mark.colour)
                 case Arrows():
@@ -111,57 +113,44 @@ class MarkPainter:
                     self.mesh(points, mark, area)
         painter.restore()
 
-    def _casings(self, figure: Figure, marks: tuple[Mark, ...], reach: Limits) -> dict[Mark, Floats]:
-        """Paints those of the lines with which `marks` begins, and gives their points on the page."""
-        placed: dict[Mark, Floats] = {}
+    def _casings(self, marks: tuple[Mark, ...], placed: dict[Mark, Floats]) -> dict[Mark, Hairlines | None]:
+        """Paints those of the lines with which `marks` begins."""
+        cased: dict[Mark, Hairlines | None] = {}
         for mark in takewhile(lambda each: isinstance(each, Lines) and each.casing, marks):
             assert isinstance(mark, Lines)
-            placed[mark] = points = clipped(figure.to_page(mark.points), reach)
-            self.lines(points, Lines(points, mark.casing, mark.width + 2 * _CASING), is_casing=True)
-        return placed
+            cased[mark] = hairlines = self._as_hairlines(points := placed[mark])
+            if hairlines and not mark.dash:
+                hairlines.draw_edges(self.painter, mark.casing, mark.width, _CASING)
+            else:
+                self.lines(points, Lines(points, mark.casing, mark.width + 2 * _CASING), hairlines)
+        return cased
 
-    def lines(self, points: Floats, mark: Lines, is_casing: bool = False) -> None:
+    def _as_hairlines(self, points: Floats) -> Hairlines | None:
+        is_long = self.quick and len(points) > 4 and (len(points) > _RUN_LENGTH or length(points) > _SHORT_PATH)
+        return Hairlines(points, self.pixels_per_unit) if is_long else None
+
+    def lines(self, points: Floats, mark: Lines, hairlines: Hairlines | None = None) -> None:
         painter, pixels = self.painter, mark.width * self.pixels_per_unit
         if len(points) < 2:
             return
         if self.vector and len(points) > _MANY_POINTS:
             points = simplified(points, _UNSEEN)
-        if mark.builds_up and not (self.quick and pixels <= 2.5):
-            ends = np.stack([points[:-1], points[1:]], axis=1)
-            pen = make_pen(mark.colour, mark.width)
-            pen.setCapStyle(Qt.PenCapStyle.FlatCap)
-            painter.setPen(pen)
-            painter.drawLines(
-                [QLineF(*each) for each in ends[np.isfinite(ends).all(axis=(1, 2))].reshape(-1, 4).tolist()]
-            )
+        is_hairline = pixels <= 1 and not (self.vector or mark.dash)
+        if is_hairline or (mark.builds_up and not (self.quick and pixels <= 2.5)):
+            painter.setPen(make_pen(mark.colour, mark.width, is_round=False))
+            draw_segments(painter, as_segments(points))
         elif self.vector or pixels <= 1 or len(points) < 5:
             painter.strokePath(as_path(points), make_pen(mark.colour, mark.width, mark.dash))
-        elif self.quick and (len(points) > 24 or length(points) > _SHORT_PATH):
-            if id(points) not in self._paths:
-                self._paths[id(points)] = (
-                    points,
-                    as_path(_without_crowding(points, 1 / self.pixels_per_unit) if len(points) > 150 else points),
-                )
-            self._hairlines(self._paths[id(points)][1], mark, pixels, is_casing)
+        elif hairlines := hairlines or self._as_hairlines(points):
+            hairlines.draw(painter, mark.colour, mark.width, mark.dash)
         else:
+            # Round corners cost much and cannot be seen on a thin line, and round ends would overlap.
+            is_round = mark.width >= 1.5
+            pen = make_pen(mark.colour, mark.width, mark.dash, is_round)
             # One wide antialiased stroke takes quadratic time on a zigzag; short runs do not.
-            pen, run = make_pen(mark.colour, mark.width, mark.dash), len(points) if mark.dash else _RUN_LENGTH
-            if mark.width < 1.5:
-                # Round corners cost much and cannot be seen on a thin line, and round ends would overlap.
-                pen.setJoinStyle(Qt.PenJoinStyle.BevelJoin)
-                pen.setCapStyle(Qt.PenCapStyle.FlatCap)
-                run *= 8
+            run = len(points) if mark.dash else _RUN_LENGTH * (1 if is_round else 8)
             for first in range(0, len(points) - 1, run):
                 painter.strokePath(as_path(points[first : first + run + 1]), pen)
-
-    def _hairlines(self, path: QPainterPath, mark: Lines, pixels: float, is_casing: bool) -> None:
-        """A wide line as one-pixel lines side by side, which Qt draws many times faster."""
-        offsets, pen = _hairline_pen(mark.colour, pixels, mark.dash, is_casing)
-        painter, base, scale = self.painter, self.painter.transform(), self.pixels_per_unit
-        for x, y in offsets:
-            painter.translate(x / scale, y / scale)
-            painter.strokePath(path, pen)
-            painter.setTransform(base)
 
     def polygon(self, points: Floats, colour: str) -> None:
         if self.vector and len(points) > _MANY_POINTS:
@@ -277,25 +266,22 @@ class MarkPainter:
             paint_quads(painter, points, mark.colours, self.vector, self.is_hurried or mark.is_draft)
 
 
-def _hairline_offsets(pixels: float, is_casing: bool) -> list[Pair]:
-    """A ring as wide as the line, and its centre where the ring would leave a gap. A casing's centre is covered."""
-    if pixels <= 1.4:
-        return [(0.0, 0.0)]
-    radius, count = (pixels - 1) / 2 + 0.1, max(3, round((1.25 if is_casing else 1.6) * pixels))
-    angles = np.pi / 4 + 2 * np.pi * np.arange(count) / count
-    ring = [(radius * math.cos(angle), radius * math.sin(angle)) for angle in angles]
-    return [*ring, (0.0, 0.0)] if pixels > 2.5 and not is_casing else ring
-
-
-@lru_cache(maxsize=256)
-def _hairline_pen(name: str, pixels: float, dash: tuple[float, ...], is_casing: bool) -> tuple[list[Pair], QPen]:
-    offsets, colour = _hairline_offsets(pixels, is_casing), QColor(name)
-    # Translucent copies add up, to the strength of the one wide line that they stand for.
-    colour.setAlphaF(1 - (1 - colour.alphaF()) ** (pixels / len(offsets)))
-    pen = make_pen(name, 1, tuple(each * pixels for each in dash))
-    pen.setColor(colour)
-    pen.setCosmetic(True)
-    return offsets, pen
+def _placed(figure: Figure, marks: tuple[Mark, ...], reach: Limits) -> dict[Mark, Floats]:
+    """What is within reach of each line and of all dots, on the page. All at once, since most marks are small."""
+    drawn = [mark for mark in marks if isinstance(mark, Lines | Dots)]
+    points = figure.to_page(np.concatenate([np.empty((0, 2)), *(mark.points for mark in drawn)]))
+    is_within, is_gap = inside(points, reach), np.isnan(points[:, 0])
+    strays, gaps = (~(is_within | is_gap)).nonzero()[0].tolist(), is_gap.nonzero()[0].tolist()
+    placed: dict[Mark, Floats] = {}
+    end = 0
+    for mark in drawn:
+        first, end = end, end + len(mark.points)
+        placed[mark], has_strays = points[first:end], bisect_left(strays, first) < bisect_left(strays, end)
+        if isinstance(mark, Lines):
+            placed[mark] = clipped(placed[mark], reach) if has_strays else placed[mark]
+        elif has_strays or bisect_left(gaps, first) < bisect_left(gaps, end):
+            placed[mark] = placed[mark][is_within[first:end]]
+    return placed
 
 
 @lru_cache(maxsize=128)
@@ -307,10 +293,3 @@ def _stamp(colour: str, size: float, shape: Shape, outline: str, scale: float) -
         painter.scale(scale, scale)
         MarkPainter(painter, quick=False).dots(centre, Dots(centre, colour, size, shape, outline))
     return image
-
-
-def _without_crowding(points: Floats, cell: float) -> Floats:
-    x, y = np.floor(points / cell).T
-    moved = (x[1:] != x[:-1]) | (y[1:] != y[:-1])
-    gaps = np.isnan(points[:, 0])
-    return np.asarray(points[np.append(True, moved & ~(gaps[1:] & gaps[:-1]))])

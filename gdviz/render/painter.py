@@ -15,6 +15,7 @@ from gdviz.figures.marks import Box, Dots, Entry, Figure, Lines, Page, Text
 from gdviz.figures.theme import Theme, faded
 from gdviz.render.axes import paint_axes, paint_colour_bar, paint_grid_lines, paint_notes
 from gdviz.render.marks import MarkPainter, MeshPainter, make_pen
+from gdviz.render.panning import PannedGround, is_pan
 from gdviz.render.text import elided, text_width
 
 _ORDINARY_SIZES = (9.0, 16.0)
@@ -52,6 +53,9 @@ class CachingPainter:
         self._repaints = 0
         self._frame = QImage()
         self._shown: Hashable = None
+        self._look: Hashable = None
+        self._figures: tuple[Figure, ...] = ()
+        self._panned: dict[int, PannedGround] = {}
 
     def image(self, page: Page, theme: Theme, scale: float) -> QImage:
         """Valid until the next is asked for."""
@@ -69,14 +73,16 @@ class CachingPainter:
         scale = marks.pixels_per_unit
         standing = tuple((each.area, each.window, each.ground, each.axes, each.colour_bar) for each in page.figures)
         if (key := (standing, page.size, theme, scale)) != self._key:
-            self._key, self._ground = key, self._painted_ground(page, theme, scale)
+            is_moved = self._look == (page.size, theme, scale) and is_pan(self._figures, page.figures)
+            self._key, self._ground = key, self._painted_ground(page, theme, scale, is_moved)
+            self._look, self._figures = (page.size, theme, scale), page.figures
             self._repaints += 1
         else:
             self._repaints = 0
         painter.drawImage(QRectF(0, 0, self._ground.width() / scale, self._ground.height() / scale), self._ground)
         _paint_marks(marks, page, theme)
 
-    def _painted_ground(self, page: Page, theme: Theme, scale: float) -> QImage:
+    def _painted_ground(self, page: Page, theme: Theme, scale: float, is_moved: bool) -> QImage:
         kind = QImage.Format.Format_ARGB32_Premultiplied if theme.transparent else QImage.Format.Format_RGB32
         image = QImage(round(page.size[0] * scale), round(page.size[1] * scale), kind)
         image.fill(QColor("#00000000" if theme.transparent else theme.paper))
@@ -84,8 +90,21 @@ class CachingPainter:
             painter.scale(scale, scale)
             marks = PagePainter(painter, quick=True, meshes=self._meshes).with_type_size(page.type_size)
             marks.is_hurried = self._repaints > 0 and not self._meshes
-            _paint_ground(marks, page, theme, paper=False)
+            if is_moved:
+                self._paint_moved(marks, page, theme)
+            else:
+                self._panned = {}
+                _paint_ground(marks, page, theme, paper=False)
         return image
+
+    def _paint_moved(self, marks: MarkPainter, page: Page, theme: Theme) -> None:
+        """In a pan each ground is painted once with a margin, and then only shifted."""
+        for index, figure in enumerate(page.figures):
+            ground = self._panned.get(index)
+            if not (ground and ground.covers(figure)):
+                ground = self._panned[index] = PannedGround(figure, theme, marks.pixels_per_unit)
+            ground.paint(marks.painter, figure)
+            paint_frame(marks, figure, theme)
 
 
 def _paint_ground(marks: MarkPainter, page: Page, theme: Theme, paper: bool = True) -> None:
