@@ -67,7 +67,7 @@ def advice(trace: Trace, limits: Limits) -> str:
     if not trace.replay:
         return trace.provenance.advice
     if trace.outcome == Outcome.EARLY_STOP:
-        return ""
+        return "" if trace.steps else "No step lowered the validation loss. Try a lower rate, or more patience."
     run = FinishedRun.of(trace)
     with np.errstate(all="ignore"):
         own, askew = list(remarks(trace, limits)), held_askew(trace)

@@ -50,7 +50,9 @@ def study(solver: Solver, steps: int) -> Iterator[Study | None]:
         for states in _stretches(solver.method.solver(problem, solver.start[0], seed), total):
             with np.errstate(all="ignore"):
                 gradients = problem.gradients(np.array(states.column("x"))[:, 0])
-                estimates = np.array(states.column("gradient"))[:, 0]
+                # A solver that asks for no estimate works on J itself.
+                pairs = zip(states.column("gradient"), gradients, strict=True)
+                estimates = np.array([estimate[0] if estimate else true for estimate, true in pairs])
                 squares.append(norms(gradients) ** 2)
                 sums += np.array([((estimates - gradients) ** 2).sum(), (estimates**2).sum()]) / seeds
                 spreads.append(0.0 if batches.is_exact else _variance(solver, states))

@@ -149,3 +149,8 @@ def test_both_curves_are_drawn():
         False,
         True,
     ]
+
+
+def test_bounds_beside_a_solver_that_uses_no_gradient():
+    drawn = figures(gdviz.run("noisy-line", optimizers="nelder-mead", steps=20), "bounds", 20)
+    assert "No bound" in " ".join(drawn[-1].notes)

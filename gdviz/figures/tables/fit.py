@@ -41,7 +41,7 @@ def _parameters(trace: Trace, step: int) -> Floats:
 
 
 def _dot_size(scatter: Scatter) -> float:
-    return 8.0 if len(scatter.rows) <= 200 else 6.0 if len(scatter.rows) <= 500 else 4.0
+    return 8.0 if len(scatter.rows) <= 200 else 6.0 if len(scatter.rows) <= 500 else 5.0
 
 
 @lru_cache(maxsize=4)

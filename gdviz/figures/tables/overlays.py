@@ -64,7 +64,10 @@ def _contours(frame: Frame, viewport: Viewport) -> Layer:
 
     key = drawn.run.trace, drawn.step, viewport.plane, viewport.window
     lines = Lines(frame.once(f"batch on {viewport.name}", key, traced), faded(frame.pen(drawn.run).colour, 0.6), 1.0)
-    return Layer((lines,), notes=(f"Coloured contours: J on this step's {counted(len(drawn.rows), 'row')} alone.",))
+    some = "a sample of " if not loss.is_cheap and len(drawn.rows) >= SAMPLE_ROWS else ""
+    return Layer(
+        (lines,), notes=(f"Coloured contours: J on {some}this step's {counted(len(drawn.rows), 'row')} alone.",)
+    )
 
 
 def _fan(frame: Frame, viewport: Viewport) -> Layer:

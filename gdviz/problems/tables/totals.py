@@ -14,7 +14,8 @@ _LABEL = re.compile(
     re.IGNORECASE,
 )
 _SUBTOTAL = re.compile(r"(sub-?|grand )?total:?", re.IGNORECASE)
-_MOST_ROWS = 4
+_FOOTNOTE = re.compile(r"(sources?|notes?|quelle)\b|[*†©]", re.IGNORECASE)
+_MOST_ROWS = 8
 
 
 def without_totals(block: Block) -> tuple[Block, list[str]]:
@@ -24,9 +25,12 @@ def without_totals(block: Block) -> tuple[Block, list[str]]:
     while len(skipped) < _MOST_ROWS and cells.height > 1:
         row = [trim(cell or "") for cell in cells.row(-1)]
         place = next((index for index, cell in enumerate(row) if any(map(str.isalpha, cell[:1]))), 0)
-        if not _LABEL.fullmatch(row[place]) or (cells.to_series(place) == cells[-1, place]).sum() > 1:
+        if _LABEL.fullmatch(row[place]) and (cells.to_series(place) == cells[-1, place]).sum() == 1:
+            skipped.insert(0, f"line {lines[-1]} (labelled {quoted(row[place])})")
+        elif len(row) > 1 and not any(row[1:]) and _FOOTNOTE.match(row[0]):
+            skipped.insert(0, f"line {lines[-1]} (a note)")
+        else:
             break
-        skipped.insert(0, f"line {lines[-1]} (labelled {quoted(row[place])})")
         cells, lines = cells[:-1], lines[:-1]
     return Block(cells, lines), skipped
 

@@ -53,12 +53,13 @@ PREAMBLE = "Report 7, draft\nOperator: A; B\n\n" + "".join(f"gauge {i} = 1.5  20
         ("n,x,y\n" + rows("a{i},{x},{y}") + "\nTOTAL:,32.25,44350", ("line 9 (labelled 'TOTAL:')",)),
         ("x,y\n" + rows("{x},{y}") + "Sum,9\nMean,1", ("line 8 (labelled 'Sum')", "line 9 (labelled 'Mean')")),
         ("x,y,n\n" + rows("{x},{y},a{i}") + "1,2,Total", ("line 8 (labelled 'Total')",)),
+        ("x,y\n" + rows("{x},{y}") + "Total,2\nSource: us", ("line 8 (labelled 'Total')", "line 9 (a note)")),
         (PREAMBLE + "x,y\n" + rows("{x},{y}"), ("lines 1 to 303 (above the table)",)),
         (PREAMBLE + "Data:  x  y\n" + rows("  {x}  {y}"), ("lines 1 to 303 (above the table)",)),
         (PREAMBLE + "\n" + rows("{x} {y}"), ("lines 1 to 303 (above the table)",)),
         ("Site,North\nRate,50\nBy,Ann\nMode,fast\nx,y\n" + rows("{x},{y}"), ("lines 1 to 4 (above the table)",)),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_dress_changes_no_number(text, skipped):
     data = choose(text)
