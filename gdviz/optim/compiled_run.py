@@ -87,12 +87,12 @@ class CompiledRun:
     def _block(self, state: State, count: int) -> StepBlock | None:
         problem, size = self._problem, len(state.x)
         run = np.array([*state.x, *state.gradient, *state.slots[:-1], RUNNING, state.step], dtype=float)
-        record = self._kernel.advance(run[:, None], self._constants, self._solver.seed, state.step, count)
+        record = self._kernel.advance(run[:, None], self._constants, self._solver.seed, state.step, count, True)
         held, status, taken = run[:STATUS].tolist(), int(run[STATUS]), int(run[STEPS]) - state.step
         if status == UNSURE:
             return self._block(state, taken - 1) if taken > 1 else None
-        points, gradients = record[: 2 * size * count].reshape(2, count, size)[:, :taken]
-        values, rates, squares = record[2 * size * count :].reshape(3, count)[:, :taken]
+        points, gradients = (each[:taken, :, 0] for each in record[:2])
+        values, rates, squares = (each[:taken, 0, 0] for each in record[2:])
         if _is_plain_arithmetic(problem.calculus):
             gradient_norms = np.sqrt(squares)
         else:

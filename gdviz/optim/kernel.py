@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from gdviz.arrays import Floats
 from gdviz.formula.compiling import Program, Statement, numbered
-from gdviz.optim.kernel_code import Assembly, Lanes, MachineCode, Value, calls_library, register_width
+from gdviz.optim.kernel_code import Assembly, Lanes, MachineCode, Value, calls_library, divides_slowly, register_width
 from gdviz.optim.kernel_step import Step
 from gdviz.optim.stopping import RUNNING
 
@@ -35,7 +36,7 @@ class Kernel:
     Compiled on first use. It holds no state of a run, so any thread may use it.
     """
 
-    def __init__(self, step: Step, varied: tuple[str, ...], records: bool) -> None:
+    def __init__(self, step: Step, varied: tuple[str, ...], is_single: bool) -> None:
         self.step, self.varied = step, varied
         self.rows = [*step.state[:-1], *varied, "#status", "#steps"]
         self.fixed = [name for name in step.constants if name not in varied]
@@ -43,14 +44,14 @@ class Kernel:
         program = Program(self.names)
         self.next_state = [program.add(tree) for tree in step.next_state]
         self.status = program.add(step.status)
-        self.recorded: list[list[str]] = []
-        """The point, the gradient, the value, the rate and the square of the gradient mapping's norm."""
-        if records:
-            gradient, value, size = list(map(program.add, step.gradient)), program.add(step.value), len(step.gradient)
+        self.is_single, size = is_single, len(step.gradient)
+        self.recorded = [self.next_state[:size]]
+        """The point. Of a single run also the gradient, the value, the rate and the squared gradient mapping."""
+        if is_single:
+            gradient, value = list(map(program.add, step.gradient)), program.add(step.value)
             square = program.total([program.apply("*", *[program.add(each)] * 2) for each in step.residuals])
-            self.recorded = [self.next_state[:size], gradient, [value], self.next_state[-1:], [square]]
-        self.recorded_numbers = sum(map(len, self.recorded))
-        if records and any(map(calls_library, program.statements)):
+            self.recorded += [gradient, [value], self.next_state[-1:], [square]]
+        if is_single and any(map(calls_library, program.statements)):
             risky = [each.target for each in program.statements if calls_library(each) or each.op in _RAISING]
             doubt = program.total([program.apply("*", "(0.0)", each) for each in risky])
             self.status = program.apply("if", doubt, f"({UNSURE})", self.status)
@@ -59,8 +60,11 @@ class Kernel:
         self.levels = {self.names[name]: _SHARED for name in ("t", *step.draws)}
         self.levels |= {self.names[name]: _OWN for name in self.rows}
         self.statements: list[list[Statement]] = [[], [], []]
+        is_hurried = not is_single and len(program.statements) <= _SHORT_STEP and divides_slowly()
         for each in program.statements:
             self.levels[each.target] = max(self.levels.get(operand, _FIXED) for operand in each.operands)
+            if each.op == "/" and is_hurried and self.levels[each.target] == _OWN:
+                each = self._by_reciprocal(each)
             self.statements[self.levels[each.target]].append(each)
         self.length, self.library_calls = len(program.statements), sum(map(calls_library, self.statements[_OWN]))
         self.cost = max(20, len(self.statements[_OWN])) + 120 * self.library_calls
@@ -69,6 +73,15 @@ class Kernel:
         used += [self.status, self.stops, self.names["t"], *(each for group in self.recorded for each in group)]
         self.inputs = [each for each in dict.fromkeys(used) if self.levels.get(each, _FIXED) != _OWN]
         self.tabled = [each for each in self.inputs if self.levels.get(each) == _SHARED]
+
+    def _by_reciprocal(self, division: Statement) -> Statement:
+        divisor = division.operands[1]
+        if (level := self.levels.get(divisor, _FIXED)) == _OWN:
+            return division
+        if (reciprocal := f"1/{divisor}") not in self.levels:
+            self.levels[reciprocal] = level
+            self.statements[level].append(Statement(reciprocal, "reciprocal", (divisor,)))
+        return Statement(division.target, "quotient", (*division.operands, reciprocal))
 
     def _fade_powers(self, program: Program) -> None:
         """Powers such as β^t would take most of a long run's time, so they are left out once they change nothing.
@@ -96,7 +109,7 @@ class Kernel:
     @cached_property
     def width(self) -> int:
         """Several registers of runs at once hide the latency of a short step."""
-        width = 1 if self.recorded else register_width() * (4 if self.length <= _SHORT_STEP else 1)
+        width = 1 if self.is_single else register_width() * (4 if self.length <= _SHORT_STEP else 1)
         while width > 1 and width * (self.length + 2 * len(self.rows)) > _STACK_NUMBERS:
             width //= 2
         return width
@@ -105,19 +118,29 @@ class Kernel:
     def _code(self) -> MachineCode:
         return MachineCode(_Loops(self).module(), _ARGUMENTS, self.length <= _MOST_OPTIMIZED)
 
-    def advance(self, runs: Floats, constants: Mapping[str, float], seed: int, done: int, count: int) -> Floats:
-        """Takes the running columns through `count` more steps, in place. Gives each recorded group's rows in turn."""
-        padded = np.ascontiguousarray(runs, dtype=float)
-        if missing := -runs.shape[1] % self.width:
+    def advance(
+        self, runs: Floats, constants: Mapping[str, float], seed: int, done: int, count: int, records: bool = False
+    ) -> list[Floats]:
+        """Takes the running columns through `count` more steps, in place.
+
+        With `records`, gives each recorded group as (steps, numbers, runs), which holds for a run until it stops.
+        """
+        padded, columns = np.ascontiguousarray(runs, dtype=float), runs.shape[1]
+        if missing := -columns % self.width:
             padded = np.concatenate([padded, np.ones((len(runs), missing))], axis=1)
-        record, table = np.empty(count * self.recorded_numbers), np.empty(count * len(self.tabled))
-        draws = self.step.drawn(seed, done + 1, count) if self.step.draws else table
-        arrays = padded, np.array([constants[name] for name in self.fixed], dtype=float), draws, table, record
-        if padded.size and count:
-            self._code.kernel(*(each.ctypes.data for each in arrays), padded.shape[1], done, count)
+        bounds = [0, *accumulate(count * len(group) for group in self.recorded if records)]
+        record, table = np.empty((bounds[-1], padded.shape[1])), np.empty(count * len(self.tabled))
+        draws = self.step.drawn(seed, done + 1, count) if self.step.draws and count else table
+        fixed = np.array([constants[name] for name in self.fixed], dtype=float)
+        if columns and count:
+            places = [each.ctypes.data for each in (padded, fixed, draws, table)]
+            self._code.kernel(*places, record.ctypes.data if records else None, padded.shape[1], done, count)
         if padded is not runs:
-            runs[...] = padded[:, : runs.shape[1]]
-        return record
+            runs[...] = padded[:, :columns]
+        return [
+            record[first:last, :columns].reshape(count, len(group), columns)
+            for (first, last), group in zip(pairwise(bounds), self.recorded, strict=False)
+        ]
 
 
 kernel_of = lru_cache(maxsize=64)(Kernel)
@@ -153,7 +176,7 @@ class _Loops:
         before = code.block
         code.begin("group")
         column = code.phi(_ZERO, before)
-        self._step_group(code.at(self.runs, column))
+        self._step_group(column)
         code.carry(column, following := code.integer("add", column, kernel.width))
         code.begin("end", code.integer("icmp eq", following, self.columns.name), "group")
         return code.module(_ARGUMENTS)
@@ -178,9 +201,10 @@ class _Loops:
         code.carry(row, following)
         code.begin("tabulated", code.integer("icmp eq", following, self.count.name), "tabulate")
 
-    def _step_group(self, group: Value) -> None:
+    def _step_group(self, column: Value) -> None:
         """The state stays in registers until some run stops. Then the running ones are stored, and the rest go on."""
         kernel, code, lanes, own = self.kernel, self.code, self.lanes, self.own
+        group = code.at(self.runs, column)
         code.begin("resume")
         first = code.phi(_ZERO, "group")
 
@@ -198,7 +222,7 @@ class _Loops:
         for index, each in enumerate(kernel.tabled):
             own[each] = lanes.spread(self.single.load(code.at(table, index)))
         self._compute(lanes, own, _OWN)
-        self._record(row)
+        self._record(row, column)
         moved, following = [lanes.number(own[each]) for each in kernel.next_state[:-1]], code.integer("add", row, 1)
         for variable, value in zip([row, *state], [following, *moved], strict=True):
             code.carry(variable, value)
@@ -211,13 +235,20 @@ class _Loops:
         code.carry(first, following)
         code.begin("next", is_last, "resume")
 
-    def _record(self, row: Value) -> None:
+    def _record(self, row: Value, column: Value) -> None:
         code, before = self.code, 0
+        columns = Value("i64", "1") if self.kernel.is_single else self.columns
+        code.begin("recording", code.integer("icmp ne", self.record, "null"), "recorded")
         for group in self.kernel.recorded:
-            place = code.at(code.at(self.record, self.count, before), row, len(group))
-            for index, each in enumerate(group):
-                code.store(self.lanes.number(self.own[each]), code.at(place, index))
+            line = code.integer(
+                "add", code.integer("mul", self.count, before), code.integer("mul", row, len(group)).name
+            )
+            place = code.at(code.at(self.record, column), code.integer("mul", line, columns.name))
+            for each in group:
+                code.store(self.lanes.number(self.own[each]), place)
+                place = code.at(place, columns)
             before += len(group)
+        code.begin("recorded")
 
 
 def _literal(operand: str) -> float:

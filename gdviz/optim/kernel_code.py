@@ -17,6 +17,7 @@ _ARITHMETIC = {"+": "fadd", "-": "fsub", "*": "fmul", "/": "fdiv"}
 _PREDICATES = {"<": "olt", "<=": "ole", ">": "ogt", ">=": "oge", "==": "oeq", "!=": "une"}
 _INTRINSICS = {"sqrt": "sqrt", "abs": "fabs", "floor": "floor", "fma": "fma"}
 _EXACT = {*_ARITHMETIC, *_PREDICATES, *_INTRINSICS, "neg", "and", "or", "if", "max", "min", "sign", "times"}
+_EXACT |= {"reciprocal", "quotient"}
 # Calls a function on the lanes whose bits are set. A function of one argument ignores the second.
 _EACH = """define internal void @each(ptr %function, ptr %first, ptr %second, i64 %lanes) noinline nounwind {
 entry:
@@ -64,18 +65,18 @@ class Assembly:
         self.lines.append(f"%r{len(self.lines)} = {instruction}")
         return Value(kind, f"%r{len(self.lines) - 1}")
 
-    def begin(self, block: str, condition: Value | None = None, otherwise: str = "") -> None:
+    def begin(self, block: str, condition: Value | None = None, otherwise: str = "", is_rare: bool = False) -> None:
         """Goes on to a new block, unless the condition fails."""
         jump = f"br {condition}, label %{block}, label %{otherwise}" if condition else f"br label %{block}"
-        self.lines += [jump, f"{block}:"]
+        self.lines += [f'{jump}, !prof !{{!"branch_weights", i32 1, i32 999}}' if is_rare else jump, f"{block}:"]
         self.block = block
 
     def phi(self, first: Value, before: str) -> Value:
         """A variable of a loop, to which `carry` gives its later values."""
         return self.put(first.type, f"phi {first.type} [{first.name}, %{before}]")
 
-    def carry(self, phi: Value, value: Value) -> None:
-        self.lines[int(phi.name[2:])] += f", [{value.name}, %{self.block}]"
+    def carry(self, phi: Value, value: Value, block: str = "") -> None:
+        self.lines[int(phi.name[2:])] += f", [{value.name}, %{block or self.block}]"
 
     def integer(self, op: str, first: Value, second: object) -> Value:
         return self.put("i1" if op.startswith("icmp") else first.type, f"{op} {first}, {second}")
@@ -99,8 +100,8 @@ class Lanes:
         self.code, self.width = code, width
         self.real, self.flag = (f"<{width} x {kind}>" if width > 1 else kind for kind in ("double", "i1"))
         self._scratch = [code.put("ptr", f"alloca {self.real}") for _ in range(2 if width > 1 else 0)]
-        self.live: Value | None = None
-        """A bit for each lane that still needs the library's functions. At least one is set."""
+        self.live = Value("i64", "1")
+        """A bit for each lane whose run goes on. At least one is set."""
 
     def number(self, value: Value | float) -> Value:
         if not isinstance(value, Value):
@@ -148,6 +149,11 @@ class Lanes:
                 result = put(self.real, f"call {name}({', '.join(map(str, numbers))})")
                 # Python's floor goes through an integer, which has no −0.
                 return self("+", result, 0.0) if op == "floor" else result
+            case "reciprocal":
+                is_moderate = self("and", self(">", u, 2.0**-100), self("<", u, 2.0**100))
+                return self("if", is_moderate, self("/", 1.0, u), float("nan"))
+            case "quotient":
+                return self._quotient(*numbers)
             case "neg":
                 return put(self.real, f"fneg {u}")
             case "max" | "min":
@@ -181,6 +187,23 @@ class Lanes:
         power = self("^", base, exponent)
         code.begin(f"{name}.end")
         return code.put("double", f"phi double [0.0, %{before}], [{power.name}, %{name}]")
+
+    def _quotient(self, u: Value, divisor: Value, reciprocal: Value) -> Value:
+        """u/divisor to the last bit, in a quarter of the time (Brisebarre, Muller and Raina, 2004, algorithm 1).
+
+        That holds unless something overflows or underflows, and then the lanes are simply divided.
+        """
+        code, name = self.code, f"divide{len(self.code.lines)}"
+        rough = self("*", u, reciprocal)
+        quick = self("fma", self("neg", self("fma", rough, divisor, self("neg", u))), reciprocal, rough)
+        size = self("abs", rough)
+        is_safe = self("and", self("<", size, 2.0**800), self("or", self(">", size, 2.0**-800), self("==", u, 0.0)))
+        unsafe, before = code.integer("and", code.integer("xor", self.bits(is_safe), -1), self.live.name), code.block
+        code.begin(name, code.integer("icmp ne", unsafe, 0), f"{name}.end", is_rare=True)
+        slow = self("/", u, divisor)
+        code.begin(f"{name}.end")
+        code.carry(result := code.phi(quick, before), slow, name)
+        return result
 
     def _hypot(self, u: Value, v: Value) -> Value:
         """Python's is correctly rounded, and the C library's is not. This is Borges's correction (arXiv:1904.09481)."""
@@ -222,6 +245,11 @@ def register_width() -> int:
     """How many numbers one of this processor's vector registers holds."""
     features = _host()[1].split(",")
     return 8 if "+avx512f" in features else 4 if "+avx" in features else 2
+
+
+def divides_slowly() -> bool:
+    """Beside a few fused multiplications. That is so on x86, and not on Arm."""
+    return "+fma" in _host()[1].split(",")
 
 
 def _target_machine(effort: int) -> Any:

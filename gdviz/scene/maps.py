@@ -52,7 +52,7 @@ def basins_of(result: Result, grid: int | None) -> Work[Basins]:
     ensemble, window = ensemble_of(run), result.limits[:2]
     side = (256 if ensemble.batched() else 32) if grid is None else grid
     plane = axis_plane(variables, (0, 1), start_of(result, run)) if len(variables) > 1 else None
-    return map_basins(ensemble, plane, window, (side,) * len(window), lazily=True)
+    return map_basins(ensemble, plane, window, (side,) * len(window))
 
 
 def sweep_of(result: Result, over: Swept, grid: int | None) -> Work[Sweep]:

@@ -119,16 +119,10 @@ def grid_of(plane: Plane | None, window: Limits, sides: tuple[int, ...]) -> Floa
     return points
 
 
-def map_basins(
-    ensemble: Ensemble,
-    plane: Plane | None,
-    window: Limits,
-    sides: tuple[int, ...],
-    lazily: bool = False,
-) -> Work[Basins]:
+def map_basins(ensemble: Ensemble, plane: Plane | None, window: Limits, sides: tuple[int, ...]) -> Work[Basins]:
     check_grid(sides, ensemble.problem.layout.size)
     starts = grid_of(plane, window, sides)
-    runs = yield from ensemble.ends(starts.reshape(-1, starts.shape[-1]), {}, lazily)
+    runs = yield from ensemble.ends(starts.reshape(-1, starts.shape[-1]))
     return Basins(ensemble, window, starts, runs)
 
 

@@ -11,6 +11,7 @@ from gdviz.optim.method import Method
 from gdviz.optim.optimizer import WEIGHT_DECAY
 from gdviz.optim.recipe import NO_RECIPE
 from gdviz.optim.stopping import RUNNING, Stopping, keep_noisy_runs, statuses
+from gdviz.optim.tails import TAIL
 from gdviz.optim.unrolling import compiled
 from gdviz.problems.constraints.stationarity import GradientMapping
 from gdviz.problems.formula import Symbolic, noise_draws
@@ -83,11 +84,8 @@ class BatchedRuns:
             yield (done := done + count)
 
     def replayed(self, checkpoint: Floats, done: int, which: Ints) -> Floats:
-        """Some runs' points from step `done` to the last, as (runs, points, variables)."""
-        runs, size = checkpoint.take(which, axis=1), self.problem.layout.size
-        points = np.empty((self.stopping.steps + 1 - done, size, len(which)))
-        points[0] = runs[:size]
-        for row, step in enumerate(range(done, self.stopping.steps), 1):
-            self.kernel.advance(runs, self.constants, self.seed, step, 1)
-            points[row] = runs[:size]
-        return points.transpose(2, 0, 1)
+        """Some runs' last points, as (runs, points, variables): those after step `done`, or all of a short run."""
+        runs = checkpoint.take(which, axis=1)
+        first = runs[None, : self.problem.layout.size].copy()
+        (points,) = self.kernel.advance(runs, self.constants, self.seed, done, self.stopping.steps - done, True)
+        return (np.concatenate([first, points]) if len(points) < TAIL else points).transpose(2, 0, 1)

@@ -1,7 +1,7 @@
 """Many runs of one method, each with its own start or settings. Only how each ends is kept."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -24,8 +24,6 @@ from gdviz.problems.problem import Problem
 
 _SLAB_NUMBERS = 32_768
 """Runs are taken a slab at a time, which bounds the memory: this many, over the size of a Hessian."""
-_MOST_POSTPONED = 2**21
-"""Runs that await their verdict keep their whole state, so a map of more numbers is judged as it goes."""
 _WORTH_THREADS = 100_000_000
 
 
@@ -33,7 +31,7 @@ class _Slab(NamedTuple):
     points: Floats
     values: Floats
     steps: Ints
-    verdicts: Callable[[], Ints]
+    codes: Ints
 
 
 class Ends:
@@ -41,25 +39,13 @@ class Ends:
 
     def __init__(self, count: int, size: int) -> None:
         self.points, self.values, self.steps = np.empty((count, size)), np.empty(count), np.empty(count, int)
-        self._codes = np.empty(count, np.int8)
-        self._unjudged: list[tuple[slice, Callable[[], Ints]]] = []
+        self.codes = np.empty(count, np.int8)
+        """Indices into OUTCOMES."""
 
-    def fill(self, which: slice, slab: _Slab, postpone: bool) -> None:
+    def fill(self, which: slice, slab: _Slab) -> None:
         for column, part in enumerate(slab.points.T):
             self.points[which, column] = part
-        self.values[which], self.steps[which] = slab.values, slab.steps
-        if postpone:
-            self._unjudged.append((which, slab.verdicts))
-        else:
-            self._codes[which] = slab.verdicts()
-
-    @property
-    def codes(self) -> Ints:
-        """Indices into OUTCOMES."""
-        for which, verdicts in self._unjudged:
-            self._codes[which] = verdicts()
-        self._unjudged = []
-        return self._codes
+        self.values[which], self.steps[which], self.codes[which] = slab[1:]
 
     @property
     def outcomes(self) -> NDArray[np.object_]:
@@ -97,13 +83,10 @@ class Ensemble:
         """One of the runs, through the driver."""
         return drive(self.method.with_values(**settings).solver(self.problem, start.tolist(), self.seed), self.stopping)
 
-    def ends(self, starts: Floats, varied: Mapping[str, Floats] = {}, lazily: bool = False) -> Work[Ends]:
-        """`varied` has a value for each start.
-
-        Judging the outcomes takes a third of the time, and `lazily` leaves it until they are asked for.
-        """
+    def ends(self, starts: Floats, varied: Mapping[str, Floats] = {}) -> Work[Ends]:
+        """`varied` has a value for each start."""
         count, size = starts.shape
-        ends, postpone = Ends(count, size), lazily and starts.size <= _MOST_POSTPONED
+        ends = Ends(count, size)
         batched = self.batched(tuple(varied))
         is_heavy = batched and count * self.stopping.steps * batched.cost > _WORTH_THREADS
         threads = min(os.cpu_count() or 1, 8) if is_heavy else 1
@@ -112,7 +95,7 @@ class Ensemble:
         def filled(which: slice) -> Work[None]:
             own = {name: values[which] for name, values in varied.items()}
             work = self._together(batched, starts[which], own) if batched else self._driven(starts[which][0], own)
-            ends.fill(which, (yield from work), postpone and batched is not None)
+            ends.fill(which, (yield from work))
 
         firsts = range(0, count, slab)
         yield from side_by_side((filled(slice(first, first + slab)) for first in firsts), len(firsts), threads)
@@ -122,29 +105,21 @@ class Ensemble:
         for chunk in self.chunks(start, **{name: float(values[0]) for name, values in varied.items()}):
             yield chunk.last.step / max(1, self.stopping.steps)
         codes = np.array([(chunk.outcome or Outcome.STEP_LIMIT).code])
-        return _Slab(chunk.rows.points[-1:], chunk.rows.values[-1:], np.array([chunk.last.step]), lambda: codes)
+        return _Slab(chunk.rows.points[-1:], chunk.rows.values[-1:], np.array([chunk.last.step]), codes)
 
     def _together(self, batched: BatchedRuns, starts: Floats, varied: Mapping[str, Floats]) -> Work[_Slab]:
         problem, measure, steps = batched.problem, self.method.measure(self.problem), self.stopping.steps
         with np.errstate(all="ignore"):
             runs = batched.released(starts, varied)
         starts = runs[: starts.shape[1]].copy().T
-        for done in batched.advancing(runs, 0, tail_begins := max(0, steps + 1 - TAIL)):
+        for done in batched.advancing(runs, 0, tail_begins := max(0, steps - TAIL)):
             yield done / steps
         checkpoint = runs.copy()
         for done in batched.advancing(runs, tail_begins, steps):
             yield done / steps
-        points = runs[: starts.shape[1]].T
-
-        def verdicts() -> Ints:
-            tails = partial(batched.replayed, checkpoint, tail_begins)
-            with np.errstate(all="ignore"):
-                gradient_norms = norms(measure.gradients(points))
-                endings = Endings(
-                    starts, points, runs[STATUS].astype(int), gradient_norms, tails, batched.is_noisy(varied)
-                )
-                endings = endings._replace(decay=batched.decay(varied))
-                return judge(measure, self.stopping, self.method.sign, endings)
-
+        points, tails = runs[: starts.shape[1]].T, partial(batched.replayed, checkpoint, tail_begins)
         with np.errstate(all="ignore"):
-            return _Slab(points, problem.values(points), runs[STEPS].astype(int), verdicts)
+            slopes, is_noisy = norms(measure.gradients(points)), batched.is_noisy(varied)
+            endings = Endings(starts, points, runs[STATUS].astype(int), slopes, tails, is_noisy, batched.decay(varied))
+            codes = judge(measure, self.stopping, self.method.sign, endings)
+            return _Slab(points, problem.values(points), runs[STEPS].astype(int), codes)
