@@ -11,7 +11,7 @@ from gdviz.formula.calculus import Calculus
 from gdviz.formula.compiling import Program, numbered
 from gdviz.optim.kernel import MOST_STATEMENTS, STATUS, STEPS, UNSURE, Kernel, kernel_of
 from gdviz.optim.kernel_code import calls_library
-from gdviz.optim.kernel_step import constants_of, form_of, has_whole_step, whole_step
+from gdviz.optim.kernel_step import constants_of, has_whole_step, step_of
 from gdviz.optim.solver import Solver
 from gdviz.optim.stopping import RUNNING, Stopping
 from gdviz.problems.constraints.stationarity import GradientMapping
@@ -53,10 +53,10 @@ class CompiledRun:
 
     @cached_property
     def _kernel(self) -> Kernel:
-        problem, solver = self._problem, self._solver
-        noisy = not solver.estimator.exact
-        step = whole_step(problem.calculus, solver.method.recipe, self._stopping.test, noisy, form_of(problem))
-        return kernel_of(step, (), True)
+        solver = self._solver
+        return kernel_of(
+            step_of(self._problem, solver.method, self._stopping.test, not solver.estimator.exact), (), True
+        )
 
     def advance(self, state: State, until: int) -> StepBlock | None:
         """The next few thousand steps, or None if the very next one is for Python to take."""
@@ -112,6 +112,6 @@ def _with_slots(state: State, changes: dict[int, float]) -> State:
 
 def compiled_run(solver: Solver, stopping: Stopping) -> CompiledRun | None:
     problem = solver.problem
-    if stopping.steps < SHORT_RUN or not has_whole_step(problem, solver.method):
+    if stopping.steps < SHORT_RUN or not solver.method.is_elementwise or not has_whole_step(problem, solver.method):
         return None
     return CompiledRun(problem, solver, stopping)

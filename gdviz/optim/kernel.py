@@ -1,5 +1,6 @@
 """The loops around a step's statements, for one run that is recorded or for many side by side."""
 
+import threading
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
@@ -38,6 +39,8 @@ class Kernel:
 
     def __init__(self, step: Step, varied: tuple[str, ...], is_single: bool) -> None:
         self.step, self.varied = step, varied
+        self._code: MachineCode | None = None
+        self._compiling = threading.Lock()
         self.rows = [*step.state[:-1], *varied, "#status", "#steps"]
         self.fixed = [name for name in step.constants if name not in varied]
         self.names = numbered([*self.fixed, "t", *step.draws, *self.rows], "v")
@@ -60,7 +63,7 @@ class Kernel:
         self.levels = {self.names[name]: _SHARED for name in ("t", *step.draws)}
         self.levels |= {self.names[name]: _OWN for name in self.rows}
         self.statements: list[list[Statement]] = [[], [], []]
-        is_hurried = not is_single and len(program.statements) <= _SHORT_STEP and divides_slowly()
+        is_hurried = len(program.statements) <= _SHORT_STEP and divides_slowly()
         for each in program.statements:
             self.levels[each.target] = max(self.levels.get(operand, _FIXED) for operand in each.operands)
             if each.op == "/" and is_hurried and self.levels[each.target] == _OWN:
@@ -76,8 +79,10 @@ class Kernel:
 
     def _by_reciprocal(self, division: Statement) -> Statement:
         divisor = division.operands[1]
-        if (level := self.levels.get(divisor, _FIXED)) == _OWN:
+        if (level := self.levels.get(divisor, _FIXED)) == _OWN or (self.is_single and level == _FIXED):
             return division
+        if self.is_single:
+            return Statement(division.target, "quotient", (*division.operands, divisor))
         if (reciprocal := f"1/{divisor}") not in self.levels:
             self.levels[reciprocal] = level
             self.statements[level].append(Statement(reciprocal, "reciprocal", (divisor,)))
@@ -114,9 +119,10 @@ class Kernel:
             width //= 2
         return width
 
-    @cached_property
-    def _code(self) -> MachineCode:
-        return MachineCode(_Loops(self).module(), _ARGUMENTS, self.length <= _MOST_OPTIMIZED)
+    def _compiled(self) -> MachineCode:
+        with self._compiling:
+            self._code = self._code or MachineCode(_Loops(self).module(), _ARGUMENTS, self.length <= _MOST_OPTIMIZED)
+            return self._code
 
     def advance(
         self, runs: Floats, constants: Mapping[str, float], seed: int, done: int, count: int, records: bool = False
@@ -134,7 +140,7 @@ class Kernel:
         fixed = np.array([constants[name] for name in self.fixed], dtype=float)
         if columns and count:
             places = [each.ctypes.data for each in (padded, fixed, draws, table)]
-            self._code.kernel(*places, record.ctypes.data if records else None, padded.shape[1], done, count)
+            self._compiled()(*places, record.ctypes.data if records else None, padded.shape[1], done, count)
         if padded is not runs:
             runs[...] = padded[:, :columns]
         return [

@@ -7,6 +7,7 @@ numbers to the last bit. As in `formula.compiling`, no typed text reaches it.
 import ctypes
 import struct
 import sys
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, NamedTuple
@@ -165,7 +166,7 @@ class Lanes:
             case "hypot":
                 return self._hypot(self("abs", u), self("abs", v))
             case "power unless":
-                return self._power_unless(self.condition(operands[0]), numbers[1], v)
+                return self._unless(self("==", u, 0.0), self.number(0.0), lambda: self("^", *numbers[1:]))
         return self._called("pow" if op == "^" else op, u, v)
 
     def _called(self, name: str, u: Value, v: Value) -> Value:
@@ -180,30 +181,27 @@ class Lanes:
         self.code.lines.append(f"call void @each(ptr {function}, {first}, {second}, {self.live})")
         return self.load(first)
 
-    def _power_unless(self, is_zero: Value, base: Value, exponent: Value) -> Value:
-        """Only for what all the lanes share."""
-        code, before, name = self.code, self.code.block, f"power{len(self.code.lines)}"
-        code.begin(name, code.integer("xor", is_zero, "true"), f"{name}.end")
-        power = self("^", base, exponent)
+    def _unless(self, is_needed: Value, usual: Value, work: Callable[[], Value]) -> Value:
+        """`usual`, or what `work` makes, which is jumped over unless it is needed."""
+        code, before, name = self.code, self.code.block, f"needed{len(self.code.lines)}"
+        code.begin(name, is_needed, f"{name}.end", is_rare=True)
+        result = work()
         code.begin(f"{name}.end")
-        return code.put("double", f"phi double [0.0, %{before}], [{power.name}, %{name}]")
+        code.carry(either := code.phi(usual, before), result, name)
+        return either
 
     def _quotient(self, u: Value, divisor: Value, reciprocal: Value) -> Value:
-        """u/divisor to the last bit, in a quarter of the time (Brisebarre, Muller and Raina, 2004, algorithm 1).
-
-        That holds unless something overflows or underflows, and then the lanes are simply divided.
-        """
-        code, name = self.code, f"divide{len(self.code.lines)}"
+        """u/divisor to the last bit, and sooner, given a divisor that all the lanes share."""
+        if self.width == 1:
+            # A single run waits for each division, and a bias correction soon becomes 1.
+            return self._unless(self("!=", divisor, 1.0), u, lambda: self("/", u, divisor))
+        # Algorithm 1 of Brisebarre, Muller and Raina (2004) is exact unless something overflows or underflows.
         rough = self("*", u, reciprocal)
         quick = self("fma", self("neg", self("fma", rough, divisor, self("neg", u))), reciprocal, rough)
         size = self("abs", rough)
         is_safe = self("and", self("<", size, 2.0**800), self("or", self(">", size, 2.0**-800), self("==", u, 0.0)))
-        unsafe, before = code.integer("and", code.integer("xor", self.bits(is_safe), -1), self.live.name), code.block
-        code.begin(name, code.integer("icmp ne", unsafe, 0), f"{name}.end", is_rare=True)
-        slow = self("/", u, divisor)
-        code.begin(f"{name}.end")
-        code.carry(result := code.phi(quick, before), slow, name)
-        return result
+        unsafe = self.code.integer("and", self.code.integer("xor", self.bits(is_safe), -1), self.live.name)
+        return self._unless(self.code.integer("icmp ne", unsafe, 0), quick, lambda: self("/", u, divisor))
 
     def _hypot(self, u: Value, v: Value) -> Value:
         """Python's is correctly rounded, and the C library's is not. This is Borges's correction (arXiv:1904.09481)."""
@@ -262,15 +260,18 @@ _kept_machine = cache(_target_machine)
 
 
 class MachineCode:
-    """`kernel` takes the module's arguments and releases the GIL. Its memory is freed with this object."""
+    """A call takes the module's arguments and releases the GIL. The code is freed with this object."""
 
     def __init__(self, module: str, arguments: list[Value], is_optimized: bool) -> None:
         # LLVM needs more stack than a QThread has on macOS.
         with ThreadPoolExecutor(1) as thread:
             self._engine = thread.submit(self._compiled, module, is_optimized).result()
-        kinds = {"ptr": ctypes.c_void_p, "i64": ctypes.c_int64, "double": ctypes.c_double}
+        kinds = {"ptr": ctypes.c_void_p, "i64": ctypes.c_int64}
         signature = ctypes.CFUNCTYPE(None, *(kinds[each.type] for each in arguments))
-        self.kernel = signature(self._engine.get_function_address("kernel"))
+        self._function = signature(self._engine.get_function_address("kernel"))
+
+    def __call__(self, *arguments: int | None) -> None:
+        self._function(*arguments)
 
     @staticmethod
     def _compiled(text: str, is_optimized: bool) -> Any:

@@ -8,16 +8,24 @@ import numpy as np
 
 from gdviz.arrays import Floats
 from gdviz.formula.calculus import Calculus
+from gdviz.formula.compiling import Function
+from gdviz.formula.parser import builtin
 from gdviz.formula.tree import ONE, Node, call, named, substitute
 from gdviz.optim.method import Method
+from gdviz.optim.optimizer import WEIGHT_DECAY
 from gdviz.optim.recipe import Recipe
+from gdviz.optim.solvers.proximal import ProximalSolver, kink
 from gdviz.optim.stopping import Stopping, StopTest, status_tree
 from gdviz.optim.unrolling import unroll
 from gdviz.problems.constraints.problem import Constrained
 from gdviz.problems.constraints.shapes import ClosedForm
 from gdviz.problems.formula import Symbolic, noise_draws
+from gdviz.problems.l1 import l1_of
 from gdviz.problems.layout import Layout
 from gdviz.problems.problem import Problem
+
+_SHORTEST = "if(x == c and lambda > 0, g - min(max(g, -lambda), lambda), g)"
+"""Of the subgradients at an L1 term's kink."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +37,8 @@ class Step:
     draws: list[str]
     """This step's standard normals, if there is noise. Those of the step before follow, if grad(…) needs them."""
     constants: list[str]
+    first_slots: Function
+    """From x."""
     next_state: list[Node]
     gradient: list[Node]
     residuals: list[Node]
@@ -43,29 +53,49 @@ class Step:
 
 
 def has_whole_step(problem: Problem, method: Method) -> TypeGuard[Symbolic]:
-    """Trees can say all of it: the method is only equations, and any projection has a closed form."""
+    """Trees can say all of it: the method is equations or a proximal step, and any projection has a closed form."""
     is_closed = not isinstance(problem, Constrained) or problem.feasible.form is not None
-    return isinstance(problem, Symbolic) and method.is_elementwise and is_closed
+    return isinstance(problem, Symbolic) and (method.is_elementwise or bool(_proximal(method))) and is_closed
 
 
-def form_of(problem: Problem) -> ClosedForm | None:
-    return problem.feasible.form if isinstance(problem, Constrained) else None
+def _proximal(method: Method) -> type[ProximalSolver] | None:
+    solver = method.optimizer.solver
+    return solver if solver and issubclass(solver, ProximalSolver) else None
+
+
+def step_of(problem: Symbolic, method: Method, test: StopTest, noisy: bool) -> Step:
+    form = problem.feasible.form if isinstance(problem, Constrained) else None
+    return whole_step(problem.calculus, method.recipe, test, noisy, form, _proximal(method))
 
 
 def constants_of(problem: Symbolic, method: Method, stopping: Stopping) -> dict[str, float]:
-    own = dict(zip(method.recipe.parameters, method.constants, strict=True))
+    own = dict(zip(method.recipe.parameters, method.constants, strict=True)) | {"#sign": method.sign}
     sliders = {f"#slider {name}": value for name, value in problem.sliders.items()}
     if isinstance(problem, Constrained) and (form := problem.feasible.form):
-        own |= [*zip(form.constants, problem.feasible.constants, strict=True), ("#sign", method.sign)]
+        own |= zip(form.constants, problem.feasible.constants, strict=True)
+    if _proximal(method):
+        own[WEIGHT_DECAY.name] = method.decay
+        for axis, numbers in enumerate(zip(*l1_of(problem, method.sign), strict=True)):
+            own |= zip((each.name for each in kink(axis).values()), numbers, strict=True)
     return own | sliders | {"noise": float(method.values["noise"]), "#tol": float(stopping.tol)}
 
 
 @lru_cache(maxsize=64)
-def whole_step(calculus: Calculus, recipe: Recipe, test: StopTest, noisy: bool, form: ClosedForm | None = None) -> Step:
+def whole_step(
+    calculus: Calculus,
+    recipe: Recipe,
+    test: StopTest,
+    noisy: bool,
+    form: ClosedForm | None = None,
+    proximal: type[ProximalSolver] | None = None,
+) -> Step:
     formula, size = calculus.formula, len(calculus.formula.variables)
     rule, stop = unroll(recipe, Layout(((),) * size)), status_tree(test, size, noisy or recipe.is_selective)
+    rule = proximal.unrolled(rule.x, rule.g) if proximal else rule
+    kinks = [kink(axis) for axis in range(size if proximal else 0)]
     sliders = {name: named(f"#slider {name}") for name in formula.sliders}
-    draws = [f"#draw {index}" for index in range(size * (2 if recipe.demand.probes else 1) if noisy else 0)]
+    has_probes = any(request.op == "grad" for request in rule.requests)
+    draws = [f"#draw {index}" for index in range(size * (2 if has_probes else 1) if noisy else 0)]
     answers: dict[str, Node] = {}
 
     def answered(trees: list[Node]) -> list[Node]:
@@ -89,9 +119,14 @@ def whole_step(calculus: Calculus, recipe: Recipe, test: StopTest, noisy: bool, 
     next_x = form.projected(next_x) if form else next_x
     value, *gradient = at(next_x)
     residuals = gradient
-    if form:
-        sign = named("#sign")
-        residuals = [call("*", sign, each) for each in form.residuals(next_x, [call("*", sign, g) for g in gradient])]
+    if form or proximal:
+        lowered = [call("*", named("#sign"), each) for each in gradient]
+        if proximal:
+            shortest = builtin(_SHORTEST, "x g c lambda")
+            lowered = [
+                substitute(shortest, {"x": x, "g": g} | at) for x, g, at in zip(next_x, lowered, kinks, strict=True)
+            ]
+        residuals = [call("*", named("#sign"), each) for each in (form.residuals(next_x, lowered) if form else lowered)]
     tested = dict(zip([*stop.x, *stop.before, *stop.g], [*next_x, *map(named, rule.x), *residuals], strict=True))
     tested |= {"f": value, "tol": named("#tol"), "rate": next_slots[-1]}
     tested["is_stochastic"] = ONE if recipe.is_selective else named("noise")
@@ -103,8 +138,11 @@ def whole_step(calculus: Calculus, recipe: Recipe, test: StopTest, noisy: bool, 
             *(each.name for each in sliders.values()),
             "noise",
             "#tol",
-            *(["#sign", *form.constants] if form else []),
+            "#sign",
+            *(form.constants if form else []),
+            *([WEIGHT_DECAY.name, *(each.name for at in kinks for each in at.values())] if proximal else []),
         ],
+        Function([rule.x], rule.first_slots[:-1]),
         [*next_x, *estimated(gradient, draws[:size]), *next_slots],
         gradient,
         residuals,

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from gdviz.arrays import Floats, Mask, norms
+from gdviz.arrays import Floats, Ints, Mask, norms
 from gdviz.optim.probing import FAR, falls_forever, rise
 from gdviz.optim.stopping import MAX_STEPS
 from gdviz.problems.problem import HasVariables
 
 TAIL = 33
 """How many of its last points are needed to judge a run that used all its steps."""
+_CACHED = 16_000
 
 
 class Tails:
@@ -16,7 +17,11 @@ class Tails:
         self.problem, self.sign, self.starts = problem, sign, starts
         self.half = (points.shape[1] - 1) // 2
         self.points = points[:, -2 * self.half - 1 :]
-        self.lengths = norms(self.points[:, 1:] - self.points[:, :-1])
+        self.lengths = np.empty((2 * self.half, len(points))).T
+        # Of many runs, a few steps at a time, so that the work stays in the cache.
+        for first in range(0, 2 * self.half, count := 1 + _CACHED // points[:, 0].size):
+            some = self.points[:, first : first + count + 1]
+            self.lengths[:, first : first + count] = norms(some[:, 1:] - some[:, :-1])
         self.late = self.lengths[:, self.half :].sum(axis=1)
         """The length of the path's second half."""
         self.travelled = norms(points[:, -1] - starts)
@@ -53,17 +58,21 @@ class Tails:
             return self._none()
         returns = np.minimum(*(norms(points[:, -1] - points[:, first]) for first in (half, half - 1)))
         swings: Mask = among & (returns < 0.25 * self.late) & (self.late >= 0.9 * self.lengths[:, :half].sum(axis=1))
-        if len(which := np.flatnonzero(swings)):
-            values = self.problem.values(points[which, 1:])
-            heights = self.sign * (values - values[:, -1:])
-            if (is_lost := np.abs(heights).max(axis=1) < 1e-12 * np.abs(values[:, -1])).any():
-                lost = points[which[is_lost]]
-                heights[is_lost] = self.sign * rise(self.problem, lost[:, -1:], lost[:, 1:])
-            gain = heights[:, :half].mean(axis=1) - heights[:, half:].mean(axis=1)
-            # Between two points of one height, a swing shows only in the slope.
-            depth = norms(self.problem.gradients(points[which, -1])) * self.lengths[which, -1]
-            swings[which] = gain <= 0.2 * np.ptp(heights[:, half:], axis=1) + 1e-6 * depth
+        for first in range(0, len(everyone := np.flatnonzero(swings)), count := 1 + 4 * _CACHED // points[0].size):
+            swings[everyone[first : first + count]] = self._gain_nothing(everyone[first : first + count])
         return swings
+
+    def _gain_nothing(self, which: Ints) -> Mask:
+        # Runs last, so that NumPy's inner loops go along them.
+        half, points = self.half, self.points.transpose(1, 2, 0)[1:].take(which, axis=2).transpose(0, 2, 1)
+        values = self.problem.values(points)
+        heights = self.sign * (values - values[-1])
+        if (is_lost := np.abs(heights).max(axis=0) < 1e-12 * np.abs(values[-1])).any():
+            heights[:, is_lost] = self.sign * rise(self.problem, points[-1:, is_lost], points[:, is_lost])
+        gain = heights[:half].mean(axis=0) - heights[half:].mean(axis=0)
+        # Between two points of one height, a swing shows only in the slope.
+        depth = norms(self.problem.gradients(points[-1])) * self.lengths[which, -1]
+        return np.asarray(gain <= 0.2 * np.ptp(heights[half:], axis=0) + 1e-6 * depth)
 
     def run_away(self) -> Mask:
         """Steps grow geometrically, and nothing ahead will turn them back."""

@@ -6,13 +6,12 @@ import numpy as np
 
 from gdviz.arrays import Floats, Ints, Mask
 from gdviz.optim.kernel import STATUS, kernel_of
-from gdviz.optim.kernel_step import constants_of, form_of, whole_step
+from gdviz.optim.kernel_step import constants_of, step_of, whole_step
 from gdviz.optim.method import Method
 from gdviz.optim.optimizer import WEIGHT_DECAY
 from gdviz.optim.recipe import NO_RECIPE
 from gdviz.optim.stopping import RUNNING, Stopping, keep_noisy_runs, statuses
 from gdviz.optim.tails import TAIL
-from gdviz.optim.unrolling import compiled
 from gdviz.problems.constraints.stationarity import GradientMapping
 from gdviz.problems.formula import Symbolic, noise_draws
 
@@ -36,7 +35,7 @@ class BatchedRuns:
         self.constants = constants_of(problem, method, stopping)
         noisy = "noise" in varied or self.constants["noise"] > 0
         # The rate always counts as varied, so that maps, sweeps of the rate and tuning share one kernel.
-        step = whole_step(problem.calculus, method.recipe, stopping.test, noisy, form_of(problem))
+        step = step_of(problem, method, stopping.test, noisy)
         self.kernel = kernel_of(step, tuple(sorted({"lr", *varied})), False)
         self.cost = self.kernel.cost
 
@@ -55,7 +54,7 @@ class BatchedRuns:
         runs[size : 2 * size] = gradients.T
         if self.kernel.step.draws:
             runs[size : 2 * size] += settings["noise"] * noise_draws(self.seed, 0, 1, size).T
-        slots = compiled(self.method.recipe, problem.layout).first_slots.for_arrays()(runs[:size])[:-1]
+        slots = self.kernel.step.first_slots.for_arrays()(runs[:size])
         for row, first in enumerate([*slots, *(settings[name] for name in self.kernel.varied)], 2 * size):
             runs[row] = first
         values = problem.values(points)

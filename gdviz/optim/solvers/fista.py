@@ -5,9 +5,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from gdviz.arrays import Floats
+from gdviz.formula.parser import builtin
+from gdviz.formula.tree import ONE, ZERO, named, substitute
 from gdviz.optim.solver import Oracle
 from gdviz.optim.solvers import ista
-from gdviz.optim.solvers.proximal import ProximalSolver
+from gdviz.optim.solvers.proximal import ProximalSolver, thresholded
+from gdviz.optim.unrolling import Request, Unrolled
 from gdviz.problems.layout import Leaves
 from gdviz.problems.state import State
 
@@ -22,6 +25,20 @@ class Ahead(NamedTuple):
 
 class Fista(ProximalSolver):
     origin = "v"
+
+    @staticmethod
+    def unrolled(x: list[str], g: list[str]) -> Unrolled:
+        """A map finds v at the start of a step, when the last x has been projected."""
+        before, answers, points = [f"#last {each}" for each in x], [f"#at v {each}" for each in g], list(map(named, x))
+        ahead, scope = builtin("x + k*(x - b)", "x k b"), {"k": named("#share"), "u": named("#t")}
+        v = [
+            substitute(ahead, scope | {"x": each, "b": named(last)}) for each, last in zip(points, before, strict=True)
+        ]
+        later = substitute(builtin("(1 + sqrt(1 + 4*u*u))/2"), scope)
+        slots = [*points, later, substitute(builtin("(u - 1)/v"), scope | {"v": later}), named("lr")]
+        names, firsts = [*before, "#t", "#share", "rate used"], [*points, ONE, ZERO, ZERO]
+        next_x = thresholded(v, list(map(named, answers)))
+        return Unrolled(x, g, names, [Request("grad", v, answers)], firsts, next_x, slots, [])
 
     def init(self, oracle: Oracle, x: Leaves) -> State:
         state = oracle.state(x)

@@ -10,8 +10,9 @@ from gdviz.arrays import Floats
 from gdviz.errors import InputError
 from gdviz.formula.compiling import Function
 from gdviz.formula.parser import builtin
-from gdviz.formula.tree import Node, names
+from gdviz.formula.tree import ZERO, Node, call, named, names, substitute
 from gdviz.optim.solver import Explanation, Oracle, Solver, Working
+from gdviz.optim.unrolling import Unrolled
 from gdviz.problems.constraints.problem import Constrained
 from gdviz.problems.l1 import l1_of
 from gdviz.problems.layout import Leaves
@@ -33,6 +34,23 @@ def _equations(origin: str, is_shifted: bool) -> list[tuple[str, Node, list[str]
     }
     trees = {target: builtin(text, "x v g d u c lr lambda") for target, text in texts.items()}
     return [(target, tree, names(tree), Function([names(tree)], tree)) for target, tree in trees.items()]
+
+
+def thresholded(point: list[Node], gradient: list[Node]) -> list[Node]:
+    """The step from a point as trees, over the constants that `kernel_step.constants_of` names."""
+
+    def coordinate(axis: int) -> Node:
+        scope = {"x": point[axis], "g": gradient[axis], "s": named("#sign")} | kink(axis)
+        scope["g"] = substitute(builtin("s*g + weight_decay*x", "s g weight_decay x"), scope)
+        for target, tree, *_ in _equations("x", True):
+            scope[target] = call("+", substitute(tree, scope), ZERO)
+        return scope["x"]
+
+    return [coordinate(axis) for axis in range(len(point))]
+
+
+def kink(axis: int) -> dict[str, Node]:
+    return {"lambda": named(f"#weight {axis}"), "c": named(f"#centre {axis}")}
 
 
 class ProximalSolver(Solver):
@@ -58,6 +76,12 @@ class ProximalSolver(Solver):
         }
         equations = _equations(self.origin, bool(self._l1.centres.any()))
         self._equations = [(target, tree, inputs, each.for_arrays()) for target, tree, inputs, each in equations]
+
+    @staticmethod
+    def unrolled(x: list[str], g: list[str]) -> Unrolled:
+        """The same step as trees, for a map."""
+        next_x = thresholded(list(map(named, x)), list(map(named, g)))
+        return Unrolled(x, g, ["rate used"], [], [ZERO], next_x, [named("lr")], [])
 
     def departure(self, state: State) -> State:
         """The point that the step leaves from, with the gradient there."""
