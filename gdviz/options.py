@@ -118,7 +118,10 @@ class SourceOptions(TypedDict, total=False):
     sliders: Annotated[
         Mapping[str, Number] | None, _pairs("A formula's slider, or a graph's nodes, hidden…; repeatable.", "--slider")
     ]
-    target: Annotated[str | None, Flag("A table's target.  [default: the last column]", "COLUMN")]
+    target: Annotated[str | None, Flag("A table's target, or a graph's labels.  [default: the last column]", "COLUMN")]
+    edges: Annotated[PathLike | None, Flag("A file of edges, which makes SOURCE the nodes of a graph.", "FILE")]
+    id: Annotated[str | None, Flag("The column of a graph's node ids.", "COLUMN")]
+    edge_columns: Annotated[str | Sequence[str] | None, Flag("Those of its edges.", "FROM,TO[,WEIGHT]")]
     features: Annotated[
         str | Sequence[str] | None, Flag("A table's features.  [default: the other columns]", "COLUMN,...")
     ]

@@ -16,6 +16,7 @@ from tests.support import rgb
 
 FUNCTIONS = [name for name in gdviz.__all__ if inspect.isfunction(getattr(gdviz, name))]
 TABLE = {"target": "y", "features": ["x"], "model": "linear", "standardize": False, "validation": 0.25, "patience": 5}
+GRAPH = ("edges", "id", "edge_columns")
 SOUND = {
     **{"source": "x^2 + a*y^2", "start": [0.1, 2.0], "optimizers": ["gd:lr=0.1"], "steps": 4, "stop": "step"},
     **{"rules": {"gd2": "x = x - lr*g"}, "tol": 0.001, "maximize": False, "seed": 3, "sliders": {"a": 2.5}},
@@ -69,7 +70,13 @@ def outcome(function, arguments):
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_numpy_values_work_like_their_twins(function, sound, qapp):
     arguments = sound(function)
-    assert {name for name, value in arguments.items() if value is None} <= {"optimizer", "gradient", "paths", *TABLE}
+    assert {name for name, value in arguments.items() if value is None} <= {
+        "optimizer",
+        "gradient",
+        "paths",
+        *TABLE,
+        *GRAPH,
+    }
     assert outcome(function, {name: in_numpy(value) for name, value in arguments.items()}) == outcome(
         function, arguments
     )

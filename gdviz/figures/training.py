@@ -1,16 +1,18 @@
 """For problems that record them: training and validation curves, and what each sampler costs and gets wrong."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from gdviz.figures.marks import Box, Entry, Figure, Pair
+from gdviz.figures.axes import linear_axis, plot_area
+from gdviz.figures.marks import Axis, Box, Entry, Figure, Mark, Pair, Polygon, Text
 from gdviz.figures.series import Series, seek, series_figure
 from gdviz.figures.summaries import Column, summary_of
 from gdviz.figures.theme import Pen, faded
-from gdviz.figures.view import Frame, View, run_legend
+from gdviz.figures.view import Frame, View, has, run_legend
 from gdviz.notation import rounded
+from gdviz.problems.graphs.classifier import ClassifiesNodes
 from gdviz.problems.problem import Problem
 from gdviz.scene.results import RunResult
 
@@ -56,6 +58,40 @@ def _sampling_legend(frame: Frame) -> list[Entry]:
     return list(map(with_mean, run_legend(frame), frame.result.shown))
 
 
+def _bias_and_spread(frame: Frame) -> Figure:
+    """Two bars a run, at the last of the steps 0, 1, 2, 4, … that it has reached, since each takes many subgraphs."""
+    problem, theme, runs = frame.problem_as(ClassifiesNodes), frame.theme, frame.result.shown
+    asked = tuple((run.replay, (1 << frame.step_of(run).bit_length()) // 2) for run in runs)
+
+    def study() -> Iterator[tuple[int, list[tuple[float, float]]]]:
+        with np.errstate(all="ignore"):
+            found = [problem.bias_and_spread(replay.state_at(step)) for replay, step in asked]
+        yield max((step for _, step in asked), default=0), found
+
+    step, found = frame.store.need("bias and spread", asked, study, slow=True)
+    area = plot_area(frame.box.inset(top=10))
+    top = 1.3 * max((each for pair in found for each in pair if 0 < each < 1e100), default=1.0)
+    marks: list[Mark] = []
+    for index, (run, pair) in enumerate(zip(runs, found, strict=False)):
+        for kind, size in enumerate(pair):
+            left, colour = kind + 0.1 + 0.8 * index / len(runs), frame.pen(run).colour
+            right, height = left + 0.72 / len(runs), min(size, top)
+            marks.append(Polygon(np.array([(left, 0), (right, 0), (right, height), (left, height)]), colour))
+            if 0.8 * area.width / 2 / len(runs) > 30:
+                marks.append(
+                    Text(
+                        ((left + right) / 2, height),
+                        rounded(size, 2) if size else "≈ 0",
+                        theme.ink,
+                        (0.5, 1),
+                        (0, -2),
+                        10,
+                    )
+                )
+    axes = Axis("", ((0.5, "bias"), (1.5, "√variance"))), linear_axis(f"at step {step:,}", (0, top), area.height)
+    return Figure(area, ((0, 2), (0, top)), tuple(marks), (), axes, subject="bars", gutter=0)
+
+
 def _sampling(frame: Frame) -> list[Figure]:
     def figure(box: Box, quantity: str) -> Figure:
         series = [
@@ -64,11 +100,12 @@ def _sampling(frame: Frame) -> list[Figure]:
         return series_figure(frame.within(box), series, frame.problem.report.series[quantity])
 
     first, second = _halves(frame)
-    return [figure(first, "error"), figure(second, "nodes")]
+    upper, lower = second.split(0.5, stacked=second.height > 0.6 * second.width)
+    return [figure(first, "error"), _bias_and_spread(frame.within(upper)), figure(lower, "nodes")]
 
 
 def _readout(frame: Frame, figure: Figure, at: Pair, quantities: Sequence[str]) -> str:
-    if (run := frame.result.focus) is None:
+    if (run := frame.result.focus) is None or figure.subject == "bars":
         return ""
     measured = np.flatnonzero(~np.isnan(run.values))
     if not len(measured):
@@ -91,7 +128,7 @@ TRAINING = View(
 SAMPLING = View(
     "sampling",
     "Sampling error",
-    _records("error", "nodes"),
+    has(ClassifiesNodes),
     _sampling,
     "a graph",
     _sampling_legend,

@@ -14,6 +14,7 @@ from gdviz.gui.editor import Editor
 from gdviz.gui.widgets import Field
 from gdviz.scene import storage
 from gdviz.scene.edits import new_scene
+from gdviz.scene.graph_source import GraphSource
 from gdviz.scene.opening import open_path
 from gdviz.scene.scene import computation_key
 from gdviz.scene.solving import prepare
@@ -69,6 +70,15 @@ class FileActions:
     def ask_to_open_folder(self) -> None:
         if name := QFileDialog.getExistingDirectory(self.parent, "Open a graph's folder", str(self.folder)):
             self.open(Path(name))
+
+    def ask_to_open_graph(self) -> None:
+        from gdviz.gui.graph_chooser import GraphChooser
+
+        def load(source: GraphSource) -> None:
+            if self.may_discard():
+                self.document.load(new_scene(source), is_new_document=True)
+
+        GraphChooser(self.parent, self.folder, load).open()
 
     def open(self, path: Path) -> None:
         def load() -> None:

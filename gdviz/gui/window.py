@@ -117,6 +117,7 @@ class Window(QMainWindow):
         add(menu, "E&xamples…", self.menus.show_examples, "Ctrl+Shift+O")
         add(menu, "&Open a scene or table…", files.ask_to_open, "Ctrl+O")
         add(menu, "Open a &graph's folder…", files.ask_to_open_folder)
+        add(menu, "Open a graph's fi&les…", files.ask_to_open_graph)
         recent = menu.addMenu("Open &recent")
         recent.aboutToShow.connect(partial(files.fill_recent, recent))
         menu.addSeparator()

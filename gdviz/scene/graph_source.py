@@ -1,4 +1,4 @@
-"""A graph as the source of a problem: built in, generated, or read from a folder."""
+"""A graph as the source of a problem: built in, generated, or read from files."""
 
 import hashlib
 import os
@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from gdviz.errors import InputError
 from gdviz.files import checksum, seen_from, stamp_of
 from gdviz.problems.graphs.examples import communities, karate_club
-from gdviz.problems.graphs.files import GraphFiles, find_files, read_graph
+from gdviz.problems.graphs.files import Columns, GraphFiles, find_files, read_graph
 from gdviz.problems.graphs.gcn import Model
 from gdviz.problems.graphs.graph import MAX_NODES, Graph
 from gdviz.problems.graphs.problem import GcnProblem
@@ -40,6 +40,7 @@ _DECAY = _minor(about="λ in the penalty λ/2·‖W‖² on the first layer", lo
 _NORMALIZE = _minor(
     about="Whether each node's features are scaled to sum to 1", words=("normalised", "raw"), title="features"
 )
+_WEIGHTED = _minor(about="Whether the edge file's weights count", words=("yes", "no"), only_with=("graph", ("folder",)))
 
 
 class GraphSource(Source, frozen=True, tag="graph"):
@@ -49,6 +50,13 @@ class GraphSource(Source, frozen=True, tag="graph"):
 
     graph: Literal["karate", "communities", "folder"] = "karate"
     folder: str = ""
+    node_file: str = ""
+    edge_file: str = ""
+    """Both as seen from the folder. Without them, their names must say which they are."""
+    id_column: str = ""
+    label_column: str = ""
+    edge_columns: tuple[str, ...] = ()
+    weighted: Annotated[bool, _WEIGHTED] = True
     checksum: str = ""
     """Of the folder's files when the scene was saved. Empty accepts any."""
     nodes: Annotated[int, _generated(about="Size of the generated graph", low=40, high=MAX_NODES)] = 1000
@@ -75,7 +83,8 @@ class GraphSource(Source, frozen=True, tag="graph"):
             raise InputError(
                 f"The graph in {self.folder} has changed since the scene was saved. Open the folder to use it as it is."
             )
-        return _read_graph(files, self.graph_seed, progress)
+        columns = Columns(self.id_column, self.label_column, self.edge_columns, self.weighted)
+        return _read_graph(files, self.graph_seed, progress, columns)
 
     def _files(self) -> GraphFiles:
         if not (self.folder and os.path.isdir(self.folder)):  # noqa: PTH112 (Path.is_dir raises on a long name)
@@ -83,7 +92,20 @@ class GraphSource(Source, frozen=True, tag="graph"):
                 f"The graph's folder {self.folder} is missing. Move it back, or keep it and the scene side by side "
                 "as they were when it was saved."
             )
-        return find_files(Path(self.folder))
+        if not (self.node_file and self.edge_file):
+            return find_files(Path(self.folder))
+        names = self.node_file, self.edge_file, "split.csv"
+        nodes, edges, split = (Path(os.path.normpath(Path(self.folder, name))) for name in names)
+        return GraphFiles(nodes, edges, split if split.is_file() else None)
+
+    @classmethod
+    def of_files(cls, nodes: Path, edges: Path) -> Self:
+        return cls(
+            "folder",
+            str(folder := nodes.resolve().parent),
+            nodes.resolve().name,
+            seen_from(folder, str(edges.resolve())),
+        )
 
     @classmethod
     def built_in(cls) -> Mapping[str, Self]:
@@ -100,8 +122,19 @@ class GraphSource(Source, frozen=True, tag="graph"):
         return None
 
     def with_options(self, options: Mapping[str, Any]) -> Self:
-        others = dict(options)
-        return Source.with_options(replace(self, normalize=others.pop("standardize", self.normalize)), others)
+        others, source = dict(options), self
+        if self.graph == "folder":
+            if "edges" in others:
+                other = self.of_files(self._files().nodes, Path(others.pop("edges")))
+                source = replace(self, node_file=other.node_file, edge_file=other.edge_file, checksum="")
+            ends = others.pop("edge_columns", self.edge_columns)
+            source = replace(
+                source,
+                id_column=others.pop("id", self.id_column).strip(),
+                label_column=others.pop("target", self.label_column).strip(),
+                edge_columns=tuple(map(str.strip, ends.split(",") if isinstance(ends, str) else ends)),
+            )
+        return Source.with_options(replace(source, normalize=others.pop("standardize", self.normalize)), others)
 
     def linked_files(self) -> list[Path]:
         with suppress(InputError):
@@ -133,4 +166,4 @@ def _checksum(files: GraphFiles) -> str:
 _karate_club = lru_cache(maxsize=1)(karate_club)
 _communities = lru_cache(maxsize=2)(communities)
 _problem = lru_cache(maxsize=2)(GcnProblem)
-_read_graph = cached(LRUCache(2), lambda files, seed, _: (_stamps(files), seed), Lock())(read_graph)
+_read_graph = cached(LRUCache(2), lambda files, seed, _, columns: (_stamps(files), seed, columns), Lock())(read_graph)

@@ -46,6 +46,9 @@ def _with_texts_respelled(scene: Json, folder: Path) -> Json:
             scene["source"] = _formula_source(dict(scene["source"]))
         case {"kind": "table", "data": dict()}:
             scene["source"] = _table_source(dict(scene["source"]), folder)
+        case {"kind": "graph"}:
+            # A column of weights was not used.
+            scene["source"] = scene["source"] | {"weighted": False}
     if isinstance(rules := scene.get("rules"), dict):
         scene["rules"] = {
             name: respelling.rule(text) if isinstance(text, str) else text for name, text in rules.items()

@@ -37,6 +37,7 @@ from gdviz.scene.edits import (
     with_start,
     with_start_in_view,
 )
+from gdviz.scene.graph_source import GraphSource
 from gdviz.scene.live import LiveSource, StoredSource
 from gdviz.scene.opening import open_slides
 from gdviz.scene.path_files import as_points, read_paths, with_paths
@@ -62,7 +63,7 @@ def make_scene(source: Openable | Scene, race: bool = False, **options: Unpack[O
         slides = (source if isinstance(source, Scene) else new_scene(TableSource.of(source), race=race),)
     scene = slide_of(slides, given.pop("slide", None))
     _check_applicable(scene, given)
-    scene = _with_problem_options(scene, given)
+    scene = _with_problem_options(_as_graph(scene, given), given)
     settings = {each.name: given[each.name] for each in settings_of(Scene) if each.name in given}
     scene = _with_optimizers(with_scene_settings(scene, settings), given)
     chosen = {_PLANNED[name] for name in given.keys() & _PLANNED.keys() if given[name] not in ([], ())}
@@ -159,6 +160,14 @@ def with_paths_in_view(scene: Scene) -> Scene:
         is_near = (np.abs(points - np.mean(ends, axis=1)) < reach).all(axis=1)
         limits = including(ends, points[is_near])
     return with_display(scene, limits=limits)
+
+
+def _as_graph(scene: Scene, given: dict[str, Any]) -> Scene:
+    """With a file of edges, what was opened as a table is the nodes."""
+    if "edges" not in given or not (isinstance(scene.source, TableSource) and scene.origin.inputs):
+        return scene
+    source = GraphSource.of_files(Path(scene.origin.inputs[0]), Path(given["edges"]))
+    return replace(new_scene(source, race=len(scene.runs) > 1), origin=scene.origin)
 
 
 def _with_problem_options(scene: Scene, given: dict[str, Any]) -> Scene:

@@ -2,7 +2,9 @@
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QFileDialog
 
+from gdviz.gui.graph_chooser import GraphChooser
 from gdviz.scene.graph_source import GraphSource
 from tests.support import count_colour, rgb
 
@@ -60,3 +62,17 @@ def test_results_appear_while_training_and_closing_is_safe(launch):
     QTest.keyClicks(field, "00000")
     app.qtbot.waitUntil(lambda: shown(app).snapshot.step > 20)
     assert not app.result.finished
+
+
+def test_a_graphs_files_and_columns_are_chosen_in_a_dialog(launch, tmp_path, monkeypatch):
+    (tmp_path / "a.csv").write_text("club,x,who\n" + "".join(f"{'pq'[i % 2]},{i},n{i}\n" for i in range(10)))
+    (tmp_path / "b.csv").write_text("one,other\nn0,n1\nn1,n2\nn2,nobody\n")
+    names = iter(["a.csv", "b.csv"])
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(tmp_path / next(names)), ""))
+    app = launch("x^2")
+    app.window.files.ask_to_open_graph()
+    dialog = app.window.findChild(GraphChooser)
+    app.click(dialog.files["Nodes"]).click(dialog.files["Edges"]).choose(dialog.columns["Id"], "3")
+    app.click(dialog.open_button)
+    graph = app.result.problem.graph
+    assert (graph.ids[0], graph.classes, graph.edge_count, graph.edges_left_out) == ("n0", ("p", "q"), 2, 1)

@@ -20,3 +20,7 @@ class ClassifiesNodes(Problem):
     @abstractmethod
     def subgraph_before(self, state: State) -> tuple[Subgraph, bool]:
         """That of the step which led to the state, or at the start the first step's, and whether all steps have it."""
+
+    @abstractmethod
+    def bias_and_spread(self, state: State) -> tuple[float, float]:
+        """‖E g − ∇L‖ and √E‖g − E g‖² of the run's sampler there, estimated from many subgraphs, without dropout."""

@@ -1,4 +1,4 @@
-"""A graph from a folder: NAME.content with NAME.cites, or nodes.csv with edges.csv, and perhaps split.csv."""
+"""A graph from a file of nodes and a file of edges, and perhaps split.csv."""
 
 import re
 from collections.abc import Container, Sequence
@@ -9,10 +9,10 @@ from unicodedata import normalize
 
 import numpy as np
 
-from gdviz.arrays import Ints
-from gdviz.errors import InputError
+from gdviz.arrays import Floats, Ints
+from gdviz.errors import InputError, unknown
 from gdviz.files import Progress, unwatched
-from gdviz.notation import natural_key
+from gdviz.notation import listed, natural_key
 from gdviz.problems.graphs.graph import (
     MAX_NODES,
     UNLABELLED,
@@ -35,9 +35,10 @@ _CELLS_AT_ONCE = 500_000
 _LARGEST_FEATURE = 1e100
 # Headings, the likeliest first.
 _IDS = ("id", "node", "nodeid", "paperid", "name")
-_LABELS = ("label", "class", "classlabel", "labels", "target", "category", "community", "group", "club")
-_TAILS = ("source", "src", "from", "node1", "id1", "u")
-_HEADS = ("target", "dst", "to", "node2", "id2", "v")
+_LABELS = ("label", "class", "classlabel", "labels", "target", "category", "community", "group", "club", "mltarget")
+_TAILS = ("source", "src", "from", "node1", "id1", "u", "fromnodeid")
+_HEADS = ("target", "dst", "to", "node2", "id2", "v", "tonodeid")
+_WEIGHTS = ("weight", "weights", "edgeweight", "w", "strength")
 _SPLITS = ("split", "set")
 _MISSING = frozenset((*MISSING_TEXT, "-", "unlabelled", "unlabeled"))
 _PARTS = {
@@ -46,6 +47,8 @@ _PARTS = {
     **dict.fromkeys(("test", "testing"), 2),
     **dict.fromkeys((*_MISSING, "none", "unused"), -1),
 }
+_NODE_FILE = re.compile(r".*(node|vertex|vertices|target|label).*\.(csv|tsv|txt)|.*\.nodes")
+_EDGE_FILE = re.compile(r".*(edge|link).*\.(csv|tsv|txt)|.*\.(edges|edgelist)")
 _NUMBER = re.compile(r"[-+−]?[\d.,]*\d[.,]?([eE][-+]?\d+)?")
 
 
@@ -53,6 +56,24 @@ class GraphFiles(NamedTuple):
     nodes: Path
     edges: Path
     split: Path | None
+
+
+class Columns(NamedTuple):
+    """By name, or by number from 1. gdviz chooses those that are empty."""
+
+    id: str = ""
+    label: str = ""
+    edges: tuple[str, ...] = ()
+    """An edge's two ends, and perhaps its weight."""
+    is_weighted: bool = True
+
+
+class _Edges(NamedTuple):
+    ends: Ints
+    weights: Floats | None = None
+    weight_column: str = ""
+    left_out: int = 0
+    unused: Sequence[str] = ()
 
 
 def find_files(folder: Path) -> GraphFiles:
@@ -69,28 +90,38 @@ def find_files(folder: Path) -> GraphFiles:
         )
     if whole:
         return GraphFiles(*whole[0], named.get("split.csv"))
+    nodes, edges = ([path for name, path in named.items() if kind.fullmatch(name)] for kind in (_NODE_FILE, _EDGE_FILE))
+    if len(nodes := [path for path in nodes if path not in edges]) == len(edges) == 1:
+        return GraphFiles(nodes[0], edges[0], named.get("split.csv"))
     for one, other in (*pairs, *(pair[::-1] for pair in pairs)):
         if one in named:
             raise InputError(f"The folder {folder.name} has {named[one].name}, but {other} is missing.")
     raise InputError(
-        f"The folder {folder.name} holds no graph. It needs NAME.content with NAME.cites, or nodes.csv with edges.csv."
+        f"The folder {folder.name} holds no graph. It needs NAME.content with NAME.cites, or nodes.csv with edges.csv. "
+        "For other names, open the node file with --edges, or in the window choose File, Open a graph's files."
     )
 
 
-def read_graph(files: GraphFiles, seed: int, progress: Progress) -> Graph:
+def read_graph(files: GraphFiles, seed: int, progress: Progress, columns: Columns = Columns()) -> Graph:  # noqa: B008
     """`seed` splits the nodes if no file does."""
-    cells = _node_cells(files.nodes, lambda share: progress(0.7 * share))
-    identity = _column(cells, _IDS, 0)
-    label = _column(cells, _LABELS, len(cells.names) - 1)
+    cells = _node_cells(files.nodes, lambda share: progress(0.7 * share), columns)
+    identity = _chosen(cells, columns.id) if columns.id else _column(cells, _IDS, 0)
+    label = _chosen(cells, columns.label) if columns.label else _column(cells, _LABELS, len(cells.names) - 1)
     if identity == label:
         raise InputError(f"{cells.name} needs a column of ids and a column of labels. Head them id and label.")
     nodes = _Nodes(cells, identity)
-    labels, classes = _labels(cells, label)
+    labels, classes = _labels(cells, label, bool(columns.label))
     features, ignored = _features(cells, [each for each in range(len(cells.names)) if each not in (identity, label)])
-    edges, unused = _edges(files.edges, nodes, lambda share: progress(0.7 + 0.3 * share))
+    edges = _edges(files.edges, nodes, columns, lambda share: progress(0.7 + 0.3 * share))
     split = _split(files.split, nodes, labels) if files.split else seeded_split(labels, seed, train=0.6, val=0.2)
-    adjacency = adjacency_of(edges, len(labels))
-    return Graph(files.nodes.parent.name, nodes.ids, adjacency, features, labels, classes, split, (*ignored, *unused))
+    adjacency, name = adjacency_of(edges.ends, len(labels), edges.weights), files.nodes.parent.name
+    notes = (*ignored, *edges.unused), edges.left_out, edges.weight_column
+    return Graph(name, nodes.ids, adjacency, features, labels, classes, split, *notes)
+
+
+def column_names(path: Path) -> tuple[str, ...]:
+    """To choose from. They are the first row's cells, whether or not that is a header."""
+    return read_cells(path, True).names
 
 
 class _Nodes:
@@ -110,10 +141,14 @@ class _Nodes:
                 )
                 raise line_error(cells.name, int(cells.lines[row]), cause)
 
-    def named_in(self, cells: "Cells", columns: Sequence[int]) -> Ints:
+    def named_in(self, cells: "Cells", columns: Sequence[int], may_be_unknown: bool = False) -> Ints:
+        """With `may_be_unknown`, such a node is -1, as long as some row has none."""
         texts = [_words(cells, column) for column in columns]
         found = np.column_stack([np.fromiter(map(self.index.get, each, repeat(-1)), int, len(each)) for each in texts])
-        for row, column in np.argwhere(found < 0)[:1]:
+        is_fault = found < 0
+        if may_be_unknown and not is_fault.any(axis=1).all():
+            is_fault &= np.column_stack([np.array(each, dtype=object) == "" for each in texts])
+        for row, column in np.argwhere(is_fault)[:1]:
             text = texts[column][row]
             cause = f"unknown node {quoted(text)}: it is not in {self.file}." if text else "a node is missing."
             raise line_error(cells.name, int(cells.lines[row]), cause)
@@ -130,16 +165,26 @@ def _column(cells: "Cells", headings: Sequence[str], otherwise: int) -> int:
     return next((names.index(heading) for heading in headings if heading in names), otherwise)
 
 
+def _chosen(cells: "Cells", name: str) -> int:
+    names = [each.casefold() for each in cells.names]
+    if name.casefold() in names:
+        return cells.names.index(name) if name in cells.names else names.index(name.casefold())
+    if name.isdecimal() and len(name) < 9 and 1 <= int(name) <= len(names):
+        return int(name) - 1
+    raise unknown(f"column of {cells.name}", name, cells.names[:40])
+
+
 def _has_heading(cells: "Cells", *headings: str) -> bool:
     return _column(cells, headings, -1) >= 0
 
 
-def _node_cells(path: Path, progress: Progress) -> "Cells":
+def _node_cells(path: Path, progress: Progress, columns: Columns) -> "Cells":
     """The first row of nodes.csv is its header, unless it reads like a node."""
     if path.suffix.lower() == ".content":
         return read_cells(path, False, progress)
     cells = read_cells(path, True, progress)
-    is_a_node = not _has_heading(cells, *_IDS, *_LABELS) and (
+    is_named = any(name in cells.names and not name.isdecimal() for name in (columns.id, columns.label))
+    is_a_node = not (is_named or _has_heading(cells, *_IDS, *_LABELS)) and (
         _NUMBER.fullmatch(cells.names[0])
         or cells.names[-1] in cells.text(-1)
         or (len(cells.names) > 2 and all(map(_NUMBER.fullmatch, cells.names[1:-1])))
@@ -161,7 +206,7 @@ def _cells_about(path: Path, known: Container[str], headings: Sequence[str], pro
     return cells
 
 
-def _labels(cells: "Cells", column: int) -> tuple[Ints, tuple[str, ...]]:
+def _labels(cells: "Cells", column: int, is_chosen: bool) -> tuple[Ints, tuple[str, ...]]:
     # A data frame writes whole labels as 1.0 once one of them is missing.
     texts = [re.sub(r"^(-?\d+)[.,]0+$", r"\1", each) for each in _words(cells, column)]
     classes = sorted((each for each in set(texts) if each.lower() not in _MISSING), key=natural_key)
@@ -171,7 +216,7 @@ def _labels(cells: "Cells", column: int) -> tuple[Ints, tuple[str, ...]]:
     if len(classes) > MAX_CLASSES:
         raise InputError(f"{where} name {len(classes):,} classes, past the limit of {MAX_CLASSES}.")
     fraction = next((each for each in classes if re.fullmatch(r"-?\d*[.,]\d+", each)), None)
-    if fraction and not _has_heading(cells, *_LABELS):
+    if fraction and not is_chosen and not _has_heading(cells, *_LABELS):
         raise InputError(f"{where} look like measurements, such as {fraction}. Head the column of classes label.")
     _refuse_look_alikes(cells, texts, classes)
     index = {name: place for place, name in enumerate(classes)}
@@ -217,14 +262,36 @@ def _is_feature(cells: "Cells", column: int) -> bool:
     return not cells.has_header or any(map(_NUMBER.fullmatch, cells.text(column)))
 
 
-def _edges(path: Path, nodes: _Nodes, progress: Progress) -> tuple[Ints, list[str]]:
+def _edges(path: Path, nodes: _Nodes, columns: Columns, progress: Progress) -> _Edges:
     if not path.stat().st_size:
-        return np.zeros((0, 2), dtype=int), []
-    cells = _cells_about(path, nodes.index, (*_TAILS, *_HEADS), progress)
+        return _Edges(np.zeros((0, 2), dtype=int))
+    if len(columns.edges) not in (0, 2, 3):
+        raise InputError(f"An edge has two columns for its ends, and perhaps a weight, not {listed(columns.edges)}.")
+    named = [re.sub(r"[\W_]", "", name.lower()) for name in columns.edges if not name.isdecimal()]
+    cells = _cells_about(path, nodes.index, (*named, *_TAILS, *_HEADS), progress)
+    chosen = [_chosen(cells, name) for name in columns.edges] or _edge_columns(cells)
+    chosen = chosen if columns.is_weighted else chosen[:2]
+    if len(set(chosen)) < len(chosen):
+        raise InputError(f"The ends and the weight of an edge must be different columns of {cells.name}.")
+    unused = [f"{name} of {cells.name}" for column, name in enumerate(cells.names) if column not in chosen]
+    ends = nodes.named_in(cells, chosen[:2], may_be_unknown=True)
+    known = (ends >= 0).all(axis=1)
+    edges = _Edges(ends[known], left_out=int((~known).sum()), unused=unused)
+    if len(chosen) == 2:
+        return edges
+    weights = cells.numbers(chosen[2:])[:, 0]
+    for row in np.flatnonzero(~((weights >= 0) & (weights < _LARGEST_FEATURE)))[:1]:
+        fault = "missing" if np.isnan(weights[row]) else "negative" if weights[row] < 0 else "past the limit of 1e100"
+        raise line_error(cells.name, int(cells.lines[row]), f"the weight is {fault}. To use none, set weighted=no.")
+    return edges._replace(weights=weights[known], weight_column=cells.names[chosen[2]])
+
+
+def _edge_columns(cells: "Cells") -> list[int]:
     ends = _column(cells, _TAILS, -1), _column(cells, _HEADS, -1)
     ends = ends if min(ends) >= 0 else _first_two(cells)
-    unused = [f"{name} of {cells.name}" for column, name in enumerate(cells.names) if column not in ends]
-    return nodes.named_in(cells, ends), unused
+    is_third = not cells.has_header and len(cells.names) == 3 and all(map(_NUMBER.fullmatch, cells.text(2)[:100]))
+    weight = 2 if is_third else _column(cells, _WEIGHTS, -1)
+    return [*ends, weight] if weight >= 0 and weight not in ends else [*ends]
 
 
 def _first_two(cells: "Cells") -> tuple[int, int]:

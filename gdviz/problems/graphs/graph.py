@@ -29,7 +29,7 @@ class Graph:
     name: str
     ids: Sequence[str | int]
     adjacency: Sparse
-    """Symmetric, of ones, with no self-loops: the model adds those."""
+    """Symmetric, of positive weights, with no self-loops: the model adds those."""
     features: Sparse
     labels: Ints
     """Indices into `classes`, or UNLABELLED."""
@@ -37,6 +37,9 @@ class Graph:
     split: Split
     ignored: tuple[str, ...] = ()
     """Columns of the files that were not used."""
+    edges_left_out: int = 0
+    """Those that name a node which the node file lacks."""
+    weight_column: str = ""
 
     @property
     def size(self) -> int:
@@ -52,8 +55,8 @@ class Graph:
 
     @cached_property
     def scales(self) -> Floats:
-        """1/√d, counting the self-loop. An edge's weight is the product of its ends' scales."""
-        return np.asarray(1 / np.sqrt(self.degrees + 1.0))
+        """1/√d, where d sums a node's weights and its self-loop. An edge is multiplied by both its ends' scales."""
+        return np.asarray(1 / np.sqrt(self.adjacency.sum(axis=1) + 1.0))
 
     @cached_property
     def is_training(self) -> Mask:
@@ -66,12 +69,15 @@ def sparse(*arguments: Any, shape: tuple[int, int] | None = None) -> Sparse:
     return csr_array(*arguments, shape=shape)
 
 
-def adjacency_of(edges: Ints, size: int) -> Sparse:
-    """From rows of two nodes. Direction, repeats and self-loops are dropped."""
-    tails, heads = edges[edges[:, 0] != edges[:, 1]].astype(np.int32).T
-    ends = np.concatenate([tails, heads]), np.concatenate([heads, tails])
-    adjacency = sparse((np.ones(2 * len(tails)), ends), shape=(size, size))
-    adjacency.data[:] = 1
+def adjacency_of(edges: Ints, size: int, weights: Floats | None = None) -> Sparse:
+    """From rows of two nodes, without self-loops. Repeats add up, and of two directions the greater counts."""
+    kept = edges[:, 0] != edges[:, 1] if weights is None else (edges[:, 0] != edges[:, 1]) & (weights > 0)
+    tails, heads = edges[kept].astype(np.int32).T
+    directed = sparse((np.ones(len(tails)) if weights is None else weights[kept], (tails, heads)), shape=(size, size))
+    adjacency = directed.maximum(directed.T).tocsr()
+    adjacency.sort_indices()
+    if weights is None:
+        adjacency.data[:] = 1
     return adjacency
 
 

@@ -27,7 +27,8 @@ MAX_ACTIVATIONS = 40_000_000
 _WORK_A_STEP = 1_500_000
 """Multiplications that measuring on the whole graph may add to the average step."""
 _STRIDES = (1, 2, 5, 10, 20, 50)
-_WEIGHTS, _SAMPLING, _DROPOUT = range(3)
+_WEIGHTS, _SAMPLING, _DROPOUT, _STUDY = range(4)
+_DRAWS = 64
 _MEASURES = (
     "value",
     "gradient_norm",
@@ -153,6 +154,20 @@ class GcnProblem(ClassifiesNodes):
         drawn: Drawn = state.memory
         return self.subgraph(drawn.sampling, drawn.seed, max(0, state.step - 1)), drawn.sampling == self.whole_graph
 
+    def bias_and_spread(self, state: State) -> tuple[float, float]:
+        drawn: Drawn = state.memory
+        if not drawn or drawn.sampling == self.whole_graph:
+            return 0.0, 0.0
+        true, total, squares = self.layout.join(self.gradient(state.x)), np.zeros(self.layout.size), 0.0
+        for index in range(_DRAWS):
+            subgraph = self._sampler(drawn.sampling)(np.random.default_rng([drawn.seed, _STUDY, state.step, index]))
+            error = self.layout.join(self._gradient(state.x, subgraph, gcn.forward(state.x, subgraph))) - true
+            total, squares = total + error, squares + float(error @ error)
+        mean_square = float(total @ total) / _DRAWS**2
+        variance = max(squares - _DRAWS * mean_square, 0.0) / (_DRAWS - 1)
+        # The mean of a few draws is itself noisy, and that part of it is no bias.
+        return math.sqrt(max(mean_square - variance / _DRAWS, 0.0)), math.sqrt(variance)
+
     def estimator(self, settings: Values, seed: int) -> Estimator:
         return self._estimator(Sampling.of(settings, self.graph), self.model.dropout, seed)
 
@@ -233,6 +248,8 @@ def _facts(graph: Graph) -> dict[str, Any]:
     return {
         "graph": sizes | {"classes": len(graph.classes)},
         "split": {name: len(part) for name, part in graph.split._asdict().items()},
+        **({"edge_weights": graph.weight_column} if graph.weight_column else {}),
+        **({"edges_left_out": graph.edges_left_out} if graph.edges_left_out else {}),
         **({"ignored_columns": listed(graph.ignored)} if graph.ignored else {}),
     }
 

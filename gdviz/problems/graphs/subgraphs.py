@@ -71,7 +71,8 @@ def neighbourhood(
         if random is not None:
             offsets = (random.random(len(upper)) * degrees).astype(np.int64)
             places = (offsets[rows] + places * degrees[rows]) // kept[rows]
-        neighbours = graph.adjacency.indices[graph.adjacency.indptr[upper][rows] + places]
+        entries = graph.adjacency.indptr[upper][rows] + places
+        neighbours, boosts = graph.adjacency.indices[entries], boosts * graph.adjacency.data[entries]
         lower, columns = np.unique(np.concatenate([upper, neighbours]), return_inverse=True)
         scales = graph.scales[upper]
         weights = np.concatenate([scales**2, boosts * scales[rows] * graph.scales[neighbours]])
@@ -95,9 +96,10 @@ def induced(graph: Graph, nodes: Ints, targets: Ints, shares: Floats, layers: in
     that. Without, the subgraph is normalised by its own degrees, as if nothing else existed.
     """
     rows, columns, entries = links_among(graph, nodes)
-    counts = np.bincount(rows, minlength=len(nodes))
-    scales = 1 / np.sqrt(counts + 1.0) if boosts is None else graph.scales[nodes]
-    weights = np.concatenate([scales**2, scales[rows] * scales[columns] * (1 if boosts is None else boosts[entries])])
+    counts, ties = np.bincount(rows, minlength=len(nodes)), graph.adjacency.data[entries]
+    scales = 1 / np.sqrt(np.bincount(rows, ties, len(nodes)) + 1.0) if boosts is None else graph.scales[nodes]
+    ties = ties if boosts is None else ties * boosts[entries]
+    weights = np.concatenate([scales**2, scales[rows] * scales[columns] * ties])
     hop = _hop(rows, counts, np.concatenate([np.arange(len(nodes)), columns]), weights, len(nodes))
     hops = (*[hop] * (layers - 1), hop[np.searchsorted(nodes, targets)])
     return Subgraph((*[nodes] * layers, targets), hops, graph.features[nodes], graph.labels[targets], shares)

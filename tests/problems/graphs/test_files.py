@@ -33,7 +33,7 @@ def read(tmp_path):
         {"edges": EDGES.replace("source,target", "citing paper,cited paper")},
         {"edges": EDGES.replace("ë", "e\N{COMBINING DIAERESIS}")},
         {"edges": EDGES.replace(",", ", ")},
-        {"edges": ",From,To,weight\n0,ann,zoë,1\n1,007,7,2\n2,7,ann,1\n"},
+        {"edges": ",From,To,weight\n0,ann,zoë,1\n1,007,7,1\n2,7,ann,1\n"},
         {"nodes": NODES.replace(",", ";").replace("2.5", "2,5"), "edges": EDGES.replace(",", ";").encode("utf-16")},
         {"nodes": NODES.replace("\n", "\r\n").encode("utf-8-sig")},
         {"nodes": NODES.replace("id,x,y,label", "person,x,y,tree").replace("1,\n", "1,?\n")},
@@ -87,9 +87,8 @@ def test_the_seeded_split(read):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"edges": EDGES + "\nann,bob\n"}, "edges.csv, line 8: unknown node 'bob'"),
-        ({"edges": "ann,bob\nann,7\n"}, "edges.csv, line 1: unknown node 'bob'"),
-        ({"edges": "98,99\nann,7\n"}, "line 1: unknown node '98'"),
+        ({"edges": "ann,bob\ncy,7\n"}, "edges.csv, line 1: unknown node 'bob'"),
+        ({"edges": "source,target,weight\nann,7,-1\n"}, "line 2: the weight is negative"),
         ({"nodes": BARE, "edges": "p\tq\n", "names": ("g.content", "g.cites")}, "g.cites, line 1: unknown node 'p'"),
         ({"edges": EDGES + "ann,\n"}, "line 7: a node is missing"),
         ({"edges": "source\nann\n"}, "needs two columns"),
@@ -120,3 +119,9 @@ def test_two_graphs_in_one_folder(read):
     read()
     with pytest.raises(InputError, match="one graph a folder"):
         read(names=("g.content", "g.cites"))
+
+
+@pytest.mark.parametrize("edges", [EDGES + "\nann,bob\n98,99\n", "98,99\nbob,ann\n" + EDGES.partition("\n")[2]])
+def test_edges_to_unknown_nodes_are_left_out_and_counted(read, edges):
+    graph = read(edges=edges)
+    assert (graph.edge_count, graph.edges_left_out) == (3, 2)
