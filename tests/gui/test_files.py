@@ -201,7 +201,7 @@ def test_an_unexpected_error_can_be_copied(launch):
 
 def test_a_table_whose_last_column_is_no_target_asks_for_columns(launch, tmp_path):
     (path := tmp_path / "flowers.csv").write_text(
-        "a,b,kind\n" + "".join(f"{n * n},{3 * n * n + 1},{'xyz'[n % 3]}\n" for n in range(9))
+        "a,b,kind\n" + "".join(f"{n * n},{3 * n * n + 1},{n or 'oops'}\n" for n in range(9))
     )
     app = drop(launch(), path)
     app.click(app.window.findChild(ColumnChooser).open_button)

@@ -96,7 +96,7 @@ def decimal_mark(cells: pl.Series, separator: str, units: bool = False) -> str |
     """The mark that most cells can only be read with, or None if nothing tells."""
     marked = cells.filter(cells.str.contains("[.,]"))
     marked = trimmed(marked.gather_every(1 + marked.len() // 20_000))
-    if units:
+    if units and not _matching(marked, _EITHER).all():
         marked = undressed(marked).numbers.fill_null(marked)
     point, comma = _matching(marked, _WITH_MARK["."]), _matching(marked, _WITH_MARK[","])
     only_point, only_comma = (point & ~comma).sum(), (comma & ~point).sum()
