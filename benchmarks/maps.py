@@ -1,4 +1,4 @@
-"""Basin maps, sweeps, tuning, the swarm and the long single run, with optax under jit as the peer."""
+"""Basin maps, sweeps, tuning and the swarm, with optax under jit as the peer."""
 
 import json
 import subprocess
@@ -11,94 +11,76 @@ from functools import partial
 import numpy as np
 
 import gdviz
-from benchmarks.timing import Row, command_seconds, median_seconds
+from benchmarks.timing import Row, best_in_turns, command_seconds, first_seconds, median_seconds
 
 HIMMELBLAU = "(x^2 + y - 11)^2 + (x + y^2 - 7)^2"
 WAVY = "sin(x) cos(y) + exp(-(x^2 + y^2)/8) + (x^2 + y^2)/20"
 CAMEL = "2x^2 - 1.05x^4 + x^6/6 + x y + y^2"
 ROSENBROCK = "(1 - x)^2 + 100(y - x^2)^2"
+QUARTIC = "x^4 + y^4"
+ADAM = "adam:lr=0.05"
 WINDOW = ((-5, 5), (-5, 5))
 STEPS = 500
 
 
-def _peers():
+def with_optax(formula, spec, side):
+    """Only where the runs end: it tests for no stop, and gives no outcomes."""
     import jax
     import jax.numpy as jnp
     import optax
 
     jax.config.update("jax_enable_x64", True)
-    functions = {
+    function = {
         HIMMELBLAU: lambda x, y: (x**2 + y - 11) ** 2 + (x + y**2 - 7) ** 2,
         WAVY: lambda x, y: jnp.sin(x) * jnp.cos(y) + jnp.exp(-(x**2 + y**2) / 8) + (x**2 + y**2) / 20,
         CAMEL: lambda x, y: 2 * x**2 - 1.05 * x**4 + x**6 / 6 + x * y + y**2,
         ROSENBROCK: lambda x, y: (1 - x) ** 2 + 100 * (y - x**2) ** 2,
-    }
-    optimizers = {
-        "adam:lr=0.05": optax.adam(0.05),
-        "adam:lr=0.001": optax.adam(0.001),
+        QUARTIC: lambda x, y: x**4 + y**4,
+    }[formula]
+    optimizer = {
+        ADAM: optax.adam(0.05),
         "momentum:lr=0.002": optax.sgd(0.002, 0.9),
         "adagrad:lr=0.5": optax.adagrad(0.5, 0.0),
-    }
+        "gd:lr=0.01": optax.sgd(0.01),
+    }[spec]
 
-    def scanned(formula, spec, start, steps, recorded=False):
-        optimizer, gradient = optimizers[spec], jax.value_and_grad(lambda point: functions[formula](*point).sum())
+    def step(carried, _):
+        point, state = carried
+        updates, state = optimizer.update(jax.grad(lambda at: function(*at).sum())(point), state)
+        return (optax.apply_updates(point, updates), state), None
 
-        def step(carried, _):
-            point, state = carried
-            value, slope = gradient(point)
-            updates, state = optimizer.update(slope, state)
-            return (optax.apply_updates(point, updates), state), (point, value, slope) if recorded else None
-
-        run = jax.jit(lambda point: jax.lax.scan(step, (point, optimizer.init(point)), length=steps))
-        start = jax.tree.map(jnp.asarray, start)
-        return lambda: jax.block_until_ready(run(start))
-
-    return scanned
+    run = jax.jit(lambda point: jax.lax.scan(step, (point, optimizer.init(point)), length=STEPS))
+    starts = tuple(map(jnp.asarray, np.meshgrid(*[np.linspace(-5, 5, side)] * 2)))
+    return lambda: jax.block_until_ready(run(starts))
 
 
-def _best_of(repeats, ours, theirs):
-    """In turns, so that a busy moment slows both."""
-    ours(), theirs()
-    times = [[median_seconds(work, 1, warm=False) for work in (ours, theirs)] for _ in range(repeats)]
-    return np.min(times, axis=0).tolist()
+def with_gdviz(formula, spec, side):
+    basins = partial(gdviz.basins, formula, optimizer=spec, range=WINDOW, grid=side, steps=STEPS, tol=0)
+    return lambda: basins().outcomes
 
 
-def _with_outcomes(basins):
-    """They are worked out on first use. The peer gives none."""
-    return basins().outcomes
-
-
-def _maps(scanned):
+def _maps():
+    ours, theirs = (
+        first_seconds("benchmarks.maps", f"with_{each}(HIMMELBLAU, ADAM, 256)") for each in ("gdviz", "optax")
+    )
+    yield Row("A process's first map, with outcomes", ours, "s", "optax, cold", theirs, "1.5×")
     cases = [
-        ("Himmelblau, Adam", HIMMELBLAU, "adam:lr=0.05", 256, 7),
-        ("Himmelblau, momentum", HIMMELBLAU, "momentum:lr=0.002", 256, 5),
-        ("sin and exp, Adam", WAVY, "adam:lr=0.05", 256, 2),
-        ("three-hump camel, AdaGrad", CAMEL, "adagrad:lr=0.5", 256, 5),
-        ("Himmelblau, Adam", HIMMELBLAU, "adam:lr=0.05", 810, 2),
+        ("Himmelblau, Adam", HIMMELBLAU, ADAM, 256, 3),
+        ("Himmelblau, momentum", HIMMELBLAU, "momentum:lr=0.002", 256, 3),
+        ("Rosenbrock, Adam", ROSENBROCK, ADAM, 256, 3),
+        ("three-hump camel, AdaGrad", CAMEL, "adagrad:lr=0.5", 256, 3),
+        ("x⁴ + y⁴, GD", QUARTIC, "gd:lr=0.01", 256, 3),
+        ("sin and exp, Adam", WAVY, ADAM, 256, 1),
+        ("Himmelblau, Adam", HIMMELBLAU, ADAM, 810, 1),
     ]
-    for index, (name, formula, spec, side, repeats) in enumerate(cases):
-        ours = partial(gdviz.basins, formula, optimizer=spec, range=WINDOW, grid=side, steps=STEPS, tol=0)
-        theirs = scanned(formula, spec, tuple(np.meshgrid(*[np.linspace(-5, 5, side)] * 2)), STEPS)
-        if index < 2:
-            cold = [median_seconds(work, 1, warm=False) for work in (ours, theirs)]
-            task = "First map of a process, loading numba" if index == 0 else "First map of another rule"
-            yield Row(task, cold[0], "s", "optax, cold", cold[1])
-        times = _best_of(repeats, ours, theirs)
-        yield Row(f"Basins: {name}, {side}² × 500", times[0], "s", "optax, warm", times[1], "2×")
-        judged = min(median_seconds(partial(_with_outcomes, ours), 1, warm=False) for _ in range(repeats))
-        yield Row("The same, with every outcome", judged, "s", "optax, no outcomes", times[1])
+    for name, *case, repeats in cases:
+        ours, theirs = best_in_turns(repeats, with_gdviz(*case), with_optax(*case))
+        yield Row(f"Basins with outcomes: {name}, {case[-1]}² × 500", ours, "s", "optax, warm", theirs, "2×")
     for steps in (STEPS, 10 * STEPS):
         tracemalloc.start()
         gdviz.basins(HIMMELBLAU, optimizer="adam:lr=0.05", range=WINDOW, grid=256, steps=steps, tol=0)
         yield Row(f"Peak memory of 256² × {steps:,}", tracemalloc.get_traced_memory()[1] / 1e6, "MB", target="flat")
         tracemalloc.stop()
-
-
-def _long_runs(scanned):
-    for name, formula, spec in (("Rosenbrock", ROSENBROCK, "adam:lr=0.001"), ("sin and exp", WAVY, "adam:lr=0.05")):
-        ours = partial(gdviz.run, formula, start=(-1.2, 1), optimizers=spec, steps=1_000_000, tol=0)
-        times = _best_of(5, ours, scanned(formula, spec, np.array([-1.2, 1.0]), 1_000_000, recorded=True))
-        yield Row(f"1,000,000 recorded Adam steps, {name}", times[0], "s", "optax, warm", times[1], "1×")
 
 
 def _others():
@@ -169,9 +151,9 @@ def _window():
         rates.append(_dragged_fps(window, 1.0))
         edit(window, document.scene)
 
-    yield Row("Longest stall while numba loads and compiles", longest_stall(drag_at_once), target="100 ms")
+    yield Row("Longest stall as the first map is made", longest_stall(drag_at_once), target="100 ms")
     yield Row("Dragging a rate meanwhile", rates[0], "fps")
-    yield Row("Dragging a rate, compiled", _dragged_fps(window, 2.0), "fps", target="15 fps")
+    yield Row("Dragging a rate later", _dragged_fps(window, 2.0), "fps", target="15 fps")
     changes = {
         "rate": lambda scene: with_setting(scene, 0, "lr", 0.07),
         "rule": lambda scene: with_rule(scene, 0, "nesterov"),
@@ -190,11 +172,9 @@ def _window():
 
 
 def measure():
-    # The window goes first, in a process of its own, so that each meets numba cold.
+    # The window goes first, in a process of its own, so that it meets the compiler cold.
     rows = subprocess.run([sys.executable, "-m", "benchmarks.maps"], check=True, stdout=subprocess.PIPE, text=True)
-    scanned = _peers()
-    yield from _maps(scanned)
-    yield from _long_runs(scanned)
+    yield from _maps()
     yield from _others()
     yield from (Row(*json.loads(line)) for line in rows.stdout.splitlines())
 

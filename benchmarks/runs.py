@@ -1,14 +1,9 @@
 """Single runs on a formula, through Python and the command line."""
 
-import jax
-import optax
-import torch
+from functools import partial
 
 import gdviz
-from benchmarks.timing import Row, command_seconds, median_seconds
-
-jax.config.update("jax_enable_x64", True)
-torch.set_num_threads(1)
+from benchmarks.timing import Row, best_in_turns, command_seconds, first_seconds, median_seconds
 
 # Each is a formula, and the same function over a module with sin and exp.
 PROBLEMS = {
@@ -21,7 +16,14 @@ PROBLEMS = {
 START = (-1.2, 1.0)
 
 
+def with_gdviz(formula, steps):
+    return partial(gdviz.run, formula, start=START, optimizers="adam:lr=0.01", steps=steps, tol=0)
+
+
 def with_torch(function, steps):
+    import torch
+
+    torch.set_num_threads(1)
     point = torch.tensor(START, dtype=torch.float64, requires_grad=True)
     optimizer, record = torch.optim.Adam([point], lr=0.01), []
     for _ in range(steps):
@@ -33,6 +35,10 @@ def with_torch(function, steps):
 
 
 def with_optax(function, steps):
+    import jax
+    import optax
+
+    jax.config.update("jax_enable_x64", True)
     optimizer = optax.adam(0.01)
 
     def step(carry, _):
@@ -42,12 +48,13 @@ def with_optax(function, steps):
         return (point + move, state), (point, value, gradient)
 
     whole = jax.jit(lambda start: jax.lax.scan(step, (start, optimizer.init(start)), length=steps)[1])
-    return lambda: jax.block_until_ready(whole(jax.numpy.array(START)))
+    start = jax.numpy.array(START)
+    return lambda: jax.block_until_ready(whole(start))
 
 
 def _compare(name, formula, function, steps):
     def ours(text=formula):
-        gdviz.run(text, start=START, optimizers="adam:lr=0.01", steps=steps, tol=0)
+        with_gdviz(text, steps)()
 
     task, seconds = f"{steps:,} recorded Adam steps on {name}", median_seconds(ours, 21)
     yield Row(task, seconds, "s", "torch.optim", median_seconds(lambda: with_torch(function, steps), 3), "25×")
@@ -60,7 +67,20 @@ def _compare(name, formula, function, steps):
         yield Row("… compiling included", median_seconds(lambda: ours(next(unseen))), "s", "optax, cold", cold)
 
 
+def _long_runs():
+    for name, (formula, function) in PROBLEMS.items():
+        ours = first_seconds("benchmarks.runs", f"with_gdviz({formula!r}, 100_000)")
+        theirs = first_seconds("benchmarks.runs", f"with_optax(PROBLEMS[{name!r}][1], 100_000)", 2)
+        yield Row(f"A process's first 100,000 steps on {name}", ours, "s", "optax, cold", theirs, "2×")
+        ours, theirs = best_in_turns(5, with_gdviz(formula, 10**6), with_optax(function, 10**6))
+        yield Row(f"1,000,000 recorded Adam steps on {name}", ours, "s", "optax, warm", theirs, "1×")
+    plain = PROBLEMS["Rosenbrock"][0]
+    boxed, free = best_in_turns(3, with_gdviz(f"{plain} s.t. -2 <= x <= 0.5", 10**6), with_gdviz(plain, 10**6))
+    yield Row("1,000,000 Adam steps on a box", boxed, "s", "with no box", free, "0.5×")
+
+
 def measure():
+    yield from _long_runs()
     for name, (formula, function) in PROBLEMS.items():
         for steps in (1000, 10_000):
             yield from _compare(name, formula, function, steps)

@@ -29,6 +29,18 @@ def median_seconds(work: Callable[[], object], repeats: int = 9, warm: bool = Tr
     return statistics.median(times)
 
 
+def first_seconds(module: str, making: str, repeats: int = 3) -> float:
+    """The least time that the work takes as the first in a process. `making` gives it, and does the imports."""
+    code = f"from {module} import *; print(median_seconds({making}, 1, warm=False))"
+    return min(float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(repeats))
+
+
+def best_in_turns(repeats: int, *works: Callable[[], object]) -> list[float]:
+    """In turns, so that a busy moment slows each of them."""
+    times = [[median_seconds(work, 1, warm=False) for work in works] for _ in range(repeats + 1)]
+    return list(map(min, zip(*times[1:], strict=True)))
+
+
 def command_seconds(*arguments: str, repeats: int = 3) -> float:
     """The whole `gdviz` command, from starting Python to its exit."""
     command = [sys.executable, "-m", "gdviz", *arguments]

@@ -163,12 +163,12 @@ def test_an_endless_job_takes_turns_and_ends_with_the_worker(document, until):
 
 def test_a_flush_delivers_before_a_long_call(document, gate, until):
     def produce(_):
-        yield from ("Compiling…", Hint.FLUSH)
+        yield from ("Sharpening…", Hint.FLUSH)
         gate.hold()
 
     job = document.worker.submit(Recorded(produce))
     until(gate.reached.is_set)
-    assert job.items == ["Compiling…"]
+    assert job.items == ["Sharpening…"]
 
 
 @pytest.mark.parametrize("error", [InputError("bad"), ZeroDivisionError()])
