@@ -1,5 +1,6 @@
 """A grid as a map: bands, relief, contour lines with a few numbers, and a colour bar."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -28,16 +29,28 @@ def _parted(points: Floats | None, offsets: Ints | None) -> Floats:
     return np.insert(points, offsets[1:].astype(int), np.nan, axis=0)
 
 
-def traced(window: Limits, values: Floats, levels: Floats, filled: bool) -> list[Floats]:
-    """Of values on an even grid across the window: the lines at each level, or the bands between levels."""
+def _tracer(values: Floats) -> Any:
     from contourpy import contour_generator
 
     # In shares of the window, since the tracer's own arithmetic fails on a window far from the origin.
     ys, xs = (np.linspace(0, 1, side) for side in values.shape)
-    tracer = contour_generator(xs, ys, values, line_type="ChunkCombinedOffset", fill_type="ChunkCombinedOffset")
+    return contour_generator(xs, ys, values, line_type="ChunkCombinedOffset", fill_type="ChunkCombinedOffset")
+
+
+def _across(window: Limits, found: Iterable[Any]) -> list[Floats]:
     low, high = np.array(window).T
-    found: Any = tracer.multi_filled(levels) if filled else tracer.multi_lines(levels) if len(levels) else []
     return [low + _parted(points[0], offsets[0]) * (high - low) for points, offsets in found]
+
+
+def traced(window: Limits, values: Floats, levels: Floats, filled: bool) -> list[Floats]:
+    """Of values on an even grid across the window: the lines at each level, or the bands between levels."""
+    tracer = _tracer(values)
+    return _across(window, tracer.multi_filled(levels) if filled else tracer.multi_lines(levels) if len(levels) else [])
+
+
+def regions_above(window: Limits, values: Floats, levels: Floats) -> list[Floats]:
+    tracer = _tracer(values)
+    return _across(window, (tracer.filled(level, np.inf) for level in levels))
 
 
 def level_lines(window: Limits, values: Floats, levels: Floats) -> Floats:

@@ -70,12 +70,13 @@ def subdivided_at(points: Floats, longest: Floats | float) -> tuple[Floats, Floa
 
 def simplified(points: Floats, tolerance: float) -> Floats:
     """Without most of the points that lie, to within the tolerance, on the way between their neighbours."""
+    places = np.ascontiguousarray(points, dtype=float).view(np.complex128)[:, 0]
     for _ in range(3):
-        before, after = points[1:-1:2] - points[:-2:2], points[2::2] - points[1:-1:2]
-        area = np.abs(before[:, 0] * after[:, 1] - before[:, 1] * after[:, 0])
-        is_needless = (area < tolerance * np.hypot(*(before + after).T)) & ((before * after).sum(axis=1) >= 0)
-        points = np.delete(points, 1 + 2 * np.flatnonzero(is_needless), axis=0)
-    return points
+        before, after = places[1:-1:2] - places[:-2:2], places[2::2] - places[1:-1:2]
+        turns, is_kept = before.conj() * after, np.ones(len(places), bool)
+        is_kept[1:-1:2] = ~((abs(turns.imag) < tolerance * abs(before + after)) & (turns.real >= 0))
+        places = places[is_kept]
+    return places[:, None].view(np.float64)
 
 
 def piece_lengths(points: Floats) -> Floats:

@@ -38,8 +38,25 @@ _MOST_DEGREE = 10_000
 _MOST_EXPANDED_DEGREE = 4
 
 
+KEPT_SLOPES = {
+    "exp": "exp(u)",
+    "log": "1/u",
+    "sin": "cos(u)",
+    "cos": "-sin(u)",
+    "sqrt": "1/(2*sqrt(u))",
+    "tanh": "1 - tanh(u)**2",
+}
+"""sympy's answers for the commonest functions, since importing it would take a third of a launch."""
+
+
 @cache
 def exact_slope(function: str, argument: int) -> Node:
+    if function in KEPT_SLOPES:
+        return parse_expression(KEPT_SLOPES[function], ["u", "v"])
+    return derived_slope(function, argument)
+
+
+def derived_slope(function: str, argument: int) -> Node:
     """sympy's partial derivative of a smooth function, over the arguments u and v."""
     import sympy
 

@@ -1,11 +1,14 @@
 """The window's colours, spacing, fonts, style sheet and icons."""
 
+import json
 from functools import cache
 from importlib.resources import files
-from typing import Any, NamedTuple
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QFont, QIcon, QPalette
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
 from gdviz.figures.theme import DARK, LIGHT, Theme
@@ -168,17 +171,25 @@ def _style_sheet(theme: Theme) -> str:
 
 
 @cache
-def _icon_font() -> Any:
-    """qtawesome's own functions would load all its fonts, at 20 MB."""
-    from qtawesome import _BUNDLED_FONTS, IconicFont
-
-    return IconicFont(*(font for font in _BUNDLED_FONTS if font[0] == "mdi6"))
+def _icon_font() -> tuple[QFont, dict[str, str]]:
+    """And each icon's code. Read from qtawesome's folder, since importing it would cost a tenth of a launch."""
+    folder = Path(str(find_spec("qtawesome").origin)).parent / "fonts"  # type: ignore[union-attr]
+    file, codes = (next(folder.glob(f"materialdesignicons6-*.{suffix}")) for suffix in ("ttf", "json"))
+    font = QFont(QFontDatabase.applicationFontFamilies(QFontDatabase.addApplicationFont(str(file))))
+    font.setPixelSize(56)
+    font.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
+    return font, json.loads(codes.read_bytes())
 
 
 @cache
 def icon(name: str, colour: str) -> QIcon:
-    """As a picture, since the font's own icon is drawn by Python at every frame of the plot beneath it."""
-    return QIcon(_icon_font().icon(f"mdi6.{name}", color=colour).pixmap(64, 64))
+    (font, codes), picture = _icon_font(), QPixmap(64, 64)
+    picture.fill(Qt.GlobalColor.transparent)
+    with QPainter(picture) as painter:
+        painter.setFont(font)
+        painter.setPen(QColor(colour))
+        painter.drawText(picture.rect(), Qt.AlignmentFlag.AlignCenter, chr(int(codes[name], 16)))
+    return QIcon(picture)
 
 
 def app_icon() -> QIcon:

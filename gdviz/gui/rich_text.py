@@ -8,8 +8,8 @@ from html import escape
 from PySide6.QtGui import QColor, QImage, QPainter
 
 from gdviz.formula.mathmode import pieces_of
-from gdviz.render.buffers import encode_png
 from gdviz.render.mathematics import math_outline
+from gdviz.render.png import encode_png
 from gdviz.render.text import MATH_BESIDE_SANS
 
 _AXIS_HEIGHT = 0.25

@@ -39,7 +39,7 @@ class Film:
         self.count, self.fps = options.frame_count, options.fps
         span = first, last_step, self.count
         self.steps: list[int] = (even_steps(*span) if options.pace == "even" else paced_steps(result, *span)).tolist()
-        self._store, self._painter, self._image = Immediate(), CachingPainter(), picture.blank()
+        self._store, self._painter, self._image = Immediate(), CachingPainter(is_film=True), picture.blank()
 
     def frame(self, index: int) -> QImage:
         """The same image every time, painted anew."""

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QBuffer, QByteArray, QDataStream, QIODevice, QLineF
+from PySide6.QtCore import QByteArray, QDataStream, QLineF
 from PySide6.QtGui import QImage, QPainter, QPainterPath, QPolygonF
 from shiboken6 import Shiboken
 
@@ -67,11 +67,3 @@ def as_array(image: QImage) -> NDArray[np.uint8]:
     """A view, valid while the image lives."""
     pixels: NDArray[np.uint8] = functions.ndarray_from_qimage(image)
     return pixels
-
-
-def encode_png(image: QImage) -> bytes:
-    buffer = QBuffer()
-    buffer.open(QIODevice.OpenModeFlag.WriteOnly)
-    # Qt reads a PNG's "quality" as less compression; this is several times faster than its default.
-    image.save(buffer, "PNG", 70)  # type: ignore[call-overload]
-    return bytes(buffer.data().data())

@@ -4,6 +4,8 @@ keeps: playback then costs no GL at all, and a machine without GL never gets a b
 import os
 from contextlib import suppress
 from functools import cache, lru_cache
+from importlib import import_module
+from threading import Thread
 from typing import Any
 
 import numpy as np
@@ -28,9 +30,23 @@ _DEPTH = 3.0
 
 
 @cache
-def has_opengl() -> bool:
+def _start_importing() -> None:
+    def load() -> None:
+        with suppress(Exception):
+            import_module("OpenGL.GL")
+
+    if _may_have_opengl():
+        Thread(target=load).start()
+
+
+def _may_have_opengl() -> bool:
     # Under `offscreen` a context can be made, and drawing in it then crashes.
-    if QGuiApplication.platformName() in ("offscreen", "minimal") or os.environ.get("GDVIZ_NO_OPENGL"):
+    return QGuiApplication.platformName() not in ("offscreen", "minimal") and not os.environ.get("GDVIZ_NO_OPENGL")
+
+
+@cache
+def has_opengl() -> bool:
+    if not _may_have_opengl():
         return False
     context, surface = QOpenGLContext(), QOffscreenSurface()
     surface.create()
@@ -62,15 +78,20 @@ def _hidden_view() -> tuple[Any, Any]:
     return view, item
 
 
-def render_mesh(points: Floats, colours: Floats, area: Box, pixels_per_unit: float) -> QImage | None:
+def render_mesh(points: Floats, colours: Floats, area: Box, pixels_per_unit: float, is_draft: bool) -> QImage | None:
     """A MeshPainter, for the main thread. Where OpenGL fails it gives nothing, and polygons stand in."""
+    # So they do for the first draft, which would otherwise keep the window waiting while OpenGL loads.
+    if is_draft and not has_opengl.cache_info().currsize:
+        _start_importing()
+        return None
     centre, half = (
         (area.left + area.width / 2, area.top + area.height / 2, 0),
         (area.width / 2, -area.height / 2, _DEPTH),
     )
     vertices = ((points - centre) / half).reshape(-1, 3)
     faces = _triangles(*points.shape[:2])
-    faces = faces[np.isfinite(vertices.sum(axis=1)[faces].sum(axis=1))]
+    if not np.isfinite(vertices).all():
+        faces = faces[np.isfinite(vertices.sum(axis=1)[faces].sum(axis=1))]
     if not len(faces) or not has_opengl():
         return None
     # Drivers fail in ways of their own, and the surface can do without them.
@@ -83,7 +104,8 @@ def render_mesh(points: Floats, colours: Floats, area: Box, pixels_per_unit: flo
 
 def _draw(vertices: Floats, faces: NDArray[np.uint32], colours: Floats, pixels: QSizeF) -> QImage:
     view, item = _hidden_view()
-    rgba = np.dstack([colours, np.ones(colours.shape[:2])]).reshape(-1, 4).astype(np.float32)
+    rgba = np.ones((len(vertices), 4), np.float32)
+    rgba[:, :3] = colours.reshape(-1, 3)
     item.setMeshData(vertexes=np.nan_to_num(vertices).astype(np.float32), faces=faces, vertexColors=rgba)
     if (size := (pixels / view.devicePixelRatioF()).toSize()) != view.size():
         view.resize(size)

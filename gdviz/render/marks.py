@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 )
 
 from gdviz.arrays import Floats
-from gdviz.figures.contours import traced
+from gdviz.figures.contours import regions_above
 from gdviz.figures.geometry import clipped, inside, length, segments, simplified
 from gdviz.figures.marks import Arrows, Box, Dots, Figure, Image, Lines, Mark, Mesh, Polygon, Shading, Shape, Text
 from gdviz.figures.theme import faded
@@ -27,12 +27,13 @@ from gdviz.render.hairlines import Hairlines
 from gdviz.render.quads import paint_quads
 from gdviz.render.text import paint_text, stamp_text, text_width
 
-MeshPainter = Callable[[Floats, Floats, Box, float], QImage | None]
-"""(page points with depth, colours, area, pixels per unit) to a picture of the area."""
+MeshPainter = Callable[[Floats, Floats, Box, float, bool], QImage | None]
+"""(page points with depth, colours, area, pixels per unit, whether it is a draft) to a picture of the area."""
 
 _SHADE_STEP = 0.014
 _MANY_POINTS = 200
 _UNSEEN = 0.04
+_UNSEEN_IN_A_VEIL = 0.5
 _CASING = 1.1
 _RUN_LENGTH = 24
 _FEW_DOTS = 24
@@ -133,28 +134,31 @@ class MarkPainter:
         painter, pixels = self.painter, mark.width * self.pixels_per_unit
         if len(points) < 2:
             return
-        if self.vector and len(points) > _MANY_POINTS:
-            points = simplified(points, _UNSEEN)
+        points = points if self.quick else self._lean(points)
+        # Round corners cost much and cannot be seen on a thin line, and round ends would overlap.
+        is_round = mark.width >= 1.5
         is_hairline = pixels <= 1 and not (self.vector or mark.dash)
         if is_hairline or (mark.builds_up and not (self.quick and pixels <= 2.5)):
             painter.setPen(make_pen(mark.colour, mark.width, is_round=False))
             draw_segments(painter, as_segments(points))
         elif self.vector or pixels <= 1 or len(points) < 5:
-            painter.strokePath(as_path(points), make_pen(mark.colour, mark.width, mark.dash))
+            painter.strokePath(as_path(points), make_pen(mark.colour, mark.width, mark.dash, is_round))
         elif hairlines := hairlines or self._as_hairlines(points):
             hairlines.draw(painter, mark.colour, mark.width, mark.dash)
         else:
-            # Round corners cost much and cannot be seen on a thin line, and round ends would overlap.
-            is_round = mark.width >= 1.5
             pen = make_pen(mark.colour, mark.width, mark.dash, is_round)
             # One wide antialiased stroke takes quadratic time on a zigzag; short runs do not.
             run = len(points) if mark.dash else _RUN_LENGTH * (1 if is_round else 8)
             for first in range(0, len(points) - 1, run):
                 painter.strokePath(as_path(points[first : first + run + 1]), pen)
 
+    def _lean(self, points: Floats) -> Floats:
+        """Without points and digits that make no visible difference."""
+        points = simplified(points, _UNSEEN) if len(points) > _MANY_POINTS else points
+        return points.round(2) if self.vector else points
+
     def polygon(self, points: Floats, colour: str) -> None:
-        if self.vector and len(points) > _MANY_POINTS:
-            points = simplified(points, _UNSEEN)
+        points = self._lean(points) if self.vector else points
         if len(points) > 2:
             # Bands meet edge to edge, where antialiasing would let the paper show through.
             self.painter.setRenderHint(QPainter.RenderHint.Antialiasing, len(points) < 100)
@@ -245,9 +249,9 @@ class MarkPainter:
         if self.vector:
             # As veils that lie one on another, so that the file holds no bitmap.
             for sign, colour in ((1, "#ffffff"), (-1, "#000000")):
-                for level in np.arange(_SHADE_STEP / 2, (sign * light).max(), _SHADE_STEP):
-                    veil = traced(((left, right), (bottom, top)), sign * light, np.array([level, 1]), filled=True)[0]
-                    self.polygon(veil, faded(colour, _SHADE_STEP))
+                levels = np.arange(_SHADE_STEP / 2, (sign * light).max(), _SHADE_STEP)
+                for veil in regions_above(((left, right), (bottom, top)), sign * light, levels):
+                    self.polygon(simplified(veil, _UNSEEN_IN_A_VEIL), faded(colour, _SHADE_STEP))
             return
         opacity = np.round(255 * np.abs(light[::-1])).astype(np.uint32)
         pixels = np.ascontiguousarray(opacity * np.where(light[::-1] > 0, np.uint32(0x01010101), np.uint32(0x01000000)))
@@ -259,7 +263,7 @@ class MarkPainter:
         painter = self.painter
         # Drawn larger and scaled down, which smooths the silhouette.
         scale = self.pixels_per_unit * (1 if mark.is_draft or self.pixels_per_unit >= 2 else 2)
-        if self.meshes and (picture := self.meshes(points, mark.colours, area, scale)):
+        if self.meshes and (picture := self.meshes(points, mark.colours, area, scale, mark.is_draft)):
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(QRectF(*area), picture)
         else:

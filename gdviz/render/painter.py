@@ -46,8 +46,9 @@ def paint_page(painter: QPainter, page: Page, theme: Theme, vector: bool = False
 class CachingPainter:
     """Paints frame after frame, keeping what lies under the paths as an image."""
 
-    def __init__(self, meshes: MeshPainter | None = None) -> None:
-        self._meshes = meshes
+    def __init__(self, meshes: MeshPainter | None = None, is_film: bool = False) -> None:
+        """A film's ground, if it stands still, is painted as finely as a still's."""
+        self._meshes, self._is_film = meshes, is_film
         self._key: Hashable = None
         self._ground = QImage()
         self._repaints = 0
@@ -73,7 +74,9 @@ class CachingPainter:
         scale = marks.pixels_per_unit
         standing = tuple((each.area, each.window, each.ground, each.axes, each.colour_bar) for each in page.figures)
         if (key := (standing, page.size, theme, scale)) != self._key:
-            is_moved = self._look == (page.size, theme, scale) and is_pan(self._figures, page.figures)
+            is_moved = (
+                not self._is_film and self._look == (page.size, theme, scale) and is_pan(self._figures, page.figures)
+            )
             self._key, self._ground = key, self._painted_ground(page, theme, scale, is_moved)
             self._look, self._figures = (page.size, theme, scale), page.figures
             self._repaints += 1
@@ -88,7 +91,8 @@ class CachingPainter:
         image.fill(QColor("#00000000" if theme.transparent else theme.paper))
         with QPainter(image) as painter:
             painter.scale(scale, scale)
-            marks = PagePainter(painter, quick=True, meshes=self._meshes).with_type_size(page.type_size)
+            quick = not self._is_film or self._repaints > 0
+            marks = PagePainter(painter, quick, meshes=self._meshes).with_type_size(page.type_size)
             marks.is_hurried = self._repaints > 0 and not self._meshes
             if is_moved:
                 self._paint_moved(marks, page, theme)

@@ -13,9 +13,8 @@ from PySide6.QtWidgets import QApplication
 
 from gdviz.errors import InputError
 
-# pyqtgraph and qtawesome would otherwise pick whichever binding they find first.
+# pyqtgraph would otherwise pick whichever binding it finds first.
 os.environ["PYQTGRAPH_QT_LIB"] = "PySide6"
-os.environ["QT_API"] = "pyside6"
 
 SANS, MATH, SYMBOLS = "gdviz Sans", "gdviz Math", "gdviz Symbols"
 

@@ -45,7 +45,7 @@ def paint_quads(painter: QPainter, points: Floats, colours: Floats, vector: bool
     # On pixels, quads meet exactly without antialiasing, and only outlines need a smooth stroke.
     is_stroked = _on_silhouette(quads, (side // stride, side // stride))[order] & (not vector)
     flat = quads[order, :, :2]
-    corners = as_polygon((_overlapping(flat) if vector else flat).reshape(-1, 2))
+    corners = as_polygon((_overlapping(flat).round(2) if vector else flat).reshape(-1, 2))
     pen = QPen(QColor(), 1.3 / painter.deviceTransform().m11(), j=Qt.PenJoinStyle.BevelJoin)
     was_stroked = True
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)

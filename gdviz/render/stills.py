@@ -18,9 +18,10 @@ from gdviz.figures.theme import LIGHT, THEMES, Theme
 from gdviz.figures.view import Frame, Immediate, Store
 from gdviz.figures.views import find_view, panes_of
 from gdviz.options import ExportOptions, views_of
-from gdviz.render.buffers import encode_png
 from gdviz.render.painter import paint_page
+from gdviz.render.png import encode_png
 from gdviz.render.ruler import PageRuler
+from gdviz.render.svg import compacted
 from gdviz.scene.results import Result
 
 _PAGE_AREA = 720 * 540
@@ -129,7 +130,7 @@ def as_svg(page: Page, picture: Picture) -> bytes:
     generator.setTitle("gdviz")
     generator.setDescription(f"The {picture.view} view")
     _paint(generator, page, picture.theme, picture.scale)
-    data = bytes(buffer.data().data())
+    data = compacted(bytes(buffer.data().data()))
     if not (picture.font_size or picture.options.dpi):
         return data
     width, height = (72 * side for side in picture.inches)

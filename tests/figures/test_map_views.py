@@ -1,5 +1,7 @@
+import itertools
 import re
 import zlib
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
 import gdviz
+from gdviz.figures.maps import drafts
 from gdviz.figures.maps.colours import fate_colours
 from gdviz.figures.marks import Box, Dots, Image, Lines, Text
 from gdviz.figures.page import compose
@@ -136,8 +139,9 @@ def test_an_exported_map_is_in_the_picture(exported, suffix, options, colour, le
 
 
 def test_an_exported_map_is_in_the_pdf(exported):
-    jpeg = re.search(rb"stream\r?\n(\xff\xd8.*?)endstream", exported("pdf", *BASINS).read_bytes(), re.DOTALL)[1]
-    pixels = rgb(QImage.fromData(jpeg))
+    image = rb"/Width (\d+)\s+/Height (\d+)[^>]*?/DeviceRGB.*?stream\r?\n(.*?)endstream"
+    width, height, packed = re.search(image, exported("pdf", *BASINS).read_bytes(), re.DOTALL).groups()
+    pixels = np.frombuffer(zlib.decompress(packed), np.uint8).reshape(int(height), int(width), 3).astype(int)
     assert 0.5 < count_colour(pixels, fate_colours(LIGHT)["diverged"]) / pixels[..., 0].size < 0.75
     lines, dots = (streams_of(exported("pdf", *each)) for each in (SWEEP, SWARM))
     strokes = np.array(re.findall(rb"([\d.]+) ([\d.]+) ([\d.]+) SCN", lines), dtype=float)
@@ -151,3 +155,14 @@ def test_divergence_shows_in_every_theme(qapp, tmp_path, theme):
     gdviz.export(result, tmp_path / "map.png", "basins", size=(600, 450), theme=theme, choices={"detail": "32"})
     plot = rgb(tmp_path / "map.png")[100:350, 70:440]
     assert 0.5 < count_colour(plot, fate_colours(THEMES[theme])["diverged"], 4) / plot[..., 0].size < 0.75
+
+
+def test_an_exported_map_is_as_fine_on_a_slow_machine(monkeypatch):
+    def pixels():
+        figure = page_of("basins", "himmelblau", optimizers="gd:lr=0.01", steps=20_000, size=(400, 300)).figures[0]
+        return next(mark for mark in figure.ground if isinstance(mark, Image)).pixels.shape
+
+    usual = pixels()
+    monkeypatch.setattr(drafts, "time", SimpleNamespace(perf_counter=itertools.count(0, 1000).__next__))
+    assert pixels() == usual
+    assert min(usual[:2]) > 128

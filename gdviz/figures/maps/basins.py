@@ -72,9 +72,8 @@ def _basins(frame: Frame, plane: Plane | None, window: Limits, area: Box) -> tup
         painted(basins, theme)
         return basins
 
-    request = MapRequest(
-        ensemble, (), make, finest, (36, 256, 1024, 4096) if plane else (16, 64, 256), detail != "auto"
-    )
+    by_driver = (36, 256, 1024, 4096) if plane else (16, 64, 256)
+    request = MapRequest(ensemble, (), make, finest, by_driver, lambda found: found.steps.mean(), detail != "auto")
     return sharpened(frame, "basins", (ensemble, plane, window, finest, aspect), request)
 
 

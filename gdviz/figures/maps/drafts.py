@@ -1,7 +1,6 @@
 """How a map reaches the screen: a sketch at once, then ever finer ones, while the last good one stays up."""
 
 import time
-from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -11,13 +10,17 @@ from gdviz.analysis.maps.work import Work, finished, watched
 from gdviz.figures.marks import Figure
 from gdviz.figures.page import message_page
 from gdviz.figures.view import Draft, Frame, NotReady
-from gdviz.problems.problem import is_cheap
+from gdviz.problems.problem import NUMPY_CALL, is_cheap
 
 T = TypeVar("T")
 
 _PATIENCE = 0.3
 """Seconds before progress is worth showing, and before a newer sketch may cancel one that is under way."""
 _MOST_SECONDS = 8.0
+_MOST_COST = 1e10
+"""About as many seconds of a usual machine."""
+_LANES, _INTERPRETED, _RULE_COST, _SETTING_UP = 20, 30, 30, 30 * NUMPY_CALL
+"""Compiled runs go side by side. A run through the driver is interpreted, and takes some setting up."""
 _SKETCH_WORK = 3e8
 _QUICK_WORK = 1e10
 """In statements, counted for each run and step."""
@@ -34,6 +37,8 @@ class MapRequest(Generic[T]):
     finest: int
     by_driver: Sequence[int]
     """The numbers of runs to go through where each needs the driver."""
+    mean_steps: Callable[[T], float]
+    """How long the runs of a map went on."""
     is_demanded: bool = False
     """The finest is wanted however long it takes."""
 
@@ -53,7 +58,20 @@ class MapRequest(Generic[T]):
         return self._levels()
 
     def final(self) -> Draft[T]:
-        return Draft(finished(self.make(self.finest))) if self.is_demanded else deque(self._levels(), 1)[0]
+        """For an export, which must be the same on any machine: the clock has no say in how fine it is."""
+        first, *finer = [self.finest] if self.is_demanded else self._counts()
+        trial = finished(self.make(first))
+        cost_each = self._run_cost(self.mean_steps(trial))
+        affordable = [count for count in finer if count * cost_each <= _MOST_COST]
+        return Draft(finished(self.make(affordable[-1])) if affordable else trial)
+
+    def _run_cost(self, steps: float) -> float:
+        """In arithmetic operations, as a problem counts them."""
+        if batched := self.ensemble.batched(self.varied):
+            return batched.cost * steps / _LANES
+        problem = self.ensemble.problem
+        per_step = NUMPY_CALL + problem.cost if self.is_slow else _INTERPRETED * (problem.cost + _RULE_COST)
+        return _SETTING_UP + steps * per_step
 
     def _counts(self) -> list[int]:
         if batched := self.ensemble.batched(self.varied):

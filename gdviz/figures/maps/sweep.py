@@ -99,7 +99,8 @@ def _swept(frame: Frame, run: RunResult, spans: tuple[Span, ...]) -> tuple[Swept
 
     by_driver = (12, 48, 144) if len(names) == 1 else (25, 144, 576, 2304)
     by_driver = by_driver if len(start) else (4, 9, 25)
-    request = MapRequest(ensemble, names, make, _CURVE_RUNS if len(names) == 1 else _MAP_SIDE**2, by_driver)
+    finest = _CURVE_RUNS if len(names) == 1 else _MAP_SIDE**2
+    request = MapRequest(ensemble, names, make, finest, by_driver, lambda swept: swept.sweep.runs.steps.mean())
     return sharpened(frame, f"sweep {run.index} {names}", (_neutral(run, names), start.tobytes(), spans), request)
 
 
