@@ -25,7 +25,7 @@ def scouted(problem: HasVariables, sign: int, start: tuple[float, ...]) -> tuple
     way, fall = np.abs(first - end), sign * float(problem.values(first) - problem.values(end))
     # Along a variable that hardly moves, the distance over which f would rise as high as the start.
     matched = np.nan_to_num(np.sqrt(2 * fall / (sign * problem.hessians(end[None])[0].diagonal())), posinf=0)
-    half = np.maximum(way, 1.2 * np.where(way > way.max() / 5, np.minimum(matched, 2 * way), matched))
+    half = np.maximum(way, 1.2 * np.where(way > way.max() / 5, np.minimum(matched, 1.3 * way), matched))
     half = np.where((half > 0) & (half < 1e6 * way.max()), half, way.max())
     return end + 0.3 * (first - end), half
 

@@ -259,6 +259,11 @@ class Document(QObject):
         was_loading, self._on_arrival = self._on_arrival, None
         scene = self._submitted
         is_outdated = self.scene is not scene
+        if isinstance(error, UserCodeError) and self._job.has_delivered:
+            # The runs are there as far as they got, and the scene is as good as ever.
+            self.report(error)
+            self._announce()
+            return
         if is_outdated:
             self._compute()
         if error is None:
@@ -271,7 +276,6 @@ class Document(QObject):
             )
         if was_loading or not is_outdated:
             self.report(error)
-            self._announce()
 
     def _announce(self) -> None:
         self._stream.stop()

@@ -17,7 +17,9 @@ Tolerated = tuple[type[Exception], ...]
 
 _FARTHEST = 1e100
 _SAMPLES = 6
+_LEAST_AT_ONCE = 24
 _MOST_AT_ONCE = 16_384
+_MOST_NUMBERS = 1_000_000
 
 
 def _is_undefined(error: Exception) -> bool:
@@ -28,8 +30,6 @@ def _is_undefined(error: Exception) -> bool:
 
 class Calls:
     """A function from a vector to `width` numbers. Callers silence NumPy's warnings."""
-
-    least_batch = 12
 
     def __init__(self, function: Callable[[Any], Any], name: str, shape: tuple[int, ...], width: int) -> None:
         self.function, self.name, self.shape, self.width = function, name, shape, width
@@ -79,6 +79,9 @@ class Calls:
         except OverflowError:
             return np.full(self.width, np.inf)
         except Exception as error:
+            if isinstance(error, FloatingPointError) and np.geterr()["under"] == "raise":
+                # The caller has asked NumPy to tell of underflow.
+                raise
             if _is_undefined(error):
                 return np.full(self.width, np.nan)
             if not isinstance(error, tolerated):
@@ -93,9 +96,9 @@ class Calls:
     def many(self, points: Floats, tolerated: Tolerated = ()) -> Floats:
         """Shape (..., n) to (..., width)."""
         rows, shape = points.reshape(-1, points.shape[-1]), (*points.shape[:-1], self.width)
-        if self.is_batched and len(rows) >= self.least_batch:
+        if self.is_batched and len(rows) >= _LEAST_AT_ONCE:
             with suppress(Exception):
-                pieces = np.array_split(rows, 1 + rows.size // _MOST_AT_ONCE)
+                pieces = np.array_split(rows, 1 + max(len(rows) // _MOST_AT_ONCE, rows.size // _MOST_NUMBERS))
                 return np.concatenate([self._call_many(piece) for piece in pieces if len(piece)]).reshape(shape)
         return np.array([self.one(row, tolerated) for row in rows]).reshape(shape)
 

@@ -9,6 +9,7 @@ from gdviz.arrays import Floats, Mask
 
 _OFFSETS = np.array([-2.0, -1.0, 1.0, 2.0])
 _FIRST_SHARE = 1e-4
+_NOISY_SHARE = 0.05
 _FACTOR = 16.0
 _MOST_CHANGES = 10
 
@@ -26,16 +27,16 @@ class _Stencil(NamedTuple):
 class Differences:
     """Five-point central differences. Callers silence NumPy's warnings."""
 
-    def __init__(self, values: Callable[[Floats], Floats], near: Floats, precision: float) -> None:
-        """`near` is a typical point, and `precision` the relative rounding of a value."""
-        self._values, self._precision = values, precision
+    def __init__(self, values: Callable[[Floats], Floats], near: Floats, precision: float, noise: float) -> None:
+        """`near` is a typical point, `precision` the relative rounding of a value, and `noise` its randomness."""
+        self._precision, self._noise = precision, noise
         usual = np.where(near != 0, np.abs(near), np.abs(near).max() or 1.0)
-        self._share = max(_FIRST_SHARE, precision**0.3)
+        self._share = max(_FIRST_SHARE, precision**0.3, _NOISY_SHARE if noise else 0)
         self._least = self._share * usual
         rows, axes = np.tile(near, (len(near), 1)), np.arange(len(near))
         centres, gaps = np.repeat(values(near[None]), len(near)), self._least.copy()
         # A start of 1e-9 or of 0 says nothing of the scale.
-        is_open = self._stencil(values, rows, axes, centres, gaps).is_faint
+        is_open = self._stencil(values, rows, axes, centres, gaps).is_faint & (not noise)
         for _ in range(2 * _MOST_CHANGES):
             if not is_open.any():
                 break
@@ -59,7 +60,7 @@ class Differences:
         rest = np.abs(d - a - 2 * (c - b)) + np.abs(a + d - 4 * (b + c))
         noise, signal = 16 * self._precision * (np.abs(centres) + np.abs(rises).max(axis=0)), np.abs(slope) + bend
         errors = np.where(signal > 0, (rest + noise) / signal, np.inf)
-        is_fine = rest <= 3e-3 * bend + 1e-7 * np.abs(slope) + 2 * noise
+        is_fine = rest <= 3e-3 * bend + 1e-7 * np.abs(slope) + 2 * noise + 32 * self._noise
         return _Stencil(slope / gaps, errors, is_fine, noise >= 1e5 * self._precision * (np.abs(slope) + 1e4 * bend))
 
     def at(self, points: Floats, values: Callable[[Floats], Floats]) -> tuple[Floats, Floats]:

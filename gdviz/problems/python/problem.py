@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -52,8 +53,12 @@ class FunctionProblem(HasVariables):
             self._f.first(near)
             self._f.try_batches(near)
             self.cost = self._measured_cost(near)
-            self._differences = Differences(self.values, near, self._f.precision)
+            self._near, self._noise = near, float(np.ptp([self.values(near) for _ in range(3)]))
+            self._differences = Differences(self.values, near, self._f.precision, np.nan_to_num(self._noise))
             self._exact = self._given if self._given and self._agrees(self._given, near) else None
+            if not (gradient or self._exact) and self._given and not self._given.one(near).any():
+                # The function leaves torch on the way, as `item` does.
+                self._given = None
         how = "given" if gradient else "by autograd" if self._given else "by central differences"
         if self._given and not self._exact:
             how = f"{how}, for the steps; by central differences, for the verdict"
@@ -81,7 +86,25 @@ class FunctionProblem(HasVariables):
             if not (np.abs(ours - theirs) > 1e-2 * np.abs(theirs) + 1e-4 * norms(ours) + noise).any():
                 return True
         # The differences of a random function say nothing.
-        return bool(self.values(near) != self.values(near))
+        return self._noise > 0
+
+    @cached_property
+    def smooth(self) -> bool:  # type: ignore[override]
+        """Unless the slope jumps at the lowest point along the gradient, as it does on a kink."""
+        with np.errstate(all="ignore"):
+            heading = (gradient := self.gradients(self._near)) / norms(gradient)
+            lengths = (norms(self._near) or 1.0) * 4.0 ** np.arange(-12, 8)
+
+            def slope(length: float) -> float:
+                return float(self.gradients(self._near - length * heading) @ heading)
+
+            if (far := next((each for each in lengths if slope(each) < 0), None)) is None:
+                return True
+            low, high = 0.0, far
+            for _ in range(12):
+                low, high = ((low + high) / 2, high) if slope((low + high) / 2) > 0 else (low, (low + high) / 2)
+            gap = 2 * (high - low)
+            return not slope(low - gap) - slope(high + gap) > 0.2 * (slope(0) - slope(far))
 
     def _describe_mismatch(self, near: Floats) -> str:
         assert self._given
@@ -121,7 +144,7 @@ class FunctionProblem(HasVariables):
 
     def estimator(self, settings: Values, seed: int) -> Estimator:
         if not (given := self._given) or self._exact:
-            return self.exact_estimator()
+            return self.exact_estimator()._replace(exact=not self._noise > 0)
         return Estimator(lambda step, x, memory: ((given.one(x[0], self._on_the_way),), None), exact=False)
 
     def exact_estimator(self) -> Estimator:
