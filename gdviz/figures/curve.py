@@ -11,7 +11,7 @@ from gdviz.analysis.grids import defined, robust_range
 from gdviz.arrays import Floats
 from gdviz.figures import overlays
 from gdviz.figures.axes import linear_axes, map_area, number, padded
-from gdviz.figures.landscape import COLOURS, FRAMING, coloured, is_grabbed, navigated, units_of
+from gdviz.figures.landscape import COLOURS, FRAMING, coloured, is_grabbed, navigated, stated, units_of
 from gdviz.figures.layer import Layer, Overlay, Viewport, label
 from gdviz.figures.marks import Box, Dots, Figure, Lines, Mark, Pair, Polygon
 from gdviz.figures.paths import track_marks, track_names, tracks_on
@@ -157,7 +157,7 @@ def respond(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
 def _readout(frame: Frame, figure: Figure, at: Pair) -> str:
     with np.errstate(all="ignore"):
         x, value = on_curve(frame, figure.to_data(at)[None, :1])[0]
-    return f"{symbol(frame.variables[0])} = {rounded(x)}   {symbol(frame.problem.name)} = {rounded(value)}"
+    return f"{symbol(frame.variables[0])} = {rounded(x)}   {stated(frame.problem, value)}"
 
 
 VIEW = View(

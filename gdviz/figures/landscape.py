@@ -36,6 +36,7 @@ from gdviz.formula.mathmode import cut_to
 from gdviz.notation import rounded, symbol
 from gdviz.problems.plane import Plane
 from gdviz.problems.problem import HasVariables, Limits, Problem
+from gdviz.problems.stored import Stored
 from gdviz.scene.results import Result
 from gdviz.scene.scene import Scene, with_display
 
@@ -204,7 +205,13 @@ def value_at(frame: Frame, plane: Plane, place: Floats, window: Limits) -> str:
     digits = int(np.log10(1 + (np.abs(place) / np.ptp(window, axis=1)).max())) + 4
     names = plane.labels if plane.axes else ("u", "v")
     where = "   ".join(f"{name} = {rounded(at, digits)}" for name, at in zip(names, place, strict=True))
-    return f"{where}   {symbol(frame.problem.name)} = {rounded(_on_slice(frame, plane, place), digits + 2)}"
+    return f"{where}   {stated(frame.problem, _on_slice(frame, plane, place), digits + 2)}"
+
+
+def stated(problem: Problem, value: float, digits: int = 6) -> str:
+    """A stored landscape is known only between its samples."""
+    name = symbol(problem.name)
+    return f"{name} ≈ {rounded(value, 3)}" if isinstance(problem, Stored) else f"{name} = {rounded(value, digits)}"
 
 
 def _readout(frame: Frame, figure: Figure, at: Pair) -> str:

@@ -10,6 +10,7 @@ from gdviz.analysis.advice import verdict
 from gdviz.analysis.framing import as_limits
 from gdviz.analysis.grids import defined, refine_grid
 from gdviz.analysis.projection import Path, project_paths
+from gdviz.errors import InputError
 from gdviz.figures.terrain import around, plane_of, window_of
 from gdviz.optim.outcomes import Outcome
 from gdviz.optim.trace import Trace
@@ -36,6 +37,8 @@ def storable(scene: Scene, result: Result | None = None, side: int = _SIDE) -> S
         return scene
     if not (result and result.finished and computation_key(result.scene) == computation_key(scene)):
         scene = (result := solve(scene)).scene
+    if failed := next((run for run in result.runs if not run.trace.count), None):
+        raise InputError(f"Not saved, since {failed.name} has no path: {failed.trace.fault}. Remove that run.")
     result = Result(scene, result.problem, result.traces, result.repeats)
     if result.variables and not isinstance(scene.source, LiveSource):
         runs = (
@@ -65,7 +68,7 @@ def _whole(trace: Trace, has_points: bool, stride: int = 1, **more: Any) -> Reco
         if has_points or column.ndim == 1
     }
     told = {"verdict": verdict(trace), "optimizer": trace.spec, "findings": _plain(dict(trace.findings))}
-    return RecordedPath(columns, outcome=trace.outcome, is_noisy=trace.is_noisy, **told, **more)
+    return RecordedPath(columns, outcome=trace.outcome, fault=trace.fault, is_noisy=trace.is_noisy, **told, **more)
 
 
 def _paths(result: Result, has_points: bool, stride: int = 1) -> list[RecordedPath]:

@@ -10,8 +10,7 @@ from typing import Any, Unpack
 import numpy as np
 from msgspec.structs import replace
 
-from gdviz.analysis.framing import frame, including, random_start
-from gdviz.analysis.maps.ensemble import BROKE
+from gdviz.analysis.framing import frame, random_start
 from gdviz.arrays import Floats, as_array, is_tensor
 from gdviz.errors import InputError
 from gdviz.files import read_text
@@ -40,7 +39,8 @@ from gdviz.scene.edits import (
 from gdviz.scene.graph_source import GraphSource
 from gdviz.scene.live import LiveSource, StoredSource
 from gdviz.scene.opening import open_slides
-from gdviz.scene.path_files import as_points, read_paths, with_paths
+from gdviz.scene.path_edits import variables_of, with_paths, with_paths_in_view
+from gdviz.scene.path_files import as_points, read_paths
 from gdviz.scene.recorded import Live
 from gdviz.scene.scene import Ranges, Run, Scene, with_display, with_inputs
 from gdviz.scene.solving import prepare
@@ -135,31 +135,6 @@ def _with_paths(scene: Scene, given: dict[str, Any]) -> Scene:
     if "start" not in given and first is not None and first.shape[1] == len(variables_of(scene)):
         scene = with_start(scene, first[0].tolist()) if np.isfinite(first[0]).all() else scene
     return scene if "range" in given else with_paths_in_view(scene)
-
-
-def with_path_file(scene: Scene, path: Path) -> Scene:
-    """Beside the runs that there are, and in focus."""
-    added = with_paths(with_inputs(scene, path), read_paths(path, variables_of(scene)))
-    return with_display(with_paths_in_view(added), focus=len(scene.runs))
-
-
-def variables_of(scene: Scene) -> tuple[str, ...]:
-    if not isinstance(problem := scene.source.problem(unwatched), HasVariables):
-        raise InputError("A path needs named variables, and this problem has too many parameters for that.")
-    return problem.variables
-
-
-def with_paths_in_view(scene: Scene) -> Scene:
-    """But for those that ran away, and for strides far beyond the rest."""
-    result = prepare(replace(scene, runs=tuple(run for run in scene.runs if run.path)))
-    limits = result.limits
-    for run in result.runs:
-        points = run.points[:1] if run.outcome in BROKE else run.points
-        ends = including(limits, points[[0, -1]])
-        reach = 2 * np.maximum(np.ptp(ends, axis=1), np.abs(points[-1] - points[0]).max())
-        is_near = (np.abs(points - np.mean(ends, axis=1)) < reach).all(axis=1)
-        limits = including(ends, points[is_near])
-    return with_display(scene, limits=limits)
 
 
 def _as_graph(scene: Scene, given: dict[str, Any]) -> Scene:

@@ -2,12 +2,11 @@
 
 import io
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 
 from gdviz.arrays import Floats, as_array, as_floats
 from gdviz.errors import InputError
@@ -16,19 +15,11 @@ from gdviz.notation import counted, listed, symbol
 from gdviz.optim.stopping import MAX_STEPS
 from gdviz.problems.tables.reading import read_table
 from gdviz.problems.tables.types import Column, NumberColumn, Table, line_error
-from gdviz.scene.edits import with_new_run
-from gdviz.scene.recorded import MAX_NUMBERS, PATH, Packed, RecordedPath
-from gdviz.scene.scene import Run, Scene
+from gdviz.scene.recorded import MAX_NUMBERS
 
 _STEP_NAMES = ("step", "iter", "iteration", "epoch", "k", "t", "i", "n", "index", "column1", "unnamed0")
 _RUN_NAMES = ("run", "optimizer", "optimiser", "method", "name", "label")
 _MEASURE = re.compile(r"[fj](xy?)?|loss|value|objective|cost|lr|rate|time|d\w+/d\w+|grad\w*|\w*norm\w*")
-
-
-def with_paths(scene: Scene, paths: Mapping[str, Floats]) -> Scene:
-    for name, points in paths.items():
-        scene = with_new_run(scene, Run(PATH, name=name, path=RecordedPath({"points": Packed.of(points)})))
-    return replace(scene, unchosen=tuple(each for each in scene.unchosen if each != "runs"))
 
 
 def as_points(given: Any, name: str) -> Floats:

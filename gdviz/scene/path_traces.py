@@ -24,9 +24,11 @@ def path_trace(path: RecordedPath, name: str, problem: Problem, stopping: Stoppi
     columns = {key: column.unpacked() for key, column in path.columns.items()}
     projected = path.projected.unpacked() if path.projected else None
     provenance = Provenance(path.optimizer, path.is_noisy, path.verdict, path.advice, projected)
-    if path.outcome and isinstance(problem, Stored):
+    if (path.outcome or path.fault) and isinstance(problem, Stored):
         columns = _completed(columns, problem, projected)
-        return Trace(problem, columns, path.outcome, provenance=provenance, findings=path.findings)
+        trace = Trace(problem, columns, path.outcome, provenance=provenance, findings=path.findings)
+        trace.fault = path.fault
+        return trace
     if isinstance(problem, Stored):
         raise needs_original(f"Measuring the path {name}")
     if not isinstance(problem, HasVariables):

@@ -69,6 +69,8 @@ class RecordedPath(Value, frozen=True, omit_defaults=True):
     outcome: Outcome | None = None
     verdict: Text = ""
     """What follows the run's name, if the outcome's usual words will not do."""
+    fault: Text = ""
+    """In place of an outcome, the exception that cut it short."""
     advice: Text = ""
     findings: dict[str, Any] = {}
     optimizer: Text = ""

@@ -82,7 +82,7 @@ def chunks(result: Result) -> Iterator[tuple[Trace, StepChunk]]:
 
 
 def _in_turns(traces: Iterable[Trace], errors: list[UserCodeError]) -> Iterator[tuple[Trace, StepChunk]]:
-    replays = [(trace, trace.repeatable()) for trace in traces if not trace.outcome]
+    replays = [(trace, trace.repeatable()) for trace in traces if not (trace.outcome or trace.fault)]
     waiting = [(trace, drive(replay.solver, replay.stopping)) for trace, replay in replays]
     while waiting:
         trace, steps = waiting.pop(0)

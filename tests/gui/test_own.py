@@ -18,6 +18,10 @@ def bowl(x):
     return x[0] ** 2 + 2 * x[1] ** 2
 
 
+def plot_of(app):
+    return app.window.panes[0].canvas.viewport()
+
+
 def visit_everything(app):
     """pytest-qt fails the test on any exception in a slot."""
     for tab in TABS:
@@ -25,7 +29,7 @@ def visit_everything(app):
         app.settle().press(Qt.Key.Key_Home).press(Qt.Key.Key_Right).press(Qt.Key.Key_Period).press(Qt.Key.Key_Escape)
     for view in views_for(app.result.problem):
         app.document.edit(with_display(app.document.scene, panes=(view.name, "", "")))
-        app.settle().click(app.window.panes[0].canvas)
+        app.settle().click(plot_of(app))
 
 
 def shows_run(app, index):
@@ -35,7 +39,7 @@ def shows_run(app, index):
 
 def test_a_click_moves_the_start_of_a_function(launch):
     app = launch(bowl, start=(3, 1), range="-4:4,-4:4", optimizers="gd:lr=0.2")
-    app.click(app.window.panes[0].canvas, app.place(app.window.panes[0], (-2, -1)))
+    app.click(plot_of(app), app.place(app.window.panes[0], (-2, -1)))
     points = app.result.runs[0].points
     assert points[0] == pytest.approx([-2, -1], abs=0.1)
     assert points[1] == pytest.approx(points[0] * [0.6, 0.2])
@@ -76,7 +80,7 @@ def test_a_saved_function_opens_for_viewing(launch, tmp_path):
     assert np.array_equal(app.result.runs[3].points, points)
 
 
-def test_an_exception_shows_its_traceback_and_can_be_undone(launch):
+def test_an_exception_shows_its_traceback_and_can_be_undone(launch, tmp_path):
     def fragile(x):
         if x[0] < -20:
             raise RuntimeError("too far left")
@@ -88,5 +92,7 @@ def test_an_exception_shows_its_traceback_and_can_be_undone(launch):
     assert 'raise RuntimeError("too far left")' in text.toPlainText()
     assert [run.outcome for run in app.result.runs] == [None, "minimum"]
     text.window().close()
+    assert app.window.files.save_to(tmp_path / "a.gdviz")
+    assert "too far left" in gdviz.run(tmp_path / "a.gdviz").runs[0].verdict
     app.document.undo()
     assert app.settle().result.runs[0].outcome == "minimum"

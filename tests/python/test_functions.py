@@ -123,6 +123,13 @@ def test_math_errors_are_what_numpy_makes_of_them():
         gdviz.run(lambda x: math.log(x[0]), start=[-1])
 
 
+def test_a_plateau_a_kink_and_noise_are_no_trouble():
+    assert gdviz.run(lambda x: -np.exp(-x @ x), start=(30, 30)).runs[0].outcome == "stalled"
+    assert gdviz.run(lambda x: abs(x[0] - 1) + 2 * abs(x[1]), start=(3, 2)).runs[0].values[-1] < 0.5
+    normal = np.random.default_rng(0).normal
+    assert np.abs(gdviz.run(lambda x: x @ x + normal(0, 0.01), start=(3, 1)).runs[0].points[-1]).max() < 0.2
+
+
 def test_a_wrong_gradient_is_followed_but_not_believed():
     run = gdviz.run(lambda x: x @ x, start=(3, 3), gradient=lambda x: 2 * (x - 1), optimizers="gd:lr=0.25").runs[0]
     assert run.points[1] == pytest.approx([2, 2])

@@ -138,7 +138,11 @@ class Compare(Panel):
         few = min(digits, GLANCE_DIGITS) if is_glance else digits
         for run in result.shown:
             outcome = run.outcome.replace("-", " ") if run.outcome else "running…"
-            if run.outcome in (Outcome.DIVERGED, Outcome.UNDEFINED):
+            if run.trace.fault:
+                outcome = "exception"
+            elif run.outcome == Outcome.STEP_LIMIT and not run.trace.replay:
+                outcome = "ended"
+            if run.outcome in (Outcome.DIVERGED, Outcome.UNDEFINED) or run.trace.fault:
                 outcome = f"<span class=error>{outcome}</span>"
             end = at_a_glance(run.trace) if is_glance else run.points[-1]
             cells = [self._name(run), outcome, f"{run.trace.steps:,}", *([place(end, few)] if has_points else [])]

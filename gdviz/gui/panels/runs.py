@@ -11,7 +11,7 @@ from gdviz.gui.panels.panel import Panel
 from gdviz.gui.panels.run_card import RunCard, add_run, fill_methods
 from gdviz.gui.widgets import Button, column
 from gdviz.scene.edits import workable_settings
-from gdviz.scene.options import with_path_file
+from gdviz.scene.path_edits import with_path_file
 from gdviz.scene.scene import Run
 
 _PATH_FILES = "Tables and arrays (*.csv *.tsv *.txt *.dat *.xlsx *.npy);;All files (*)"
