@@ -32,6 +32,8 @@ def test_examples_run(page, cli, qapp, tmp_path, monkeypatch):
         assert output or any(tmp_path.glob(re.sub(r"%\d*d", "*", arguments[arguments.index("-o") + 1])))
     namespace = {}
     for code in blocks(page, "python"):
+        if "import torch" in code:
+            pytest.importorskip("torch")
         exec(code, namespace)
 
 

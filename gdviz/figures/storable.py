@@ -136,6 +136,8 @@ def _projection(result: Result) -> tuple[Plane, list[Path | None]]:
 
 
 def _source(problem: Problem, plane: Plane, window: Limits, side: int, is_curve: bool) -> StoredSource:
+    # Far outside the range, an exception must not stand in the way of saving.
+    problem = problem.for_trials()
     on_plane, centre, half = problem.on_plane(plane), np.mean(window, axis=1), np.ptp(window, axis=1) / 2
 
     def grid(widening: float, count: int) -> StoredGrid:

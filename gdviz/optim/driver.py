@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from gdviz.arrays import Floats, norms
+from gdviz.errors import UserCodeError
 from gdviz.optim.chunks import StepChunk as StepChunk
 from gdviz.optim.compiled_run import StepBlock, compiled_run
 from gdviz.optim.early_stopping import until_best
@@ -43,7 +44,14 @@ def _chunks(solver: Solver, stopping: Stopping) -> Iterator[StepChunk]:
             block = kernel.advance(state, stopping.steps) if state and kernel else None
             if block is None:
                 began = time.perf_counter()
-                block = _stepped(solver, monitor, stopping, state, count, tail)
+                try:
+                    block = _stepped(solver, monitor, stopping, state, count, tail)
+                except UserCodeError:
+                    # One step at a time, so that those before the exception are kept, and none past the stop counts.
+                    if count == (least := int(state is not None)):
+                        raise
+                    count, growth = least, 1
+                    continue
                 fitting = int(count * _CHUNK_SECONDS / max(time.perf_counter() - began, 1e-9))
                 count = max(1, min(growth * count, _LARGEST_COUNT, fitting))
             rows, rates, state, status = block

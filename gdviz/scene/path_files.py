@@ -71,7 +71,10 @@ def read_paths(path: Path, variables: Sequence[str]) -> dict[str, Floats]:
         rows = _in_order(table, others, rows)
         is_known = np.asarray(~np.isnan(points[rows]).any(axis=1))
         # A run that blew up ends in rows with no numbers. Anywhere else, such a row is a fault.
-        if not is_known[0] or (np.diff(is_known.astype(int)) > 0).any():
+        has_blown_up = (
+            is_known[0] and np.abs(points[rows[is_known][-1]]).max() > 1e6 * np.abs(points[rows[0]]).max() > 0
+        )
+        if not is_known.all() and (not has_blown_up or is_known[is_known.argmin() :].any()):
             raise line_error(table.name, table.lines[rows[is_known.argmin()]], "a coordinate is missing.")
         paths[name] = as_points(points[rows], path.name)
     return paths

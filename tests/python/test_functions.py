@@ -112,6 +112,7 @@ def test_an_exception_keeps_its_traceback_and_the_other_runs(kind):
     assert traceback.extract_tb(caught.value.__cause__.__traceback__)[-1].name == "fragile"
     broken, sound = caught.value.result.runs
     assert (broken.outcome, sound.outcome) == (None, "minimum")
+    assert broken.points[:, 0] == pytest.approx([1, -1.4, 1.96])
     assert f"fragile raised {kind.__name__}" in broken.verdict
     assert gdviz.tune(fragile, start=(1, 1)).runs[0].value < 1e-12
 

@@ -92,7 +92,11 @@ def test_a_file_is_read_as_people_write_it(text, tmp_path, cli_json):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("3,1,7\n2,1,5\n1,1,4\n", "Head the right columns x, y"), ("x,y\n3,1\n2,\n1,1\n", "line 3")],
+    [
+        ("3,1,7\n2,1,5\n1,1,4\n", "Head the right columns x, y"),
+        ("x,y\n3,1\n2,\n1,1\n", "line 3"),
+        ("x,y\n3,1\n2,1\n1,\n", "line 4"),
+    ],
 )
 def test_an_unclear_file_is_refused(text, words, tmp_path, cli):
     (path := tmp_path / "mine.csv").write_text(text)

@@ -159,7 +159,7 @@ class FunctionProblem(HasVariables):
     def on_plane(self, plane: Plane) -> Slice:
         """An exception that is no complaint about the point is a fault in the code, and is shown."""
         finest = super().on_plane(plane).finest
-        return Slice(lambda places: self._values(plane.lift(places), _OUTSIDE_THE_DOMAIN), finest)
+        return Slice(lambda places: self._values(plane.lift(places), self._on_the_way or _OUTSIDE_THE_DOMAIN), finest)
 
     def subsampled(self) -> Self:
         return self.for_trials()
