@@ -139,27 +139,31 @@ def check(run: RunResult, iterates: Any) -> Marking:
 
 @checked
 def export(
-    result: Result,
+    result: Result | Sequence[Result],
     path: PathLike,
     view: str | None = None,
     *,
     progress: Progress = unwatched,
     **options: Annotated[Any, ExportOptions],
 ) -> None:
-    """Writes a picture, an animation or the iterates, as the file's suffix says. Needs no display."""
-    from gdviz.render.exporting import exporting
+    """Writes a picture, an animation or the iterates, as the file's suffix says. Needs no display.
+
+    `.html` is a page that plays. A list of results gives the slides of such a page, or the pages of a PDF.
+    """
+    from gdviz.render.exporting import exporting_slides
     from gdviz.render.frames import as_target
     from gdviz.render.qt import application
 
     application()
-    with closing(exporting(result, as_target(path), ExportOptions(view, **options))) as shares:
+    results = [result] if isinstance(result, Result) else result
+    with closing(exporting_slides(results, as_target(path), ExportOptions(view, **options))) as shares:
         for share in shares:
             progress(share)
 
 
 @checked
 def show(result: Result | Scene | None = None, path: PathLike | None = None) -> None:
-    """Opens the window, and returns when it is closed. `path` is the file that Save writes."""
+    """Opens the window, and returns when it is closed, or in IPython at once. `path` is the file that Save writes."""
     from gdviz.gui.launch import launch
 
     launch(result.scene if isinstance(result, Result) else result, None if path is None else Path(path))

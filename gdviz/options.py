@@ -269,6 +269,8 @@ class ExportOptions(FigureOptions):
     pace: Annotated[str, _PACE] = "motion"
     counter: Annotated[bool, _COUNTER] = True
     orbit: Annotated[bool, _ORBIT] = False
+    vary: Annotated[str | None, Flag("A web page's slider: beta, lr=0.1,0.2,0.4 or none.", "NAME[=VALUE,...]")] = None
+    worksheet: Annotated[int | None, Flag("Write a worksheet of N steps and its key, as .pdf or .tex.", "N")] = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gdviz.cli.options import HELP, declared_options, opened, save_if_asked, scene_options, with_options
+from gdviz.cli.options import HELP, declared_options, later_slides, opened, save_if_asked, scene_options, with_options
 from gdviz.cli.output import print_pieces
 from gdviz.errors import InputError
 from gdviz.options import ExportOptions, flags_of
@@ -97,7 +97,7 @@ def run(source: str, kind: str, digits: int | None, explain: int | None, check: 
     "--output",
     metavar="FILE",
     required=True,
-    help=".png .svg .pdf, .gif .mp4, frames/%04d.png, or .csv .json .tex",
+    help=".png .svg .pdf, .gif .mp4, .html, frames/%04d.png, or .csv .json .tex",
 )
 @declared_options(ExportOptions)
 def export(source: str, output: str, **options: Any) -> None:
@@ -105,7 +105,7 @@ def export(source: str, output: str, **options: Any) -> None:
     from gdviz import api
     from gdviz.figures.styling import styled
     from gdviz.files import is_same_file
-    from gdviz.render.exporting import check_target
+    from gdviz.render.exporting import check_target, holds_slides
     from gdviz.render.frames import as_target
     from gdviz.render.qt import application
 
@@ -116,9 +116,12 @@ def export(source: str, output: str, **options: Any) -> None:
         raise InputError(f"-o and --save both name {path}. Give each its own file.")
     # Styled here, so that --save keeps the figure as it is drawn.
     result = styled(_solved(with_options(scene, options)), wanted)
+    results = [result]
+    if holds_slides(path, wanted) and options["slide"] is None:
+        results += [_solved(with_options(each, options)) for each in later_slides(source, options)]
     application(offscreen=True)
     with progress_bar(f"Writing {path.name}") as progress:
-        api.export(result, path, progress=progress, **vars(wanted))
+        api.export(results, path, progress=progress, **vars(wanted))
     save_if_asked(result.scene, options)
 
 

@@ -77,6 +77,19 @@ def opened(source: str, options: dict[str, Any], *inputs: Path, race: bool = Fal
     return scene
 
 
+def later_slides(source: str, options: dict[str, Any]) -> list["Scene"]:
+    """Those after the first."""
+    from gdviz.scene.library import lesson_files, slug
+    from gdviz.scene.opening import open_slides
+    from gdviz.scene.options import size_of
+    from gdviz.scene.storage import SUFFIXES
+
+    # Anything else has one, and a table would be read a second time.
+    if slug(source.strip()) in lesson_files() or source.strip().lower().endswith(SUFFIXES):
+        return list(open_slides(source, size=size_of(options["start"]))[1:])
+    return []
+
+
 def with_options(scene: "Scene", options: dict[str, Any]) -> "Scene":
     from gdviz.scene import storage
     from gdviz.scene.options import make_scene

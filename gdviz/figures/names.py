@@ -68,7 +68,7 @@ def _on_page(points: Floats, figure: Figure, room: Box) -> Floats:
 
 
 @lru_cache(maxsize=64)
-def _legible(colour: str, theme: Theme) -> str:
+def legible(colour: str, theme: Theme) -> str:
     """A yellow that suits a line is too pale for letters on white."""
     is_pale = theme.name != "dark" and rgb_of(colour) @ (0.3, 0.59, 0.11) > 0.6
     return as_hex(blend((colour, "#000000"), np.array(0.25))) if is_pale else colour
@@ -113,7 +113,7 @@ def name_marks(
         taken = np.vstack([taken, (*centres[best], *half)])
         (across, down), corner = _DIRECTIONS[best], head + _MOVES[best]
         x, y = figure.to_data((corner[0], corner[1] + down * half[1])).tolist()
-        colour = _legible(path.colour, theme)
+        colour = legible(path.colour, theme)
         names.append(Text((x, y), text, colour, (0.5 - across / 2, 0.5), size=_SIZE, face="bold", halo=theme.paper))
         if _DISTANCES[best] > _REACHES[0]:
             ends = head + _MOVES[best] * 8 / _DISTANCES[best], corner

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import TracebackType
 
+from gdviz.gui.embedding import leave_open, running_shell
 from gdviz.render.qt import windowed_application
 from gdviz.scene.library import FIRST_PRESET, presets
 from gdviz.scene.scene import Scene
@@ -37,6 +38,9 @@ def launch(scene: Scene | None, path: Path | None = None) -> None:
     from gdviz.gui.window import Window
 
     window = Window(scene or presets()[FIRST_PRESET].scene(), path)
+    if shell := running_shell():
+        leave_open(window, shell)
+        return
     reported: set[str] = set()
 
     def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:

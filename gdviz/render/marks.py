@@ -34,7 +34,7 @@ _SHADE_STEP = 0.014
 _MANY_POINTS = 200
 _UNSEEN = 0.04
 _UNSEEN_IN_A_VEIL = 0.5
-_CASING = 1.1
+CASING = 1.1
 _RUN_LENGTH = 24
 _FEW_DOTS = 24
 _SHORT_PATH = 600.0
@@ -121,9 +121,9 @@ class MarkPainter:
             assert isinstance(mark, Lines)
             cased[mark] = hairlines = self._as_hairlines(points := placed[mark])
             if hairlines and not mark.dash:
-                hairlines.draw_edges(self.painter, mark.casing, mark.width, _CASING)
+                hairlines.draw_edges(self.painter, mark.casing, mark.width, CASING)
             else:
-                self.lines(points, Lines(points, mark.casing, mark.width + 2 * _CASING), hairlines)
+                self.lines(points, Lines(points, mark.casing, mark.width + 2 * CASING), hairlines)
         return cased
 
     def _as_hairlines(self, points: Floats) -> Hairlines | None:

@@ -132,14 +132,18 @@ def _paint_marks(marks: MarkPainter, page: Page, theme: Theme) -> None:
     for figure in page.figures:
         marks.paint(figure, figure.marks)
         paint_notes(marks, figure, theme)
+    paint_legend(marks, page, theme)
+    for text in page.texts:
+        MarkPainter.text(marks, text)
+
+
+def paint_legend(marks: MarkPainter, page: Page, theme: Theme) -> None:
     if page.legend_backing:
         marks.painter.setPen(make_pen(theme.rule, 0.8))
         marks.painter.setBrush(QColor(faded(theme.paper, 0.9)))
         marks.painter.drawRoundedRect(QRectF(*page.legend_backing.inset(-2, -2, -3, -2)), 2, 2)
     for box, entry in page.legend:
         _legend_entry(marks, box, entry, theme, page.type_size)
-    for text in page.texts:
-        MarkPainter.text(marks, text)
 
 
 def _renderer(svg: str, colour: str) -> QSvgRenderer:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QRect, QSize, QSizeF
@@ -104,16 +105,19 @@ class Picture:
         return image
 
 
-def _paint(device: QPaintDevice, page: Page, theme: Theme, scale: float, top: float = 0) -> None:
+def _paint(device: QPaintDevice, pages: Sequence[Page], theme: Theme, scale: float, top: float = 0) -> None:
     with QPainter(device) as painter:
         painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
         painter.translate(0, top)
         painter.scale(scale, scale)
-        paint_page(painter, page, theme, vector=not isinstance(device, QImage))
+        for index, page in enumerate(pages):
+            if index and isinstance(device, QPdfWriter):
+                device.newPage()
+            paint_page(painter, page, theme, vector=not isinstance(device, QImage))
 
 
 def as_image(page: Page, picture: Picture) -> QImage:
-    _paint(image := picture.blank(), page, picture.theme, picture.scale)
+    _paint(image := picture.blank(), [page], picture.theme, picture.scale)
     return image
 
 
@@ -129,7 +133,7 @@ def as_svg(page: Page, picture: Picture) -> bytes:
     generator.setViewBox(QRect(0, 0, *picture.size))
     generator.setTitle("gdviz")
     generator.setDescription(f"The {picture.view} view")
-    _paint(generator, page, picture.theme, picture.scale)
+    _paint(generator, [page], picture.theme, picture.scale)
     data = compacted(bytes(buffer.data().data()))
     if not (picture.font_size or picture.options.dpi):
         return data
@@ -140,6 +144,11 @@ def as_svg(page: Page, picture: Picture) -> bytes:
 
 
 def as_pdf(page: Page, picture: Picture) -> bytes:
+    return pages_as_pdf([page], picture)
+
+
+def pages_as_pdf(pages: Sequence[Page], picture: Picture) -> bytes:
+    """They have one size."""
     buffer = QBuffer()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(buffer)
@@ -150,8 +159,8 @@ def as_pdf(page: Page, picture: Picture) -> bytes:
     writer.setPageMargins(QMarginsF())
     writer.setResolution(4 * 72)
     writer.setCreator("gdviz")
-    scale = 4 * min(width / page.size[0], height / page.size[1])
-    _paint(writer, page, picture.theme, scale, 4 * (whole.height() - height))
+    scale = 4 * min(width / pages[0].size[0], height / pages[0].size[1])
+    _paint(writer, pages, picture.theme, scale, 4 * (whole.height() - height))
 
     def cut(box: re.Match[bytes]) -> bytes:
         # The file's index counts bytes, so the length must stay.
@@ -171,5 +180,5 @@ def thumbnail(result: Result, size: tuple[int, int], theme: Theme) -> QImage:
     marks = tuple(mark for mark in figure.marks if not isinstance(mark, Text))
     bare = replace(figure, area=Box(0, 0, width, height), marks=marks, axes=None, colour_bar=None, notes=())
     image = Picture(size=size, theme=theme).blank()
-    _paint(image, Page((width, height), (bare,)), theme, size[0] / width)
+    _paint(image, [Page((width, height), (bare,))], theme, size[0] / width)
     return image

@@ -17,7 +17,7 @@ from gdviz.render.qt import MATH, SANS, bundled_font
 MATH_BESIDE_SANS = 1.12
 """The mathematical face has smaller letters than the other at one size."""
 _FONT_PIXELS = 48
-_HALO = 1.6
+HALO = 1.6
 _LONE_LETTER = re.compile(r"((?<![A-Za-zÀ-ɏ'’])[A-Za-zα-ω]\u0302?(?![A-Za-zÀ-ɏ]))")
 
 
@@ -80,7 +80,7 @@ def paint_text(painter: QPainter, mark: Text, as_outline: bool = False) -> None:
     scale, is_svg = mark.size / _FONT_PIXELS, painter.paintEngine().type() == QPaintEngine.Type.SVG
     painter.scale(scale, scale)
     if mark.halo:
-        painter.strokePath(_outline(mark), QPen(QColor(mark.halo), 2 * _HALO / scale, j=Qt.PenJoinStyle.RoundJoin))
+        painter.strokePath(_outline(mark), QPen(QColor(mark.halo), 2 * HALO / scale, j=Qt.PenJoinStyle.RoundJoin))
     if as_outline:
         painter.fillPath(_outline(mark), QColor(mark.colour))
         return

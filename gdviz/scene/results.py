@@ -12,6 +12,7 @@ import numpy as np
 from gdviz.analysis.advice import advice, verdict
 from gdviz.analysis.maps.ensemble import BROKE
 from gdviz.arrays import Floats
+from gdviz.displayed import Displayed
 from gdviz.notation import rounded, rounded_point, symbol
 from gdviz.optim.method import Method
 from gdviz.optim.outcomes import Outcome
@@ -120,7 +121,7 @@ class RunResult:
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
+class Result(Displayed):
     scene: Scene
     """With every open choice filled in."""
     problem: Problem

@@ -14,6 +14,7 @@ from gdviz.analysis.maps.ensemble import ARRIVED, Ends, Ensemble
 from gdviz.analysis.maps.work import Work
 from gdviz.arrays import Floats, Ints, norms
 from gdviz.caching import cached_with_owner
+from gdviz.displayed import Displayed
 from gdviz.errors import InputError
 from gdviz.notation import rounded_point
 from gdviz.optim.critical import clustered, examine
@@ -51,7 +52,7 @@ class Division(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Basins:
+class Basins(Displayed):
     """Arrays are indexed [y, x], or [x] for one variable. The grid includes the ends of its range."""
 
     ensemble: Ensemble

@@ -42,6 +42,12 @@ class Ends:
         self.codes = np.empty(count, np.int8)
         """Indices into OUTCOMES."""
 
+    def taken(self, rows: Ints) -> "Ends":
+        ends = Ends(0, 0)
+        ends.points, ends.values, ends.steps = self.points[rows], self.values[rows], self.steps[rows]
+        ends.codes = self.codes[rows]
+        return ends
+
     def fill(self, which: slice, slab: _Slab) -> None:
         for column, part in enumerate(slab.points.T):
             self.points[which, column] = part

@@ -17,6 +17,7 @@ from gdviz.analysis.maps.ensemble import Ends, Ensemble
 from gdviz.analysis.maps.work import Work
 from gdviz.analysis.rates import suggest_rate
 from gdviz.arrays import Floats, Ints
+from gdviz.displayed import Displayed
 from gdviz.errors import InputError, unknown
 from gdviz.optim.method import Method
 from gdviz.problems.constraints.problem import constrained_of
@@ -51,7 +52,7 @@ class Span(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Sweep:
+class Sweep(Displayed):
     """Arrays are indexed [first setting], or [second, first] for two, as a picture's rows and columns are."""
 
     ensemble: Ensemble

@@ -108,7 +108,7 @@ def _preview_marks(places: Floats, theme: Theme) -> list[Mark]:
     ]
 
 
-def _minimum_marks(basins: Basins, places: Floats, theme: Theme) -> list[Mark]:
+def minimum_marks(basins: Basins, places: Floats, theme: Theme) -> list[Mark]:
     is_best = np.array([each.is_best for each in basins.minima[: len(places)]], dtype=bool)
     return [
         Dots(places[~is_best], theme.ink, 6.0, outline=theme.paper),
@@ -117,7 +117,7 @@ def _minimum_marks(basins: Basins, places: Floats, theme: Theme) -> list[Mark]:
     ]
 
 
-def _marked(basins: Basins) -> Floats:
+def marked_minima(basins: Basins) -> Floats:
     return np.array([each.point for each in basins.minima[:_MOST_MARKED]]).reshape(-1, basins.starts.shape[-1])
 
 
@@ -137,7 +137,7 @@ def _map(frame: Frame) -> list[Figure]:
     marks = [
         *track_marks(tracks, units_of(window, area), theme, window),
         *start_marks(plane.project(start)[None], theme),
-        *_minimum_marks(basins, plane.project(_marked(basins)), theme),
+        *minimum_marks(basins, plane.project(marked_minima(basins)), theme),
     ]
     ground = painted(basins, theme).image, _outlines(grid, theme)
     axes = linear_axes(plane.labels, window, area)
@@ -160,7 +160,7 @@ def _strip(frame: Frame) -> list[Figure]:
     basins, notes = _basins(frame, None, (span,), area)
     axes = above.axes or (Axis("", ()), Axis("", ()))
     with np.errstate(all="ignore"):
-        marks = _minimum_marks(basins, curve.on_curve(frame, _marked(basins)), theme)
+        marks = minimum_marks(basins, curve.on_curve(frame, marked_minima(basins)), theme)
         if frame.hover:
             start = snapped(above.to_data(frame.hover)[:1], np.ptp([span], axis=1))
             marks += _preview_marks(curve.on_curve(frame, _preview(frame, start)), theme)

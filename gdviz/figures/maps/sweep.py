@@ -17,9 +17,9 @@ from gdviz.figures.maps.basins import focus_legend
 from gdviz.figures.maps.colours import as_pixels, fate_colours, heat, outcome_colours
 from gdviz.figures.maps.drafts import MapRequest, sharpened, telling_progress
 from gdviz.figures.maps.measures import MEASURE, measured
-from gdviz.figures.marks import Axis, ColourBar, Dots, Entry, Figure, Image, Lines, Mark, Pair, Text
+from gdviz.figures.marks import Axis, Box, ColourBar, Dots, Entry, Figure, Image, Lines, Mark, Pair, Text
 from gdviz.figures.paths import start_marks
-from gdviz.figures.theme import Theme, as_hex, blend, faded
+from gdviz.figures.theme import Pen, Theme, as_hex, blend, faded
 from gdviz.figures.view import Choice, Frame, Gesture, NotReady, View, chosen, run_legend
 from gdviz.notation import counted, rounded, symbol
 from gdviz.optim.outcomes import OUTCOMES
@@ -41,6 +41,14 @@ class Swept(NamedTuple):
     spans: tuple[Span, ...]
     sweep: Sweep
     edge: Edge | None
+
+
+class Curve(NamedTuple):
+    swept: Swept
+    pen: Pen
+    own: float
+    """The place of the run's own value, or NaN."""
+    is_focus: bool
 
 
 class _Shown(NamedTuple):
@@ -114,7 +122,7 @@ def _own_place(run: RunResult, span: Span) -> float:
 
 
 def _curves(frame: Frame, name: str) -> Figure:
-    result, theme, area = frame.result, frame.theme, plot_area(frame.box).inset(top=12)
+    result = frame.result
     focus = chosen_run(result)
     found: list[Swept] = []
     waits: list[NotReady] = []
@@ -130,20 +138,30 @@ def _curves(frame: Frame, name: str) -> Figure:
             waits.append(reason)
     if not found:
         raise waits[0]
-    measure = measured([each.sweep for each in found], frame.choice(MEASURE))
+    own = [result.runs[each.run] for each in found]
+    curves = [
+        Curve(each, frame.pen(run), _own_place(run, each.spans[0]), run is focus)
+        for each, run in zip(found, own, strict=True)
+    ]
+    return replace(curves_figure(curves, frame.choice(MEASURE), frame.box, frame.theme), notes=notes)
+
+
+def curves_figure(drawn: Sequence[Curve], choice: str, box: Box, theme: Theme) -> Figure:
+    found, area = [each.swept for each in drawn], plot_area(box).inset(top=12)
+    measure = measured([each.sweep for each in found], choice)
     extent = found[0].spans[0].extent
     low, high = padded(*measure.span)
     row = 6 * (high - low) / area.height
     rows = min(len(found), 8)
     marks: list[Mark] = []
     curves = []
-    for index, (swept, heights) in enumerate(zip(found, measure.heights, strict=True)):
-        run, places = result.runs[swept.run], swept.spans[0].place(swept.sweep.settings[name])
-        colour, dash, shape = frame.pen(run)
+    for index, ((swept, (colour, dash, shape), own, is_focus), heights) in enumerate(
+        zip(drawn, measure.heights, strict=True)
+    ):
+        places = swept.spans[0].place(*swept.sweep.settings.values())
         curves.append(curve := np.column_stack([places, heights]))
         is_alone = np.isnan(np.append(np.nan, heights[:-1])) & np.isnan(np.append(heights[1:], np.nan))
         broke = np.where(swept.sweep.runs.are(*BROKE), high + row * (index % rows), np.nan)
-        own = _own_place(run, swept.spans[0])
         marks += [
             Lines(curve, colour, 2.0, dash),
             Dots(curve[is_alone], colour, 3.0),
@@ -152,11 +170,11 @@ def _curves(frame: Frame, name: str) -> Figure:
             Dots(np.array([[own, low + row]]), colour, 9.0, shape, theme.paper),
         ]
         if swept.edge:
-            marks += _edge_line(swept.edge, (low, high), colour, theme, is_named=run is focus)
+            marks += _edge_line(swept.edge, (low, high), colour, theme, is_named=is_focus)
     top = high + row * (rows + 0.5)
     heading = "Bars on top: diverged or undefined" if any(s.sweep.runs.are(*BROKE).any() for s in found) else ""
     axes = _axis(found[0].spans[0], extent, area.width), measure.axis((low, high), 1.4 * area.height)
-    return Figure(area, (extent, (low, top)), tuple(marks), (), axes, True, None, notes, _Shown(found, curves), heading)
+    return Figure(area, (extent, (low, top)), tuple(marks), (), axes, True, None, (), _Shown(found, curves), heading)
 
 
 def _edge_line(edge: Edge, heights: tuple[float, float], colour: str, theme: Theme, is_named: bool) -> list[Mark]:
@@ -189,10 +207,16 @@ def _heat_ground(found: Sweep, spans: tuple[Span, ...], choice: str, theme: Them
 
 
 def _heat_map(frame: Frame, names: tuple[str, ...]) -> Figure:
-    run, theme, area = chosen_run(frame.result), frame.theme, plot_area(frame.box, colour_bar=True)
+    run = chosen_run(frame.result)
     swept, notes = _swept(frame, run, _spans(frame, [run], names))
-    spans, edge = swept.spans, swept.edge
-    image, bar, label = _heat_ground(swept.sweep, spans, frame.choice(MEASURE), theme)
+    figure = heat_figure(swept, frame.choice(MEASURE), frame.box, frame.theme)
+    own = start_marks(np.array([[_own_place(run, span) for span in swept.spans]]), frame.theme)
+    return replace(figure, marks=(*figure.marks, *own), notes=notes)
+
+
+def heat_figure(swept: Swept, choice: str, box: Box, theme: Theme) -> Figure:
+    spans, edge, area = swept.spans, swept.edge, plot_area(box, colour_bar=True)
+    image, bar, label = _heat_ground(swept.sweep, spans, choice, theme)
     marks: list[Mark] = []
     if edge:
         line = np.column_stack([span.place(edge.settings[span.setting.name]) for span in spans])
@@ -202,10 +226,9 @@ def _heat_map(frame: Frame, names: tuple[str, ...]) -> Figure:
             Lines(line, "#000000", 1.6, (3, 2)),
             Text((middle[0], middle[1]), f"η = {edge.formula}", theme.ink, (0, 0), (8, 4), 11, faded(theme.paper, 0.9)),
         ]
-    marks += start_marks(np.array([[_own_place(run, span) for span in spans]]), theme)
     axes = _axis(spans[0], spans[0].extent, area.width), _axis(spans[1], spans[1].extent, 1.25 * area.height)
     heading, subject = f"Colour: {label}" if label else "", _Shown([swept], [])
-    return Figure(area, image.extent, tuple(marks), (image,), axes, False, bar, notes, subject, heading)
+    return Figure(area, image.extent, tuple(marks), (image,), axes, False, bar, (), subject, heading)
 
 
 def _build(frame: Frame) -> list[Figure]:
@@ -214,13 +237,16 @@ def _build(frame: Frame) -> list[Figure]:
         return [_curves(frame, names[0]) if len(names) == 1 else _heat_map(frame, names)]
 
 
+def fate_legend(theme: Theme) -> list[Entry]:
+    colours = fate_colours(theme)
+    return [Entry(fate, colours[fate], "square", None) for fate in ("unfinished", "diverged", "undefined")]
+
+
 def _legend(frame: Frame) -> list[Entry]:
     if (names := _names(frame)) == ("lr",):
         return run_legend(frame)
-    colours = fate_colours(frame.theme)
-    fates = [Entry(fate, colours[fate], "square", None) for fate in ("unfinished", "diverged", "undefined")]
     own = [entry._replace(text=chosen_run(frame.result).name) for entry in focus_legend(frame)]
-    return own + fates if len(names) == 2 else focus_legend(frame)
+    return own + fate_legend(frame.theme) if len(names) == 2 else focus_legend(frame)
 
 
 def _pointed(frame: Frame, figure: Figure, at: Pair, pressed_at: Pair) -> tuple[Swept, tuple[int, ...]]:

@@ -1,0 +1,23 @@
+"""Numbers and lines of arithmetic as HTML."""
+
+import re
+from html import escape
+
+from gdviz.notation import SUPERSCRIPTS
+
+_EXPONENT = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?)e([−-]?\d+)(?![\da-zA-Z])")
+_LONE_LETTER = re.compile(r"(?<![A-Za-z&#])([A-Za-z]\u0302?)(?![A-Za-z])|([α-ω]\u0302?)")
+
+
+def with_powers(text: str) -> str:
+    """2e−8 as 2×10⁻⁸."""
+    return _EXPONENT.sub(lambda found: f"{found[1]}×10{found[2].replace('−', '-').translate(SUPERSCRIPTS)}", text)
+
+
+def math_html(text: str) -> str:
+    """Letters that stand alone are italic, and words and numbers upright."""
+    # As a divisor, or under a root or a power, 2×10⁻⁸ needs brackets.
+    bound = rf"(?:(?<=/ )|(?<=[/√^])){_EXPONENT.pattern}|{_EXPONENT.pattern}(?=[⁰¹²³⁴⁵⁶⁷⁸⁹⁻^])"
+    html = _LONE_LETTER.sub(r"<i>\g<0></i>", escape(with_powers(re.sub(bound, r"(\g<0>)", text)), quote=False))
+    html = re.sub(r"(?<=</i>)·(?=<i>|\()|(?<=[₀-₉)])·(?=<i>)", "", html)
+    return html.replace("ᵗ", "<sup><i>t</i></sup>").replace(", ", ",&nbsp;")

@@ -1,0 +1,39 @@
+"""How results show themselves in a notebook. It needs no display."""
+
+from base64 import b64encode
+from html import escape
+
+from gdviz.analysis.maps.basins import Basins
+from gdviz.analysis.maps.sweeps import Sweep
+from gdviz.analysis.maps.work import finished
+from gdviz.figures.maps.computed import computed_page
+from gdviz.figures.marks import Box
+from gdviz.figures.view import Immediate
+from gdviz.options import ExportOptions
+from gdviz.render.handouts.page import web_page
+from gdviz.render.handouts.slide import Detail
+from gdviz.render.qt import application
+from gdviz.render.stills import Picture, as_png
+from gdviz.scene.results import Result
+
+_DETAIL = Detail(own=41)
+_HEIGHT = 560
+_SIZE = (640, 480)
+
+
+def bundle_of(value: Result | Basins | Sweep) -> tuple[dict[str, object], dict[str, object]]:
+    """Its forms by media type, and their metadata. The picture is also what a viewer without scripts shows."""
+    application()
+    picture, forms = Picture(size=(2 * _SIZE[0], 2 * _SIZE[1])), dict[str, object]()
+    if isinstance(value, Result):
+        picture = Picture.of(value, ExportOptions(size=_SIZE))
+        page = picture.page(value, value.last_step, Immediate())
+        # The frame keeps the page's styles, keys and script apart from the notebook's.
+        forms["text/html"] = (
+            f'<iframe title="gdviz" sandbox="allow-scripts" width="100%" height="{_HEIGHT}" style="border: 0" '
+            f'srcdoc="{escape(finished(web_page([value], ExportOptions(vary="none"), _DETAIL)))}"></iframe>'
+        )
+    else:
+        page = computed_page(value, Box(0, 0, *(side / picture.scale for side in picture.size)), picture.theme)
+    forms["image/png"] = b64encode(as_png(page, picture)).decode()
+    return forms, {"image/png": {"width": _SIZE[0], "height": _SIZE[1]}}

@@ -1,0 +1,1 @@
+"""What students take home: a web page, slides as a PDF, and a worksheet."""

@@ -1,0 +1,173 @@
+"""One slide of the page: its pictures and its numbers, at many steps and at each value of its slider."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from gdviz.analysis.maps.work import Work
+from gdviz.errors import InputError
+from gdviz.figures.marks import Box, Page, Pair
+from gdviz.figures.names import legible
+from gdviz.figures.panels import Panel, panels_of
+from gdviz.figures.theme import Theme
+from gdviz.figures.view import Immediate
+from gdviz.markup import math_html, with_powers
+from gdviz.notation import rounded
+from gdviz.options import ExportOptions, FigureOptions
+from gdviz.problems.problem import is_cheap
+from gdviz.render.handouts.pool import Pool
+from gdviz.render.handouts.recording import Recorder
+from gdviz.render.handouts.staging import last_step_of, pane_page, staged_views
+from gdviz.render.handouts.varying import Varied, spelled, varied_of
+from gdviz.render.handouts.words import problem_html, text_html
+from gdviz.render.handouts.working import working_html, working_of
+from gdviz.render.pacing import paced_steps
+from gdviz.scene.edits import focus_of, with_run
+from gdviz.scene.results import Result, RunResult
+from gdviz.scene.scene import with_display
+from gdviz.scene.solving import solving
+
+T = TypeVar("T")
+
+_TALL, _LOW, _ALONE = (480.0, 360.0), (480.0, 170.0), (520.0, 460.0)
+_OWN_BYTES, _ALL_BYTES = 520_000, 800_000
+_FEWEST = 6
+
+
+class Detail(NamedTuple):
+    """The most steps to keep at the scene's own value of the slider, and at each other."""
+
+    own: int = 501
+    other: int = 31
+
+
+class _Held(Immediate):
+    """The levels and the camera stay as the slide has them, as they do while a slider is dragged in the window."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._rested: dict[str, Any] = {}
+
+    def steady(self, name: str, value: T) -> T:
+        rested: T = self._rested.setdefault(name, value) if name.endswith("trails") else value
+        return rested
+
+
+def _tagged(result: Result, theme: Theme) -> tuple[Result, dict[str, int]]:
+    """Each run gets a colour that nothing else has, a shade from its own, by which its marks are known."""
+    scene, owners = with_display(result.scene, phase=None), dict[str, int]()
+    taken = {theme.ink, theme.paper, theme.muted, *theme.runs, *theme.classes}
+    for run in result.shown:
+        own = int(theme.pen(run.run.colour).colour[1:], 16)
+        shades = (f"#{own ^ (flip & 3 | (flip & 12) << 6 | (flip & 48) << 12):06x}" for flip in range(1, 64))
+        taken.add(colour := next(each for each in shades if each not in taken))
+        scene = with_run(scene, run.index, colour=colour)
+        owners |= {colour[1:]: run.index} | {legible(colour, theme)[1:]: run.index}
+    return replace(result, scene=scene), owners
+
+
+def kept_steps(result: Result, first: int, last: int, most: int) -> list[int]:
+    """The most telling first, so that a slide that runs out of room loses detail and not its end."""
+    wanted = [last, first, result.scene.step or 0, *result.scene.pauses, *range(first, first + most // 20)]
+    if last - first < most:
+        rest = list(range(first, last + 1))
+    else:
+        opening = first + most // 3
+        paced = paced_steps(result, opening, last, most - most // 3).tolist()
+        rest = sorted({*range(first, opening), *paced, *(each.trace.steps for each in result.shown)})
+    # Every 64th, then every 32nd, and so on. The opening steps count as coarser than they are.
+    ranks = [-(index & -index) * (8 if index < 32 else 1) for index in range(len(rest))]
+    wanted += [rest[index] for index in np.argsort(ranks, kind="stable")]
+    return [step for step in dict.fromkeys(wanted) if first <= step <= last]
+
+
+class SlideWriter:
+    def __init__(self, result: Result, options: ExportOptions, theme: Theme, detail: Detail) -> None:
+        self.result, owners = _tagged(result, theme)
+        self.options, self.theme, self.detail, self.pool = options, theme, detail, Pool()
+        self.recorder = Recorder(self.pool, theme, owners)
+        self.panels = panels_of(result, staged_views(result, options), FigureOptions())
+        self.stores = [_Held() for _ in self.panels]
+        self._numbers: dict[Hashable, int] = {}
+
+    def _size(self, panel: Panel) -> Pair:
+        return _ALONE if len(self.panels) == 1 else _LOW if panel.index == 2 == len(self.panels) - 1 else _TALL
+
+    def writing(self) -> Work[str]:
+        """Yields the share done, and returns the slide's data."""
+        result, varied = self.result, varied_of(self.result, self.options.vary)
+        others = [value for value in varied.values if value != varied.slider.value] if varied else []
+        own_share = self.detail.own / (self.detail.own + len(others) * self.detail.other)
+        own = yield from self._variant(result, self.detail.own, _OWN_BYTES if others else _ALL_BYTES, 0, own_share)
+        variants, share = {}, (1 - own_share) / max(len(others), 1)
+        self.recorder.sharpness, self.recorder.quality = 1.5, 55
+        for done, value in enumerate(others):
+            assert varied
+            room = self.pool.size + (_ALL_BYTES - self.pool.size) // (len(others) - done)
+            variants[value] = yield from self._moved(varied, value, room, own_share + done * share, share)
+        return self.pool.closed_with(
+            self._root(varied, [variants.get(each, own) for each in varied.values] if varied else [own])
+        )
+
+    def _moved(self, varied: Varied, value: float, room: int, done: float, share: float) -> Work[Any]:
+        try:
+            for result in solving(varied.slider.moved(self.result.scene, value), earlier=self.result):  # noqa: B007
+                yield done
+            return (yield from self._variant(result, self.detail.other, room, done, share))
+        except InputError as error:
+            return {"fault": str(error)}
+
+    def _variant(self, result: Result, most: int, room: int, done: float, share: float) -> Work[Any]:
+        last = last_step_of(result, self.options)
+        first = min(self.options.from_step or 0, last)
+        steps = kept_steps(result, first, last, most if is_cheap(result.problem) else min(most, 41))
+        stops = {}
+        for count, step in enumerate(steps):
+            if count >= _FEWEST and self.pool.size > room:
+                break
+            pictures = [self.recorder.record(self._page(result, panel, step)) for panel in self.panels]
+            stops[step] = step, pictures, [self._numbers_of(run, step) for run in result.shown]
+            yield done + share * count / len(steps)
+        runs = [
+            {
+                "name": text_html(run.name),
+                "title": text_html(run.title),
+                "settings": run.summary,
+                "end": run.trace.steps,
+                "verdict": text_html(run.verdict),
+            }
+            for run in result.shown
+        ]
+        return {"stops": [stops[step] for step in sorted(stops)], "runs": runs}
+
+    def _page(self, result: Result, panel: Panel, step: int) -> Page:
+        return pane_page(result, panel, step, Box(0, 0, *self._size(panel)), self.theme, self.stores[panel.index])
+
+    def _numbers_of(self, run: RunResult, step: int) -> int:
+        if (key := (run.trace, step := min(step, run.trace.steps))) not in self._numbers:
+            value = "" if np.isnan(run.values[step]) else with_powers(rounded(run.values[step], 4))
+            working = working_html(working_of(run, step, self.result.scene.display.digits))
+            self._numbers[key] = self.pool.add((step, value, working))
+        return self._numbers[key]
+
+    def _root(self, varied: Varied | None, variants: list[Any]) -> dict[str, Any]:
+        result, scene = self.result, self.result.scene
+        slider = varied and {
+            "name": math_html(varied.name),
+            "run": varied.slider.run and varied.slider.run.index,
+            "values": list(map(spelled, varied.values)),
+            "own": varied.values.index(float(varied.slider.value)),
+        }
+        return {
+            "title": text_html(scene.title if self.options.title is None else self.options.title),
+            "caption": text_html(scene.caption),
+            "problem": problem_html(result.problem),
+            "panes": [{"title": each.view.title, "size": self._size(each)} for each in self.panels],
+            "runs": [{"index": each.index, "colour": each.run.colour} for each in result.shown],
+            "focus": focus_of(scene),
+            "step": scene.step,
+            "slider": slider,
+            "variants": variants,
+        }

@@ -1,0 +1,42 @@
+"""What a handout shows of a slide."""
+
+from dataclasses import replace
+
+from gdviz.errors import InputError, unknown
+from gdviz.figures.marks import Box, Page
+from gdviz.figures.page import compose
+from gdviz.figures.panels import Panel
+from gdviz.figures.theme import LIGHT, THEMES, Theme
+from gdviz.figures.view import Frame, Store, run_legend
+from gdviz.figures.views import panes_of
+from gdviz.options import ExportOptions
+from gdviz.scene.results import Result
+
+_EDGE_TO_EDGE = ("landscape", "surface")
+_TITLE_HEIGHT = 22.0
+
+
+def staged_views(result: Result, options: ExportOptions) -> str:
+    """Those that were asked for, or else those that an audience sees."""
+    return options.view or ",".join(filter(None, panes_of(result)))
+
+
+def theme_of(options: ExportOptions) -> Theme:
+    if (name := options.theme or "light") not in THEMES:
+        raise unknown("theme", name, THEMES)
+    return LIGHT if THEMES[name].transparent else THEMES[name]
+
+
+def last_step_of(result: Result, options: ExportOptions) -> int:
+    if options.step is not None and (options.from_step or 0) > options.step:
+        raise InputError(f"The page cannot begin at step {options.from_step:,}: it ends at step {options.step:,}.")
+    return result.last_step if options.step is None else min(options.step, result.last_step)
+
+
+def pane_page(result: Result, panel: Panel, step: int, box: Box, theme: Theme, store: Store) -> Page:
+    """As in a pane of the window. The runs' cards are their legend."""
+    fills = panel.view.name in _EDGE_TO_EDGE
+    frame = replace(panel.frame(Frame(result, step, box, theme, store), box), store=store, in_pane=fills)
+    frame = frame.within(box if panel.view.name == "landscape" else box.inset(top=_TITLE_HEIGHT))
+    has_own_legend = any(entry not in run_legend(frame) for entry in panel.view.legend(frame))
+    return replace(compose(panel.view, frame, has_own_legend), size=box[2:])

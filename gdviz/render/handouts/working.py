@@ -1,0 +1,54 @@
+"""A step's arithmetic as HTML."""
+
+from collections.abc import Sequence
+from html import escape
+
+from gdviz.analysis.narration import Line, narrate
+from gdviz.analysis.vector_narration import as_vectors
+from gdviz.markup import math_html, with_powers
+from gdviz.notation import rounded, rounded_point, symbol
+from gdviz.scene.results import RunResult
+
+_MOST_AT_ONCE = 3
+
+Working = list[str | Line]
+"""Sentences and equations."""
+
+
+def working_of(run: RunResult, step: int, digits: int) -> Working:
+    """Of the step that leads to iterate `step`. At the start, and on a path from elsewhere, where the run stands."""
+    if step == 0 or run.trace.replay is None:
+        return _standing(run, step, digits)
+    explanation, count = run.replay.explain(step), run.points.shape[1]
+    moved_most = abs(explanation.move).argsort()[::-1][:_MOST_AT_ONCE].tolist()
+    told = narrate(explanation, "text", digits, sorted(moved_most) if count > _MOST_AT_ONCE else None)
+    parts: Working = [*told.remarks, *told.shared]
+    if 1 < count <= _MOST_AT_ONCE:
+        return [*parts, *as_vectors(explanation, told, digits)]
+    for name, lines in told.coordinates.items():
+        parts += lines if count == 1 else [f"For {symbol(name)}:", *lines]
+    return parts
+
+
+def _standing(run: RunResult, step: int, digits: int) -> Working:
+    name, value = symbol(run.trace.problem.name), run.values[step]
+    lines: Working = [Line(name, "", rounded(value, digits))] if value == value else []
+    if run.points.shape[1]:
+        lines.insert(0, Line("point" if step else "start", "", rounded_point(run.points[step], digits)))
+        lines.append(Line(f"∇{name}", "", rounded_point(run.gradients[step], digits)))
+    return lines
+
+
+def line_html(line: Line) -> tuple[str, str]:
+    """The equation, and what it comes to."""
+    result = f"<span>{math_html(line.last_sign)}&nbsp;<b>{math_html(line.result)}</b></span>"
+    return math_html(line.equation), " ".join([*map(math_html, line.working), result])
+
+
+def working_html(parts: Sequence[str | Line]) -> str:
+    return "".join(
+        f"<p>{with_powers(escape(part))}</p>"
+        if isinstance(part, str)
+        else "<div><span>{}</span> <span>{}</span></div>".format(*line_html(part))
+        for part in parts
+    )
