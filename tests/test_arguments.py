@@ -17,6 +17,7 @@ from tests.support import rgb
 FUNCTIONS = [name for name in gdviz.__all__ if inspect.isfunction(getattr(gdviz, name))]
 TABLE = {"target": "y", "features": ["x"], "model": "linear", "standardize": False, "validation": 0.25, "patience": 5}
 GRAPH = ("edges", "id", "edge_columns")
+HANDOUTS = {"vary": ("lr=0.2", "out.html"), "worksheet": (2, "out.tex")}
 SOUND = {
     **{"source": "x^2 + a*y^2", "start": [0.1, 2.0], "optimizers": ["gd:lr=0.1"], "steps": 4, "stop": "step"},
     **{"rules": {"gd2": "x = x - lr*g"}, "tol": 0.001, "maximize": False, "seed": 3, "sliders": {"a": 2.5}},
@@ -76,10 +77,18 @@ def test_numpy_values_work_like_their_twins(function, sound, qapp):
         "paths",
         *TABLE,
         *GRAPH,
+        *HANDOUTS,
     }
     assert outcome(function, {name: in_numpy(value) for name, value in arguments.items()}) == outcome(
         function, arguments
     )
+
+
+@pytest.mark.parametrize("name", HANDOUTS)
+def test_numpy_values_work_for_a_handout(name, sound, tmp_path, qapp):
+    value, file = HANDOUTS[name]
+    arguments = {"result": sound("export")["result"], "path": tmp_path / file, "view": "loss"}
+    assert outcome("export", arguments | {name: in_numpy(value)}) == outcome("export", arguments | {name: value})
 
 
 def test_numpy_values_work_for_a_table(tmp_path):
