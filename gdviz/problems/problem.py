@@ -225,10 +225,6 @@ class HasVariables(HasHessian):
     def gradient(self, leaves: Leaves) -> Leaves:
         return self.layout.split(self.gradients(self.layout.join(leaves)))
 
-    def along(self, points: Floats) -> tuple[Floats, Floats]:
-        """The values and gradients on a path that was recorded elsewhere."""
-        return self.values(points), self.gradients(points)
-
     def overflows(self, points: Floats) -> Mask:
         """At points with no finite value: whether that is from overflow, rather than from leaving the domain."""
         return np.ones(len(points), dtype=bool)

@@ -69,6 +69,9 @@ class Stored(Problem):
     def on_plane(self, plane: Plane) -> Slice:
         return Slice(self._between_samples, _FINEST)
 
+    def why_undefined(self) -> str:
+        return "Blank where the file has no values"
+
     def _between_samples(self, places: Floats) -> Floats:
         values = np.full(len(places), np.nan)
         for samples in self._samples:

@@ -11,6 +11,7 @@ from gdviz.optim.trace import Provenance, Trace
 from gdviz.problems.constraints.problem import Constrained
 from gdviz.problems.constraints.stationarity import mapping_of
 from gdviz.problems.problem import HasVariables, Problem
+from gdviz.problems.state import State, States
 from gdviz.problems.stored import Stored, needs_original
 from gdviz.scene.recorded import RecordedPath, damaged
 
@@ -74,7 +75,10 @@ def _checked(points: Floats, name: str, problem: HasVariables) -> Floats:
 def _measured(
     points: Floats, name: str, problem: HasVariables, stopping: Stopping, sign: int, provenance: Provenance
 ) -> Trace:
-    values, gradients = problem.along(points)
+    monitor = problem.monitor(problem.exact_estimator())
+    states = States([State(step, problem.layout.split(point)) for step, point in enumerate(points)])
+    rows = monitor.measure(states, True)
+    values, gradients = rows.values, rows.gradients
     if not np.isfinite(values[0]):
         raise InputError(f"{problem.name} is not defined where the path {name} begins, {rounded_point(points[0])}.")
     measure, residuals = problem, gradients
@@ -93,5 +97,6 @@ def _measured(
         # The step was lost in the optimizer, and f had no part in it.
         outcome = Outcome.DIVERGED
     columns = {"points": points, "values": values, "gradients": gradients, "gradient_norms": lengths}
+    findings = monitor.findings(states[-1], rows)
     unknown = dict.fromkeys(["rates", *problem.report.series, *problem.report.x_axes], np.full(len(points), np.nan))
-    return Trace(problem, unknown | columns, outcome, provenance=provenance)
+    return Trace(problem, unknown | dict(rows.extras) | columns, outcome, provenance=provenance, findings=findings)

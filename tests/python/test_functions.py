@@ -20,6 +20,14 @@ def slope(x):
     return [-2 * (1 - x[0]) - 400 * x[0] * (x[1] - x[0] ** 2), 200 * (x[1] - x[0] ** 2)]
 
 
+def guarded(x):
+    try:
+        wall = max(0, -3 - x[0])
+    except TypeError:
+        wall = 0
+    return x @ x + wall
+
+
 def problem_of(function, start=(1.0, 2.0)):
     return gdviz.run(function, start=start, optimizers="gd:lr=1e-9", steps=0).problem
 
@@ -48,6 +56,7 @@ def test_a_function_takes_the_path_of_descent_by_hand(gradient, said, error):
         (lambda x: x[0] ** 2 + np.max(x) ** 2, False),
         (lambda x: x[0] ** 2 if x[0] > -3 else 50.0, False),
         (lambda x: math.cos(x[0]) + x[1], False),
+        (guarded, False),
         (lambda x: x[0] if isinstance(x[0], float) else x[1], False),
     ],
 )
@@ -58,6 +67,14 @@ def test_many_points_at_once_give_what_single_calls_do(function, is_batched):
     calls.clear()
     assert problem.values(points) == pytest.approx([function(point) for point in points], rel=1e-12)
     assert (len(calls) == 1) == is_batched
+
+
+def test_a_batch_that_goes_wrong_far_from_the_start_is_caught():
+    def typed(x):
+        return x @ x + (100 if isinstance(x[0], float) and x[0] > 4 else 0)
+
+    points = np.random.default_rng(0).uniform(-5, 5, (500, 2))
+    assert problem_of(typed).values(points) == pytest.approx(list(map(typed, points)))
 
 
 def test_a_function_may_change_its_argument():

@@ -52,6 +52,12 @@ def test_scipys_iterates_reach_the_minimum():
     assert gdviz.run(rosen, paths={"BFGS": points}).runs[0].verdict.startswith("BFGS reached a minimum at (1, 1)")
 
 
+def test_on_a_table_it_gets_the_fits_findings(tmp_path):
+    (table := tmp_path / "t.csv").write_text("x,y\n1,3\n2,5\n3,7\n4,9\n")
+    run = gdviz.run(table, standardize=False, validation=0, paths={"Mine": [[0, 0], [1, 2]]}).runs[0]
+    assert (run.outcome, run.findings["metrics"]["train"]["r2"]) == ("minimum", pytest.approx(1))
+
+
 def test_the_range_takes_it_in():
     (left, right), (bottom, top) = gdviz.run(BOWL, paths={"Far": [[300, 100], [100, -250], [0, 0]]}).limits
     assert left < 0 < 300 < right and bottom < -250 < 100 < top

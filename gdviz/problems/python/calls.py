@@ -17,6 +17,7 @@ Tolerated = tuple[type[Exception], ...]
 
 _FARTHEST = 1e100
 _SAMPLES = 6
+_WORTH_CHECKING = 400
 _LEAST_AT_ONCE = 24
 _MOST_AT_ONCE = 16_384
 _MOST_NUMBERS = 1_000_000
@@ -99,7 +100,11 @@ class Calls:
         if self.is_batched and len(rows) >= _LEAST_AT_ONCE:
             with suppress(Exception):
                 pieces = np.array_split(rows, 1 + max(len(rows) // _MOST_AT_ONCE, rows.size // _MOST_NUMBERS))
-                return np.concatenate([self._call_many(piece) for piece in pieces if len(piece)]).reshape(shape)
+                results = np.concatenate([self._call_many(piece) for piece in pieces if len(piece)])
+                # A last guard, at the outermost points, against a function that acts otherwise for a batch.
+                outermost = [*rows[:, :2].argmin(axis=0), *rows[:, :2].argmax(axis=0)]
+                if len(rows) < _WORTH_CHECKING or self._are_right(rows[outermost], results[outermost]):
+                    return results.reshape(shape)
         return np.array([self.one(row, tolerated) for row in rows]).reshape(shape)
 
     def try_batches(self, near: Floats) -> None:
@@ -107,6 +112,9 @@ class Calls:
         points = near * (1 + 1e-3 * np.random.default_rng(0).normal(size=(_SAMPLES, len(near))))
         points += 1e-3 * np.random.default_rng(1).random(points.shape) * (near == 0)
         with suppress(Exception):
-            together, apart = self._call_many(points), self.many(points)
-            slack = 1e3 * self.precision * np.abs(apart).max()
-            self.is_batched = together.shape == apart.shape and bool((np.abs(together - apart) <= slack).all())
+            self.is_batched = self._are_right(points, self._call_many(points))
+
+    def _are_right(self, points: Floats, together: Floats) -> bool:
+        apart = np.array([self.one(point) for point in points])
+        slack = 1e3 * self.precision * np.abs(apart[np.isfinite(apart)]).max(initial=0)
+        return together.shape == apart.shape and np.allclose(together, apart, 0, slack, equal_nan=True)

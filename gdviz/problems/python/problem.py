@@ -139,9 +139,6 @@ class FunctionProblem(HasVariables):
             self.value(leaves)
         return (gradient,)
 
-    def along(self, points: Floats) -> tuple[Floats, Floats]:
-        return self._values(points, self._on_the_way), self.gradients(points)
-
     def estimator(self, settings: Values, seed: int) -> Estimator:
         if not (given := self._given) or self._exact:
             return self.exact_estimator()._replace(exact=not self._noise > 0)
