@@ -81,7 +81,8 @@ def run(source: str, kind: str, digits: int | None, explain: int | None, check: 
     if check and result.focus:
         pieces = [str(api.check(result.focus, scene.work))]
     elif explain is not None:
-        runs = [each for each in result.runs if each.trace.steps >= explain] or result.runs
+        runs = [each for each in result.runs if each.trace.replay] or result.runs
+        runs = [each for each in runs if each.trace.steps >= explain] or runs
         pieces = ["\n".join(api.explain(each, explain, digits or 6, kind == "latex") for each in runs)]
     else:
         pieces = REPORTS[kind](result, digits)

@@ -16,6 +16,7 @@ from gdviz.arrays import Floats
 from gdviz.errors import InputError
 from gdviz.notation import counted, exact, rounded, symbol
 from gdviz.problems.problem import HasVariables
+from gdviz.problems.stored import Stored, needs_original
 from gdviz.scene.edits import with_run, with_setting
 from gdviz.scene.maps import ensemble_of, start_of
 from gdviz.scene.results import Result, RunResult
@@ -133,6 +134,8 @@ class Tuned:
 
 def tuning(result: Result, starts: int = 1) -> Work[Tuned]:
     """With several `starts`, each run is also tried from the same scattered points of the range."""
+    if isinstance(result.problem, Stored):
+        raise needs_original("Tuning")
     if not 1 <= starts <= MAX_STARTS:
         raise InputError(f"The number of starts is from 1 to the limit of {MAX_STARTS:,}, not {starts:,}.")
     if starts > 1 and not isinstance(result.problem, HasVariables):

@@ -110,6 +110,12 @@ def test_an_unclear_file_is_refused(text, words, tmp_path, cli):
     assert status == 2 and words in errors
 
 
+def test_explain_passes_it_by(tmp_path, cli):
+    np.save(path := tmp_path / "mine.npy", SHORT)
+    status, output, _ = cli("run", BOWL, "--path", path, "--optimizer", "gd:lr=0.2", "--explain", 1)
+    assert status == 0 and "= 1.8" in output
+
+
 def test_an_exported_race_and_a_numpy_file_come_back(qapp, tmp_path):
     race = gdviz.run("rosenbrock", optimizers={"A": "adam", "B": "gd:lr=0.001"}, steps=20)
     gdviz.export(race, tmp_path / "race.csv")

@@ -53,6 +53,7 @@ def test_it_says_what_needs_the_original(qapp, tmp_path):
         lambda: gdviz.export(again, tmp_path / "a.png", "basins"),
         lambda: gdviz.export(again, tmp_path / "a.png", "loss", choices={"quantity": "sharpness"}),
         lambda: gdviz.export(again, tmp_path / "a.png", "loss", choices={"quantity": "distance"}),
+        lambda: gdviz.tune(again),
         lambda: gdviz.explain(again.runs[0], 1),
     ):
         with pytest.raises(gdviz.InputError, match="needs the original"):

@@ -33,7 +33,7 @@ class Lanes:
         return _applied(ufunc, *inputs)
 
     def __getattr__(self, name: str) -> NoReturn:
-        _call.is_spoilt |= not name.startswith("_")
+        _call.is_spoilt |= isinstance(vars(np).get(name), np.ufunc)
         raise AttributeError(name)
 
 
