@@ -97,9 +97,11 @@ def _descended(problem: HasVariables, point: Floats, reach: float, sign: int) ->
     for _ in range(int(np.clip(_POLISHING_WORK / problem.cost, 10, 300))):
         if not np.isfinite(trial := point - rate * gradient).all() or np.array_equal(trial, point):
             break
-        trial = _feasible(problem, trial)
-        if (lower := sign * float(problem.values(trial))) < height:
-            point, height, gradient, rate = trial, lower, sign * problem.gradients(trial), 1.5 * rate
+        # As leaves, on which one point is many times quicker.
+        leaves = problem.start(trial.tolist(), 0)
+        if (lower := sign * problem.value(leaves)) < height:
+            point, height, rate = problem.layout.join(leaves), lower, 1.5 * rate
+            gradient = sign * problem.layout.join(problem.gradient(leaves))
         else:
             rate /= 4
         if norms(point - start) > 4 * reach:

@@ -16,6 +16,7 @@ from gdviz.formula.symbolic import tidy
 from gdviz.formula.tree import FormulaError, Node, size
 from gdviz.formula.vectors import has_notation
 
+_LEAST_LETTER_WIDTH = 5
 _MOST_NODES = 140
 _MOST_PARTIALS = 4
 _MOST_CLAUSES = 6
@@ -102,10 +103,16 @@ def gradient_latex(formula: Formula) -> str:
     return rf"\nabla {name} = \left({joined}\right)"
 
 
-def _abridged(tree: Node) -> str:
+def least_gradient_width(formula: Formula) -> float:
+    """About the narrowest that it can be once typeset. Found without sympy, which takes long to import."""
+    partials = gradient(formula.typed, formula.variables[:2])
+    return _LEAST_LETTER_WIDTH * sum(len(_abridged(each, "source")) for each in partials)
+
+
+def _abridged(tree: Node, style: Style = "latex") -> str:
     """A long sum shows its first terms."""
     if size(tree) <= _MOST_NODES:
-        return show(tree, "latex")
+        return show(tree, style)
     spine = [tree]
     while spine[-1].op in ("+", "-"):
         spine.append(spine[-1].args[0])
@@ -114,7 +121,7 @@ def _abridged(tree: Node) -> str:
         if size(prefix) > _MOST_NODES // 3:
             break
         head = prefix
-    return f"{show(head, 'latex')} + {_ELLIPSIS}" if head else _ELLIPSIS
+    return f"{show(head, style)} + {_ELLIPSIS}" if head else _ELLIPSIS
 
 
 def _shallow(latex: str, most: int = _MOST_NESTING) -> str:

@@ -53,7 +53,8 @@ class PaneGrid(QSplitter):
         super().resizeEvent(event)
         if not self.is_adjusted:
             # The lower row holds a few lines of text, so a larger window's room goes mostly to the landscapes.
-            lower = round(0.34 * self.height() if self._is_presenting else 80 + 0.165 * self.height())
+            usual = min(80 + 0.165 * self.height(), 0.265 * self.height())
+            lower = round(0.34 * self.height() if self._is_presenting else usual)
             self.setSizes([self.height() - GAP - lower, lower])
 
     def enlarge(self, widget: QWidget | None) -> None:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt, QTimer
@@ -12,12 +13,13 @@ from PySide6.QtGui import QGuiApplication
 from gdviz.errors import InputError
 from gdviz.figures.view import Draft, Hint, NotReady, Refinement
 from gdviz.gui.document import Document
-from gdviz.gui.worker import Job
+from gdviz.gui.worker import Job, Worker
 
 T = TypeVar("T")
 _NOTHING: Any = object()
 _LULL_SECONDS = 0.04
 _REST_MILLISECONDS = 160
+_WAIT_MILLISECONDS, _MOST_WAITS = 30, 20
 
 
 @dataclass
@@ -31,10 +33,10 @@ class _Slot:
 
 
 class WorkerStore:
-    """Main thread only."""
+    """Main thread only. The work of one that `gives_way` waits a little for the plots, which it would slow."""
 
-    def __init__(self, document: Document, arrived: Callable[[], None]) -> None:
-        self._document, self._arrived = document, arrived
+    def __init__(self, document: Document, arrived: Callable[[], None], gives_way: bool = False) -> None:
+        self._document, self._arrived, self._gives_way = document, arrived, gives_way
         self._slots: dict[str, _Slot] = {}
         self._asked: set[str] = set()
         self._family: Hashable = None
@@ -92,7 +94,7 @@ class WorkerStore:
         self._asked.add(name)
         slot = self._slots.setdefault(name, _Slot())
         # A job is left to give its first value, or a steady drag would never see one.
-        is_starting = slot.job and slot.job.is_active and not slot.job.has_delivered
+        is_starting = slot.job and slot.job.is_active and not slot.job.has_delivered and not self._gives_way
         if slot.key != key and not is_starting:
             self._start(slot, key, produce, slow)
         if slot.error:
@@ -134,4 +136,17 @@ class WorkerStore:
         if slot.job:
             slot.job.cancel()
         worker = self._document.slow_worker if slow else self._document.picture_worker
-        slot.key, slot.error, slot.job = key, None, worker.submit(Job(lambda _: produce(), deliver, finish))
+        slot.key, slot.error, slot.job = key, None, Job(lambda _: produce(), deliver, finish)
+        if self._gives_way:
+            self._submit_in_a_lull(worker, slot.job, _MOST_WAITS, False)
+        else:
+            worker.submit(slot.job)
+
+    def _submit_in_a_lull(self, worker: Worker, job: Job, waits: int, was_idle: bool) -> None:
+        # Twice in a row, since between the runs and the grids the workers rest for a moment.
+        is_idle = not (self._document.is_computing or self._document.picture_worker.is_busy)
+        if (is_idle and was_idle) or not waits:
+            worker.submit(job)
+        elif job.is_active:
+            again = partial(self._submit_in_a_lull, worker, job, waits - 1, is_idle)
+            QTimer.singleShot(_WAIT_MILLISECONDS, self._document, again)

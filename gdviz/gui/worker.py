@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import Any
+from weakref import WeakSet
 
 from PySide6.QtCore import QObject, QThread, QTimer, Signal
 
@@ -51,8 +52,13 @@ class Worker(QThread):
         self._turns: SimpleQueue[tuple[Job, Generator[Any, None, None]] | None] = SimpleQueue()
         self._credit = threading.Semaphore(0)
         self._is_stopped = False
+        self._jobs: WeakSet[Job] = WeakSet()
         self._produced.connect(self._deliver)
         self._progressed.connect(self._report)
+
+    @property
+    def is_busy(self) -> bool:
+        return any(job.is_active for job in self._jobs)
 
     def submit(self, job: Job) -> Job:
         def progress(share: float) -> None:
@@ -64,6 +70,7 @@ class Worker(QThread):
             yield from job.produce(progress)
 
         if not self._is_stopped:
+            self._jobs.add(job)
             self._turns.put((job, items()))
             self.start()
         return job

@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from functools import cache, lru_cache
 from importlib import import_module
-from threading import Thread
+from threading import Event, Thread
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ from gdviz.figures.marks import Box
 from gdviz.render.buffers import as_array
 
 _DEPTH = 3.0
+_IS_STARTED = Event()
 
 
 @cache
@@ -81,9 +82,10 @@ def _hidden_view() -> tuple[Any, Any]:
 def render_mesh(points: Floats, colours: Floats, area: Box, pixels_per_unit: float, is_draft: bool) -> QImage | None:
     """A MeshPainter, for the main thread. Where OpenGL fails it gives nothing, and polygons stand in."""
     # So they do for the first draft, which would otherwise keep the window waiting while OpenGL loads.
-    if is_draft and not has_opengl.cache_info().currsize:
+    if is_draft and not _IS_STARTED.is_set():
         _start_importing()
         return None
+    _IS_STARTED.set()
     centre, half = (
         (area.left + area.width / 2, area.top + area.height / 2, 0),
         (area.width / 2, -area.height / 2, _DEPTH),

@@ -65,7 +65,7 @@ class Compare(Panel):
         self.html = HtmlView("Comparison of the runs")
         self.html.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
         self.setLayout(column(self.html))
-        self.store = WorkerStore(document, self.refresh_if_shown)
+        self.store = WorkerStore(document, self.refresh_if_shown, gives_way=True)
         # Nobody reads this in mid-drag, so it gives the frames to the plots.
         self._rest = single_shot(self, _REST_MILLISECONDS, self._write_at_rest)
         self._title: str | None = None

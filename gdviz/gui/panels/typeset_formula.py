@@ -1,6 +1,5 @@
 """f and ∇f, typeset."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 
 from PySide6.QtCore import QPoint, Qt, Signal
@@ -9,7 +8,8 @@ from PySide6.QtWidgets import QLabel, QScrollArea, QWidget
 
 from gdviz.figures.marks import Box
 from gdviz.figures.view import NotReady
-from gdviz.formula.typesetting import function_latex, gradient_latex, typeset
+from gdviz.formula.reading import Formula
+from gdviz.formula.typesetting import function_latex, gradient_latex, least_gradient_width, typeset
 from gdviz.gui.document import Document
 from gdviz.gui.look import GAP, PAD, TIGHT, WIDE, chrome, math_font
 from gdviz.gui.panels.caption import readable_title
@@ -19,7 +19,7 @@ from gdviz.problems.formula import Symbolic
 from gdviz.render.painter import paint_svg, svg_image, svg_size
 
 _SCALE, _GRADIENT_SCALE, _LEAST_SCALE = 0.92, 0.66, 0.56
-_TYPESETTING_DELAY = 70
+_GRADIENT_DELAY = 300
 
 
 class TypesetFormula(QWidget):
@@ -30,30 +30,58 @@ class TypesetFormula(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         described(self, "The formula as it was read", "Click to type a formula").setCursor(Qt.CursorShape.IBeamCursor)
-        self.document, self.store = document, WorkerStore(document, self.update)
+        self.document, self.store = document, WorkerStore(document, self._arrived, gives_way=True)
         self.lines: tuple[str, ...] = ()
         self._shown: object = None
-        # Typesetting waits a moment for the plots, which matter more.
-        self._delay = single_shot(self, _TYPESETTING_DELAY, self.update)
+        self._gradient_delay = single_shot(self, _GRADIENT_DELAY, self.update)
+        self._popup: QScrollArea | None = None
 
     @property
     def is_busy(self) -> bool:
-        return self._delay.isActive() or self.store.is_busy
+        return self._gradient_delay.isActive() or self.store.is_busy
 
     def show_problem(self) -> None:
         shown = self.document.result and self.document.result.problem.title, self.document.theme
         if shown != self._shown:
             self._shown = shown
-            self._delay.start()
+            self.update()
+            self._gradient_delay.start()
 
     def _typeset(self, problem: Symbolic) -> None:
-        def lines() -> Iterator[tuple[str, ...]]:
-            yield (function := typeset(function_latex(problem.formula)),)
-            yield function, typeset(gradient_latex(problem.formula))
+        """∇f takes far longer than f, so it waits until there may be room for it or it is asked for."""
+        formula = problem.formula
+        with suppress(NotReady):
+            made_for, function, least = self.store.need(
+                "function",
+                formula,
+                lambda: [(formula, typeset(function_latex(formula)), least_gradient_width(formula))],
+                slow=True,
+            )
+            self.lines = (function,)
+            fits = _LEAST_SCALE * least <= self.width() - self._scale(function) * svg_size(function)[0] - 2 * WIDE
+            if made_for == formula and (self._is_enlarged or (fits and not self._gradient_delay.isActive())):
+                self.lines += self._gradient(formula)
 
-        if not self._delay.isActive():
-            with suppress(NotReady):
-                self.lines = self.store.need("typeset", problem.formula, lines, slow=True)
+    def _gradient(self, formula: Formula) -> tuple[str, ...]:
+        made_for, svg = self.store.need(
+            "gradient", formula, lambda: [(formula, typeset(gradient_latex(formula)))], slow=True
+        )
+        return (svg,) if made_for == formula else ()
+
+    def _arrived(self) -> None:
+        self.update()
+        if self._is_enlarged:
+            self.enlarge()
+
+    @property
+    def _is_enlarged(self) -> bool:
+        return self._popup is not None and self._popup.isVisible()
+
+    def _scale(self, function: str) -> float:
+        width, height = svg_size(function)
+        return min(
+            _SCALE, (self.height() - 2 * TIGHT) / max(height, 1), max(self.width() / max(width, 1), _LEAST_SCALE)
+        )
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.document.result is None:
@@ -76,8 +104,7 @@ class TypesetFormula(QWidget):
 
     def _paint_lines(self, painter: QPainter, box: Box) -> None:
         (function, *gradient), theme = self.lines, self.document.theme
-        width, height = svg_size(function)
-        scale = min(_SCALE, box.height / max(height, 1), max(box.width / max(width, 1), _LEAST_SCALE))
+        width, scale = svg_size(function)[0], self._scale(function)
         paint_svg(painter, function, box._replace(width=scale * width), theme.ink, scale, align=0)
         if scale * width > box.width + 1:
             # Too long to be read whole, so it fades out.
@@ -95,16 +122,22 @@ class TypesetFormula(QWidget):
         self.clicked.emit()
 
     def enlarge(self) -> None:
+        if self._popup is None:
+            self._popup = QScrollArea(self, widgetResizable=True)
+            self._popup.setWindowFlags(Qt.WindowType.Popup)
+        self._fill(self._popup)
+        self._popup.show()
+        if self.document.result and isinstance(problem := self.document.result.problem, Symbolic):
+            self._typeset(problem)
+            self._fill(self._popup)
+
+    def _fill(self, popup: QScrollArea) -> None:
         room, content = self.window().width() - 2 * GAP, QWidget()
         content.setLayout(layout := column(margin=WIDE, spacing=PAD))
         for svg in self.lines:
             scale = max(_GRADIENT_SCALE, min(1.0, (room - 3 * WIDE) / svg_size(svg)[0]))
             image = svg_image(svg, self.document.theme.ink, scale, self.devicePixelRatioF())
             layout.addWidget(QLabel(pixmap=QPixmap.fromImage(image)))
-        popup = QScrollArea(self, widgetResizable=True)
-        popup.setWindowFlags(Qt.WindowType.Popup)
-        popup.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         popup.setWidget(content)
         popup.resize(min(room, content.sizeHint().width() + GAP), content.sizeHint().height() + PAD)
         popup.move(self.window().mapToGlobal(QPoint(GAP, 0)).x(), self.mapToGlobal(QPoint(0, self.height() + GAP)).y())
-        popup.show()
