@@ -22,7 +22,7 @@ from gdviz.optim.replay import Replay
 from gdviz.optim.solver import Solver
 from gdviz.optim.stopping import FARTHEST, Stopping
 from gdviz.optim.trace import Trace
-from gdviz.problems.constraints.problem import constrained_of
+from gdviz.problems.constraints.problem import CONSTRAINT, constrained_of
 from gdviz.problems.formula import Symbolic
 from gdviz.problems.problem import HasVariables, Limits, Problem
 from gdviz.problems.settings import check_fields
@@ -128,6 +128,9 @@ def prepare(scene: Scene, earlier: Result | None = None, progress: Progress = un
             raise needs_original("A new run")
         if not takes_runs(scene):
             raise InputError(_ONLY_RECORDED)
+        if run.factory and constrained_of(problem):
+            # It cannot project, and a factory has no way to ask for anything else.
+            run = replace(run, settings={CONSTRAINT.name: "penalty"} | run.settings)
         start = checked_start(problem, run.start) if run.start is not None else scene.start or ()
         run, method = _with_rate(scene, problem, _with_suggestions(scene, problem, run, start), start)
         solver = method.solver(problem, start, scene.seed)

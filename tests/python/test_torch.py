@@ -90,6 +90,13 @@ def test_a_random_optimizer_follows_the_seed_and_leaves_the_users_generator_alon
     assert torch.equal(before, torch.get_rng_state())
 
 
+def test_constraints_become_a_penalty():
+    optimizers = [partial(torch.optim.Adam, lr=0.05), "adam:lr=0.05,constraint=penalty"]
+    mine, ours = gdviz.run("x^2 + y^2 subject to x >= 1", start=(2, 1), optimizers=optimizers, steps=60).runs
+    assert mine.points == pytest.approx(ours.points, rel=1e-8)
+    assert "penalty" in mine.label
+
+
 def test_tuning_sets_its_rate():
     tuned = gdviz.tune("x^2 + y^2", start=(1, 2), optimizers=partial(torch.optim.SGD, lr=1e-4), steps=5)
     run = gdviz.run(tuned.scene).runs[0]
