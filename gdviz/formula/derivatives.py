@@ -1,4 +1,4 @@
-"""Exact derivatives: sympy differentiates each function, and the chain rule joins them here.
+"""Exact derivatives: each function's is in a table, and the chain rule joins them here.
 
 Keeping the typed structure makes the cost linear in the formula, and keeps the rounding that of
 the formula as written, where an expanded form would cancel.
@@ -6,10 +6,10 @@ the formula as written, where an expanded form would cancel.
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from functools import cache
 
-from gdviz.formula.functions import FUNCTIONS
-from gdviz.formula.parser import builtin
-from gdviz.formula.symbolic import exact_slope
+from gdviz.formula.functions import FUNCTIONS, SMOOTH_SLOPES
+from gdviz.formula.parser import builtin, parse_expression
 from gdviz.formula.tree import CONDITIONS, ONE, ZERO, Node, call, fold, nodes, number, substitute
 
 # Neither these nor their slopes are ever infinite for finite arguments of a usual size.
@@ -55,6 +55,11 @@ def degree(tree: Node, variables: Collection[str]) -> float:
     return fold(tree, visit)
 
 
+@cache
+def _smooth_slope(function: str, argument: int) -> Node:
+    return parse_expression(SMOOTH_SLOPES[function][argument], ["u", "v"])
+
+
 def slope(node: Node, argument: int) -> Node:
     """The derivative of a power or a function with respect to one of its own arguments."""
     if node.op == "^":
@@ -67,7 +72,7 @@ def slope(node: Node, argument: int) -> Node:
         power = exponent.value - 1
         return _times(exponent, ONE if power == 0 else base if power == 1 else call("^", base, number(power)))
     own = FUNCTIONS[node.op].slopes
-    template = builtin(own[argument]) if own else exact_slope(node.op, argument)
+    template = builtin(own[argument]) if own else _smooth_slope(node.op, argument)
     return substitute(template, dict(zip("uv", node.args, strict=False)))
 
 

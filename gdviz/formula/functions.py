@@ -49,6 +49,32 @@ FUNCTIONS: dict[str, Function] = {
     "if": Function(3),
 }
 
+SMOOTH_SLOPES = {
+    "sin": ("cos(u)",),
+    "cos": ("-sin(u)",),
+    "tan": ("tan(u)^2 + 1",),
+    "asin": ("1/sqrt(1 - u^2)",),
+    "acos": ("-1/sqrt(1 - u^2)",),
+    "atan": ("1/(u^2 + 1)",),
+    "sinh": ("cosh(u)",),
+    "cosh": ("sinh(u)",),
+    "tanh": ("1 - tanh(u)^2",),
+    "asinh": ("1/sqrt(u^2 + 1)",),
+    "acosh": ("1/(sqrt(u - 1)*sqrt(u + 1))",),
+    "atanh": ("1/(1 - u^2)",),
+    "exp": ("exp(u)",),
+    "log": ("1/u",),
+    "sqrt": ("1/(2*sqrt(u))",),
+    "erf": ("2*exp(-u^2)/sqrt(pi)",),
+    "atan2": ("v/(u^2 + v^2)", "-u/(u^2 + v^2)"),
+    "cot": ("-cot(u)^2 - 1",),
+    "sec": ("tan(u)*sec(u)",),
+    "csc": ("-cot(u)*csc(u)",),
+    "coth": ("-1/sinh(u)^2",),
+    "sech": ("-tanh(u)*sech(u)",),
+}
+"""The other partial derivatives, as sympy writes them. Asking it would add its loading to every first run."""
+
 KINKED = frozenset({"abs", "sign", "floor", "ceil", "round", "mod", "max", "min", "relu", "if"})
 
 # The parser rewrites these as operators or other functions.

@@ -3,7 +3,6 @@
 import math
 import operator
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 from gdviz.formula.functions import FUNCTIONS
@@ -14,7 +13,6 @@ from gdviz.formula.tree import (
     CONDITIONS,
     FormulaError,
     Node,
-    call,
     fold,
     named,
     names,
@@ -36,32 +34,6 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
 _MOST_NODES = 160
 _MOST_DEGREE = 10_000
 _MOST_EXPANDED_DEGREE = 4
-
-
-KEPT_SLOPES = {
-    "exp": "exp(u)",
-    "log": "1/u",
-    "sin": "cos(u)",
-    "cos": "-sin(u)",
-    "sqrt": "1/(2*sqrt(u))",
-    "tanh": "1 - tanh(u)**2",
-}
-"""sympy's answers for the commonest functions, since importing it would take a third of a launch."""
-
-
-@cache
-def exact_slope(function: str, argument: int) -> Node:
-    if function in KEPT_SLOPES:
-        return parse_expression(KEPT_SLOPES[function], ["u", "v"])
-    return derived_slope(function, argument)
-
-
-def derived_slope(function: str, argument: int) -> Node:
-    """sympy's partial derivative of a smooth function, over the arguments u and v."""
-    import sympy
-
-    tree = call(function, *map(named, "uv"[: FUNCTIONS[function].arity]))
-    return _from_sympy(_to_sympy(tree).diff(sympy.Symbol("uv"[argument])), ["u", "v"])
 
 
 def tidy(tree: Node) -> Node:

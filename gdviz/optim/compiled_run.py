@@ -20,6 +20,7 @@ from gdviz.problems.state import Measurements, State
 
 SHORT_RUN = 20_000
 """Python takes this many steps in about the time that it takes to load the compiler and use it."""
+BRIEF_RUN = 500_000
 _BLOCK = 16_384
 _TRIAL = 64
 _FAINT = 1e-100
@@ -53,10 +54,8 @@ class CompiledRun:
 
     @cached_property
     def _kernel(self) -> Kernel:
-        solver = self._solver
-        return kernel_of(
-            step_of(self._problem, solver.method, self._stopping.test, not solver.estimator.exact), (), True
-        )
+        step = step_of(self._problem, self._solver.method, self._stopping.test, not self._solver.estimator.exact)
+        return kernel_of(step, (), True, self._stopping.steps < BRIEF_RUN)
 
     def advance(self, state: State, until: int) -> StepBlock | None:
         """The next few thousand steps, or None if the very next one is for Python to take."""

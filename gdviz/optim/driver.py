@@ -35,8 +35,7 @@ def _chunks(solver: Solver, stopping: Stopping) -> Iterator[StepChunk]:
         monitor.tolerance = stopping.tol
     # A formula's steps are so quick that timing a few of them first would cost more than it saves.
     count = (128 if solver.method.is_elementwise else solver.first_chunk) if is_cheap(solver.problem) else _FIRST_COUNT
-    # Steps past the stop are wasted, and Newton's method or a search needs few and dear ones.
-    growth = _GROWTH if solver.method.is_elementwise else 2
+    most = _LARGEST_COUNT
     tail: Floats | None = None
     state: State | None = None
     while True:
@@ -50,10 +49,12 @@ def _chunks(solver: Solver, stopping: Stopping) -> Iterator[StepChunk]:
                     # One step at a time, so that those before the exception are kept, and none past the stop counts.
                     if count == (least := int(state is not None)):
                         raise
-                    count, growth = least, 1
+                    count, most = least, 1
                     continue
                 fitting = int(count * _CHUNK_SECONDS / max(time.perf_counter() - began, 1e-9))
-                count = max(1, min(growth * count, _LARGEST_COUNT, fitting))
+                # Steps past the stop are wasted, and Newton's method or a search needs few and dear ones.
+                wanted = _GROWTH * count if solver.method.is_elementwise else max(count, block.last.step // 3)
+                count = max(1, min(wanted, most, fitting))
             rows, rates, state, status = block
             points = _progress(solver, rows.points, tail, state)
             tail = (points if tail is None else np.concatenate([tail, points[-TAIL:]]))[-TAIL:]

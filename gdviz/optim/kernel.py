@@ -34,10 +34,10 @@ _ZERO = Value("i64", "0")
 class Kernel:
     """A run is a column: its state but for the rate used, the constants that are `varied`, STATUS and STEPS.
 
-    Compiled on first use. It holds no state of a run, so any thread may use it.
+    Compiled on first use, and for a brief job without optimizing. It holds no state, so any thread may use it.
     """
 
-    def __init__(self, step: Step, varied: tuple[str, ...], is_single: bool) -> None:
+    def __init__(self, step: Step, varied: tuple[str, ...], is_single: bool, is_brief: bool = False) -> None:
         self.step, self.varied = step, varied
         self._code: MachineCode | None = None
         self._compiling = threading.Lock()
@@ -70,6 +70,7 @@ class Kernel:
                 each = self._by_reciprocal(each)
             self.statements[self.levels[each.target]].append(each)
         self.length, self.library_calls = len(program.statements), sum(map(calls_library, self.statements[_OWN]))
+        self._is_optimized = self.length <= _MOST_OPTIMIZED and not is_brief
         self.cost = max(20, len(self.statements[_OWN])) + 120 * self.library_calls
         """Of a step of one run, in plain statements."""
         used = [*(operand for each in self.statements[_OWN] for operand in each.operands), *self.next_state]
@@ -121,7 +122,7 @@ class Kernel:
 
     def _compiled(self) -> MachineCode:
         with self._compiling:
-            self._code = self._code or MachineCode(_Loops(self).module(), _ARGUMENTS, self.length <= _MOST_OPTIMIZED)
+            self._code = self._code or MachineCode(_Loops(self).module(), _ARGUMENTS, self._is_optimized)
             return self._code
 
     def advance(

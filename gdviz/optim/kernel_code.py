@@ -7,8 +7,9 @@ numbers to the last bit. As in `formula.compiling`, no typed text reaches it.
 import ctypes
 import struct
 import sys
+import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -17,8 +18,8 @@ from gdviz.formula.compiling import Statement
 _ARITHMETIC = {"+": "fadd", "-": "fsub", "*": "fmul", "/": "fdiv"}
 _PREDICATES = {"<": "olt", "<=": "ole", ">": "ogt", ">=": "oge", "==": "oeq", "!=": "une"}
 _INTRINSICS = {"sqrt": "sqrt", "abs": "fabs", "floor": "floor", "fma": "fma"}
-_EXACT = {*_ARITHMETIC, *_PREDICATES, *_INTRINSICS, "neg", "and", "or", "if", "max", "min", "sign", "times"}
-_EXACT |= {"reciprocal", "quotient"}
+_COMPOSED = ("neg", "and", "or", "if", "max", "min", "sign", "times", "reciprocal", "quotient")
+_EXACT = {*_ARITHMETIC, *_PREDICATES, *_INTRINSICS, *_COMPOSED}
 # Calls a function on the lanes whose bits are set. A function of one argument ignores the second.
 _EACH = """define internal void @each(ptr %function, ptr %first, ptr %second, i64 %lanes) noinline nounwind {
 entry:
@@ -263,9 +264,17 @@ class MachineCode:
     """A call takes the module's arguments and releases the GIL. The code is freed with this object."""
 
     def __init__(self, module: str, arguments: list[Value], is_optimized: bool) -> None:
-        # LLVM needs more stack than a QThread has on macOS.
-        with ThreadPoolExecutor(1) as thread:
-            self._engine = thread.submit(self._compiled, module, is_optimized).result()
+        engine = Future[Any]()
+
+        def work() -> None:
+            try:
+                engine.set_result(self._compiled(module, is_optimized))
+            except Exception as error:
+                engine.set_exception(error)
+
+        # LLVM needs more stack than a QThread has on macOS. A pool would refuse once the main thread has ended.
+        threading.Thread(target=work).start()
+        self._engine = engine.result()
         kinds = {"ptr": ctypes.c_void_p, "i64": ctypes.c_int64}
         signature = ctypes.CFUNCTYPE(None, *(kinds[each.type] for each in arguments))
         self._function = signature(self._engine.get_function_address("kernel"))

@@ -27,7 +27,7 @@ class Replay:
         if len(kept) > 1 and kept[-1].step - kept[-2].step < self._spacing:
             kept = kept[:-1]
         kept = [*kept, state]
-        if len(kept) > max(4, CHECKPOINT_BYTES // _bytes_in(state)):
+        if len(kept) > 4 and len(kept) > CHECKPOINT_BYTES // _bytes_in(state):
             kept = kept[::-2][::-1]
             self._spacing = max(1, state.step // len(kept))
         self._checkpoints = kept

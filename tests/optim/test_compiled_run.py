@@ -39,15 +39,17 @@ def test_the_kernel_repeats_the_python_loop(monkeypatch, formula, optimizer, opt
     slow = run()
     replayed = [slow.state_at(step) for step in (slow.steps // 3, slow.steps - 1)]
     monkeypatch.setattr(compiled_run, "SHORT_RUN", 0)
-    used = sum(kernel_of.cache_info()[:2])
-    fast = run()
-    assert sum(kernel_of.cache_info()[:2]) > used
-    assert (fast.outcome, fast.steps) == (slow.outcome, slow.steps)
-    assert fast.steps > 1000
-    for column in ("points", "values", "gradients", "rates"):
-        np.testing.assert_array_equal(getattr(fast, column), getattr(slow, column))
-    np.testing.assert_allclose(fast.gradient_norms, slow.gradient_norms, rtol=1e-15)
-    assert [fast.state_at(state.step) for state in replayed] == replayed
+    for brief in (0, np.inf):
+        monkeypatch.setattr(compiled_run, "BRIEF_RUN", brief)
+        used = sum(kernel_of.cache_info()[:2])
+        fast = run()
+        assert sum(kernel_of.cache_info()[:2]) > used
+        assert (fast.outcome, fast.steps) == (slow.outcome, slow.steps)
+        assert fast.steps > 1000
+        for column in ("points", "values", "gradients", "rates"):
+            np.testing.assert_array_equal(getattr(fast, column), getattr(slow, column))
+        np.testing.assert_allclose(fast.gradient_norms, slow.gradient_norms, rtol=1e-15)
+        assert [fast.state_at(state.step) for state in replayed] == replayed
 
 
 def test_a_million_steps_follow_the_closed_form():
@@ -60,7 +62,7 @@ def test_launch_and_short_runs_never_load_the_compiler():
     script = f"""
 import sys, gdviz, gdviz.gui.window
 gdviz.run("{ROSENBROCK}", optimizers="adam", steps=10_000, tol=0)
-gdviz.run("x^2", steps=1_000_000)
-sys.exit("llvmlite" in sys.modules)
+gdviz.run("x^2 + cos(x)", steps=1_000_000)
+sys.exit("llvmlite" in sys.modules or "sympy" in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
