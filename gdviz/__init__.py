@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 from gdviz.errors import InputError, UserCodeError
 
 if TYPE_CHECKING:
-    from gdviz.api import basins, check, explain, export, run, save, show, swarm, sweep, tune
+    from gdviz.api import Recorder, basins, check, explain, export, run, save, show, swarm, sweep, tune
 
 __all__ = [
     "InputError",
+    "Recorder",
     "UserCodeError",
     "basins",
     "check",

@@ -15,6 +15,7 @@ from gdviz.arguments import checked
 from gdviz.errors import InputError
 from gdviz.notation import counted
 from gdviz.options import ExportOptions, Options, PathLike
+from gdviz.recording.recorder import Recorder as Recorder
 from gdviz.scene import maps, storage
 from gdviz.scene.options import Openable, make_scene
 from gdviz.scene.path_files import as_work

@@ -12,9 +12,18 @@ from gdviz.problems.plane import Plane
 _BLOCK = 2_000_000
 
 
+def _width(rows: int) -> int:
+    return max(1, _BLOCK // rows)
+
+
+def pieces_of_work(rows: int, size: int) -> int:
+    """How often `on_principal_plane` yields."""
+    return 2 * len(range(0, size, _width(rows)))
+
+
 def _centred_blocks(runs: Sequence[Samples], size: int) -> Iterator[tuple[slice, Floats, Floats]]:
     """Some of the coordinates, their means, and every point's offset from those."""
-    width = max(1, _BLOCK // sum(len(run.steps) for run in runs))
+    width = _width(sum(len(run.steps) for run in runs))
     for first in range(0, size, width):
         columns = slice(first, first + width)
         points = np.concatenate([run.block(slice(None), columns) for run in runs])

@@ -21,7 +21,7 @@ _MOST_NUMBERS = 12_000_000
 _FARTHEST = 1e30
 
 Extents = tuple[tuple[Trace, int | None], ...]
-"""Runs, each with the last step to use, or None if it diverged."""
+"""Runs, each with the last step to use, or None if it diverged. Kept samples are used whole."""
 
 
 class Path(NamedTuple):
@@ -61,7 +61,7 @@ def project_paths(extents: Extents, around: int | None = None) -> Iterator[PathP
         size = first.problem.layout.size
         count, runs = max(3, min(_MOST_A_RUN, min(_MOST_SAMPLES, _MOST_NUMBERS // size) // len(extents))), []
         for trace, last in extents:
-            runs.append(None if last is None else (yield from _sampled(trace, last, count)))
+            runs.append((yield from _sampled(trace, last, count)))
         if not (sound := [run.samples for run in runs if run]):
             raise InputError("Training diverged, so there is no path to draw. Lower the learning rate.")
         if around is None:
@@ -88,10 +88,12 @@ def _stored(plane: Plane, tables: list[Floats | None]) -> PathProjection:
     return PathProjection(plane, paths, None)
 
 
-def _sampled(trace: Trace, last: int, count: int) -> Generator[None, None, _Sampled | None]:
+def _sampled(trace: Trace, last: int | None, count: int) -> Generator[None, None, _Sampled | None]:
     """Replayed at steps that are closer together early, where the iterates move fastest."""
     if trace.samples is not None:
         return _Sampled(trace.samples, trace.values[trace.samples.steps])
+    if last is None:
+        return None
     problem = trace.problem
     steps = np.arange(last + 1) if last < count else np.unique(np.round(np.linspace(0, 1, count) ** 1.6 * last))
     points, losses = np.empty((len(steps), problem.layout.size)), np.empty(len(steps))

@@ -272,6 +272,11 @@ def _projected_terrain(frame: Frame, name: str, side: int, shown: Shaping | None
     window, grid = _sampled(frame, plane, window, name, side, shown)
     pairs = [(run, path) for run in runs if (path := paths.get(run.trace))]
     diverged = sum(paths.get(run.trace, True) is None for run in runs)
+    notes = (
+        f"Left out: {counted(diverged, 'run')} that diverged." if diverged else "",
+        *(f"{run.name} diverged after this path." for run, _ in pairs if run.outcome == Outcome.DIVERGED),
+        frame.problem.facts().get("landscape"),
+    )
     return Terrain(
         plane,
         window,
@@ -279,7 +284,7 @@ def _projected_terrain(frame: Frame, name: str, side: int, shown: Shaping | None
         [projected_track(frame, run, path) for run, path in pairs],
         drawn[0].places[:1],
         Trails.of(path.places for path in drawn),
-        (f"Left out: {counted(diverged, 'run')} that diverged.",) if diverged else (),
+        tuple(filter(None, notes)),
         any(path.steps[-1] < frame.step_of(run) for run, path in pairs if run.outcome != Outcome.DIVERGED),
     )
 

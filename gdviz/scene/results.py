@@ -170,6 +170,11 @@ class Result(Displayed):
         return max((each.trace.steps for each in self.shown), default=0)
 
     @property
+    def explained_variance(self) -> float | None:
+        """Of a recorded training, the share of its paths' variance that lies in their principal plane."""
+        return self.problem.facts().get("explained_variance")
+
+    @property
     def finished(self) -> bool:
         return all(trace.outcome or trace.fault for trace in self.all_traces)
 
