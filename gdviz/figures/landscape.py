@@ -103,24 +103,25 @@ def _build(frame: Frame) -> list[Figure]:
     is_covered = inside(np.array(window).T, terrain.grid.window).all() and np.ptp(terrain.grid.window[0]) < 2 * np.ptp(
         window[0]
     )
+    is_bare = frame.on_paper and not isinstance(frame.problem, HasVariables)
     reach = terrain.grid.window if is_covered else window
     if isinstance(frame.problem, HasVariables):
         layer = overlays.layers(frame, Viewport("contour", plane, window, units, plane.project))
         layer = layer._replace(notes=(*terrain.notes, *layer.notes))
     else:
-        layer = Layer(notes=true_loss_notes(terrain, "Labels give the true loss."))
+        layer = Layer(notes=terrain.notes if is_bare else true_loss_notes(terrain, "Labels give the true loss."))
 
     def panel(area: Box, tracks: list[Track]) -> Figure:
         headroom = frame.headroom if area.top == areas[0].top else 0
         axes = linear_axes(plane.labels, window, area)
         figure = Figure(
-            area, window, (), ground + layer.ground, axes, subject=terrain, ticks_inside=True, headroom=headroom
+            area, window, (), ground + layer.ground, axes, subject=terrain, ticks_inside=not is_bare, headroom=headroom
         )
-        named = [track._replace(name=_with_loss(track)) for track in tracks]
+        named = tracks if is_bare else [track._replace(name=_with_loss(track)) for track in tracks]
         marks = (
             *layer.beneath,
             *track_marks(tracks, steady_units, theme, reach, terrain.starts, has_haze=bool(theme.relief)),
-            *_loss_labels(tracks, figure, theme),
+            *(() if is_bare else _loss_labels(tracks, figure, theme)),
             *track_names(named, figure, theme, terrain.starts, layer.marks),
             *(layer.marks if not is_parted or any(track.is_focus for track in tracks) else ()),
         )
@@ -130,7 +131,9 @@ def _build(frame: Frame) -> list[Figure]:
     # A panel to spare has them all.
     groups.append(terrain.tracks)
     figures = [panel(area, tracks) for area, tracks in zip(areas, groups, strict=False)]
-    figures[-1] = replace(figures[-1], notes=layer.notes, heading=plane.note, notes_on_top=_is_low(terrain))
+    figures[-1] = replace(
+        figures[-1], notes=layer.notes, heading="" if is_bare else plane.note, notes_on_top=_is_low(terrain)
+    )
     if has_bar:
         last = max(range(len(figures)), key=lambda index: figures[index].area.right)
         figures[last] = replace(figures[last], colour_bar=colour_bar(terrain.grid, theme, symbol(frame.problem.name)))

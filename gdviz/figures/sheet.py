@@ -51,13 +51,15 @@ class Sheet:
 
     def page(self, frame: Frame, counter: str = "") -> Page:
         """`frame.box` is the whole page. The layout is that of the last step, so an animation holds still."""
-        frame = replace(frame, colour_bar=self.options.colour_bar is not False)
+        frame = replace(
+            frame, colour_bar=self.options.colour_bar is not False, on_paper=0 < (self.font_size or 0) <= 11
+        )
         panels = panels_of(frame.result, self.view, self.options)
         key = self, frame.box, frame.theme, frame.result.traces, repr((frame.scene.runs, frame.scene.display.choices))
         plan = frame.once("plan", key, lambda: self._plan(panels, replace(frame, step=frame.result.last_step)))
         frame = replace(frame, names_runs=plan.names_runs)
         figures = [each for panel, box in zip(panels, plan.boxes, strict=True) for each in panel.build(frame, box)]
-        if self.font_size and self.font_size <= 11:
+        if frame.on_paper:
             figures = [replace(each, marks=tuple(map(_finer, each.marks))) for each in figures]
         backing = bounds(plan.legend) if plan.is_legend_inside else None
         texts = (

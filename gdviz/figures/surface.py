@@ -196,6 +196,7 @@ def _build(frame: Frame) -> list[Figure]:
         else:
             marks += [mark for track in terrain.tracks for mark in _at_true_height(projection, track, theme)]
             notes = f"{plane.note}.", *true_loss_notes(terrain, "Dashed: the true loss along each path.")
+            notes = terrain.notes if frame.on_paper else notes
         figure = Figure(frame.box, window, (), ground, notes=notes, subject=projection, headroom=frame.headroom)
         marks = [*on_floor(terrain.tracks, projection), *marks, *_names(terrain, figure, projection, theme, marks)]
     return [replace(figure, marks=tuple(marks))]

@@ -275,7 +275,7 @@ def _projected_terrain(frame: Frame, name: str, side: int, shown: Shaping | None
     notes = (
         f"Left out: {counted(diverged, 'run')} that diverged." if diverged else "",
         *(f"{run.name} diverged after this path." for run, _ in pairs if run.outcome == Outcome.DIVERGED),
-        frame.problem.facts().get("landscape"),
+        "" if frame.on_paper else frame.problem.facts().get("landscape"),
     )
     return Terrain(
         plane,

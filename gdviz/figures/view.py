@@ -112,6 +112,8 @@ class Frame:
     """A landscape then fills its box, under the pane's floating controls."""
     is_under_controls: bool = False
     """The box begins below a pane's controls, between which there is room for a heading."""
+    on_paper: bool = False
+    """What a network's landscape would say about itself is left to the author's caption."""
     colour_bar: bool = True
     names_runs: bool = True
     """Beside their lines. Otherwise that is left to a legend."""

@@ -56,6 +56,10 @@ def _check_optimizers(optimizers: Sequence[Any], model: "Module") -> None:
         )
 
 
+def _is_positive(number: Any) -> bool:
+    return isinstance(number, Real) and float(number) > 0
+
+
 def _hooked(optimizer: "Optimizer") -> "Optimizer":
     """A wrapper that skips torch's constructor has no hooks, but the optimizer within it has."""
     while not hasattr(optimizer, "_optimizer_step_post_hooks"):
@@ -86,7 +90,7 @@ class Recorder:
             raise InputError(f"The loss must be a function of the model, not a {type(loss).__name__}.")
         if getattr(loss, "__module__", "") in ("torch.nn.modules.loss", "torch.nn.functional"):
             raise InputError("The loss must be a function of the model alone: lambda m: criterion(m(X), y).")
-        if not (isinstance(memory, Real) and memory > 0):
+        if not _is_positive(memory):
             raise InputError(f"memory must be a positive number of megabytes, not {memory!r}.")
         self._model, self._loss, self._archive = model, loss, Archive(1e6 * memory)
         self._replicas: dict[Module, Replica] = {}

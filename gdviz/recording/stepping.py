@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 import torch
+from torch.optim import Optimizer
 
 from gdviz.recording.snapshots import Archive, History
-
-Optimizer = torch.optim.Optimizer
 
 
 class _Steps:

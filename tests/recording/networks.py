@@ -26,7 +26,9 @@ def seed(number=0):
 def convnet(norm=True):
     seed()
     middle = [nn.BatchNorm2d(3)] if norm else []
-    return nn.Sequential(nn.Conv2d(1, 3, 3, bias=not norm), *middle, nn.ReLU(), nn.Dropout(0.2), nn.Flatten(), nn.Linear(12, 3))
+    return nn.Sequential(
+        nn.Conv2d(1, 3, 3, bias=not norm), *middle, nn.ReLU(), nn.Dropout(0.2), nn.Flatten(), nn.Linear(12, 3)
+    )
 
 
 def loss(model):
