@@ -1,5 +1,6 @@
 """How results show themselves in a notebook. It needs no display."""
 
+import math
 from base64 import b64encode
 from html import escape
 
@@ -18,13 +19,14 @@ from gdviz.scene.results import Result
 
 _DETAIL = Detail(own=41)
 _HEIGHT = 560
-_SIZE = (640, 480)
+_SIZE, _STRIP = (640, 480), (640, 220)
 
 
 def bundle_of(value: Result | Basins | Sweep) -> tuple[dict[str, object], dict[str, object]]:
     """Its forms by media type, and their metadata. The picture is also what a viewer without scripts shows."""
     application()
-    picture, forms = Picture(size=(2 * _SIZE[0], 2 * _SIZE[1])), dict[str, object]()
+    width, height = _STRIP if isinstance(value, Basins) and len(value.window) == 1 else _SIZE
+    forms: dict[str, object] = {}
     if isinstance(value, Result):
         picture = Picture.of(value, ExportOptions(size=_SIZE))
         page = picture.page(value, value.last_step, Immediate())
@@ -34,6 +36,8 @@ def bundle_of(value: Result | Basins | Sweep) -> tuple[dict[str, object], dict[s
             f'srcdoc="{escape(finished(web_page([value], ExportOptions(vary="none"), _DETAIL)))}"></iframe>'
         )
     else:
+        text_scale = math.sqrt(_SIZE[1] / height) * 1.1
+        picture = Picture(size=(2 * width, 2 * height), options=ExportOptions(text_scale=text_scale))
         page = computed_page(value, Box(0, 0, *(side / picture.scale for side in picture.size)), picture.theme)
     forms["image/png"] = b64encode(as_png(page, picture)).decode()
-    return forms, {"image/png": {"width": _SIZE[0], "height": _SIZE[1]}}
+    return forms, {"image/png": {"width": width, "height": height}}

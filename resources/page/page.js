@@ -105,7 +105,7 @@ async function openSlide(wanted) {
   if (number !== wanted) return;
   pause();
   slide = ready;
-  for (const part of ["title", "caption", "problem"]) byId(part).innerHTML = slide[part];
+  for (const part of ["title", "caption", "problem", "given"]) byId(part).innerHTML = slide[part];
   document.querySelectorAll("figure").forEach(pane => pane.remove());
   byId("arithmetic").before(...slide.panes.map(paneOf));
   byId("arithmetic").hidden = !slide.runs.length;

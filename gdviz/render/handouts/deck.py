@@ -4,39 +4,45 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gdviz.analysis.maps.work import Work
-from gdviz.figures.marks import Page, Text
-from gdviz.figures.paper import paper_of
+from gdviz.errors import InputError
+from gdviz.figures.legend import bounds, in_rows
+from gdviz.figures.marks import Box, Face, Page, Text
+from gdviz.figures.panels import panels_of
+from gdviz.figures.paper import grid_of, paper_of
 from gdviz.figures.sheet import TYPE_SIZE
-from gdviz.figures.view import Immediate
+from gdviz.figures.theme import Theme
+from gdviz.figures.view import Frame, Immediate, run_legend
 from gdviz.formula.mathmode import pieces_of
 from gdviz.formula.typesetting import function_latex, function_text
 from gdviz.notation import printable
 from gdviz.options import ExportOptions, FigureOptions
 from gdviz.problems.formula import Symbolic
 from gdviz.problems.problem import Problem
-from gdviz.render.handouts.staging import staged_views
+from gdviz.render.handouts.staging import fixed_sliders, pane_page, staged_views, theme_of
 from gdviz.render.stills import Picture, pages_as_pdf
 from gdviz.render.text import elided, text_width
 from gdviz.scene.results import Result
 from gdviz.scene.scene import with_display
 
-_MARGIN = 14.0
+_MARGIN = 16.0
+_GUTTER = 10.0
+_USUAL_AREA = 800 * 450
 _PITCH = 1.45
 _MOST_CAPTION = 0.3
 """Of the page's height."""
 
 
 def deck_pdf(results: Sequence[Result], options: ExportOptions) -> Work[bytes]:
-    options = replace(options, size=options.size or "slide")
-    options = replace(options, font_size=paper_of(options).font_size or TYPE_SIZE * paper_of(options).inches[0] / 9)
-    pages = []
+    paper, theme = paper_of(replace(options, size=options.size or "slide")), theme_of(options)
+    width, height = paper.inches
+    units = 72 / options.font_size * TYPE_SIZE if options.font_size else (_USUAL_AREA / (width * height)) ** 0.5
+    box, pages = Box(0, 0, *(side * units / options.text_scale for side in paper.inches)), []
+    if min(box[2:]) < 200:
+        raise InputError("The text leaves no room for a slide's plots. Choose a larger size or a smaller font.")
     for result in results:
-        # What a slide keeps for a figure of its own would give the pages different sizes.
-        result = replace(result, scene=with_display(result.scene, figure=FigureOptions()))
-        picture = Picture.of(result, replace(options, view=staged_views(result, options)))
-        pages.append(_slide(result, picture))
+        pages.append(_slide(result, options, box, theme))
         yield len(pages) / (len(results) + 1)
-    return pages_as_pdf(pages, picture)
+    return pages_as_pdf(pages, Picture(theme=theme, paper=paper))
 
 
 def _problem_line(problem: Problem) -> str:
@@ -61,43 +67,49 @@ def _lines(text: str, size: float, width: float) -> list[str]:
     return [elided(line, size, width) for line in lines]
 
 
-def _slide(result: Result, picture: Picture) -> Page:
-    """The title and the problem, then the caption, then the plots."""
-    assert picture.paper and picture.font_size
-    scene, theme, unit = result.scene, picture.theme, picture.font_size / 72 / TYPE_SIZE
-    width, height = (side / unit for side in picture.inches)
-    room, texts, top = width - 2 * _MARGIN, [], 0.6 * _MARGIN
-
-    def write(line: str, size: float, is_bold: bool = False) -> None:
-        nonlocal top
-        size *= min(1, 0.93 * room / max(text_width(line, size), 1)) if is_bold or line.startswith("$") else 1
-        pitch = size * (2.2 if r"\frac" in line else _PITCH)
-        texts.append(
-            Text((_MARGIN, top + pitch / 2), line, theme.ink, (0, 0.5), size=size, face="bold" if is_bold else "sans")
-        )
-        top += pitch
-
-    if picture.title:
-        write(elided(picture.title, TYPE_SIZE, room), 1.5 * TYPE_SIZE, is_bold=True)
-    write(elided(_problem_line(result.problem), 0.5 * TYPE_SIZE, room), TYPE_SIZE)
-    size = TYPE_SIZE
-    while len(lines := _lines(scene.caption, size, room)) * size * _PITCH > _MOST_CAPTION * height:
+def _heading(result: Result, title: str, box: Box, theme: Theme) -> tuple[list[Text], Box]:
+    """The title, the problem and the caption, and the room that they leave."""
+    size, texts = 1.15 * TYPE_SIZE, []
+    while len(caption := _lines(result.scene.caption, size, box.width)) * size * _PITCH > _MOST_CAPTION * box.height:
         size *= 0.9
-    for line in lines:
-        write(line, size)
-    plots = picture.paper._replace(inches=(room * unit, (height - top - _MARGIN) * unit))
-    step = next(each for each in (picture.options.step, scene.step, result.last_step) if each is not None)
-    page = replace(picture, title="", paper=plots).page(result, min(step, result.last_step), Immediate())
-    return _moved(page, _MARGIN, top + 4, (width, height), texts)
+    problem = "     ".join(filter(None, (_problem_line(result.problem), fixed_sliders(result))))
+    lines: list[tuple[str, float, Face]] = [(title, 1.8 * TYPE_SIZE, "bold")] if title else []
+    lines += [(problem, 1.15 * TYPE_SIZE, "sans"), *((line, size, "sans") for line in caption)]
+    for line, size, face in lines:
+        line = elided(line, size / 2, box.width, face)
+        size *= min(1, box.width / max(text_width(line, size, face), 1))
+        pitch = size * (2.0 if r"\frac" in line else _PITCH)
+        texts.append(Text((box.left, box.top + pitch / 2), line, theme.ink, (0, 0.5), size=size, face=face))
+        box = box.inset(top=pitch)
+    return texts, box.inset(top=4)
 
 
-def _moved(page: Page, right: float, down: float, size: tuple[float, float], texts: list[Text]) -> Page:
-    by = right, down, -right, -down
-    return replace(
-        page,
-        size=size,
-        figures=tuple(replace(each, area=each.area.inset(*by)) for each in page.figures),
-        legend=tuple((box.inset(*by), entry) for box, entry in page.legend),
-        texts=(*texts, *(replace(each, at=(each.at[0] + right, each.at[1] + down)) for each in page.texts)),
-        legend_backing=page.legend_backing and page.legend_backing.inset(*by),
+def _cells(box: Box, count: int) -> list[Box]:
+    """Of three plots, the first is the largest."""
+    if count == 3:
+        first, others = box.split(0.52)
+        return [first.inset(right=_GUTTER), *others.split(0.62, stacked=True)]
+    columns, rows = grid_of(count, box.width / box.height)
+    width, height = (box.width + _GUTTER) / columns, box.height / rows
+    places = (divmod(index, columns) for index in range(count))
+    return [Box(box.left + column * width, box.top + row * height, width - _GUTTER, height) for row, column in places]
+
+
+def _slide(result: Result, options: ExportOptions, whole: Box, theme: Theme) -> Page:
+    result = replace(result, scene=with_display(result.scene, phase=None))
+    step = min(
+        next(each for each in (options.step, result.scene.step, result.last_step) if each is not None), result.last_step
     )
+    title = result.scene.title if options.title is None else options.title
+    texts, box = _heading(result, title, whole.inset(_MARGIN, 0.7 * _MARGIN, _MARGIN, _MARGIN), theme)
+    entries = zip(run_legend(Frame(result, step, box, theme, Immediate())), result.shown, strict=True)
+    legend = in_rows([entry._replace(text=run.label) for entry, run in entries], box)
+    box = box.inset(top=bounds(legend).height + 4) if legend else box
+    panels = panels_of(result, staged_views(result, options), FigureOptions())
+    cells = _cells(box, len(panels))
+    panes = [
+        pane_page(result, panel, step, cell, theme, Immediate(), has_title=False)
+        for panel, cell in zip(panels, cells, strict=True)
+    ]
+    figures = tuple(figure for pane in panes for figure in pane.figures)
+    return Page(whole[2:], figures, (*legend, *(entry for pane in panes for entry in pane.legend)), tuple(texts))

@@ -16,10 +16,9 @@ from gdviz.figures.view import Immediate
 from gdviz.markup import math_html, with_powers
 from gdviz.notation import rounded
 from gdviz.options import ExportOptions, FigureOptions
-from gdviz.problems.problem import is_cheap
 from gdviz.render.handouts.pool import Pool
 from gdviz.render.handouts.recording import Recorder
-from gdviz.render.handouts.staging import last_step_of, pane_page, staged_views
+from gdviz.render.handouts.staging import fixed_sliders, is_light, last_step_of, pane_page, staged_views
 from gdviz.render.handouts.varying import Varied, spelled, varied_of
 from gdviz.render.handouts.words import problem_html, text_html
 from gdviz.render.handouts.working import working_html, working_of
@@ -33,7 +32,7 @@ T = TypeVar("T")
 
 _TALL, _LOW, _ALONE = (480.0, 360.0), (480.0, 170.0), (520.0, 460.0)
 _OWN_BYTES, _ALL_BYTES = 520_000, 800_000
-_FEWEST = 6
+_FEWEST = 12
 
 
 class Detail(NamedTuple):
@@ -102,7 +101,7 @@ class SlideWriter:
         own_share = self.detail.own / (self.detail.own + len(others) * self.detail.other)
         own = yield from self._variant(result, self.detail.own, _OWN_BYTES if others else _ALL_BYTES, 0, own_share)
         variants, share = {}, (1 - own_share) / max(len(others), 1)
-        self.recorder.sharpness, self.recorder.quality = 1.5, 55
+        self.recorder.sharpness, self.recorder.quality = 1.3, 55
         for done, value in enumerate(others):
             assert varied
             room = self.pool.size + (_ALL_BYTES - self.pool.size) // (len(others) - done)
@@ -122,7 +121,7 @@ class SlideWriter:
     def _variant(self, result: Result, most: int, room: int, done: float, share: float) -> Work[Any]:
         last = last_step_of(result, self.options)
         first = min(self.options.from_step or 0, last)
-        steps = kept_steps(result, first, last, most if is_cheap(result.problem) else min(most, 41))
+        steps = kept_steps(result, first, last, most if is_light(result) else min(most, 41))
         stops = {}
         for count, step in enumerate(steps):
             if count >= _FEWEST and self.pool.size > room:
@@ -164,6 +163,9 @@ class SlideWriter:
             "title": text_html(scene.title if self.options.title is None else self.options.title),
             "caption": text_html(scene.caption),
             "problem": problem_html(result.problem),
+            "given": math_html(
+                fixed_sliders(result, varied.slider.setting.name if varied and not varied.slider.run else "")
+            ),
             "panes": [{"title": each.view.title, "size": self._size(each)} for each in self.panels],
             "runs": [{"index": each.index, "colour": each.run.colour} for each in result.shown],
             "focus": focus_of(scene),

@@ -9,11 +9,15 @@ from gdviz.figures.panels import Panel
 from gdviz.figures.theme import LIGHT, THEMES, Theme
 from gdviz.figures.view import Frame, Store, run_legend
 from gdviz.figures.views import panes_of
+from gdviz.notation import rounded, symbol
 from gdviz.options import ExportOptions
+from gdviz.problems.formula import Symbolic
+from gdviz.problems.problem import NUMPY_CALL
 from gdviz.scene.results import Result
 
 _EDGE_TO_EDGE = ("landscape", "surface")
 _TITLE_HEIGHT = 22.0
+_LIGHT_WORK = 50_000 * NUMPY_CALL
 
 
 def staged_views(result: Result, options: ExportOptions) -> str:
@@ -33,10 +37,23 @@ def last_step_of(result: Result, options: ExportOptions) -> int:
     return result.last_step if options.step is None else min(options.step, result.last_step)
 
 
-def pane_page(result: Result, panel: Panel, step: int, box: Box, theme: Theme, store: Store) -> Page:
+def fixed_sliders(result: Result, varied: str = "") -> str:
+    """The values that the formula's own letters have."""
+    sliders = result.problem.sliders if isinstance(result.problem, Symbolic) else {}
+    return ", ".join(f"{symbol(name)} = {rounded(value, 12)}" for name, value in sliders.items() if name != varied)
+
+
+def is_light(result: Result) -> bool:
+    """Whether it is quick to run again, and to draw at every step."""
+    return result.problem.cost * max(1, sum(each.steps for each in result.all_traces)) < _LIGHT_WORK
+
+
+def pane_page(
+    result: Result, panel: Panel, step: int, box: Box, theme: Theme, store: Store, has_title: bool = True
+) -> Page:
     """As in a pane of the window. The runs' cards are their legend."""
     fills = panel.view.name in _EDGE_TO_EDGE
     frame = replace(panel.frame(Frame(result, step, box, theme, store), box), store=store, in_pane=fills)
-    frame = frame.within(box if panel.view.name == "landscape" else box.inset(top=_TITLE_HEIGHT))
+    frame = frame.within(box if panel.view.name == "landscape" or not has_title else box.inset(top=_TITLE_HEIGHT))
     has_own_legend = any(entry not in run_legend(frame) for entry in panel.view.legend(frame))
     return replace(compose(panel.view, frame, has_own_legend), size=box[2:])

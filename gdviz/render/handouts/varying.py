@@ -8,8 +8,8 @@ import numpy as np
 
 from gdviz.errors import InputError, unknown
 from gdviz.notation import exact, read_number, symbol
-from gdviz.problems.problem import is_cheap
 from gdviz.problems.settings import Setting
+from gdviz.render.handouts.staging import is_light
 from gdviz.scene.results import Result
 from gdviz.scene.sliders import LiveSetting, chosen_names, offered_sliders
 
@@ -49,7 +49,7 @@ def varied_of(result: Result, wish: str | None) -> Varied | None:
     if name == "none":
         return None
     # Unless the slide or the user names it, a slider is not worth training a large model many times.
-    own = chosen_names(result) if is_cheap(result.problem) or result.scene.sliders else ()
+    own = chosen_names(result) if is_light(result) or result.scene.sliders else ()
     sliders = _numeric(result)
     slider = next((each for wanted in (name, *own) for each in sliders if each.setting.name == wanted), None)
     if slider is None:
