@@ -1,7 +1,7 @@
 """The export dialog: a live preview, and an export that runs in a worker and can be cancelled."""
 
 import os
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -35,8 +35,14 @@ from gdviz.gui.worker import Job
 from gdviz.optim.stopping import MAX_STEPS
 from gdviz.options import MAX_FRAMES, ExportOptions
 from gdviz.problems.settings import Setting, settings_of
-from gdviz.render.exporting import check_target, exporting, is_animation, is_sequence
+from gdviz.render.exporting import check_target, exporting_slides, holds_slides, is_animation, is_sequence
 from gdviz.render.frames import frame_paths
+from gdviz.figures.marks import Page
+from gdviz.notation import listed
+from gdviz.render.handouts.deck import slide_page, slide_picture
+from gdviz.render.handouts.exercise import MAX_WORKED, Exercise
+from gdviz.render.handouts.varying import numeric_sliders
+from gdviz.render.handouts.worksheet import worksheet_paths
 from gdviz.render.stills import Picture, as_image
 from gdviz.scene.reports import REPORT_SUFFIXES
 from gdviz.scene.results import Result
@@ -47,6 +53,8 @@ from gdviz.scene.source import Progress
 _FORMATS = {
     ".png": "PNG image", ".svg": "SVG (vector)", ".pdf": "PDF (vector)",
     ".gif": "GIF animation", ".mp4": "MP4 video", "-%04d.png": "Numbered frames",
+    ".html": "Web page that plays", "-slides.pdf": "PDF with a page for each slide",
+    "-worksheet.pdf": "Worksheet and key (PDF)", "-worksheet.tex": "Worksheet and key (LaTeX)",
     ".csv": "Iterates as CSV", ".json": "Iterates as JSON", ".tex": "Iterates as a LaTeX table",
 }  # fmt: skip
 _FIRST_STEP = Setting(
@@ -56,6 +64,14 @@ _LAST_STEP = Setting(
     "step", "end", "The step at which it ends", ("end",), low=0, high=MAX_STEPS, whole=True, title="To step"
 )
 _MOTION = (_FIRST_STEP, _LAST_STEP, *(each for each in settings_of(ExportOptions) if not each.is_minor))
+_HANDOUTS = {
+    ".html": "One file with every slide. It works offline, in any browser.",
+    "-slides.pdf": "Each page has a slide's title, caption and plots.",
+    "-worksheet.pdf": "For the chosen run of this slide. The key is a second file, whose name ends with -key.",
+}
+_HANDOUTS["-worksheet.tex"] = _HANDOUTS["-worksheet.pdf"]
+_WORKSHEET = Setting("worksheet", 3, "How many steps to work out", low=1, high=MAX_WORKED, whole=True, title="Steps")
+_VARY = Setting("vary", "automatic", "What the page's slider moves", ("automatic", "none"), False, title="Slider")
 _PREVIEW, _AROUND_PREVIEW = QSize(680, 520), QSize(390, 32)
 _SIDE_WIDTH = 340
 
@@ -65,11 +81,12 @@ class ExportDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Export")
         self.document = document
-        self.values: dict[str, Any] = {"format": ".png"} | {each.name: each.default for each in _MOTION}
+        self.values: dict[str, Any] = {"format": ".png"} | {each.name: each.default for each in (*_MOTION, _WORKSHEET, _VARY)}
         self.fault = label(tone="error", wrap=True)
         self.figure = FigureForm(document, partial(show_text, self.fault), self)
         self.combos = self.figure.combos | {"format": Combo("Format", partial(self._change, "format"))}
-        self.form = Form(self._change)
+        self.form, self.handout_form = Form(self._change), Form(self._change)
+        self.handout_note = label(tone="muted", wrap=True)
         self.tabs = described(QTabWidget(documentMode=True), "Settings of the export")
         self.measures = label(tone="muted")
         self.preview = described(QLabel(alignment=Qt.AlignmentFlag.AlignCenter), "Preview")
@@ -93,8 +110,10 @@ class ExportDialog(QDialog):
     def _lay_out(self) -> None:
         motion = QWidget()
         motion.setLayout(column(self.form, None, margin=(0, 10, 0, 0)))
+        handout = QWidget()
+        handout.setLayout(column(self.handout_note, self.handout_form, None, margin=(0, 10, 0, 0)))
         pages = {"Figure": self.figure.figure_page, "Axes and legend": self.figure.axes_page, "Animation": motion}
-        for title, page in pages.items():
+        for title, page in (pages | {"Handout": handout}).items():
             scroller = QScrollArea(widgetResizable=True)
             scroller.setFrameShape(QFrame.Shape.NoFrame)
             scroller.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -129,6 +148,24 @@ class ExportDialog(QDialog):
         step = motion.pop("step", "end")
         return ExportOptions(**vars(self.figure.options), **motion, step=None if step == "end" else int(step))
 
+    def _handout_options(self) -> ExportOptions:
+        kind, vary = self.values["format"], self.values["vary"]
+        if "worksheet" in kind:
+            return ExportOptions(worksheet=int(self.values["worksheet"]))
+        vary = vary if kind == ".html" and vary != _VARY.default else None
+        return ExportOptions(theme=self.document.theme.name if kind == ".html" else None, vary=vary)
+
+    def _refresh_handout(self, result: Result) -> None:
+        kind = self.values["format"]
+        names = dict.fromkeys(each.setting.name for each in numeric_sliders(result))
+        settings = {".html": [replace(_VARY, words=(*_VARY.words, *names))], "-slides.pdf": []}
+        if self.values["vary"] not in (*_VARY.words, *names):
+            self.values["vary"] = _VARY.default
+        self.handout_form.show_values(settings.get(kind, [_WORKSHEET]), self.values)
+        self.handout_note.setText(_HANDOUTS.get(kind, ""))
+        for index, is_shown in ((3, kind in _HANDOUTS), (0, kind not in _HANDOUTS), (1, kind not in _HANDOUTS)):
+            self.tabs.setTabVisible(index, is_shown)
+
     def _change(self, name: str, value: object, gesture: Hashable = None) -> None:
         self.values[name] = value
         self._retry()
@@ -152,6 +189,7 @@ class ExportDialog(QDialog):
             _MOTION, self.values | {"motion": "3D" if has_surface and views & {"surface", "overview"} else "2D"}
         )
         self.tabs.setTabVisible(2, self._is_animation)
+        self._refresh_handout(result)
         for widget in (self.tabs, self.preview, self.measures):
             widget.setEnabled(self.values["format"] not in REPORT_SUFFIXES)
         if result.finished:
@@ -161,8 +199,17 @@ class ExportDialog(QDialog):
                 self._show_fault(error)
 
     def _preview(self, result: Result) -> None:
-        picture = Picture.of(result, self._options(self._is_animation), self._is_animation)
-        step, ratio = self.document.playhead.step, self.devicePixelRatioF()
+        step, ratio, kind = self.document.playhead.step, self.devicePixelRatioF(), self.values["format"]
+        draw: Callable[[Picture], Page]
+        if "worksheet" in kind:
+            exercise = Exercise.of(result, self._handout_options())
+            picture, draw = exercise.picture, lambda _: exercise.plot(is_key=False)
+        elif kind in _HANDOUTS:
+            options = replace(self._handout_options(), step=step)
+            picture, draw = slide_picture(options), lambda picture: slide_page(result, picture)
+        else:
+            picture = Picture.of(result, self._options(self._is_animation), self._is_animation)
+            draw = partial(Picture.page, result=result, step=step, store=self._store)
         shrink = ratio * min(self.preview.width() / picture.size[0], self.preview.height() / picture.size[1])
         small = replace(
             picture, size=(max(1, round(shrink * picture.size[0])), max(1, round(shrink * picture.size[1])))
@@ -170,7 +217,7 @@ class ExportDialog(QDialog):
         points = picture.font_size or TYPE_SIZE * picture.scale * 72 * picture.inches[0] / picture.size[0]
         (width, height), pixels = picture.inches, "{:,} × {:,} pixels".format(*picture.size)
         in_print = f"{width:.3g} × {height:.3g} in ({2.54 * width:.3g} × {2.54 * height:.3g} cm), text {points:.2g} pt"
-        self.measures.setText(pixels if self._is_animation else f"{in_print}  ·  {pixels}")
+        self.measures.setText("" if kind in _HANDOUTS else pixels if self._is_animation else f"{in_print}  ·  {pixels}")
 
         def show(images: list[QImage]) -> None:
             images[0].setDevicePixelRatio(ratio)
@@ -178,7 +225,7 @@ class ExportDialog(QDialog):
 
         if self._previewing:
             self._previewing.cancel()
-        job = Job(lambda _: [as_image(small.page(result, step, self._store), small)], show, self._show_fault)
+        job = Job(lambda _: [as_image(draw(small), small)], show, self._show_fault)
         self._previewing = self.document.export_worker.submit(job)
 
     def _show_fault(self, error: InputError | None) -> None:
@@ -195,9 +242,15 @@ class ExportDialog(QDialog):
             saved.parent if saved else Path.cwd()
         ) / f"{saved.stem if saved else self.figure.panels[0].partition(':')[0]}{ending}"
         if path := ask_save_path(self, "Export", suggested, f"{_FORMATS[ending]} (*{suffix})", suffix):
-            path = path.with_name(path.stem + ending) if ending != suffix and not is_animation(path) else path
-            if not is_sequence(path) or self._may_replace_frames(path):
+            path = path.with_name(path.stem + ending) if "%" in ending and not is_animation(path) else path
+            if self._may_replace_frames(path) if is_sequence(path) else self._may_replace_key(path):
                 self.export_to(path)
+
+    def _may_replace_key(self, path: Path) -> bool:
+        is_worksheet = "worksheet" in self.values["format"] and self.values["format"].endswith(path.suffix.lower())
+        taken = [each.name for each in worksheet_paths(path)[1:] if os.path.lexists(each)] if is_worksheet else []
+        question = f"The worksheet also writes {listed(taken)}. Replace what is there?" if taken else ""
+        return not taken or QMessageBox.question(self, "Export", question) == QMessageBox.StandardButton.Yes
 
     def _may_replace_frames(self, pattern: Path) -> bool:
         """The file dialog asks only about the pattern's own name."""
@@ -208,15 +261,21 @@ class ExportDialog(QDialog):
         return QMessageBox.question(self, "Export", question) == QMessageBox.StandardButton.Yes
 
     def export_to(self, path: Path) -> None:
-        options, earlier, scene = self._options(is_animation(path)), self.document.result, self.document.snapshot()
+        is_handout, earlier = self.values["format"] in _HANDOUTS, self.document.result
+        options = self._handout_options() if is_handout else self._options(is_animation(path))
+        has_slides = is_handout and holds_slides(path, options)
+        scenes = self.document.snapshots() if has_slides else (self.document.snapshot(),)
         if self.document.path:
-            scene = with_inputs(scene, self.document.path)
+            scenes = tuple(with_inputs(scene, self.document.path) for scene in scenes)
 
         def produce(progress: Progress) -> Iterator[float]:
-            check_target(scene, path, options)
-            for result in solving(scene, progress, earlier):  # noqa: B007
-                yield 0.0
-            yield from exporting(result, path, options)
+            results = []
+            for scene in scenes:
+                check_target(scene, path, options)
+                for result in solving(scene, progress, earlier):  # noqa: B007
+                    yield 0.0
+                results.append(result)
+            yield from exporting_slides(results, path, options, as_slides=has_slides)
 
         def finish(error: InputError | None) -> None:
             self._show_running(False, "" if job.has_failed else f"Wrote {path}")

@@ -32,17 +32,19 @@ _MOST_CAPTION = 0.3
 """Of the page's height."""
 
 
+def slide_picture(options: ExportOptions) -> Picture:
+    paper = paper_of(replace(options, size=options.size or "slide"))
+    usual = 72 * TYPE_SIZE * (paper.inches[0] * paper.inches[1] / _USUAL_AREA) ** 0.5
+    paper = paper._replace(font_size=options.font_size or usual)
+    return Picture(size=paper.pixels, theme=theme_of(options), options=options, paper=paper)
+
+
 def deck_pdf(results: Sequence[Result], options: ExportOptions) -> Work[bytes]:
-    paper, theme = paper_of(replace(options, size=options.size or "slide")), theme_of(options)
-    width, height = paper.inches
-    units = 72 / options.font_size * TYPE_SIZE if options.font_size else (_USUAL_AREA / (width * height)) ** 0.5
-    box, pages = Box(0, 0, *(side * units / options.text_scale for side in paper.inches)), []
-    if min(box[2:]) < 200:
-        raise InputError("The text leaves no room for a slide's plots. Choose a larger size or a smaller font.")
+    picture, pages = slide_picture(options), []
     for result in results:
-        pages.append(_slide(result, options, box, theme))
+        pages.append(slide_page(result, picture))
         yield len(pages) / (len(results) + 1)
-    return pages_as_pdf(pages, Picture(theme=theme, paper=paper))
+    return pages_as_pdf(pages, picture)
 
 
 def _problem_line(problem: Problem) -> str:
@@ -95,7 +97,10 @@ def _cells(box: Box, count: int) -> list[Box]:
     return [Box(box.left + column * width, box.top + row * height, width - _GUTTER, height) for row, column in places]
 
 
-def _slide(result: Result, options: ExportOptions, whole: Box, theme: Theme) -> Page:
+def slide_page(result: Result, picture: Picture) -> Page:
+    options, theme, whole = picture.options, picture.theme, Box(0, 0, *(side / picture.scale for side in picture.size))
+    if min(whole[2:]) < 200:
+        raise InputError("The text leaves no room for a slide's plots. Choose a larger size or a smaller font.")
     result = replace(result, scene=with_display(result.scene, phase=None))
     step = min(
         next(each for each in (options.step, result.scene.step, result.last_step) if each is not None), result.last_step

@@ -15,12 +15,14 @@ from gdviz.formula.tree import named, substitute
 from gdviz.notation import counted
 from gdviz.options import ExportOptions, FigureOptions
 from gdviz.problems.formula import Symbolic
+from gdviz.figures.paper import paper_of
+from gdviz.render.handouts.staging import theme_of
 from gdviz.render.stills import Picture
 from gdviz.scene.edits import with_run
 from gdviz.scene.results import Result, RunResult
 from gdviz.scene.scene import with_display
 
-MAX_STEPS = 30
+MAX_WORKED = 30
 MAX_VARIABLES = 6
 _MOST_WITH_PARTIALS = 3
 _EXACT = 15
@@ -38,8 +40,8 @@ class Exercise:
     def of(result: Result, options: ExportOptions) -> "Exercise":
         """For the run in focus, which is the one that Check my work marks."""
         run, steps = result.focus, options.worksheet or 0
-        if not 1 <= steps <= MAX_STEPS:
-            raise InputError(f"A worksheet has from 1 step to the limit of {MAX_STEPS}, not {steps:,}.")
+        if not 1 <= steps <= MAX_WORKED:
+            raise InputError(f"A worksheet has from 1 step to the limit of {MAX_WORKED}, not {steps:,}.")
         if not isinstance(result.problem, Symbolic):
             raise InputError("A worksheet needs a formula, since the sheet must hold all that its steps depend on.")
         if run is None or run.trace.replay is None:
@@ -131,17 +133,19 @@ class Exercise:
             for step, row in enumerate(self.table(style)[1].tolist())
         ]
 
-    def plot(self, is_key: bool) -> tuple[Page, Picture]:
+    @property
+    def picture(self) -> Picture:
+        options = ExportOptions("landscape", "5.6x3.5in", 9, 300, legend="none", colour_bar=False)
+        paper, theme = paper_of(options), theme_of(ExportOptions(theme=self.options.theme or "print"))
+        return Picture("landscape", paper.pixels, theme, "", options, paper)
+
+    def plot(self, is_key: bool) -> Page:
         """Nothing on the sheet's gives the answer away."""
-        scene = with_display(self.result.scene, figure=FigureOptions(), overlays=(), phase=None)
+        scene = with_display(self.result.scene, overlays=(), phase=None)
         for run in self.result.runs:
             scene = with_run(scene, run.index, visible=run is self.run)
         result = replace(self.result, scene=scene if is_key else structs.replace(scene, notes=()))
-        options = ExportOptions(
-            "landscape", "5.6x3.5in", 9, 300, self.options.theme or "print", "", legend="none", colour_bar=False
-        )
-        picture = Picture.of(result, options)
-        return picture.page(result, self.steps if is_key else 0, Immediate()), picture
+        return self.picture.page(result, self.steps if is_key else 0, Immediate())
 
 
 def _assignments(values: dict[str, float], style: Style) -> list[str]:

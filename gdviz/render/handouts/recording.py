@@ -23,6 +23,7 @@ from gdviz.render.text import HALO
 _MANY_POINTS = 400
 _UNSEEN = 0.08
 _HEAVY_GROUND = 6_000
+_SMOOTH_QUALITY = 70
 
 
 def css_colour(colour: str | QColor) -> str:
@@ -103,7 +104,7 @@ class _Pencil(QPainter):
 
     def drawImage(self, box: QRectF, image: QImage) -> None:  # type: ignore[override]
         is_smooth = self.testRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        self._placed("image", self.pool.image(image), box.getRect(), is_smooth)
+        self._placed("image", self.pool.image(image, _SMOOTH_QUALITY if is_smooth else None), box.getRect(), is_smooth)
 
 
 class _Marks(MarkPainter):

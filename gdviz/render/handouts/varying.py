@@ -30,7 +30,7 @@ class Varied(NamedTuple):
         return self.slider.setting.title or ("η" if name == "lr" else symbol(name))
 
 
-def _numeric(result: Result) -> list[LiveSetting]:
+def numeric_sliders(result: Result) -> list[LiveSetting]:
     """Those of the run in focus come before those of other runs."""
     sliders = [each for each in offered_sliders(result) if not isinstance(each.value, str)]
     return sorted(sliders, key=lambda each: each.run is not None and each.run is not result.focus)
@@ -38,7 +38,7 @@ def _numeric(result: Result) -> list[LiveSetting]:
 
 def check_wish(results: list[Result], wish: str | None) -> None:
     name = (wish or "").partition("=")[0].strip()
-    offered = dict.fromkeys(each.setting.name for result in results for each in _numeric(result))
+    offered = dict.fromkeys(each.setting.name for result in results for each in numeric_sliders(result))
     if name not in ("", "none", *offered):
         raise unknown("setting to vary", name, [*offered, "none"])
 
@@ -50,7 +50,7 @@ def varied_of(result: Result, wish: str | None) -> Varied | None:
         return None
     # Unless the slide or the user names it, a slider is not worth training a large model many times.
     own = chosen_names(result) if is_light(result) or result.scene.sliders else ()
-    sliders = _numeric(result)
+    sliders = numeric_sliders(result)
     slider = next((each for wanted in (name, *own) for each in sliders if each.setting.name == wanted), None)
     if slider is None:
         return None

@@ -44,7 +44,7 @@ def worksheet_files(exercise: Exercise, path: Path) -> dict[Path, bytes]:
     texts = [
         "".join(as_document(_latex(exercise, is_key, paths[2 + is_key].name), _PACKAGES)).encode() for is_key in kinds
     ]
-    return dict(zip(paths, [*texts, *(as_pdf(*exercise.plot(is_key)) for is_key in kinds)], strict=True))
+    return dict(zip(paths, [*texts, *(as_pdf(exercise.plot(is_key), exercise.picture) for is_key in kinds)], strict=True))
 
 
 def _latex(exercise: Exercise, is_key: bool, plot: str) -> Iterator[str]:
@@ -117,7 +117,7 @@ def _html(exercise: Exercise, is_key: bool, document: QTextDocument) -> Iterator
     if rule := exercise.rule("text"):
         yield f"<p>{_SYMBOLS}<br>{listed(rule)}.</p>"
     yield f"<p>{exercise.instruction}</p>"
-    page, picture = exercise.plot(is_key)
+    page, picture = exercise.plot(is_key), exercise.picture
     yield centred("plot", as_image(page, picture), 96 * picture.inches[0])
     headings = exercise.table("text")[0]
     yield f"<table width=100% border=1 cellpadding={3 if is_key else 8} "
