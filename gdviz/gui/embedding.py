@@ -1,27 +1,39 @@
 """The window beside IPython, whose prompt stays free."""
 
-import sys
-from typing import Any
+import atexit
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QWidget
 
-_OPEN: list[QWidget] = []
+from gdviz.displayed import ipython_shell
+
+if TYPE_CHECKING:
+    from gdviz.gui.window import Window
+
+_OPEN: list["Window"] = []
 
 
 def running_shell() -> Any:
     """IPython's, if there is one that can turn Qt's event loop while it waits for input."""
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    shell = ipython_shell()
     is_able = hasattr(shell, "kernel") or getattr(shell, "simple_prompt", True) is False
     # A shell turns one toolkit's loop at a time.
-    return shell if is_able and (shell.active_eventloop or "qt").startswith("qt") else None  # type: ignore[union-attr]
+    return shell if is_able and (shell.active_eventloop or "qt").startswith("qt") else None
 
 
-def leave_open(window: QWidget, shell: Any) -> None:
+def _stop_workers() -> None:
+    for window in _OPEN:
+        window.document.close()
+
+
+def leave_open(window: "Window", shell: Any) -> None:
     """The window lasts until it is closed."""
     _OPEN[:] = [*(each for each in _OPEN if each.isVisible()), window]
     # Closing the last window must not end the loop that the shell is turning.
     window.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
     window.show()
+    # Qt aborts the process if a worker is still running at its end. This goes before PySide's own farewell.
+    atexit.unregister(_stop_workers)
+    atexit.register(_stop_workers)
     if not shell.active_eventloop:
         shell.enable_gui("qt")

@@ -23,6 +23,7 @@ from PySide6.QtWidgets import (
 )
 
 from gdviz.errors import InputError
+from gdviz.figures.marks import Page
 from gdviz.figures.sheet import TYPE_SIZE
 from gdviz.figures.view import Immediate
 from gdviz.figures.views import views_for
@@ -32,13 +33,12 @@ from gdviz.gui.file_actions import ask_save_path
 from gdviz.gui.form import Form
 from gdviz.gui.widgets import Combo, Field, column, described, fitted, label, row, show_text
 from gdviz.gui.worker import Job
+from gdviz.notation import listed
 from gdviz.optim.stopping import MAX_STEPS
 from gdviz.options import MAX_FRAMES, ExportOptions
 from gdviz.problems.settings import Setting, settings_of
 from gdviz.render.exporting import check_target, exporting_slides, holds_slides, is_animation, is_sequence
 from gdviz.render.frames import frame_paths
-from gdviz.figures.marks import Page
-from gdviz.notation import listed
 from gdviz.render.handouts.deck import slide_page, slide_picture
 from gdviz.render.handouts.exercise import MAX_WORKED, Exercise
 from gdviz.render.handouts.varying import numeric_sliders
@@ -81,7 +81,9 @@ class ExportDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Export")
         self.document = document
-        self.values: dict[str, Any] = {"format": ".png"} | {each.name: each.default for each in (*_MOTION, _WORKSHEET, _VARY)}
+        self.values: dict[str, Any] = {"format": ".png"} | {
+            each.name: each.default for each in (*_MOTION, _WORKSHEET, _VARY)
+        }
         self.fault = label(tone="error", wrap=True)
         self.figure = FigureForm(document, partial(show_text, self.fault), self)
         self.combos = self.figure.combos | {"format": Combo("Format", partial(self._change, "format"))}

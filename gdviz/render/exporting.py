@@ -73,7 +73,9 @@ def _write_worksheet(result: Result, path: Path, options: ExportOptions) -> None
             files.enter_context(replacing(name)).write_bytes(data)
 
 
-def exporting_slides(results: Sequence[Result], path: Path, options: ExportOptions, as_slides: bool = False) -> Generator[float, None, None]:
+def exporting_slides(
+    results: Sequence[Result], path: Path, options: ExportOptions, as_slides: bool = False
+) -> Generator[float, None, None]:
     """As `exporting`, to a web page or to a PDF with a page for each.
 
     A single result may go to any format, and in a PDF is a bare figure unless `as_slides`.

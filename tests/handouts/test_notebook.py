@@ -100,6 +100,21 @@ def test_show_leaves_the_kernel_free_and_the_window_alive(qapp, tmp_path):
         assert value("window.close()", "gdviz.show(result)", cells[2], "window.isVisible()") == "True"
 
 
+@pytest.mark.skipif(not shutil.which("Xvfb"), reason="needs a display of its own")
+def test_at_ipythons_prompt_show_returns_and_exit_is_clean(qapp, tmp_path):
+    pexpect = pytest.importorskip("pexpect")
+    environment = os.environ | {"IPYTHONDIR": str(tmp_path), "TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"}
+    with pexpect.spawn(sys.executable, ["-m", "IPython", "--no-banner"], 90, cwd=HERE.parent, env=environment) as shell:
+        shell.expect("In ")
+        shell.send("import sys, gdviz; result = gdviz.run('x^2'); result\r")
+        shell.expect("gdviz.Result of")
+        shell.send("print('Qt', 'PySide6' in sys.modules); gdviz.show(result); print(1000 + 234)\r")
+        shell.expect("(?s)Qt False.*1234")
+        shell.send("exit\r")
+        shell.expect(pexpect.EOF)
+    assert shell.exitstatus == 0
+
+
 @pytest.mark.parametrize("over", [{"lr": [0.3, 0.01, 0.1]}, {"lr": [0.3, 0.01, 0.1], "beta": [0.9, 0.0, 0.5]}])
 def test_a_sweep_looks_the_same_in_whatever_order_its_values_came(over):
     rising = {name: sorted(values) for name, values in over.items()}

@@ -8,14 +8,14 @@ from msgspec import structs
 from gdviz.arrays import Floats
 from gdviz.errors import InputError
 from gdviz.figures.marks import Page
+from gdviz.figures.paper import paper_of
 from gdviz.figures.view import Immediate
 from gdviz.formula.printing import Style, show, show_name, show_number
 from gdviz.formula.reading import Formula
 from gdviz.formula.tree import named, substitute
 from gdviz.notation import counted
-from gdviz.options import ExportOptions, FigureOptions
+from gdviz.options import ExportOptions
 from gdviz.problems.formula import Symbolic
-from gdviz.figures.paper import paper_of
 from gdviz.render.handouts.staging import theme_of
 from gdviz.render.stills import Picture
 from gdviz.scene.edits import with_run

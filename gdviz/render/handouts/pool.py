@@ -78,5 +78,7 @@ def image_address(image: QImage, quality: int | None = None) -> str:
     """Without a quality, nothing is lost."""
     image, file = image.convertToFormat(QImage.Format.Format_RGBA8888), io.BytesIO()
     pixels = Image.frombytes("RGBA", (image.width(), image.height()), bytes(image.constBits()))
-    pixels.save(file, "WEBP", lossless=quality is None, quality=quality or 30, alpha_quality=60 if quality else 100, method=3)
+    pixels.save(
+        file, "WEBP", lossless=quality is None, quality=quality or 30, alpha_quality=60 if quality else 100, method=3
+    )
     return f"data:image/webp;base64,{base64.b64encode(file.getvalue()).decode()}"

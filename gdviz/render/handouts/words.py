@@ -19,6 +19,8 @@ from gdviz.render.qt import MATH, SANS, SYMBOLS
 from gdviz.render.text import MATH_BESIDE_SANS
 
 _EM = 24
+_USUAL_SIGNS = "\xa0−×·≈←→∇∂√⊙‖…θηβε\u0302⁰¹²³⁴⁵⁶⁷⁸⁹⁻₀₁₂₃"
+"""With these, most pages have the same letters, and the fonts are cut down once."""
 _FACES = (
     (SANS, "gdvizSans-Regular.otf", ""),
     (SANS, "gdvizSans-Bold.otf", "font-weight:bold;"),
@@ -60,7 +62,7 @@ def problem_html(problem: Problem) -> str:
 
 def font_faces(letters: set[str]) -> str:
     """As CSS, with only the letters in use."""
-    wanted = frozenset(letters | set(string.printable) | {"\xa0"})
+    wanted = frozenset(letters | set(string.printable) | set(_USUAL_SIGNS))
     return "".join(
         f"@font-face{{font-family:'{family}';{style}src:url(data:font/woff;base64,{_subset(name, wanted)})}}"
         for family, name, style in _FACES

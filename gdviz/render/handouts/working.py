@@ -39,16 +39,13 @@ def _standing(run: RunResult, step: int, digits: int) -> Working:
     return lines
 
 
-def line_html(line: Line) -> tuple[str, str]:
-    """The equation, and what it comes to."""
+def line_html(line: Line) -> str:
     result = f"<span>{math_html(line.last_sign)}&nbsp;<b>{math_html(line.result)}</b></span>"
-    return math_html(line.equation), " ".join([*map(math_html, line.working), result])
+    return " ".join([*map(math_html, (line.equation, *line.working)), result])
 
 
 def working_html(parts: Sequence[str | Line]) -> str:
     return "".join(
-        f"<p>{with_powers(escape(part))}</p>"
-        if isinstance(part, str)
-        else "<div><span>{}</span> <span>{}</span></div>".format(*line_html(part))
+        f"<p>{with_powers(escape(part))}</p>" if isinstance(part, str) else f"<div>{line_html(part)}</div>"
         for part in parts
     )

@@ -44,7 +44,9 @@ def worksheet_files(exercise: Exercise, path: Path) -> dict[Path, bytes]:
     texts = [
         "".join(as_document(_latex(exercise, is_key, paths[2 + is_key].name), _PACKAGES)).encode() for is_key in kinds
     ]
-    return dict(zip(paths, [*texts, *(as_pdf(exercise.plot(is_key), exercise.picture) for is_key in kinds)], strict=True))
+    return dict(
+        zip(paths, [*texts, *(as_pdf(exercise.plot(is_key), exercise.picture) for is_key in kinds)], strict=True)
+    )
 
 
 def _latex(exercise: Exercise, is_key: bool, plot: str) -> Iterator[str]:
@@ -128,9 +130,7 @@ def _html(exercise: Exercise, is_key: bool, document: QTextDocument) -> Iterator
     yield "</table>"
     for step in range(1, exercise.steps + 1) if is_key else ():
         parts = working_of(exercise.run, step, exercise.digits)
-        lines = (
-            with_powers(escape(each)) if isinstance(each, str) else _maths(" ".join(line_html(each))) for each in parts
-        )
+        lines = (with_powers(escape(each)) if isinstance(each, str) else _maths(line_html(each)) for each in parts)
         yield f"<p><b>Step {step}</b><br>{'<br>'.join(lines)}</p>"
 
 
