@@ -2,8 +2,8 @@
 
 import threading
 from collections.abc import Mapping
-from functools import cached_property, lru_cache
-from itertools import accumulate, pairwise
+from functools import lru_cache, reduce
+from itertools import accumulate, pairwise, product
 
 import numpy as np
 
@@ -73,6 +73,11 @@ class Kernel:
         self._is_optimized = self.length <= _MOST_OPTIMIZED and not is_brief
         self.cost = max(20, len(self.statements[_OWN])) + 120 * self.library_calls
         """Of a step of one run, in plain statements."""
+        self.lanes = 1 if is_single else register_width()
+        while self.lanes > 1 and self.lanes * (self.length + 2 * len(self.rows)) > _STACK_NUMBERS:
+            self.lanes //= 2
+        self.width = max(8, 2 * self.lanes) if self.length <= _SHORT_STEP and not is_single else self.lanes
+        """Several registers of runs take turns in a short step, so that one can go on while another waits."""
         used = [*(operand for each in self.statements[_OWN] for operand in each.operands), *self.next_state]
         used += [self.status, self.stops, self.names["t"], *(each for group in self.recorded for each in group)]
         self.inputs = [each for each in dict.fromkeys(used) if self.levels.get(each, _FIXED) != _OWN]
@@ -111,14 +116,6 @@ class Kernel:
                 ]
             else:
                 program.statements.append(each)
-
-    @cached_property
-    def width(self) -> int:
-        """Several registers of runs at once hide the latency of a short step."""
-        width = 1 if self.is_single else register_width() * (4 if self.length <= _SHORT_STEP else 1)
-        while width > 1 and width * (self.length + 2 * len(self.rows)) > _STACK_NUMBERS:
-            width //= 2
-        return width
 
     def _compiled(self) -> MachineCode:
         with self._compiling:
@@ -166,10 +163,10 @@ class _Loops:
 
     def __init__(self, kernel: Kernel) -> None:
         self.kernel, self.code = kernel, Assembly()
-        self.single, self.lanes = Lanes(self.code, 1), Lanes(self.code, kernel.width)
+        self.single, self.lanes = Lanes(self.code, 1), Lanes(self.code, kernel.lanes)
         self.runs, self.constants, self.draws, self.table, self.record, self.columns, self.done, self.count = _ARGUMENTS
-        self.shared: dict[str, Value | float] = {}
-        self.own: dict[str, Value | float] = {}
+        self.shared: dict[str, Value] = {}
+        self.fixed: dict[str, Value] = {}
 
     def module(self) -> str:
         kernel, code, single, lanes = self.kernel, self.code, self.single, self.lanes
@@ -178,17 +175,17 @@ class _Loops:
         self._compute(single, self.shared, _FIXED)
         for each in kernel.inputs:
             if each not in kernel.tabled:
-                self.own[each] = lanes.spread(single.number(self.shared.get(each) or _literal(each)))
+                self.fixed[each] = lanes.spread(single.number(self.shared.get(each) or _literal(each)))
         self._tabulate()
         before = code.block
         code.begin("group")
         column = code.phi(_ZERO, before)
-        self._step_group(column)
+        self._step_group([code.integer("add", column, each) for each in range(0, kernel.width, kernel.lanes)])
         code.carry(column, following := code.integer("add", column, kernel.width))
         code.begin("end", code.integer("icmp eq", following, self.columns.name), "group")
         return code.module(_ARGUMENTS)
 
-    def _compute(self, lanes: Lanes, values: dict[str, Value | float], level: int) -> None:
+    def _compute(self, lanes: Lanes, values: dict[str, Value], level: int) -> None:
         for target, op, operands in self.kernel.statements[level]:
             values[target] = lanes(op, *(values[each] if each in values else _literal(each) for each in operands))
 
@@ -208,54 +205,62 @@ class _Loops:
         code.carry(row, following)
         code.begin("tabulated", code.integer("icmp eq", following, self.count.name), "tabulate")
 
-    def _step_group(self, column: Value) -> None:
+    def _place(self, column: Value, row: int) -> Value:
+        offset = self.code.integer("mul", self.columns, row % len(self.kernel.rows))
+        return self.code.at(self.code.at(self.runs, column), offset)
+
+    def _is_running(self, column: Value) -> Value:
+        return self.lanes("==", self.lanes.load(self._place(column, STATUS)), RUNNING)
+
+    def _any(self, masks: list[Value]) -> Value:
+        return self.code.integer("icmp ne", reduce(lambda a, b: self.code.integer("or", a, b.name), masks), 0)
+
+    def _step_group(self, columns: list[Value]) -> None:
         """The state stays in registers until some run stops. Then the running ones are stored, and the rest go on."""
-        kernel, code, lanes, own = self.kernel, self.code, self.lanes, self.own
-        group = code.at(self.runs, column)
+        kernel, code, lanes = self.kernel, self.code, self.lanes
+        names = [kernel.names[name] for name in kernel.rows[:STATUS]]
+        changes = dict(zip(names, kernel.next_state[:-1], strict=False))
         code.begin("resume")
         first = code.phi(_ZERO, "group")
-
-        def place(row: int) -> Value:
-            return code.at(group, code.integer("mul", self.columns, row % len(kernel.rows)))
-
-        is_live = lanes("==", lanes.load(place(STATUS)), RUNNING)
-        lanes.live = lanes.bits(is_live)
-        code.begin("load", code.integer("icmp ne", lanes.live, 0), "next")
-        loaded = [lanes.load(place(row)) for row in range(len(kernel.rows) + STATUS)]
+        lives = [lanes.bits(self._is_running(each)) for each in columns]
+        code.begin("load", self._any(lives), "next")
+        parts = [{name: lanes.load(self._place(each, row)) for row, name in enumerate(names)} for each in columns]
         code.begin("step")
-        row, state = code.phi(first, "load"), [code.phi(each, "load") for each in loaded[: len(kernel.next_state) - 1]]
-        own |= zip([kernel.names[name] for name in kernel.rows[:STATUS]], [*state, *loaded[len(state) :]], strict=True)
+        row, stops = code.phi(first, "load"), []
+        for own in parts:
+            own |= {name: code.phi(own[name], "load") for name in changes}
         table = code.at(self.table, row, len(kernel.tabled))
-        for index, each in enumerate(kernel.tabled):
-            own[each] = lanes.spread(self.single.load(code.at(table, index)))
-        self._compute(lanes, own, _OWN)
-        self._record(row, column)
-        moved, following = [lanes.number(own[each]) for each in kernel.next_state[:-1]], code.integer("add", row, 1)
-        for variable, value in zip([row, *state], [following, *moved], strict=True):
-            code.carry(variable, value)
-        stopped = code.integer("and", lanes.bits(lanes.condition(own[kernel.stops])), lanes.live.name)
+        shared = {each: lanes.spread(self.single.load(code.at(table, i))) for i, each in enumerate(kernel.tabled)}
+        for own, lanes.live in zip(parts, lives, strict=True):
+            own |= self.fixed | shared
+            self._compute(lanes, own, _OWN)
+            stops.append(code.integer("and", lanes.bits(lanes.condition(own[kernel.stops])), lanes.live.name))
+        code.begin("recording", code.integer("icmp ne", self.record, "null"), "recorded")
+        for own, column in zip(parts, columns, strict=True):
+            self._record(own, row, column)
+        code.begin("recorded")
+        code.carry(row, following := code.integer("add", row, 1))
+        for own, (name, result) in product(parts, changes.items()):
+            code.carry(own[name], lanes.number(own[result]))
         is_last = code.integer("icmp eq", following, self.count.name)
-        code.begin("store", code.integer("or", code.integer("icmp ne", stopped, 0), is_last.name), "step")
-        is_live = lanes("==", lanes.load(place(STATUS)), RUNNING)
-        for index, result in [*enumerate(moved), (STATUS, own[kernel.status]), (STEPS, own[kernel.names["t"]])]:
-            code.store(lanes("if", is_live, result, lanes.load(target := place(index))), target)
+        code.begin("store", code.integer("or", self._any(stops), is_last.name), "step")
+        for own, column in zip(parts, columns, strict=True):
+            is_running = self._is_running(column)
+            for index, result in [*enumerate(changes.values()), (STATUS, kernel.status), (STEPS, kernel.names["t"])]:
+                code.store(lanes("if", is_running, own[result], lanes.load(place := self._place(column, index))), place)
         code.carry(first, following)
         code.begin("next", is_last, "resume")
 
-    def _record(self, row: Value, column: Value) -> None:
-        code, before = self.code, 0
+    def _record(self, own: dict[str, Value], row: Value, column: Value) -> None:
+        code, first = self.code, _ZERO
         columns = Value("i64", "1") if self.kernel.is_single else self.columns
-        code.begin("recording", code.integer("icmp ne", self.record, "null"), "recorded")
         for group in self.kernel.recorded:
-            line = code.integer(
-                "add", code.integer("mul", self.count, before), code.integer("mul", row, len(group)).name
-            )
+            line = code.integer("add", first, code.integer("mul", row, len(group)).name)
             place = code.at(code.at(self.record, column), code.integer("mul", line, columns.name))
             for each in group:
-                code.store(self.lanes.number(self.own[each]), place)
+                code.store(self.lanes.number(own[each]), place)
                 place = code.at(place, columns)
-            before += len(group)
-        code.begin("recorded")
+            first = code.integer("add", first, code.integer("mul", self.count, len(group)).name)
 
 
 def _literal(operand: str) -> float:

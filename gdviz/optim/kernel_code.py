@@ -25,7 +25,10 @@ _EACH = """define internal void @each(ptr %function, ptr %first, ptr %second, i6
 entry:
 br label %loop
 loop:
-%left = phi i64 [%lanes, %entry], [%rest, %loop]
+%left = phi i64 [%lanes, %entry], [%rest, %call]
+%is.done = icmp eq i64 %left, 0
+br i1 %is.done, label %end, label %call
+call:
 %lane = call i64 @llvm.cttz.i64(i64 %left, i1 true)
 %u.at = getelementptr double, ptr %first, i64 %lane
 %v.at = getelementptr double, ptr %second, i64 %lane
@@ -35,8 +38,7 @@ loop:
 store double %result, ptr %u.at
 %less = sub i64 %left, 1
 %rest = and i64 %left, %less
-%is.done = icmp eq i64 %rest, 0
-br i1 %is.done, label %end, label %loop
+br label %loop
 end:
 ret void
 }
@@ -103,7 +105,7 @@ class Lanes:
         self.real, self.flag = (f"<{width} x {kind}>" if width > 1 else kind for kind in ("double", "i1"))
         self._scratch = [code.put("ptr", f"alloca {self.real}") for _ in range(2 if width > 1 else 0)]
         self.live = Value("i64", "1")
-        """A bit for each lane whose run goes on. At least one is set."""
+        """A bit for each lane whose run goes on."""
 
     def number(self, value: Value | float) -> Value:
         if not isinstance(value, Value):
