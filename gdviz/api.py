@@ -11,6 +11,7 @@ from gdviz.analysis.maps.swarm import Swarm
 from gdviz.analysis.maps.sweeps import Sweep
 from gdviz.analysis.maps.work import finished
 from gdviz.analysis.marking import Marking, mark_text
+from gdviz.analysis.networks.backprop import Pick
 from gdviz.arguments import checked
 from gdviz.errors import InputError
 from gdviz.notation import counted
@@ -119,8 +120,19 @@ def _styled_scene(result: Result, options: ExportOptions) -> Scene:
 
 
 @checked
-def explain(run: RunResult, step: int, digits: int = 6, latex: bool = False) -> str:
-    """The arithmetic of the step that leads to iterate `step`."""
+def explain(
+    run: RunResult,
+    step: int,
+    digits: int = 6,
+    latex: bool = False,
+    *,
+    row: int | None = None,
+    weight: str | None = None,
+) -> str:
+    """The arithmetic of the step that leads to iterate `step`.
+
+    For a perceptron that is backpropagation on one `row`, counted from 1, to one `weight`, such as `W1[2,1]`.
+    """
     if not 1 <= step <= run.trace.steps:
         raise InputError(
             f"There is no step {step} to explain: {run.name} took {counted(run.trace.steps, 'step')}, counted from 1."
@@ -128,7 +140,7 @@ def explain(run: RunResult, step: int, digits: int = 6, latex: bool = False) -> 
     if not 1 <= digits <= 17:
         raise InputError(f"digits must be from 1 to 17, not {digits}.")
     worked = run.replay.explain(step)
-    return (narration.as_latex if latex else narration.as_text)(worked, run.label, digits)
+    return (narration.as_latex if latex else narration.as_text)(worked, run.label, digits, Pick(row, weight or ""))
 
 
 @checked

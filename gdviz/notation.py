@@ -32,8 +32,16 @@ def name_parts(name: str) -> tuple[str, str]:
     return _CUSTOMARY.get(match[1], match[1]), match[2] or match[3] or ""
 
 
+def indexed(name: str) -> tuple[str, str] | None:
+    """`W1[2,j]` is (W1, [2,j])."""
+    match = re.fullmatch(r"([A-Za-z]+\d*)(\[[\d,j]+\])", name) if name.endswith("]") else None
+    return (match[1], match[2]) if match else None
+
+
 def symbol(name: str) -> str:
     """`theta1` as θ₁. A name that is no identifier, such as a column's, stays as it is."""
+    if parts := indexed(name):
+        return symbol(parts[0]) + parts[1]
     stem, subscript = name_parts(name)
     stem = GREEK.get(stem, stem)
     if subscript == "hat":

@@ -25,6 +25,7 @@ PROBLEMS = {
     "least squares": ("correlated-features", {"optimizers": ["gd:batch=4,estimator=svrg"]}),
     "logistic": ("two-classes", {"optimizers": ["adam:lr=0.1,batch=8"]}),
     "curve": ("exponential-growth", {"optimizers": ["gd:batch=8,estimator=sarah"]}),
+    "perceptron": ("moons", {"optimizers": ["adam:lr=0.02,batch=32,estimator=svrg"]}),
     "graph": ("karate-club", {"optimizers": ["adam:lr=0.02,sampler=neighbor"]}),
 }
 

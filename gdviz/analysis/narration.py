@@ -9,7 +9,9 @@ import numpy as np
 
 from gdviz.analysis.arithmetic import digits_and_sign, is_rounded, without_noise
 from gdviz.analysis.latex_notes import LETTERS_A_LINE, broken_sum, latex_note, latex_sentence, printed_length
+from gdviz.analysis.networks.backprop import Backpropagation, Derived, Pick
 from gdviz.arrays import Floats
+from gdviz.errors import InputError
 from gdviz.formula.latex import latex_label, needing
 from gdviz.formula.printing import Style, show, show_name, show_number
 from gdviz.formula.reading import Formula
@@ -21,6 +23,7 @@ from gdviz.optim.searches import FLATTENING, Trial
 from gdviz.optim.solver import Explanation, Working
 from gdviz.optim.unrolling import spelled_out
 from gdviz.problems.formula import Symbolic
+from gdviz.problems.networks.problem import Perceptron
 from gdviz.problems.problem import HasVariables, Problem
 
 _LONGEST_PARTIAL = 28
@@ -29,6 +32,8 @@ _NETWORK_COORDINATES = 3
 _MOST_TERMS = 6
 """A reduction over more coordinates shows only its result."""
 _WHOLE_X = "#x"
+_MOST_ENTRIES = 16
+_USUAL = Pick()
 
 
 class Line(NamedTuple):
@@ -63,14 +68,28 @@ class Narration(NamedTuple):
     """Plain sentences on the gradient estimate, the direction and the line search."""
     shared: list[Line]
     coordinates: dict[str, list[Line]]
+    sections: Mapping[str, list[Line]] = {}
+    """Under their headings, the lines that lead to the gradient."""
 
 
 def coordinate_names(problem: Problem) -> Sequence[str]:
     return problem.variables if isinstance(problem, HasVariables) else [f"w{i}" for i in range(problem.layout.size)]
 
 
-def narrate(explanation: Explanation, style: Style, digits: int, coordinates: Sequence[int] | None = None) -> Narration:
-    variables = coordinate_names(problem := explanation.solver.problem)
+def narrate(
+    explanation: Explanation, style: Style, digits: int, coordinates: Sequence[int] | None = None, pick: Pick = _USUAL
+) -> Narration:
+    problem, sections = explanation.solver.problem, {}
+    variables: Sequence[str] | Mapping[int, str]
+    if isinstance(problem, Perceptron):
+        with np.errstate(all="ignore"):
+            backward = Backpropagation(problem, explanation.before, pick, style)
+            sections, coordinates = backward.sections(), [backward.index]
+        variables = dict.fromkeys((0, backward.index), backward.weight.name)
+    elif pick != _USUAL:
+        raise InputError("A row and a weight are chosen only for a table with the model mlp.")
+    else:
+        variables = coordinate_names(problem)
     if coordinates is None:
         largest = np.argsort(-np.abs(explanation.move))[:_NETWORK_COORDINATES].tolist()
         coordinates = range(len(variables)) if isinstance(problem, HasVariables) else largest
@@ -80,23 +99,30 @@ def narrate(explanation: Explanation, style: Style, digits: int, coordinates: Se
         list(_remarks(explanation, digits)),
         list(dict.fromkeys(shared)),
         {variables[index]: list(narrator.lines(index)) for index in coordinates},
+        {heading: list(map(narrator.derived, steps)) for heading, steps in sections.items()},
     )
 
 
-def as_text(explanation: Explanation, label: str, digits: int) -> str:
-    remarks, shared, coordinates = narrate(explanation, "text", digits)
-    lines = [
-        f"{label}: step {explanation.step} (t = {explanation.step})",
-        *(f"  {each}" for each in (*remarks, *shared)),
-    ]
+def as_text(explanation: Explanation, label: str, digits: int, pick: Pick = _USUAL) -> str:
+    remarks, shared, coordinates, sections = narrate(explanation, "text", digits, pick=pick)
+    lines = [f"{label}: step {explanation.step} (t = {explanation.step})"]
+    for heading, own in sections.items():
+        lines += [f"  {heading}:", *(f"    {line}" for line in own)]
+    lines += (f"  {each}" for each in (*remarks, *shared))
     for name, own in coordinates.items():
         lines += [f"  For {symbol(name)}:", *(f"    {line}" for line in own)]
     return "\n".join(lines) + "\n"
 
 
-def as_latex(explanation: Explanation, label: str, digits: int) -> str:
-    remarks, shared, coordinates = narrate(explanation, "latex", digits)
-    rows = [row for line in shared for row in _latex_rows(line, "&")]
+def as_latex(explanation: Explanation, label: str, digits: int, pick: Pick = _USUAL) -> str:
+    remarks, shared, coordinates, sections = narrate(explanation, "latex", digits, pick=pick)
+    rows = []
+    for heading, own in sections.items():
+        rows += [
+            rf"&\text{{{latex_sentence(heading)}:}}",
+            *(row for line in own for row in _latex_rows(line, r"&\quad ")),
+        ]
+    rows += (row for line in shared for row in _latex_rows(line, "&"))
     for name, own in coordinates.items():
         rows.append(rf"&\text{{For }} {show_name(name, 'latex')}\text{{:}}")
         rows += (row for line in own for row in _latex_rows(line, r"&\quad "))
@@ -124,7 +150,9 @@ def _latex_rows(line: Line, margin: str) -> list[str]:
 
 
 class _Narrator:
-    def __init__(self, explanation: Explanation, style: Style, digits: int, variables: Sequence[str]) -> None:
+    def __init__(
+        self, explanation: Explanation, style: Style, digits: int, variables: Sequence[str] | Mapping[int, str]
+    ) -> None:
         self.explanation, self.digits, self.variables = explanation, digits, variables
         self.style: Style = style
         self.latex = style == "latex"
@@ -137,6 +165,13 @@ class _Narrator:
 
     def number(self, value: float) -> str:
         return show_number(float(value), self.style, self.digits)
+
+    def derived(self, step: Derived) -> Line:
+        if step.tree is not None:
+            return self.worked(step.equation, step.tree, step.values, float(step.result))
+        entries = [self.number(each) for each in np.atleast_1d(step.result)[: _MOST_ENTRIES + 1]]
+        entries[_MOST_ENTRIES:] = [r"\dots" if self.latex else "…" for _ in entries[_MOST_ENTRIES:]]
+        return Line(step.equation, "", entries[0] if len(entries) == 1 else f"({', '.join(entries)})")
 
     def lines(self, index: int) -> Iterator[Line]:
         explanation, rates = self.explanation, self.explanation.rates

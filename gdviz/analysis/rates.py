@@ -165,7 +165,8 @@ def suggest_rate(problem: Problem, method: Method, start: Sequence[float], limit
     if method.has_natural_rate:
         return 1.0
     if not isinstance(problem, HasVariables):
-        return problem.defaults.rates.get(method.optimizer.name, method.rate)
+        rate = problem.defaults.rates.get(method.optimizer.name)
+        return float(f"{rate * problem.defaults.rate_factor(method.values):.2g}") if rate else method.rate
     problem = problem.subsampled()
     low, high = np.array(limits).T
     longest = _LONGEST_STEP * float(norms(high - low))

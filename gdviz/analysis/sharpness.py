@@ -22,7 +22,10 @@ def sharpness_along(trace: Trace, last: int, sign: int) -> Iterator[Samples | No
         problem, size = trace.problem, trace.problem.layout.size
         is_recorded = bool(trace.points.shape[1])
         is_direct = is_recorded and isinstance(problem, HasHessian)
-        count = int(np.clip(_WORK / (problem.cost * size + 10 * size**3), 24, 2000)) if is_direct else 16
+        if is_direct:
+            count = int(np.clip(_WORK / (problem.cost * size + 10 * size**3), 24, 2000))
+        else:
+            count = int(np.clip(_WORK / (10 * _LANCZOS_STEPS * problem.cost), 16, 150))
         places = np.arange(last + 1) if last < count else np.round(np.linspace(0, 1, count) ** 1.5 * last)
         steps: Ints = np.unique(places).astype(int) if is_recorded or trace.replay else np.zeros(0, int)
         values = np.full(len(steps), np.nan)
@@ -48,16 +51,12 @@ def _largest(hessians: Floats) -> Floats:
 
 
 def largest_by_products(problem: Problem, point: Floats, sign: int = 1) -> float:
-    """Lanczos iteration on differences of gradients, over a gap so short that it seldom crosses a ReLU's kink."""
-
-    def gradient(at: Floats) -> Floats:
-        return sign * problem.layout.join(problem.gradient(problem.layout.split(at)))
-
-    gap, here = 1e-8 * (float(norms(point)) or 1.0), gradient(point)
+    """By Lanczos iteration."""
+    product = problem.hessian_products(point)
     vector = np.random.default_rng(0).normal(size=len(point))
     basis, products, largest = [vector / norms(vector)], [], np.nan
     for _ in range(min(len(point), _LANCZOS_STEPS)):
-        products.append((gradient(point + gap * basis[-1]) - here) / gap)
+        products.append(sign * product(basis[-1]))
         if not np.isfinite(products[-1]).all():
             return np.nan
         spanned = np.array(basis)

@@ -61,6 +61,8 @@ def window(source: str | None, **options: Any) -> None:
 )
 @click.option("--digits", type=click.IntRange(1, 17), help="Significant digits to print.")
 @click.option("--explain", type=int, metavar="N", help="Print the arithmetic of step N instead.")
+@click.option("--row", type=int, metavar="N", help="With --explain on a perceptron: the row to follow, from 1.")
+@click.option("--weight", metavar="W1[2,1]", help="With --explain on a perceptron: the weight to follow.")
 @click.option("--check", metavar="FILE", help="Compare your own iterates with the first run instead.")
 def run(source: str, kind: str, digits: int | None, explain: int | None, check: str | None, **options: Any) -> None:
     """Run SOURCE and print its iterates."""
@@ -68,8 +70,12 @@ def run(source: str, kind: str, digits: int | None, explain: int | None, check: 
     from gdviz.analysis.homework import MAX_BYTES
     from gdviz.files import read_text
     from gdviz.scene.edits import with_work
+    from gdviz.scene.networks import pick_of
     from gdviz.scene.reports import REPORTS
 
+    row, weight = options.pop("row"), options.pop("weight")
+    if explain is None and (row, weight) != (None, None):
+        raise InputError("--row and --weight choose what --explain follows, so they need it.")
     if (check or explain is not None) and kind in ("csv", "json"):
         raise InputError("--explain and --check print text, so they do not go with --format csv or json.")
     work = [Path(check.strip())] if check else []
@@ -83,7 +89,11 @@ def run(source: str, kind: str, digits: int | None, explain: int | None, check: 
     elif explain is not None:
         runs = [each for each in result.runs if each.trace.replay] or result.runs
         runs = [each for each in runs if each.trace.steps >= explain] or runs
-        pieces = ["\n".join(api.explain(each, explain, digits or 6, kind == "latex") for each in runs)]
+        saved = pick_of(result.scene, result.problem)
+        row, weight = saved.row if row is None else row, weight or saved.weight
+        pieces = [
+            "\n".join(api.explain(each, explain, digits or 6, kind == "latex", row=row, weight=weight) for each in runs)
+        ]
     else:
         pieces = REPORTS[kind](result, digits)
     save_if_asked(result.scene, options)

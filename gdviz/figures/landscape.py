@@ -237,6 +237,7 @@ def _controls(result: Result) -> Sequence[Choice | Toggle | Action]:
     if not isinstance(result.problem, HasVariables):
         return [
             Action("Fit to paths", lambda frame: with_display(frame.scene, plane_limits=None)),
+            *plane_choices(result),
             PANELS,
             COLOURS,
             ASPECT,

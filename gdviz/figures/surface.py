@@ -237,7 +237,7 @@ def _readout(frame: Frame, figure: Figure, at: Pair) -> str:
 
 def _controls(result: Result) -> Sequence[Choice | Toggle | Action]:
     if not isinstance(result.problem, HasVariables):
-        return [RESET, FOLLOW, HEIGHTS, COLOURS]
+        return [RESET, FOLLOW, HEIGHTS, COLOURS, *plane_choices(result)]
     return [RESET, *overlays.controls(result), FOLLOW, HEIGHTS, COLOURS, *plane_choices(result)]
 
 

@@ -34,6 +34,10 @@ Shaping = Callable[[Limits], Limits]
 _FEW_VARIABLES = 6
 _PATIENCE = 0.02
 PLANE = Choice("plane", "Plane", {"axes": "Two variables", "principal": "Principal plane of the paths"})
+DIRECTIONS = Choice(
+    "plane", "Plane", {"principal": "Principal plane of the paths", "random": "Random directions, filter-normalized"}
+)
+_RANDOM_WINDOW = (-1.0, 1.0), (-1.0, 1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +79,11 @@ def axis_choices(result: Result) -> list[Choice]:
 
 
 def plane_choices(result: Result) -> list[Choice]:
-    if len(result.variables) < 3 or isinstance(result.problem, Stored):
+    if isinstance(result.problem, Stored):
+        return []
+    if not result.variables:
+        return [DIRECTIONS]
+    if len(result.variables) < 3:
         return []
     return [PLANE, *(axis_choices(result) if chosen(result.scene, PLANE) == "axes" else [])]
 
@@ -258,17 +266,20 @@ def _projected_terrain(frame: Frame, name: str, side: int, shown: Shaping | None
     if not (runs := frame.result.shown):
         raise InputError("The plane is that of the paths, so it needs a visible run.")
     extents = tuple((run.trace, None if run.outcome == Outcome.DIVERGED else settled_steps(run)) for run in runs)
+    focus = next((place for place, run in enumerate(runs) if run is frame.result.focus), 0)
+    centre = focus if frame.choice(DIRECTIONS) == "random" and not isinstance(frame.problem, Stored) else None
 
     def project() -> Iterator[tuple[Plane, dict[Trace, Path | None]] | None]:
-        for found in project_paths(extents):
+        for found in project_paths(extents, centre):
             yield found and (
                 found.plane,
                 {trace: path for (trace, _), path in zip(extents, found.paths, strict=True)},
             )
 
-    plane, paths = _ready(frame.store.need(f"{name} paths", extents, project, slow=True))
+    plane, paths = _ready(frame.store.need(f"{name} paths", (extents, centre), project, slow=True))
     drawn = [path for path in paths.values() if path]
-    window = frame.scene.display.plane_limits or around(np.concatenate([path.places for path in drawn]))
+    usual = around(np.concatenate([path.places for path in drawn])) if centre is None else _RANDOM_WINDOW
+    window = frame.scene.display.plane_limits or usual
     window, grid = _sampled(frame, plane, window, name, side, shown)
     pairs = [(run, path) for run in runs if (path := paths.get(run.trace))]
     diverged = sum(paths.get(run.trace, True) is None for run in runs)

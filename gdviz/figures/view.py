@@ -223,3 +223,5 @@ class View:
     readout: Callable[[Frame, Figure, Pair], str] = lambda frame, figure, at: ""
     previews: bool = False
     """It is built again as the pointer moves, with `Frame.hover` set."""
+    nudge: Callable[[Frame, int, int], Scene] | None = None
+    """What Shift and an arrow key do, given right and up, if they do not move the start."""

@@ -5,6 +5,7 @@ from gdviz.figures import curve, landscape, lens, loss, search, surface, trainin
 from gdviz.figures.graphs import nodes
 from gdviz.figures.maps import basins, sweep
 from gdviz.figures.marks import Figure
+from gdviz.figures.networks import network
 from gdviz.figures.tables import bounds, fit
 from gdviz.figures.view import Frame, View
 from gdviz.problems.problem import Problem
@@ -25,6 +26,7 @@ OVERVIEW = View("overview", "Overview", lambda problem: True, _overview)
 VIEWS = (
     nodes.GRAPH,
     nodes.EMBEDDING,
+    network.NETWORK,
     landscape.VIEW,
     curve.VIEW,
     surface.VIEW,
@@ -33,6 +35,7 @@ VIEWS = (
     training.TRAINING,
     training.SAMPLING,
     loss.LOSS,
+    network.LAYERS,
     loss.COORDINATES,
     lens.PARTIALS,
     lens.DIRECTIONS,

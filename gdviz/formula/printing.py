@@ -21,7 +21,7 @@ from gdviz.formula.array_printing import (
 from gdviz.formula.latex import latex_text
 from gdviz.formula.tree import COMPARISONS, Node, fold
 from gdviz.formula.vectors import NOTATION
-from gdviz.notation import GREEK, SUPERSCRIPTS, exact, name_parts, rounded, symbol
+from gdviz.notation import GREEK, SUPERSCRIPTS, exact, indexed, name_parts, rounded, symbol
 
 Style = Literal["source", "text", "latex"]
 
@@ -52,6 +52,8 @@ def show(
 def show_name(name: str, style: Style) -> str:
     if style != "latex":
         return symbol(name) if style == "text" else name
+    if parts := indexed(name):
+        return show_name(parts[0], style) + parts[1]
     stem, subscript = name_parts(name)
     if stem not in GREEK and not re.fullmatch("[A-Za-z]", stem):
         stem = rf"\text{{{latex_text(stem)}}}"

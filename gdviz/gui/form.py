@@ -74,7 +74,7 @@ class _Row(QWidget):
         else:
             self.label = label(title[0].upper() + title[1:].replace("_", " "), "muted")
         self.label.setToolTip(tip)
-        self.combo = None if setting.numeric else Combo(name, self._choose, tip)
+        self.combo = None if setting.numeric or not setting.words else Combo(name, self._choose, tip)
         self.field = Field(name, self._typed, fault, tip) if setting.numeric or setting.free_text else None
         self.slider = Slider(f"{name} slider", self._slid, tip) if self.track.exists else None
         if self.field and self.slider:

@@ -17,6 +17,8 @@ _SHARE_OF_THE_VIEW = 1 / 50
 def nudged(frame: Frame, view: View, right: int, up: int) -> Scene:
     """The dial in its own view. Elsewhere the probe if it is shown, and otherwise the start."""
     scene = frame.scene
+    if view.nudge:
+        return view.nudge(frame, right, up)
     if not frame.result.variables or scene.start is None or not takes_runs(scene):
         return scene
     with np.errstate(all="ignore"):

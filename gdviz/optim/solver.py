@@ -173,6 +173,10 @@ class Solver(ABC):
             move = join(self.step(oracle, before).x) - join(before.x)
         return Explanation(self, before, join(before.x), move, oracle.notes, idea=oracle.idea)
 
+    def remembered(self, state: State) -> Mapping[str, Any]:
+        """What it carries from one step to the next, by name."""
+        return state.slots._asdict() if hasattr(state.slots, "_asdict") else {}
+
     def rivals(self, states: States) -> Floats | None:
         """For a solver whose iterate may rest while it searches on: in each state, the farthest coordinates in play.
 

@@ -61,6 +61,10 @@ class Defaults(NamedTuple):
     """For the first run, where plain descent would take too long."""
     rates: Mapping[str, float] = {}
     """By optimizer, where trial runs to find a rate would cost too much."""
+    settings: Mapping[str, float | str] = {}
+    """For the runs that the user did not choose."""
+    rate_factor: Callable[[Values], float] = lambda settings: 1.0
+    """What multiplies one of `rates`, given a run's settings."""
     start: tuple[float, ...] = ()
     """Where to look for a range, if nothing else tells."""
 
@@ -139,6 +143,15 @@ class Problem(ABC):
         """Shape (..., n) to (..., n)."""
         return np.apply_along_axis(lambda point: self.layout.join(self.gradient(self.layout.split(point))), -1, points)
 
+    def hessian_products(self, point: Floats) -> Callable[[Floats], Floats]:
+        """For unit vectors. By differences of gradients, over a gap so short that it seldom crosses a ReLU's kink."""
+        gap, here = 1e-8 * (float(norms(point)) or 1.0), self.gradients(point)
+        return lambda vector: (self.gradients(point + gap * vector) - here) / gap
+
+    def named(self, point: Floats) -> Mapping[str, Floats]:
+        """The parameters, or anything laid out like them, in the pieces that a user knows."""
+        return {f"W{number}": np.asarray(leaf) for number, leaf in enumerate(self.layout.split(point), 1)}
+
     @property
     def filters(self) -> Ints:
         """For each parameter, the unit that it feeds. Unless a problem knows better, that is a matrix's row."""
@@ -214,6 +227,9 @@ class HasVariables(HasHessian):
 
     def start(self, given: Sequence[float], seed: int) -> Leaves:
         return self.layout.split(self.placed(np.array(given, dtype=float)))
+
+    def named(self, point: Floats) -> Mapping[str, Floats]:
+        return dict(zip(self.variables, point, strict=True))
 
     def placed(self, points: Floats) -> Floats:
         """Where runs begin that are given these starts."""

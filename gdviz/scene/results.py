@@ -13,6 +13,7 @@ from gdviz.analysis.advice import advice, verdict
 from gdviz.analysis.maps.ensemble import BROKE
 from gdviz.arrays import Floats
 from gdviz.displayed import Displayed
+from gdviz.errors import InputError
 from gdviz.notation import rounded, rounded_point, symbol
 from gdviz.optim.method import Method
 from gdviz.optim.outcomes import Outcome
@@ -102,6 +103,28 @@ class RunResult:
     @property
     def findings(self) -> Mapping[str, Any]:
         return self.trace.findings
+
+    def parameters(self, step: int = -1) -> dict[str, Floats]:
+        """By name: a network's W1, b1, W2 and so on, or else the variables."""
+        problem, step = self.trace.problem, self._checked(step)
+        point = self.points[step] if self.points.shape[1] else problem.layout.join(self.trace.state_at(step).x)
+        return {name: part.copy() for name, part in problem.named(point).items()}
+
+    def state(self, step: int = -1) -> dict[str, Any]:
+        """What the method remembers, by name. Each is a vector, or for a network is in pieces like `parameters`."""
+        problem, state = self.trace.problem, self.trace.state_at(self._checked(step))
+        found = {name: np.array(value) for name, value in self.replay.solver.remembered(state).items()}
+        if isinstance(problem, HasVariables):
+            return found
+        return {
+            name: problem.named(each) if each.shape == (problem.layout.size,) else each for name, each in found.items()
+        }
+
+    def _checked(self, step: int) -> int:
+        """Counted from the end if it is negative."""
+        if not isinstance(step, int | np.integer) or not -self.trace.count <= step < self.trace.count:
+            raise InputError(f"There is no step {step!r}: {self.name} has the steps 0 to {self.trace.steps:,}.")
+        return int(step) % self.trace.count
 
     @property
     def verdict(self) -> str:

@@ -180,6 +180,8 @@ def _with_defaults(scene: Scene, problem: Problem) -> Scene:
         with suppress(InputError):
             make_method(name, {}, problem, scene.steps, scene.maximize)
             scene = with_rule(scene, 0, name)
+    if "runs" in scene.unchosen and (settings := problem.defaults.settings):
+        scene = replace(scene, runs=tuple(replace(run, settings={**settings, **run.settings}) for run in scene.runs))
     return scene
 
 

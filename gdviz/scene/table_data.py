@@ -56,7 +56,7 @@ class Packed(TableData, frozen=True, tag="frame"):
 
 
 class Synthetic(TableData, frozen=True, tag="synthetic", omit_defaults=False):
-    shape: Literal["line", "plane", "classes", "growth"]
+    shape: Literal["line", "plane", "classes", "growth", "xor", "moons", "circles", "spirals", "wave"]
     rows: Annotated[int, Setting(about="How many rows to make", low=2, high=1_000_000)] = 60
     noise: Annotated[float, Setting(about="Standard deviation of the noise", low=0, high=5)] = 1.0
     seed: Annotated[int, Setting(about="One seed gives one table", low=0, high=2**53, title="data seed")] = 0

@@ -8,7 +8,7 @@ from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from threading import Lock
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from cachetools import LRUCache, cached
@@ -19,11 +19,14 @@ from gdviz.errors import InputError, unknown
 from gdviz.formula.reading import check_length
 from gdviz.optim.method import parse_spec
 from gdviz.optim.stopping import MAX_STEPS
+from gdviz.problems.networks.architecture import read_hidden, read_weights, spell_hidden
+from gdviz.problems.networks.problem import Perceptron
 from gdviz.problems.regression.lasso import with_l1
 from gdviz.problems.regression.model import KINDS, Model
-from gdviz.problems.regression.problem import Regression, regression
+from gdviz.problems.regression.problem import regression
 from gdviz.problems.regression.samples import SHAPES
 from gdviz.problems.settings import Setting, checked_values, settings_of
+from gdviz.problems.sums.predicting import Predicts
 from gdviz.problems.tables.dataset import Dataset, choose_columns, with_classes, with_rows
 from gdviz.problems.tables.frames import packed
 from gdviz.scene.source import Progress, Source, Value, inapplicable
@@ -51,9 +54,6 @@ class Edit(Value, frozen=True, array_like=True):
 
 
 class TableSource(Source, frozen=True, tag="table"):
-    race: ClassVar[tuple[str, ...]] = ("gd", "gd:batch=1", "gd:batch=8")
-    panes: ClassVar[tuple[str, str, str]] = ("landscape", "fit", "loss")
-
     data: AnyTableData
     target: Name | None = None
     features: tuple[Name, ...] | None = None
@@ -64,11 +64,27 @@ class TableSource(Source, frozen=True, tag="table"):
     validation: Annotated[float, _VALIDATION] = 0.0
     patience: Annotated[int, _PATIENCE] = 0
 
+    @property
+    def _is_network(self) -> bool:
+        return bool(re.match(r"(?i)\s*mlp\b", self.model or ""))
+
+    @property
+    def race(self) -> tuple[str, ...]:  # type: ignore[override]
+        return ("adam", "momentum", "gd") if self._is_network else ("gd", "gd:batch=1", "gd:batch=8")
+
+    @property
+    def panes(self) -> tuple[str, str, str]:  # type: ignore[override]
+        return "network" if self._is_network else "landscape", "fit", "loss"
+
     @cached(LRUCache(2), lambda source, _: source, Lock())
-    def problem(self, progress: Progress) -> Regression:
+    def problem(self, progress: Progress) -> Predicts:
         model = None if self.model is None else read_model(self.model)
         data = self._edited(self.dataset(progress))
-        problem = with_l1(regression(data, model or _usual_model(data), self.standardize, self.validation))
+        problem: Predicts
+        if model and model.kind == "mlp":
+            problem = Perceptron(data, model, self.standardize, self.validation)
+        else:
+            problem = with_l1(regression(data, model or _usual_model(data), self.standardize, self.validation))
         problem.patience = self.patience if self.validation else 0
         return problem
 
@@ -99,6 +115,11 @@ class TableSource(Source, frozen=True, tag="table"):
             SHAPES["classes"]: cls(Synthetic("classes", rows=120), model="logistic"),
             SHAPES["growth"]: cls(Synthetic("growth", noise=0.5), model="a*exp(b*x)"),
             "Iris": cls(Embedded("Iris", iris, credit=_IRIS_CREDIT), features=("petal length", "petal width")),
+            SHAPES["xor"]: cls(Synthetic("xor", rows=200, noise=0.05), model="mlp:hidden=4"),
+            SHAPES["moons"]: cls(Synthetic("moons", rows=400, noise=0.18), model="mlp"),
+            SHAPES["circles"]: cls(Synthetic("circles", rows=300, noise=0.12), model="mlp:hidden=6x4"),
+            SHAPES["spirals"]: cls(Synthetic("spirals", rows=400, noise=0.05), model="mlp:hidden=8x8x8"),
+            SHAPES["wave"]: cls(Synthetic("wave", rows=100, noise=0.1), model="mlp"),
         }
 
     @classmethod
@@ -151,16 +172,18 @@ def read_model(spec: str) -> Model:
     check_length(spec)
     text, *settings = re.split(r":(?=\s*\w+\s*=[^=]*(?:$|,))", spec.strip().removesuffix(":"), maxsplit=1)
     text = re.sub(r"(?i)^curve\s*:", "", text).strip()
-    if re.match(r"(?i)(linear|logistic|softmax)\s*:", text):
+    if re.match(r"(?i)(linear|logistic|softmax|mlp)\s*:", text):
         # What follows the colon is no setting, and this says why.
         parse_spec(text)
     if text.lower() in ("", "curve"):
         raise InputError("A curve's model is its formula, such as a*exp(b*x).")
     if text.lower() not in KINDS and re.fullmatch(r"[A-Za-z -]{4,}", text) and not re.search(r"\bx\b", text):
-        raise unknown("model", text, ["linear", "logistic", "softmax", "a formula such as a*exp(b*x)"])
+        raise unknown("model", text, ["linear", "logistic", "softmax", "mlp", "a formula such as a*exp(b*x)"])
     model = Model(text.lower()) if text.lower() in KINDS else Model("curve", text)
     given = parse_spec(f"{model.kind}:{''.join(settings)}")[1]
-    return dataclasses.replace(model, **checked_values(model.settings, given, f"setting of the {model.kind} model"))
+    model = dataclasses.replace(model, **checked_values(model.settings, given, f"setting of the {model.kind} model"))
+    read_weights(model.weights)
+    return dataclasses.replace(model, hidden=spell_hidden(read_hidden(model.hidden)))
 
 
 def _feature_names(given: Any) -> tuple[str, ...]:

@@ -16,12 +16,15 @@ from gdviz.figures.view import NotReady
 from gdviz.gui.document import Document
 from gdviz.gui.menu_items import add_check, add_choice, filled_on_opening
 from gdviz.gui.panels.panel import Panel
+from gdviz.gui.panels.picker import Picker
 from gdviz.gui.spelling import math_span, with_powers
 from gdviz.gui.store import WorkerStore
 from gdviz.gui.widgets import Button, Combo, ElidedLabel, HtmlView, column, row
 from gdviz.notation import rounded, rounded_point, symbol
 from gdviz.optim.solver import Explanation
+from gdviz.problems.networks.problem import Perceptron
 from gdviz.problems.problem import is_cheap
+from gdviz.scene.networks import pick_of
 from gdviz.scene.results import RunResult
 from gdviz.scene.scene import with_display
 
@@ -60,7 +63,8 @@ class Inspector(Panel):
         self.tools = QWidget()
         buttons = row(self.previous, self.next, self.options, spacing=0)
         self.tools.setLayout(row((self.heading, 1), self.coordinate, buttons))
-        self.setLayout(column(self.html))
+        self.picker = Picker(document)
+        self.setLayout(column(self.picker, (self.html, 1)))
         self.html.anchorClicked.connect(self._switch_form)
         self.store = WorkerStore(document, self.refresh_if_shown)
         self._explanation: Explanation | None = None
@@ -85,7 +89,9 @@ class Inspector(Panel):
         result = self.document.result
         if result and result.focus and self._explanation:
             write = narration.as_latex if latex else narration.as_text
-            QApplication.clipboard().setText(write(self._explanation, result.focus.label, result.scene.display.digits))
+            pick = pick_of(result.scene, self._explanation.solver.problem)
+            text = write(self._explanation, result.focus.label, result.scene.display.digits, pick)
+            QApplication.clipboard().setText(text)
 
     def refresh(self) -> None:
         result, digits = self.document.result, self.document.scene.display.digits
@@ -98,6 +104,7 @@ class Inspector(Panel):
             self.coordinate.currentData() if self.coordinate.currentData() in names else next(iter(names), ""),
         )
         self.coordinate.setFixedWidth(self.coordinate.snug_width())
+        self.picker.refresh()
         self.next.setEnabled(bool(names))
         self.previous.setEnabled(bool(names))
         if run is None or step == 0:
@@ -146,13 +153,20 @@ class Inspector(Panel):
     def _rows(self, explanation: Explanation, digits: int) -> str:
         count = self.coordinate.count()
         has_vector_form = 1 < count <= _MOST_AT_ONCE
-        told = narrate(explanation, "text", digits, [self.coordinate.currentIndex()] if count > _MOST_AT_ONCE else None)
-        parts = [*(_remark(with_powers(escape(remark))) for remark in told.remarks), self._lines(told.shared)]
+        chosen = [self.coordinate.currentIndex()] if count > _MOST_AT_ONCE else None
+        told = narrate(explanation, "text", digits, chosen, pick_of(self.document.scene, explanation.solver.problem))
+        parts = [_remark(escape(heading)) + self._lines(lines) for heading, lines in told.sections.items()]
+        parts += [*(_remark(with_powers(escape(remark))) for remark in told.remarks), self._lines(told.shared)]
         if has_vector_form and not self._by_coordinate:
             parts.append(self._lines(as_vectors(explanation, told, digits)))
         else:
             for name, lines in told.coordinates.items():
-                index = coordinate_names(explanation.solver.problem).index(name)
+                problem = explanation.solver.problem
+                index = (
+                    problem.architecture.index(problem.architecture.find(name))
+                    if isinstance(problem, Perceptron)
+                    else coordinate_names(problem).index(name)
+                )
                 move = f"{symbol(name)} goes {rounded(explanation.point[index], digits)} → {lines[-1].result}"
                 parts += [_remark(self._maths(move)), self._lines(lines)]
         if has_vector_form:

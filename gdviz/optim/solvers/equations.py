@@ -1,7 +1,7 @@
 """The solver of rules: the equations alone, or after a direction and a line search."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -105,6 +105,14 @@ class RuleSolver(Solver):
                 self, before, point, point, oracle.notes, choice.trials, idea=oracle.idea, line=choice.line
             )
             return work_through(bare, choice.heading, self._slots(before), choice.rate, results)
+
+    def remembered(self, state: State) -> Mapping[str, Any]:
+        names, layout, slots = self.method.recipe.state, self.problem.layout, self._slots(state)
+        memory = None if self._update else state.slots.direction
+        found = memory._asdict() if memory is not None and hasattr(memory, "_asdict") else {}
+        for index, name in enumerate(names):
+            found[name] = layout.join(tuple(map(np.broadcast_to, slots[index : -1 : len(names)], layout.shapes)))
+        return found
 
     def _landed(self, x: Leaves) -> Leaves:
         """Where a step ends, given where the equations lead."""

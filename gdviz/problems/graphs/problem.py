@@ -114,6 +114,13 @@ class GcnProblem(ClassifiesNodes):
     def start(self, given: Sequence[float], seed: int) -> Leaves:
         return gcn.glorot(self.layout.shapes, np.random.default_rng([seed, _WEIGHTS]))
 
+    @property
+    def filters(self) -> Ints:
+        """A unit's weights are a column."""
+        firsts = np.cumsum([0, *(units for _, units in self.layout.shapes)])
+        shapes = zip(firsts, self.layout.shapes, strict=False)
+        return np.concatenate([np.tile(first + np.arange(units), inputs) for first, (inputs, units) in shapes])
+
     def objective(self, logits: Floats, squares: float) -> float:
         """L, from the training nodes' logits and the sum of the first layer's squared weights."""
         return _mean(gcn.cross_entropies(logits, self.training.labels)) + self.model.weight_decay / 2 * squares

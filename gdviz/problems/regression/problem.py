@@ -188,11 +188,15 @@ def _terms_by_class(labels: Sequence[str], terms: Sequence[str]) -> list[str]:
     return [f"{label}: {term}" for label in labels for term in terms]
 
 
-def regression(data: Dataset, model: Model, standardize: bool, validation: float = 0.0) -> Regression:
+def check_sizes(data: Dataset, model: Model) -> None:
     if model.l2 > _SIZES[1]:
         raise InputError("l2 is past the limit of 1e60.")
     for names, numbers in ((data.feature_names, data.features), ([data.target_name], data.target[:, None])):
         _check_sizes(names, numbers)
+
+
+def regression(data: Dataset, model: Model, standardize: bool, validation: float = 0.0) -> Regression:
+    check_sizes(data, model)
     if model.is_classifier:
         data = with_classes(data)
     if data.labels and len(data.labels) > 2 and model.kind != "softmax":

@@ -3,6 +3,7 @@
 import numpy as np
 
 from gdviz.arrays import Floats
+from gdviz.problems.tables.shapes import CURVED_SHAPES, curved_columns
 from gdviz.problems.tables.types import NumberColumn, Table
 
 SHAPES = {
@@ -10,11 +11,14 @@ SHAPES = {
     "plane": "Correlated features",
     "classes": "Two classes",
     "growth": "Exponential growth",
+    **CURVED_SHAPES,
 }
 
 
 def synthetic_table(shape: str, rows: int, features: int, noise: float, correlation: float, seed: int) -> Table:
     """`noise` is the standard deviation of what is added to y, or for classes to the score that decides them."""
+    if shape in CURVED_SHAPES:
+        return _table(shape, curved_columns(shape, rows, noise, seed))
     # A stream for each, so that one control leaves the rest of the picture alone.
     shared, own, errors = (np.random.default_rng([seed, stream]) for stream in range(3))
     if shape in ("line", "growth"):
@@ -26,7 +30,12 @@ def synthetic_table(shape: str, rows: int, features: int, noise: float, correlat
         exact = normals @ np.resize([2.0, -1.0, 0.5], features) + (1.0 if shape == "plane" else 0.0)
     y = exact + noise * errors.normal(size=rows)
     columns["y"] = (y > 0).astype(float) if shape == "classes" else y
-    return Table(SHAPES[shape], tuple(map(NumberColumn, columns, columns.values())), np.arange(1, rows + 1), True)
+    return _table(shape, columns)
+
+
+def _table(shape: str, columns: dict[str, Floats]) -> Table:
+    lines = np.arange(1, len(columns["y"]) + 1)
+    return Table(SHAPES[shape], tuple(map(NumberColumn, columns, columns.values())), lines, True)
 
 
 def _correlated(shared: Floats, own: Floats, correlation: float) -> Floats:

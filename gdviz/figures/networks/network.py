@@ -1,0 +1,177 @@
+"""The network view, in which layers and units are added and removed, and the view of its layers' gradients."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from gdviz.analysis.networks.units import Units, units_at
+from gdviz.errors import InputError
+from gdviz.figures.marks import LETTER_WIDTH, Entry, Figure, Mark, Pair, Text
+from gdviz.figures.networks import drawing
+from gdviz.figures.networks.diagram import Diagram, diagram_of
+from gdviz.figures.series import Series, seek, series_figure
+from gdviz.figures.summaries import Column, summary_of
+from gdviz.figures.theme import Pen, as_hex, blend
+from gdviz.figures.view import Action, Choice, Frame, Gesture, NotReady, View, has
+from gdviz.notation import counted, rounded, symbol
+from gdviz.problems.networks.problem import Perceptron, layer_column
+from gdviz.scene.networks import pick_of, with_layers, with_units, with_weight
+from gdviz.scene.results import Result
+from gdviz.scene.scene import Scene
+
+EDGES = Choice("edges", "Edges", {"both": "Weights, and the gradient", "weights": "Weights", "gradients": "Gradients"})
+_QUICK = 500_000
+"""Up to this cost, a step is replayed within the frame."""
+_LONGEST_NAME = 13
+_LAPS = 16
+"""How often the gradient's dots cross their edges in a whole run."""
+
+
+def _units(frame: Frame) -> Units:
+    if (run := frame.result.focus) is None:
+        raise NotReady if frame.result.runs else InputError("The network is that of a run, so it needs one.")
+    problem, step = frame.problem_as(Perceptron), frame.step_of(run)
+    if problem.cost < _QUICK:
+        return units_at(problem, run.trace.state_at(step))
+    return frame.once("units", (run.trace, step), lambda: units_at(problem, run.trace.state_at(step)))
+
+
+def _names(problem: Perceptron, most: int) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    def short(name: str) -> str:
+        return name if len(name) <= most else f"{name[: most - 1]}…"
+
+    data = problem.data
+    outputs = data.labels if data.labels and problem.architecture.sizes[-1] > 1 else (data.target_name,)
+    return tuple(map(short, data.feature_names[:16])), tuple(map(short, outputs))
+
+
+def _key(frame: Frame, units: Units) -> str:
+    parts = {"both": ["edges: weights", "dots: gradient"], "weights": ["edges: weights"]}
+    words = parts.get(frame.choice(EDGES), ["edges: gradient"])
+    if dead := sum(int(each.sum()) for each in units.dead):
+        words.append(f"× {counted(dead, 'dead unit')}")
+    if units.problem.architecture.sizes[0] > 2:
+        words.append("maps: the data's principal plane")
+    return "; ".join(words)
+
+
+def _build(frame: Frame) -> list[Figure]:
+    units, area, theme, edges = _units(frame), frame.box.inset(6, 0, 6, 2), frame.theme, frame.choice(EDGES)
+    problem, run = units.problem, frame.result.focus
+    names = _names(problem, int(np.clip(area.width / 50, 4, _LONGEST_NAME)))
+    left, right = (12 + LETTER_WIDTH * max(map(len, each)) for each in names)
+    diagram = diagram_of(problem.architecture.sizes, area, (left, right), frame.is_under_controls)
+    is_of_gradients = edges == "gradients"
+    marks: list[Mark] = [
+        *drawing.edge_marks(diagram, *((units.gradients, 1e-300) if is_of_gradients else (units.weights, 1.5)), theme)
+    ]
+    if edges == "both":
+        period = max(8.0, frame.scene.steps / _LAPS)
+        marks += drawing.flow_marks(diagram, units, 0.3 + units.step / period, theme)
+    marks += [*drawing.unit_marks(diagram, units, theme), *drawing.footing_marks(diagram, units, theme)]
+    if (name := pick_of(frame.scene, problem).weight) or (
+        frame.scene.display.tab == "step" and frame.is_under_controls
+    ):
+        weight = problem.architecture.find(name or "W1[1,1]")
+        value = units.weights[weight.layer][weight.unit, -1 if weight.source is None else weight.source]
+        marks += drawing.chosen_marks(diagram, weight, value, theme)
+    if run:
+        marks.append(
+            Text((area.left + 4, area.bottom - 10), run.name[:24], frame.pen(run).colour, (0, 0.5), face="bold")
+        )
+    marks.append(
+        Text((area.right - 4, area.bottom - 10), _key(frame, units), theme.muted, (1, 0.5), size=drawing.SMALL)
+    )
+    # The figure's own coordinates are the page's.
+    window = (area.left, area.right), (area.bottom, area.top)
+    return [Figure(area, window, tuple(marks), drawing.fixed_marks(diagram, names, theme), subject=(diagram, units))]
+
+
+def _subject(figure: Figure) -> tuple[Diagram, Units]:
+    assert isinstance(figure.subject, tuple)
+    return figure.subject
+
+
+def _respond(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
+    (diagram, _), problem = _subject(figure), frame.problem_as(Perceptron)
+    if gesture.kind != "click":
+        return None
+    if (button := diagram.button_at(gesture.at)) is None:
+        return with_weight(frame.scene, weight.name) if (weight := diagram.weight_at(gesture.at)) else None
+    if button.layer is None:
+        return with_layers(frame.scene, problem, button.change)
+    return with_units(frame.scene, problem, button.layer, button.change)
+
+
+def _nudge(frame: Frame, right: int, up: int) -> Scene:
+    """Across for a layer. Up and down for a unit, in the chosen weight's layer or else the last hidden one."""
+    problem = frame.problem_as(Perceptron)
+    if right:
+        return with_layers(frame.scene, problem, right)
+    name, last = pick_of(frame.scene, problem).weight, len(problem.architecture.sizes) - 3
+    return with_units(frame.scene, problem, min(problem.architecture.find(name).layer, last) if name else last, up)
+
+
+def _readout(frame: Frame, figure: Figure, at: Pair) -> str:
+    diagram, units = _subject(figure)
+    if button := diagram.button_at(at):
+        what = "a hidden layer" if button.layer is None else "a unit"
+        keys = ("Left", "Right") if button.layer is None else ("Down", "Up")
+        return f"{'Add' if button.change > 0 else 'Remove'} {what} (Shift+{keys[button.change > 0]})"
+    if (weight := diagram.weight_at(at)) is None:
+        return ""
+    layer, place = weight.layer, (weight.unit, -1 if weight.source is None else weight.source)
+    value, slope = rounded(units.weights[layer][place], 4), rounded(units.gradients[layer][place], 3)
+    numbers = f"{symbol(weight.name)} = {value}, g = {slope}"
+    is_dead = weight.source is None and layer < len(units.dead) and units.dead[layer][weight.unit]
+    return f"{numbers}. {'Dead: flat on every row.' if is_dead else 'Click to follow it.'}"
+
+
+def _controls(result: Result) -> Sequence[Choice | Action]:
+    problem = result.problem
+    assert isinstance(problem, Perceptron)
+
+    def layers(frame: Frame, change: int) -> Scene:
+        return with_layers(frame.scene, problem, change)
+
+    def units(frame: Frame, layer: int, change: int) -> Scene:
+        return with_units(frame.scene, problem, layer, change)
+
+    actions = [Action("Add a hidden layer", partial(layers, change=1))]
+    if hidden := len(problem.architecture.sizes) - 2:
+        actions.append(Action("Remove a hidden layer", partial(layers, change=-1)))
+    for layer in range(hidden):
+        actions.append(Action(f"Add a unit to layer {layer + 1}", partial(units, layer=layer, change=1)))
+        actions.append(Action(f"Remove a unit from layer {layer + 1}", partial(units, layer=layer, change=-1)))
+    return [EDGES, *actions]
+
+
+def _layer_pens(frame: Frame) -> list[Pen]:
+    """In order from the first layer to the last, so that a fading gradient reads as a ladder."""
+    theme, count = frame.theme, len(frame.problem_as(Perceptron).architecture.shapes)
+    if theme.patterned:
+        return [theme.pen(layer) for layer in range(count)]
+    colours = blend((theme.gradient, theme.carried, theme.scaled), np.linspace(0, 1, count))
+    return [theme.pen(0)._replace(colour=as_hex(colour)) for colour in colours]
+
+
+def _layers(frame: Frame) -> list[Figure]:
+    if (run := frame.result.focus) is None:
+        return [series_figure(frame, [], "")]
+    series = [
+        Series(run, summary_of(run, Column(layer_column(layer))), pen, f"layer {layer + 1}")
+        for layer, pen in enumerate(_layer_pens(frame))
+    ]
+    return [series_figure(frame, series, "gradient norm", "log", remarks=[f"{run.name[:24]}, on all the rows"])]
+
+
+def _no_legend(frame: Frame) -> list[Entry]:
+    return []
+
+
+_NEEDS = "a table with the model mlp"
+NETWORK = View(
+    "network", "Network", has(Perceptron), _build, _NEEDS, _no_legend, _controls, _respond, _readout, nudge=_nudge
+)
+LAYERS = View("layers", "Gradient by layer", has(Perceptron), _layers, _NEEDS, _no_legend, respond=seek)

@@ -1,0 +1,1 @@
+"""The multilayer perceptron, as a model of a table."""
