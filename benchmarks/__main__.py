@@ -9,7 +9,7 @@ import sys
 
 from benchmarks.timing import Row
 
-MODULES = ("runs", "solvers", "functions", "constraints", "window", "exports", "maps", "tables", "graphs", "recording")
+MODULES = ("runs", "solvers", "functions", "constraints", "window", "exports", "maps", "tables", "networks", "graphs", "recording")
 
 
 def _amount(value: float, unit: str) -> str:

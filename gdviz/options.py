@@ -128,7 +128,7 @@ class SourceOptions(TypedDict, total=False):
     model: Annotated[
         str | None,
         Flag(
-            "For a table: linear, logistic, softmax, or a curve such as a*exp(b*x). Also linear:l2=0.1,degree=2.",
+            "For a table: linear, logistic, softmax, mlp, or a curve such as a*exp(b*x). Also mlp:hidden=8x8,l2=0.1.",
             "MODEL",
         ),
     ]

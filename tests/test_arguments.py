@@ -19,6 +19,7 @@ TABLE = {"target": "y", "features": ["x"], "model": "linear", "standardize": Fal
 GRAPH = ("edges", "id", "edge_columns")
 HANDOUTS = {"vary": ("lr=0.2", "out.html"), "worksheet": (2, "out.tex")}
 SOUND = {
+    **{"row": None, "weight": None},
     **{"source": "x^2 + a*y^2", "start": [0.1, 2.0], "optimizers": ["gd:lr=0.1"], "steps": 4, "stop": "step"},
     **{"rules": {"gd2": "x = x - lr*g"}, "tol": 0.001, "maximize": False, "seed": 3, "sliders": {"a": 2.5}},
     **{"range": [[-3, 3], [-3, 3]], "optimizer": None, "grid": 3, "count": 3, "starts": 2, "progress": unwatched},

@@ -10,6 +10,7 @@ from gdviz.analysis.networks.units import Units
 from gdviz.arrays import Floats
 from gdviz.figures.marks import Dots, Image, Lines, Mark, Polygon, Text
 from gdviz.figures.networks.diagram import BUTTON, Column, Diagram, along
+from gdviz.figures.tables.classes import class_pen
 from gdviz.figures.theme import Theme, blend, faded
 from gdviz.notation import counted, rounded, symbol
 from gdviz.problems.networks.architecture import Weight
@@ -26,7 +27,7 @@ SMALL = 11.0
 
 def sign_colours(theme: Theme) -> tuple[str, str]:
     """Of what is negative and what is positive. They are those of two classes, so that the output is the fit."""
-    return ("#9a9a9a", "#000000") if theme.patterned else (theme.classes[0], theme.classes[1])
+    return ("#9a9a9a", "#000000") if theme.patterned else (class_pen(theme, 0).colour, class_pen(theme, 1).colour)
 
 
 def joined(curves: Floats) -> Floats:
@@ -80,15 +81,15 @@ def _shares(units: Units, index: int, count: int) -> Floats:
     if is_output and len(units.responses[index]) > 1:
         return np.asarray(responses)
     if kind in ("tanh", "sigmoid"):
-        return responses if kind == "tanh" else 2 * responses - 1
+        return np.asarray(responses if kind == "tanh" else 2 * responses - 1)
     if is_output:
-        return np.clip(responses / np.abs(problem.subsampled().loss.target).max(), -1, 1)
+        return np.asarray(np.clip(responses / np.abs(problem.subsampled().loss.target).max(), -1, 1))
     largest = np.abs(responses).max(axis=tuple(range(1, responses.ndim)), keepdims=True)
     return np.asarray(responses / np.maximum(largest, 1e-3))
 
 
-def frames_of(column: Column, which: slice | Floats | NDArray[np.bool_] = slice(None)) -> Floats:
-    centres = np.column_stack([np.full(len(column.ys), column.x), column.ys])[which]  # type: ignore[index]
+def frames_of(column: Column, which: slice | NDArray[np.bool_] = slice(None)) -> Floats:
+    centres = np.column_stack([np.full(len(column.ys), column.x), column.ys])[which]
     return joined(centres[:, None] + column.tile * _SQUARE)
 
 
@@ -104,7 +105,7 @@ def unit_marks(diagram: Diagram, units: Units, theme: Theme) -> Iterator[Mark]:
         is_by_class = index == len(diagram.columns) - 1 and outputs > 1
         levels = (127.5 * (shares + 1)).astype(np.uint8)[:, ::-1]
         for unit, (y, level) in enumerate(zip(column.ys.tolist(), levels, strict=True)):
-            palette = _palette((low, theme.paper, theme.class_pen(unit).colour if is_by_class else high))
+            palette = _palette((low, theme.paper, class_pen(theme, unit).colour if is_by_class else high))
             # An image's first row is at its bottom, which on the page is the larger y.
             yield Image(palette[level[::-1]], ((column.x - half, column.x + half), (y + half, y - half)), True)
     yield Lines(np.concatenate([frames_of(column) for column in diagram.columns]), theme.muted)
