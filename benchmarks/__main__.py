@@ -9,7 +9,19 @@ import sys
 
 from benchmarks.timing import Row
 
-MODULES = ("runs", "solvers", "functions", "constraints", "window", "exports", "maps", "tables", "networks", "graphs", "recording")
+MODULES = (
+    "runs",
+    "solvers",
+    "functions",
+    "constraints",
+    "window",
+    "exports",
+    "maps",
+    "tables",
+    "networks",
+    "graphs",
+    "recording",
+)
 
 
 def _amount(value: float, unit: str) -> str:

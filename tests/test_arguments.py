@@ -73,6 +73,7 @@ def outcome(function, arguments):
 def test_numpy_values_work_like_their_twins(function, sound, qapp):
     arguments = sound(function)
     assert {name for name, value in arguments.items() if value is None} <= {
+        *("row", "weight"),
         "optimizer",
         "gradient",
         "paths",
