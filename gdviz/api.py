@@ -18,6 +18,7 @@ from gdviz.notation import counted
 from gdviz.options import ExportOptions, Options, PathLike
 from gdviz.recording.recorder import Recorder as Recorder
 from gdviz.scene import maps, storage
+from gdviz.scene.deck import Deck
 from gdviz.scene.options import Openable, make_scene
 from gdviz.scene.path_files import as_work
 from gdviz.scene.results import Result, RunResult
@@ -175,8 +176,14 @@ def export(
 
 
 @checked
-def show(result: Result | Scene | None = None, path: PathLike | None = None) -> None:
+def show(result: Result | Scene | Sequence[Result | Scene] | None = None, path: PathLike | None = None) -> None:
     """Opens the window, and returns when it is closed, or in IPython at once. `path` is the file that Save writes."""
     from gdviz.gui.launch import launch
 
-    launch(result.scene if isinstance(result, Result) else result, None if path is None else Path(path))
+    given = [result] if isinstance(result, Result | Scene) else result or []
+    slides, file = tuple(each.scene if isinstance(each, Result) else each for each in given), path and Path(path)
+    storage.check_count(len(slides))
+    deck = Deck(slides)
+    if file and isinstance(result, Result | Scene):
+        deck = Deck(storage.among_its_own(deck.scene, file)).at(deck.scene.origin.slide or 0)
+    launch(deck if slides else None, file or None)

@@ -49,7 +49,7 @@ def in_numpy(value):
 
 @pytest.fixture
 def sound(tmp_path, monkeypatch):
-    monkeypatch.setattr("gdviz.gui.launch.launch", lambda scene, path: path.write_text(str(scene.steps)))
+    monkeypatch.setattr("gdviz.gui.launch.launch", lambda deck, path: path.write_text(str(deck.scene.steps)))
     result = gdviz.run(**{name: SOUND[name] for name in names_of("run") if name in SOUND})
     values = SOUND | {"result": result, "run": result.runs[0]}
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gdviz.cli.options import HELP, declared_options, later_slides, opened, save_if_asked, scene_options, with_options
+from gdviz.cli.options import HELP, declared_options, opened, opened_slides, save_if_asked, scene_options, with_options
 from gdviz.cli.output import print_pieces
 from gdviz.errors import InputError
 from gdviz.options import ExportOptions, flags_of
@@ -39,18 +39,22 @@ def window(source: str | None, **options: Any) -> None:
       gdviz export SOURCE -o FILE   write a figure or an animation
       gdviz tune SOURCE             find each run's best learning rate
     """
-    from gdviz import api
+    from gdviz.gui.launch import launch
+    from gdviz.scene.deck import Deck
     from gdviz.scene.library import FIRST_PRESET
     from gdviz.scene.solving import prepare
-    from gdviz.scene.storage import SUFFIX
+    from gdviz.scene.storage import SUFFIX, save_slides
 
-    scene = with_options(opened(source or FIRST_PRESET, options, race=True), options)
-    is_as_saved = all(value in (None, ()) for value in options.values())
+    deck = Deck(opened_slides(source or FIRST_PRESET, options, race=True)).at((options["slide"] or 1) - 1)
+    deck = deck.with_scene(with_options(deck.scene, options))
+    is_as_saved = all(value in (None, ()) for name, value in options.items() if name != "slide")
     if not is_as_saved:
         # A mistake in the options is reported here, and not in a window.
-        save_if_asked(scene := prepare(scene).scene, options)
-    own_file = source.strip() if source and is_as_saved and source.lower().endswith(SUFFIX) else None
-    api.show(scene, options["save"] or own_file)
+        deck = deck.with_scene(prepare(deck.scene).scene)
+    if options["save"]:
+        save_slides(deck.slides, options["save"])
+    own_file = Path(source.strip()) if source and is_as_saved and source.lower().endswith(SUFFIX) else None
+    launch(deck, options["save"] or own_file)
 
 
 @click.command(context_settings=HELP)
@@ -121,7 +125,8 @@ def export(source: str, output: str, **options: Any) -> None:
     from gdviz.render.qt import application
 
     wanted = ExportOptions(**{name: options.pop(name) for name in flags_of(ExportOptions)})
-    path, scene = as_target(output.strip()), opened(source, options)
+    path, slides = as_target(output.strip()), opened_slides(source, options)
+    scene = slides[(options["slide"] or 1) - 1]
     check_target(scene, path, wanted)
     if options["save"] and is_same_file(path, options["save"]):
         raise InputError(f"-o and --save both name {path}. Give each its own file.")
@@ -129,7 +134,7 @@ def export(source: str, output: str, **options: Any) -> None:
     result = styled(_solved(with_options(scene, options)), wanted)
     results = [result]
     if holds_slides(path, wanted) and options["slide"] is None:
-        results += [_solved(with_options(each, options)) for each in later_slides(source, options)]
+        results += [_solved(with_options(each, options)) for each in slides[1:]]
     application(offscreen=True)
     with progress_bar(f"Writing {path.name}") as progress:
         api.export(results, path, progress=progress, **vars(wanted))

@@ -10,7 +10,7 @@ import click
 from gdviz.options import Flag, Options, flags_of
 
 if TYPE_CHECKING:
-    from gdviz.scene.scene import Scene
+    from gdviz.scene.scene import Scene, Slides
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -62,32 +62,25 @@ class _SceneOptions(Options):
 scene_options = declared_options(_SceneOptions)
 
 
-def opened(source: str, options: dict[str, Any], *inputs: Path, race: bool = False) -> "Scene":
+def opened(source: str, options: dict[str, Any], *inputs: Path) -> "Scene":
+    """The slide of SOURCE that was asked for."""
+    return opened_slides(source, options, *inputs)[(options["slide"] or 1) - 1]
+
+
+def opened_slides(source: str, options: dict[str, Any], *inputs: Path, race: bool = False) -> "Slides":
     """SOURCE before any work is done on it. It knows its input files, and --save has been checked against them."""
     from gdviz.scene import storage
-    from gdviz.scene.opening import open_source
+    from gdviz.scene.opening import open_slides
     from gdviz.scene.options import size_of
     from gdviz.scene.scene import with_inputs
 
-    scene = open_source(source, race, size_of(options["start"]), options["slide"])
-    inputs = (*inputs, *map(Path, options["paths"]))
-    scene = with_inputs(scene, *map(Path, options["rules"]), *inputs)
+    found = open_slides(source, race, size_of(options["start"]))
+    inputs = (*map(Path, options["rules"]), *inputs, *map(Path, options["paths"]))
+    slides = tuple(with_inputs(scene, *inputs) for scene in found)
+    scene = storage.slide_of(slides, options["slide"])
     if path := options["save"]:
         storage.check_target(scene, path)
-    return scene
-
-
-def later_slides(source: str, options: dict[str, Any]) -> list["Scene"]:
-    """Those after the first."""
-    from gdviz.scene.library import lesson_files, slug
-    from gdviz.scene.opening import open_slides
-    from gdviz.scene.options import size_of
-    from gdviz.scene.storage import SUFFIXES
-
-    # Anything else has one, and a table would be read a second time.
-    if slug(source.strip()) in lesson_files() or source.strip().lower().endswith(SUFFIXES):
-        return list(open_slides(source, size=size_of(options["start"]))[1:])
-    return []
+    return slides
 
 
 def with_options(scene: "Scene", options: dict[str, Any]) -> "Scene":

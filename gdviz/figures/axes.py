@@ -103,6 +103,12 @@ class Scale:
                 return np.log10(values)
             return np.asarray(np.sign(values) * (np.log10(np.abs(values) + self.floor) - math.log10(self.floor)))
 
+    def inverse(self, heights: Floats) -> Floats:
+        if not self.is_log:
+            return heights
+        with np.errstate(all="ignore"):
+            return np.asarray(np.sign(heights) * self.floor * (10 ** np.abs(heights) - 1) if self.floor else 10**heights)
+
     def axis(self, label: str, span: tuple[float, float], length: float) -> Axis:
         if not self.is_log:
             return linear_axis(label, span, length)

@@ -1,7 +1,7 @@
 """A view in a pane of the window, under its legend. `sheet.py` lays out an exported picture."""
 
 from gdviz.figures.legend import bounds, in_rows
-from gdviz.figures.marks import Figure, Page
+from gdviz.figures.marks import Box, Figure, Page
 from gdviz.figures.view import Frame, View
 
 
@@ -13,7 +13,6 @@ def compose(view: View, frame: Frame, legend: bool = True) -> Page:
     return Page(frame.box[2:], tuple(view.build(frame.within(box))), entries)
 
 
-def message_page(text: str, frame: Frame) -> Page:
+def message_page(text: str, box: Box) -> Page:
     """In place of a view that cannot be drawn."""
-    box = frame.box
     return Page(box[2:], (Figure(box.inset(20, 0, 20, 0.45 * box.height), ((0, 1), (0, 1)), notes=(text,)),))

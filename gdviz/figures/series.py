@@ -51,6 +51,8 @@ class Across(NamedTuple):
     name: str = "step"
     label: str = "step"
     is_log: bool = False
+    heights: Scale = Scale()
+    """The scale of the other axis, once the plot has chosen it."""
 
     def __call__(self, trace: Trace, steps: Ints) -> Floats:
         times = steps.astype(float)
@@ -171,6 +173,7 @@ def series_figure(
         heights.axis(label, area.height),
     )
     window = (first - 5 * unit, last + (gutter + 5) * unit), heights.span
+    across = across._replace(heights=heights.scale)
     figure = Figure(
         area, window, axes=axes, grid_lines=True, subject=across, heading=heading, gutter=gutter, is_tight=is_tight
     )

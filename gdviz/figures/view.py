@@ -110,6 +110,9 @@ class Frame:
     """The pointer's place on the page, for views that preview."""
     in_pane: bool = False
     """A landscape then fills its box, under the pane's floating controls."""
+    has_controls: bool = True
+    type_size: float | None = None
+    """The one size that the painter will give all ordinary text, if it will."""
     is_under_controls: bool = False
     """The box begins below a pane's controls, between which there is room for a heading."""
     on_paper: bool = False
@@ -124,7 +127,7 @@ class Frame:
 
     @property
     def headroom(self) -> float:
-        return 44.0 if self.in_pane else 0.0
+        return 44.0 if self.in_pane and self.has_controls else 0.0
 
     @property
     def scene(self) -> Scene:

@@ -6,11 +6,13 @@ from gdviz.figures.graphs import nodes
 from gdviz.figures.maps import basins, sweep
 from gdviz.figures.marks import Figure
 from gdviz.figures.networks import network
+from gdviz.figures.notes import with_notes
 from gdviz.figures.tables import bounds, fit
 from gdviz.figures.view import Frame, View
 from gdviz.problems.problem import Problem
 from gdviz.problems.stored import Stored, needs_original
 from gdviz.scene.results import Result
+from gdviz.scene.scene import PARTS, Part
 
 
 def _overview(frame: Frame) -> list[Figure]:
@@ -23,7 +25,7 @@ def _overview(frame: Frame) -> list[Figure]:
 
 
 OVERVIEW = View("overview", "Overview", lambda problem: True, _overview)
-VIEWS = (
+_PLAIN = (
     nodes.GRAPH,
     nodes.EMBEDDING,
     network.NETWORK,
@@ -44,6 +46,7 @@ VIEWS = (
     sweep.VIEW,
     OVERVIEW,
 )
+VIEWS = tuple(map(with_notes, _PLAIN))
 
 
 _FROM_STORED = ("landscape", "surface", "loss", "coordinates", "training", "sampling", "overview")
@@ -70,3 +73,11 @@ def panes_of(result: Result) -> list[str]:
     offered, source = {view.name for view in views_for(result.problem)}, result.scene.source
     wanted = zip(result.scene.display.panes or source.panes, source.panes, strict=True)
     return [next((name for name in pair if name in offered), "") for pair in wanted]
+
+
+def staged_parts(result: Result) -> list[Part]:
+    """What an audience sees. Unless the scene chooses, the plots, or else the first of them and the open tab."""
+    there = [part for part, name in zip(PARTS, [*panes_of(result), "tab"], strict=True) if name]
+    if chosen := [part for part in there if part in result.scene.parts]:
+        return chosen
+    return there[:-1] if result.scene.display.tab == "compare" else ["first", "details"]

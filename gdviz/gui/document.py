@@ -1,7 +1,7 @@
-"""The open scene, its history, its results and its playhead. Main thread only."""
+"""The open slides, the scene in view, its history, its results and its playhead. Main thread only."""
 
 import dataclasses
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,19 +13,16 @@ from gdviz.errors import InputError, UserCodeError
 from gdviz.figures.theme import LIGHT, Theme
 from gdviz.files import fingerprint
 from gdviz.gui.history import History
+from gdviz.gui.ledger import Ledger
 from gdviz.gui.playhead import Playhead
 from gdviz.gui.worker import Job, Worker
+from gdviz.scene.deck import Deck, substance
 from gdviz.scene.results import Result
-from gdviz.scene.scene import Scene, computation_key, with_display
+from gdviz.scene.scene import Scene, Slides, computation_key, inputs_of, with_inputs
 from gdviz.scene.solving import chunks, prepare
 from gdviz.scene.source import Progress
 
 _STREAM_MILLISECONDS = 80
-
-
-def substance(scene: Scene) -> Scene:
-    """Without what merely follows the user's eye, which is neither undone nor a reason to save."""
-    return with_display(replace(scene, step=None), focus=0, tab="", phase=None)
 
 
 def _outline(scene: Scene) -> tuple[type, list[str]]:
@@ -46,10 +43,15 @@ class Document(QObject):
     """The user's own Python has raised this UserCodeError."""
     refused = Signal(object)
     """A scene could not be opened: the scene, the error, and a function that tries another in its place."""
+    turning, turned = Signal(), Signal()
+    """Before and after another slide comes into view."""
 
-    def __init__(self, scene: Scene, parent: QObject | None = None, path: Path | None = None) -> None:
+    def __init__(self, slides: Scene | Deck, parent: QObject | None = None, path: Path | None = None) -> None:
         super().__init__(parent)
-        self.scene = scene
+        self._deck = Deck.of(slides)
+        self.scene = scene = self._deck.scene
+        self.result_for: Callable[[Scene], Result | None] = lambda scene: None
+        """A finished result for a slide, if one was made ahead."""
         self.result: Result | None = None
         """The last good one. It may lag behind the scene."""
         self.message = ""
@@ -59,10 +61,9 @@ class Document(QObject):
         self.fingerprint = fingerprint(path)
         """Of the file, when this window last read or wrote it."""
         self.theme: Theme = LIGHT
-        self.history, self.playhead = History(), Playhead(self)
+        self.ledger, self.playhead = Ledger(self._deck), Playhead(self)
         self.worker, self.picture_worker, self.slow_worker, self.export_worker = (Worker(self) for _ in range(4))
-        self._saved: Scene | None = scene
-        self._examples: list[Scene] = []
+        self.ahead_worker = Worker(self)
         self._job: Job | None = None
         self._submitted = scene
         self._on_arrival: Callable[[Result], None] | None = None
@@ -71,26 +72,50 @@ class Document(QObject):
         self._compute()
 
     @property
+    def deck(self) -> Deck:
+        return self._deck.with_scene(self.scene)
+
+    @property
+    def index(self) -> int:
+        return self._deck.index
+
+    @property
+    def history(self) -> History:
+        return self.ledger.trials if self.is_trying else self.ledger.history
+
+    @property
+    def is_trying(self) -> bool:
+        """Edits then show, but are neither saved nor a reason to save."""
+        return self.ledger.kept is not None
+
+    @property
     def is_modified(self) -> bool:
-        return self._saved is None or substance(self.scene) != substance(self._saved)
+        return self.ledger.is_modified(self.ledger.kept or self.deck)
 
     @property
     def has_unsaved_work(self) -> bool:
-        """A lesson or an example, as it came, is nobody's work."""
-        return self.is_modified and not self._is_example(self.scene)
-
-    def _is_example(self, scene: Scene) -> bool:
-        return substance(scene) in self._examples
+        return self.is_modified and not self.ledger.is_example(self.ledger.kept or self.deck)
 
     @property
     def is_computing(self) -> bool:
         return bool(self._job and self._job.is_active)
 
     def snapshot(self) -> Scene:
-        return replace(self.scene, step=self.playhead.place)
+        """The slide in view. It knows the inputs of all, so that no export overwrites one."""
+        inputs = [path for scene in self.deck.slides for path in inputs_of(scene)] if self._deck.slides[1:] else []
+        return with_inputs(replace(self.scene, step=self.playhead.place), *inputs)
+
+    def as_shown(self) -> Deck:
+        """A slide ends where its playhead was left, but not where an audience or a playback has got to."""
+        is_passing = self.is_trying or self.playhead.is_playing
+        return self.deck if is_passing else self._deck.with_scene(replace(self.scene, step=self.playhead.place))
+
+    def snapshots(self) -> Slides:
+        """What is saved."""
+        return (self.ledger.kept or self.as_shown()).slides
 
     def mark_saved(self, path: Path) -> None:
-        self.path, self._saved, self.message = path, self.scene, ""
+        self.path, self.ledger.saved, self.message = path, self.ledger.kept or self.deck, ""
         self.fingerprint = fingerprint(path)
         self.changed.emit()
 
@@ -117,7 +142,7 @@ class Document(QObject):
         if scene == self.scene:
             return
         if substance(scene) != substance(self.scene):
-            self.history.record(self.scene, gesture)
+            self.history.record(self.as_shown(), gesture)
         if self.playhead.is_playing and computation_key(scene) != computation_key(self.scene):
             # The whole new path is the answer to an edit.
             self.playhead.seek(None)
@@ -128,46 +153,130 @@ class Document(QObject):
 
     def before(self, gesture: Hashable) -> Scene:
         """The scene as the gesture found it, so that what is typed on the way leaves no trace."""
-        return self.history.done[-1] if self.history.continues(gesture) else self.scene
+        return self.history.done[-1].scene if self.history.continues(gesture) else self.scene
+
+    def go_to(self, index: int) -> None:
+        if (deck := self.as_shown().at(index)).index != self.index:
+            self.history.end_gesture()
+            self._turn(deck)
+
+    def rearrange(self, change: Callable[[Deck], Deck], gesture: Hashable = None) -> None:
+        def apply() -> None:
+            if (deck := change(before := self.as_shown())) != before:
+                self.history.record(before, gesture)
+                self._show(deck)
+
+        self.succeeds(apply)
 
     def undo(self) -> None:
-        self._set(self.history.undo(self.scene))
-        self.restored.emit()
+        self._show(self.history.undo(self.as_shown()))
 
     def redo(self) -> None:
-        if self.history.undone and self._is_example(self.history.undone[-1]):
+        if self.history.undone and self.ledger.is_example(self.history.undone[-1]):
             self.leaving.emit()
-        self._set(self.history.redo(self.scene))
+        self._show(self.history.redo(self.as_shown()))
+
+    def begin_trying(self) -> None:
+        self._deck = self.ledger.kept = self.as_shown()
+        self.scene, self.ledger.trials = self._deck.scene, History()
+        self._set(self.scene)
+
+    def keep_tried(self) -> None:
+        """Those changes of the slide in view that are not its playhead's."""
+        if kept := self.ledger.kept:
+            self.ledger.history.record(kept := kept.at(self.index), None)
+            self.ledger.kept = kept.with_scene(self.scene) if len(kept.slides) == len(self._deck.slides) else self.deck
+            self.changed.emit()
+
+    def end_trying(self) -> Deck | None:
+        """Gives what was tried and not kept, if there is any."""
+        tried, kept = self.deck, (self.ledger.kept or self.deck).at(self.index)
+        self.ledger.kept = None
+        self._show(kept)
+        self.playhead.seek(kept.scene.step)
+        return tried if tried.substance != kept.substance else None
+
+    def _show(self, deck: Deck) -> None:
+        if len(deck.slides) == len(self._deck.slides) and deck.index == self.index:
+            self._deck = deck
+            self._set(deck.scene)
+            self.restored.emit()
+        else:
+            self._turn(deck)
+
+    def _turn(self, deck: Deck) -> None:
+        """Another slide must not be shown with this one's results, not even for a moment."""
+        self.turning.emit()
+        earlier, was_computing = self.result, self.is_computing
+        if self._job:
+            self._job.cancel()
+        self._deck, self.scene, self._submitted, self._on_arrival = deck, deck.scene, deck.scene, None
+        self.message = self.fault = ""
+        if ready := self.result_for(deck.scene):
+            self._arrive(ready)
+        elif earlier and earlier.finished and computation_key(earlier.scene) == computation_key(deck.scene):
+            self._arrive(dataclasses.replace(earlier, scene=deck.scene))
+        else:
+            self._submit(deck.scene)
+            self.result = None
+            self.playhead.set_extent(0, False)
+            if was_computing:
+                self.progressed.emit(None)
+        if self.result:
+            self.playhead.set_extent(self.result.last_step, True)
         self.restored.emit()
+        self.changed.emit()
+        self.playhead.seek(deck.scene.step)
+        self.turned.emit()
 
     def load(
         self,
-        scene: Scene,
+        slides: Scene | Sequence[Scene] | Deck,
         path: Path | None = None,
         *,
         is_new_document: bool = False,
         is_unsaved: bool = False,
     ) -> None:
-        """Replaces the scene once it is known to work; until then, and if not, the open one stays."""
-        as_read = fingerprint(path)
+        """Replaces the slides. A lone scene must first be known to work; until then, and if not, the open one stays.
+
+        In a lecture of the user's own, an example takes the place of the slide in view, and of no other.
+        """
+        as_read, deck = fingerprint(path), Deck.of(slides)
+        is_one_slide = isinstance(slides, Scene) and len(self._deck.slides) > 1 and not is_new_document
+        is_one_slide = is_one_slide and not self.ledger.is_example(self.deck)
 
         def adopt(result: Result) -> None:
-            is_clean = is_new_document or not self.is_modified
-            # Save must not write a lesson over the file that was open before it.
-            self.path, self.fingerprint = path, as_read
-            if is_new_document:
-                self.history, self._examples = History(), []
+            if is_one_slide:
+                self.history.record(self.as_shown(), None)
+                self.scene = replace(result.scene, title=self.scene.title, caption=self.scene.caption)
+                self.result = dataclasses.replace(result, scene=self.scene)
             else:
-                self.leaving.emit()
-                self._examples.append(substance(result.scene))
-                self.history.record(self.scene, None)
-            self._saved = None if is_unsaved else result.scene if is_clean else self._saved
-            self.scene = result.scene
+                self._begin(Deck.of(result.scene), path, as_read, is_new_document, is_unsaved)
+                self._deck, self.scene = Deck.of(result.scene), result.scene
             self.playhead.set_extent(0, False)
-            self.cue(scene.step)
+            self.cue(deck.scene.step)
             self.restored.emit()
 
-        self._submit(scene, adopt)
+        if len(deck.slides) == 1:
+            self._submit(deck.scene, adopt)
+        else:
+            # A fault on one slide must not lock the user out of the others.
+            self._begin(deck, path, as_read, is_new_document, is_unsaved)
+            self._turn(deck)
+
+    def _begin(self, deck: Deck, path: Path | None, as_read: bytes | None, is_new: bool, is_unsaved: bool) -> None:
+        is_clean, ledger = is_new or not self.is_modified, self.ledger
+        # Save must not write a lesson over the file that was open before it.
+        self.path, self.fingerprint = path, as_read
+        if is_new:
+            ledger.history, ledger.examples = History(), []
+        else:
+            self.leaving.emit()
+            ledger.examples.append(deck)
+            ledger.history.record(ledger.kept or self.as_shown(), None)
+        ledger.saved = None if is_unsaved else deck if is_clean else ledger.saved
+        if self.is_trying:
+            ledger.kept, ledger.trials = deck, History()
 
     def cue(self, step: int | None) -> None:
         """A saved scene opens where it was left, and a new one plays from the start."""
@@ -179,7 +288,7 @@ class Document(QObject):
     def close(self) -> None:
         self.playhead.seek(None)
         self._stream.stop()
-        for worker in (self.worker, self.picture_worker, self.slow_worker, self.export_worker):
+        for worker in (self.worker, self.picture_worker, self.slow_worker, self.export_worker, self.ahead_worker):
             worker.stop()
 
     def _set(self, scene: Scene) -> None:
@@ -247,7 +356,9 @@ class Document(QObject):
         if adopt:
             adopt(result)
         elif self.scene is self._submitted:
-            self._saved = result.scene if self._saved is self.scene else self._saved
+            self.ledger.fill_in(self.scene, result.scene)
+            if self._deck.slides[1:] and result.scene != self.scene:
+                self._deck = self._deck.filled_in(self.scene, result.scene)
             self.scene = result.scene
         else:
             self._compute()

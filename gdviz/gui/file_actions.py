@@ -56,7 +56,8 @@ class FileActions:
             return True
         buttons = QMessageBox.StandardButton
         choices = buttons.Save | buttons.Discard | buttons.Cancel
-        answer = QMessageBox.question(self.parent, "gdviz", "Save the changes to this scene?", choices, buttons.Save)
+        what = "these slides" if len(self.document.snapshots()) > 1 else "this scene"
+        answer = QMessageBox.question(self.parent, "gdviz", f"Save the changes to {what}?", choices, buttons.Save)
         return answer == buttons.Discard or (answer == buttons.Save and self.save())
 
     def new(self) -> None:
@@ -66,6 +67,10 @@ class FileActions:
     def ask_to_open(self) -> None:
         if name := QFileDialog.getOpenFileName(self.parent, "Open", str(self.folder), _OPENABLE)[0]:
             self.open(Path(name))
+
+    def ask_to_insert(self) -> None:
+        if name := QFileDialog.getOpenFileName(self.parent, "Insert as slides", str(self.folder), _OPENABLE)[0]:
+            self.document.rearrange(lambda deck: deck.inserted(*open_path(Path(name))))
 
     def ask_to_open_folder(self) -> None:
         if name := QFileDialog.getExistingDirectory(self.parent, "Open a graph's folder", str(self.folder)):
@@ -85,8 +90,8 @@ class FileActions:
             open_path(path)
             if self.may_discard():
                 # Read again, since the answer may have been to save to this very file.
-                scene = open_path(path)[0]
-                self.document.load(scene, path if path.suffix.lower() == storage.SUFFIX else None, is_new_document=True)
+                own = path if path.suffix.lower() == storage.SUFFIX else None
+                self.document.load(open_path(path), own, is_new_document=True)
                 self._remember(path)
 
         self.document.succeeds(load)
@@ -103,7 +108,9 @@ class FileActions:
 
     def save_to(self, path: Path) -> bool:
         def write() -> None:
-            storage.save(storable(self.document.snapshot(), self.document.result), path)
+            document = self.document
+            slides = [storable(each, document.result_for(each) or document.result) for each in document.snapshots()]
+            storage.save_slides(slides, path)
             self.document.mark_saved(path)
             self._remember(path)
 
@@ -127,6 +134,20 @@ class FileActions:
 
     def _check_savable(self) -> None:
         """What is saved is what the window shows, and it can run, or else it would not open again."""
+        document = self.document
+        if not document.is_trying:
+            self._check_slide_in_view()
+        as_saved = document.ledger.saved.slides if document.ledger.saved else ()
+        sound = {computation_key(scene) for scene in (*as_saved, *([] if document.is_trying else [document.scene]))}
+        for number, scene in enumerate(document.snapshots(), 1):
+            if computation_key(scene) not in sound and not document.result_for(scene):
+                try:
+                    prepare(scene)
+                except InputError as error:
+                    raise InputError(f"Not saved, since slide {number} has a fault: {error}") from None
+                sound.add(computation_key(scene))
+
+    def _check_slide_in_view(self) -> None:
         boxes: list[Editor | Field] = [*self.parent.findChildren(Editor), *self.parent.findChildren(Field)]
         for box in boxes:
             # The export dialog's boxes are no part of the scene.

@@ -11,6 +11,7 @@ from types import TracebackType
 
 from gdviz.gui.embedding import leave_open, running_shell
 from gdviz.render.qt import windowed_application
+from gdviz.scene.deck import Deck
 from gdviz.scene.library import FIRST_PRESET, presets
 from gdviz.scene.scene import Scene
 
@@ -32,7 +33,7 @@ def without_pauses() -> Iterator[None]:
         gc.set_threshold(*thresholds)
 
 
-def launch(scene: Scene | None, path: Path | None = None) -> None:
+def launch(scene: Scene | Deck | None, path: Path | None = None) -> None:
     app = windowed_application()
     from gdviz.gui.dialogs import report_error
     from gdviz.gui.window import Window

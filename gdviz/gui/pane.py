@@ -1,22 +1,25 @@
 """One of the window's plots: a choice of view, its settings, and its canvas."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import groupby
 
-from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
 from gdviz.errors import InputError
 from gdviz.figures.marks import Box, Figure, Page, Pair
 from gdviz.figures.page import compose, message_page
-from gdviz.figures.view import Action, Choice, Frame, Gesture, NotReady, Toggle, View, chosen, run_legend
-from gdviz.figures.views import OVERVIEW, find_view, panes_of, views_for
+from gdviz.figures.sheet import TYPE_SIZE
+from gdviz.figures.view import Action, Choice, Frame, Gesture, NotReady, Store, Toggle, View, chosen, run_legend
+from gdviz.figures.views import OVERVIEW, find_view, panes_of, staged_parts, views_for
 from gdviz.gui.document import Document
 from gdviz.gui.menu_items import add_check, add_choice, filled_on_opening
+from gdviz.figures.notes import Chart, chart_of
+from gdviz.gui.note_editing import NoteTool
 from gdviz.gui.nudging import nudged
 from gdviz.gui.pane_chrome import CONTROLS_HEIGHT, PaneControls, RoundedCanvas
 from gdviz.gui.spelling import with_powers
@@ -25,7 +28,7 @@ from gdviz.gui.widgets import Button, Combo, column, single_shot
 from gdviz.render.canvas import Canvas
 from gdviz.scene.edits import with_choice, with_overlay
 from gdviz.scene.results import Result
-from gdviz.scene.scene import Scene, with_display
+from gdviz.scene.scene import PARTS, Scene, with_display
 
 _CATCH_UP_MILLISECONDS = 120
 _FIT = "Fit to paths"
@@ -41,6 +44,19 @@ def _lists_the_runs(view: View, frame: Frame) -> bool:
     return [each.colour for each in entries] == colours and all(
         each.text.startswith(run.name) for each, run in zip(entries, frame.result.shown, strict=True)
     )
+
+
+def _frame_in(view: View, frame: Frame, is_presenting: bool) -> Frame:
+    fills = view.name in _FILLING
+    is_under_controls = not (fills or is_presenting)
+    box = frame.box.inset(top=CONTROLS_HEIGHT if is_under_controls else 0)
+    return dataclasses.replace(
+        frame, box=box, in_pane=fills, has_controls=not is_presenting, type_size=TYPE_SIZE if is_presenting else None, is_under_controls=is_under_controls
+    )
+
+
+def _message(text: str, size: Pair) -> Page:
+    return message_page(text, Box(0, 0, *size))
 
 
 class Pane(QWidget):
@@ -69,8 +85,11 @@ class Pane(QWidget):
         self.readout, self._is_presenting = self.controls.readout, False
         self._frame: Frame | None = None
         self._hover: Pair | None = None
+        self._is_on_note = False
         self._grip: tuple[Frame, Figure, object] | None = None
         self._catch_up = single_shot(self, _CATCH_UP_MILLISECONDS, self.repaint_view)
+        self.notes, self._menu_at = NoteTool(self, document, self.repaint_view), (0.0, 0.0)
+        self.canvas.viewport().installEventFilter(self)
         self.canvas.pressed.connect(self._press)
         self.canvas.gestured.connect(self._gesture)
         self.canvas.hovered.connect(self._hovered)
@@ -95,6 +114,7 @@ class Pane(QWidget):
 
     def _refresh(self) -> None:
         if (result := self.document.result) is None:
+            self.repaint_view()
             return
         name = panes_of(result)[self.place]
         view = find_view(name, result.problem) if name else None
@@ -104,6 +124,7 @@ class Pane(QWidget):
         if view is not self.view:
             self.view, self._frame, self._grip = view, None, None
             self.store.clear()
+            self.notes.let_go()
             self.controls.tell("")
             self.fit.setVisible(self._fitting() is not None)
             self.controls.arrange()
@@ -121,33 +142,45 @@ class Pane(QWidget):
             return False
         return any(each.is_held for each in self.window().findChildren(Canvas) if each is not self.canvas)
 
+    def builder(self) -> Callable[[Result, Store], object]:
+        """For any thread: builds this pane's plot of another slide, which leaves its parts in the store."""
+        size = self.canvas.item.width() / self.zoom, self.canvas.item.height() / self.zoom
+        place, theme, is_presenting = self.place, self.document.theme, self._is_presenting
+
+        def build(result: Result, store: Store) -> object:
+            if not (name := panes_of(result)[place]) or (is_presenting and PARTS[place] not in staged_parts(result)):
+                return None
+            view = find_view(name, result.problem)
+            return view.build(_frame_in(view, Frame(result, 0, Box(0, 0, *size), theme, store), is_presenting))
+
+        return build
+
     def _compose(self, size: Pair) -> Page | None:
         document = self.document
-        if document.result is None or self.view is None:
+        if document.result is None:
+            self._frame = None
+            return _message(document.fault, size) if document.fault else None
+        if self.view is None:
             return None
-        fills = self.view.name in _FILLING
         frame = Frame(
-            document.result,
-            document.playhead.step,
-            Box(0, 0, *size).inset(top=0 if fills or self._is_presenting else CONTROLS_HEIGHT),
-            document.theme,
-            self.store,
-            self._hover,
-            in_pane=fills,
-            is_under_controls=not (fills or self._is_presenting),
+            document.result, document.playhead.step, Box(0, 0, *size), document.theme, self.store, self._hover
         )
+        frame = _frame_in(self.view, frame, self._is_presenting)
         try:
             # The cards are the runs' legend, and a landscape names them too.
-            legend = (self._is_presenting and not fills) or not _lists_the_runs(self.view, frame)
+            legend = (self._is_presenting and not frame.in_pane) or not _lists_the_runs(self.view, frame)
             page = compose(self.view, frame, legend)
         except NotReady:
-            return None if self._frame else dataclasses.replace(message_page("Working…", frame), size=size)
+            return None if self._frame else _message("Working…", size)
         except InputError as error:
             self._frame = None
-            return dataclasses.replace(message_page(str(error), frame), size=size)
+            return _message(str(error), size)
         self._frame = frame
         self.store.drop_unasked()
-        return dataclasses.replace(page, size=size)
+        if self.notes.selected is not None:
+            figures = (self.notes.with_handles(self._chart(each), each) for each in page.figures)
+            page = dataclasses.replace(page, figures=tuple(figures))
+        return dataclasses.replace(page, size=size, type_size=frame.type_size)
 
     def _choose(self, name: str) -> None:
         if result := self.document.result:
@@ -157,6 +190,27 @@ class Pane(QWidget):
     def _figure_at(self, at: Pair) -> Figure | None:
         figures = self.page.figures if self.page and self._frame else ()
         return next((each for each in figures if each.area.contains(at)), None)
+
+    def _chart(self, figure: Figure | None) -> Chart | None:
+        return chart_of(self.view.name, self._frame, figure) if self.view and self._frame and figure else None
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A press on a note is the note's, and does not reach the plot."""
+        kinds = QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick
+        if isinstance(event, QMouseEvent) and event.type() in kinds and event.button() == Qt.MouseButton.LeftButton:
+            at = event.position().x() / self.zoom, event.position().y() / self.zoom
+            chart = self._chart(self._figure_at(at)) if self.document.scene.notes else None
+            if event.type() == kinds[1] and (hit := self.notes.hit(chart, at)):
+                self.notes.edit(hit, at, self.zoom)
+                return True
+            self._is_on_note = self.notes.press(chart, at)
+        return False
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace) and self.notes.selected is not None:
+            self.notes.delete(self.notes.selected)
+        else:
+            event.ignore()
 
     def _current(self) -> Frame | None:
         """The frame on screen, with the newest scene, unless that is of another problem."""
@@ -176,6 +230,9 @@ class Pane(QWidget):
         self.used.emit(self)
 
     def _gesture(self, gesture: Gesture) -> None:
+        if self._is_on_note and gesture.kind != "wheel":
+            self.notes.drag(gesture)
+            return
         if self._grip is None or self.view is None:
             return
         frame, figure, drag = self._grip
@@ -242,9 +299,11 @@ class Pane(QWidget):
 
     def _open_context_menu(self, at: QPoint) -> None:
         self.used.emit(self)
+        self._menu_at = at.x() / self.zoom, at.y() / self.zoom
         self.context_menu.popup(self.canvas.mapToGlobal(at))
 
     def _fill_context_menu(self, menu: QMenu) -> None:
+        self.notes.fill_menu(menu, self._chart(self._figure_at(self._menu_at)), self._menu_at, self.zoom)
         menu.addAction("Copy the picture", self.copy_asked.emit)
         menu.addAction("Export…", self.export_asked.emit)
         self.fill_menu(menu)

@@ -10,12 +10,13 @@ from PySide6.QtCore import QLockFile, QStandardPaths
 from PySide6.QtWidgets import QWidget
 
 from gdviz.errors import InputError
-from gdviz.gui.document import Document, substance
+from gdviz.gui.document import Document
 from gdviz.gui.file_actions import FileActions
 from gdviz.gui.look import GAP, PAD
 from gdviz.gui.widgets import label, push_button, row, single_shot, toned
 from gdviz.scene import storage
-from gdviz.scene.scene import Scene, is_live
+from gdviz.scene.deck import Deck
+from gdviz.scene.scene import Slides, is_live
 
 _AUTOSAVE_MILLISECONDS = 1000
 
@@ -40,22 +41,22 @@ class _Copy:
     """A recovery file that this window writes or offers."""
 
     path: Path = field(default_factory=lambda: recovery_folder() / f"{uuid.uuid4().hex}{storage.SUFFIX}")
-    scene: Scene | None = None
+    slides: Slides = ()
     lock: QLockFile | None = None
 
-    def keep(self, scene: Scene) -> None:
+    def keep(self, slides: Slides) -> None:
         # With nowhere to keep a copy, the user can still work and save.
         with suppress(InputError, OSError):
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self.lock = self.lock or _lock(self.path)
-            storage.save(scene, self.path)
-            self.scene = scene
+            storage.save_slides(slides, self.path)
+            self.slides = slides
 
-    def holds(self, scene: Scene) -> bool:
-        return self.scene is not None and substance(self.scene) == substance(scene)
+    def holds(self, slides: Slides) -> bool:
+        return Deck(self.slides).substance == Deck(slides).substance
 
     def drop(self) -> None:
-        self.scene = None
+        self.slides = ()
         with suppress(OSError):
             self.path.unlink()
         self.release()
@@ -109,15 +110,15 @@ class Recovery(QWidget):
     def _keep_copy(self) -> None:
         if not self.document.has_unsaved_work:
             self._copy.drop()
-        elif is_live(self.document.scene):
-            # Sampling its landscape would hold up the window, and the program that made it can make it again.
-            return
-        elif not self.document.fault:
-            self._copy.keep(self.document.snapshot())
+        elif not self.document.fault or self.document.is_trying or len(self.document.deck.slides) > 1:
+            # Several slides open even if one has a fault. Sampling the landscape of a slide from Python would hold up
+            # the window, and the program that made it can make it again.
+            if slides := tuple(scene for scene in self.document.snapshots() if not is_live(scene)):
+                self._copy.keep(slides)
 
     def _put_aside(self) -> None:
         self._keep_copy()
-        if self._copy.scene:
+        if self._copy.slides:
             self._set_aside.append(self._copy)
             self._copy = _Copy()
 
@@ -130,14 +131,15 @@ class Recovery(QWidget):
 
     def _restore(self) -> None:
         def load(path: Path) -> None:
-            self.document.load(storage.load(path), is_new_document=True, is_unsaved=True)
+            slides, self._is_restoring = storage.load_slides(path), True
+            self.document.load(slides, is_new_document=True, is_unsaved=True)
 
         if self._offer and self.files.may_discard():
-            self._is_restoring = self.document.succeeds(partial(load, self._offer.path))
+            self.document.succeeds(partial(load, self._offer.path))
 
     def _restored(self) -> None:
         for copy in self._set_aside:
-            if copy.holds(self.document.scene):
+            if copy.holds(self.document.snapshots()):
                 # Undo has brought that work back.
                 self._copy.drop()
                 self._set_aside.remove(copy)
@@ -147,7 +149,7 @@ class Recovery(QWidget):
             self._is_restoring = False
             self._keep_copy()
             # The offer stays if it is still the only copy.
-            if self._copy.holds(self.document.scene):
+            if self._copy.holds(self.document.snapshots()):
                 self._drop_offer()
 
     def _drop_offer(self) -> None:

@@ -53,6 +53,24 @@ class WorkerStore:
         self._drop(*self._slots)
         self._rested, self._moving = {}, {}
 
+    def contents(self) -> dict[str, tuple[Hashable, Any]]:
+        """By name, the key and the value of what is finished."""
+        done = {
+            name: slot for name, slot in self._slots.items() if not (slot.error or (slot.job and slot.job.is_active))
+        }
+        # A refinement's sketch must be made again before the finer drafts follow.
+        return {
+            name: (_NOTHING if isinstance(slot.value, Draft) else slot.key, slot.value)
+            for name, slot in done.items()
+            if slot.value is not _NOTHING
+        }
+
+    def preload(self, contents: dict[str, tuple[Hashable, Any]]) -> None:
+        """Starts afresh, with values that were made ahead."""
+        self._follow_problem()
+        self.clear()
+        self._slots = {name: _Slot(key, None, value) for name, (key, value) in contents.items()}
+
     def drop_unasked(self) -> None:
         """After a whole picture was built: stops the work that it did not ask for."""
         self._drop(*self._slots.keys() - self._asked)

@@ -20,6 +20,7 @@ from gdviz.gui.file_actions import FileActions, settings
 from gdviz.gui.hints import Hints, is_first_launch
 from gdviz.gui.keys import PRESENT_KEYS
 from gdviz.gui.look import GAP, app_icon, apply_theme, theme_for
+from gdviz.gui.lookahead import Lookahead
 from gdviz.gui.menu_items import filled_on_opening
 from gdviz.gui.menus import Menus
 from gdviz.gui.pane import Pane
@@ -32,10 +33,13 @@ from gdviz.gui.panels.sidebar import WIDTH, Sidebar
 from gdviz.gui.panels.table import paste_table
 from gdviz.gui.panels.transport import Transport
 from gdviz.gui.recovery import Recovery
-from gdviz.gui.widgets import column, fitted, order_tabs
+from gdviz.gui.slide_menu import fill_slides
+from gdviz.gui.slide_strip import SlideStrip
+from gdviz.gui.widgets import column, fitted, order_tabs, row
 from gdviz.gui.worker import Job
 from gdviz.problems.tables.dataset import ColumnsError
 from gdviz.render.stills import Picture, as_image
+from gdviz.scene.deck import Deck
 from gdviz.scene.scene import Scene, with_display
 
 _PRESENTING_HEIGHT = 620
@@ -43,12 +47,12 @@ _PRESENTING_HEIGHT = 620
 
 
 class Window(QMainWindow):
-    def __init__(self, scene: Scene, path: Path | None = None) -> None:
+    def __init__(self, slides: Scene | Deck, path: Path | None = None) -> None:
         super().__init__()
         self.setWindowIcon(app_icon())
         self.setAcceptDrops(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        self.document = document = Document(scene, self, path)
+        self.document = document = Document(slides, self, path)
         self.appearance = str(settings().value("appearance", "system"))
         self._follow_appearance()
         self.files = FileActions(document, self)
@@ -57,6 +61,8 @@ class Window(QMainWindow):
         self.active = self.panes[0]
         self.details, self.transport = Details(document), Transport(document)
         self.recovery = Recovery(document, self.files)
+        self.lookahead = Lookahead(document, self.panes)
+        self.strip: SlideStrip | None = None
         self.export_dialog: ExportDialog | None = None
         self._no_title = QWidget(self)
         self.menus = Menus(self, document)
@@ -82,14 +88,15 @@ class Window(QMainWindow):
         self._fit_to_screen()
         self._refresh()
         self.setFocus()
-        document.cue(scene.step)
+        document.cue(document.scene.step)
 
     def _lay_out(self) -> None:
         self.grid = PaneGrid(self.document, self.panes, self.details)
         self._centre = centre = QWidget()
         self.setCentralWidget(centre)
         stage = column(self.recovery, self.caption, (self.grid, 1), spacing=GAP)
-        centre.setLayout(column((stage, 1), self.transport, margin=(0, 0, GAP, 0), spacing=0))
+        self._beside = row((stage, 1), spacing=GAP)
+        centre.setLayout(column((self._beside, 1), self.transport, margin=(0, 0, GAP, 0), spacing=0))
         self.header, self.top = Header(self.formula, self.menus.actions), QToolBar("Formula", self, movable=False)
         self.top.setObjectName("Formula")
         self.top.addWidget(self.header)
@@ -108,6 +115,7 @@ class Window(QMainWindow):
         self._fill_edit(add_menu("&Edit"))
         self._fill_view(add_menu("&View"))
         self.menus.fill_play(add_menu("&Play"), self.transport)
+        fill_slides(add_menu("&Slides"), self.menus, self.document, self.files.ask_to_insert)
         self.menus.fill_lessons(add_menu("&Lessons"))
         self.menus.fill_help(add_menu("&Help"))
 
@@ -199,6 +207,12 @@ class Window(QMainWindow):
         self.menus.actions["Redo"].setEnabled(bool(document.history.undone))
         if self.active.view is None:
             self.active = self.panes[0]
+        needs_strip = len(document.deck.slides) > 1 and not self.is_presenting
+        if needs_strip and self.strip is None:
+            self.strip = SlideStrip(document, self.lookahead, self.menus)
+            self._beside.addWidget(self.strip)
+        if self.strip and self.strip.isHidden() == needs_strip:
+            self.strip.setVisible(needs_strip)
 
     def _offer_columns(self, refusal: tuple[Scene, Exception, Callable[[Scene], None]]) -> None:
         scene, error, retry = refusal
@@ -216,6 +230,9 @@ class Window(QMainWindow):
 
     def _activate(self, pane: Pane) -> None:
         self.active = pane
+        for other in self.panes:
+            if other is not pane:
+                other.notes.let_go()
 
     def _end_walk_on_play(self) -> None:
         if self.document.playhead.is_playing and self.document.scene.display.phase is not None:
@@ -236,7 +253,8 @@ class Window(QMainWindow):
             Hints(self, self.document, self.panes[0], self.header.lessons)
 
     def focusNextPrevChild(self, forward: bool) -> bool:
-        order_tabs(self.header, self.sidebar, self.recovery, *self.panes, self.details, self.transport)
+        strip = [self.strip] if self.strip else []
+        order_tabs(self.header, self.sidebar, self.recovery, *self.panes, self.details, *strip, self.transport)
         return super().focusNextPrevChild(forward)
 
     def focus_formula(self) -> None:

@@ -25,6 +25,9 @@ MAX_SEEDS = 100
 AnySource: TypeAlias = FormulaSource | GraphSource | TableSource | LiveSource | StoredSource
 """A path is offered to each in turn."""
 SOURCES: tuple[type[AnySource], ...] = get_args(AnySource)
+Part = Literal["first", "second", "third", "details"]
+"""Of the window: a pane, or the open tab."""
+PARTS: tuple[Part, ...] = get_args(Part)
 Point = tuple[float, ...]
 Ranges = tuple[tuple[float, float], ...]
 Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
@@ -153,6 +156,8 @@ class Scene(Value, frozen=True):
     notes: Annotated[tuple[Note, ...], Meta(max_length=MAX_NOTES)] = ()
     sliders: tuple[Line, ...] | None = None
     """The names of the settings that an audience sees: the problem's, and those of each visible run."""
+    parts: tuple[Part, ...] = ()
+    """Those that an audience sees. Without any, gdviz chooses."""
     pauses: tuple[Count, ...] = ()
     """The steps at which a clicker stops. Without any, gdviz chooses some from the start to the playhead."""
     origin: Origin = Origin()

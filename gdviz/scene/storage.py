@@ -172,11 +172,15 @@ def check_target(scene: Scene, path: Path) -> None:
 
 def save(scene: Scene, path: Path) -> None:
     """A slide that is saved to the file that it came from takes its own place there, and the others stay."""
-    origin, slides = scene.origin, [scene]
-    if origin.slide is not None and is_same_file(path, Path(origin.scene_file)) and path.exists():
-        slides = list(load_slides(path))
-        slides[origin.slide : origin.slide + 1] = [scene]
-    save_slides(slides, path)
+    save_slides(among_its_own(scene, path), path)
+
+
+def among_its_own(scene: Scene, path: Path) -> Slides:
+    """With the other slides of that file, if it is one of them."""
+    if (at := scene.origin.slide) is None or not (is_same_file(path, Path(scene.origin.scene_file)) and path.exists()):
+        return (scene,)
+    slides = load_slides(path)
+    return *slides[:at], scene, *slides[at + 1 :]
 
 
 def save_slides(slides: Sequence[Scene], path: Path) -> None:

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 from gdviz.gui.file_actions import settings
 from gdviz.gui.recovery import recovery_folder
 from gdviz.gui.window import Window
+from gdviz.scene.deck import Deck
 from gdviz.scene.options import make_scene
 from tests.support import Driver
 
@@ -22,7 +23,7 @@ def launch(qtbot, monkeypatch):
     windows = []
 
     def open_window(source="bowl", playing=False, **options):
-        window = Window(make_scene(source, race=True, **options))
+        window = Window(source if isinstance(source, Deck) else make_scene(source, race=True, **options))
         windows.append(window)
         window.resize(1280, 720)
         with qtbot.waitExposed(window):

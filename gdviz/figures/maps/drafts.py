@@ -105,7 +105,7 @@ def telling_progress(build: Callable[[Frame], Sequence[Figure]]) -> Callable[[Fr
         try:
             return build(frame)
         except _Pending as pending:
-            return message_page(str(pending), frame).figures
+            return message_page(str(pending), frame.box).figures
 
     return built
 
