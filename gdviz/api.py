@@ -181,9 +181,12 @@ def show(result: Result | Scene | Sequence[Result | Scene] | None = None, path: 
     from gdviz.gui.launch import launch
 
     given = [result] if isinstance(result, Result | Scene) else result or []
-    slides, file = tuple(each.scene if isinstance(each, Result) else each for each in given), path and Path(path)
+    if result is not None and not given:
+        raise InputError("The list of slides to show is empty.")
+    slides = tuple(each.scene if isinstance(each, Result) else each for each in given)
+    file = None if path is None else Path(path)
     storage.check_count(len(slides))
     deck = Deck(slides)
     if file and isinstance(result, Result | Scene):
         deck = Deck(storage.among_its_own(deck.scene, file)).at(deck.scene.origin.slide or 0)
-    launch(deck if slides else None, file or None)
+    launch(deck if slides else None, file)

@@ -107,7 +107,9 @@ class Scale:
         if not self.is_log:
             return heights
         with np.errstate(all="ignore"):
-            return np.asarray(np.sign(heights) * self.floor * (10 ** np.abs(heights) - 1) if self.floor else 10**heights)
+            return np.asarray(
+                np.sign(heights) * self.floor * (10 ** np.abs(heights) - 1) if self.floor else 10**heights
+            )
 
     def axis(self, label: str, span: tuple[float, float], length: float) -> Axis:
         if not self.is_log:

@@ -150,7 +150,9 @@ def _flat_marks(chart: Chart, note: Note) -> list[Mark]:
     if note.kind == "arrow" and note.to:
         head = chart.point(note.to)
         away = chart.on_page(at) - chart.on_page(head)
-        casing, arrow = (Arrows(at[None], head[None], *pen) for pen in ((faded(theme.paper, 0.7), 3.4), (theme.ink, 1.8)))
+        casing, arrow = (
+            Arrows(at[None], head[None], *pen) for pen in ((faded(theme.paper, 0.7), 3.4), (theme.ink, 1.8))
+        )
         return [casing, arrow, *_label(chart, note, at, away, 2.0)]
     if note.kind == "curve":
         with suppress(InputError):
@@ -168,7 +170,9 @@ def _curve_label(chart: Chart, note: Note, points: Floats, near: Floats) -> list
         return []
     gaps = np.hypot(*((points - near) / np.ptp(chart.window, axis=1)).T)
     index = int(gaps.argmin()) if np.isfinite(gaps).all() else 3 * len(points) // 4
-    before, here, after = (chart.on_page(points[at]) for at in (max(index - 1, 0), index, min(index + 1, len(points) - 1)))
+    before, here, after = (
+        chart.on_page(points[at]) for at in (max(index - 1, 0), index, min(index + 1, len(points) - 1))
+    )
     normal = (after - before)[::-1] * (1, -1)
     side = float(np.nan_to_num(normal @ (chart.on_page(near) - here))) or -normal[1] or 1
     return _label(chart, note, points[index], np.sign(side) * normal, 4.0)

@@ -22,7 +22,12 @@ from gdviz.gui.widgets import Field, column, label, show_text, toned
 from gdviz.render.text import text_width
 from gdviz.scene.notes import MAX_NOTE_LENGTH, MAX_NOTES, Note, NoteKind
 
-_KINDS: dict[NoteKind, str] = {"text": "Text…", "arrow": "Arrow…", "point": "Marked point…", "curve": "Reference curve…"}
+_KINDS: dict[NoteKind, str] = {
+    "text": "Text…",
+    "arrow": "Arrow…",
+    "point": "Marked point…",
+    "curve": "Reference curve…",
+}
 _REACH = 8.0
 _ARROW_LENGTH = 80.0
 _EDITOR_LETTERS = 44
@@ -65,7 +70,9 @@ def _part_at(chart: Chart, note: Note, at: Pair) -> _Part | None:
                 if is_near(np.linspace(tail[0], head[0], 300)):
                     return "whole"
             case Lines():
-                reach = np.clip(to_page(mark.points), (area.left - 50, area.top - 50), (area.right + 50, area.bottom + 50))
+                reach = np.clip(
+                    to_page(mark.points), (area.left - 50, area.top - 50), (area.right + 50, area.bottom + 50)
+                )
                 if is_near(subdivided(reach, _REACH)):
                     return "line"
     return None
@@ -185,11 +192,9 @@ class NoteTool:
         if number < len(notes):
             self._put((*notes[:number], note, *notes[number + 1 :]), token)
 
-    def delete(self, number: int | None) -> None:
+    def delete(self, number: int) -> None:
         notes = self._document.scene.notes
-        self.let_go()
-        if number is not None:
-            self._put(notes[:number] + notes[number + 1 :])
+        self._leave_only(notes[:number] + notes[number + 1 :])
 
     def fill_menu(self, menu: QMenu, chart: Chart | None, at: Pair, zoom: float) -> None:
         if chart is None:
@@ -203,8 +208,12 @@ class NoteTool:
             adding.addAction(title, partial(self._add, chart, kind, at, zoom))
         notes = self._document.scene.notes
         if (others := tuple(each for each in notes if each.view != chart.view)) != notes:
-            menu.addAction("Delete this plot's notes", lambda: (self.let_go(), self._put(others)))
+            menu.addAction("Delete this plot's notes", partial(self._leave_only, others))
         menu.addSeparator()
+
+    def _leave_only(self, notes: tuple[Note, ...]) -> None:
+        self.let_go()
+        self._put(notes)
 
     def _add(self, chart: Chart, kind: NoteKind, at: Pair, zoom: float) -> None:
         notes, place, area = self._document.scene.notes, chart.place(at), chart.figure.area
@@ -259,7 +268,9 @@ class NoteTool:
     def with_handles(self, chart: Chart | None, figure: Figure) -> Figure:
         """Shows which note Delete would remove."""
         marks: list[Mark] = []
-        for mark in (m for number, note in chart.notes() if number == self.selected for m in chart.marks(note)) if chart else ():
+        for mark in (
+            (m for number, note in chart.notes() if number == self.selected for m in chart.marks(note)) if chart else ()
+        ):
             if isinstance(mark, Text) and chart:
                 (left, top), (right, bottom) = _text_box(mark, chart).tolist()
                 corners = (left, top), (right, top), (right, bottom), (left, bottom), (left, top)

@@ -12,13 +12,13 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from gdviz.errors import InputError
 from gdviz.figures.marks import Box, Figure, Page, Pair
+from gdviz.figures.notes import Chart, chart_of
 from gdviz.figures.page import compose, message_page
 from gdviz.figures.sheet import TYPE_SIZE
 from gdviz.figures.view import Action, Choice, Frame, Gesture, NotReady, Store, Toggle, View, chosen, run_legend
 from gdviz.figures.views import OVERVIEW, find_view, panes_of, staged_parts, views_for
 from gdviz.gui.document import Document
 from gdviz.gui.menu_items import add_check, add_choice, filled_on_opening
-from gdviz.figures.notes import Chart, chart_of
 from gdviz.gui.note_editing import NoteTool
 from gdviz.gui.nudging import nudged
 from gdviz.gui.pane_chrome import CONTROLS_HEIGHT, PaneControls, RoundedCanvas
@@ -51,7 +51,12 @@ def _frame_in(view: View, frame: Frame, is_presenting: bool) -> Frame:
     is_under_controls = not (fills or is_presenting)
     box = frame.box.inset(top=CONTROLS_HEIGHT if is_under_controls else 0)
     return dataclasses.replace(
-        frame, box=box, in_pane=fills, has_controls=not is_presenting, type_size=TYPE_SIZE if is_presenting else None, is_under_controls=is_under_controls
+        frame,
+        box=box,
+        in_pane=fills,
+        has_controls=not is_presenting,
+        type_size=TYPE_SIZE if is_presenting else None,
+        is_under_controls=is_under_controls,
     )
 
 

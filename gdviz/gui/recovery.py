@@ -108,13 +108,14 @@ class Recovery(QWidget):
             self._timer.start()
 
     def _keep_copy(self) -> None:
-        if not self.document.has_unsaved_work:
+        document = self.document
+        # Sampling a landscape from Python would hold up the window, and the program that made it can make it again.
+        slides = tuple(scene for scene in document.snapshots() if not is_live(scene))
+        if not document.has_unsaved_work:
             self._copy.drop()
-        elif not self.document.fault or self.document.is_trying or len(self.document.deck.slides) > 1:
-            # Several slides open even if one has a fault. Sampling the landscape of a slide from Python would hold up
-            # the window, and the program that made it can make it again.
-            if slides := tuple(scene for scene in self.document.snapshots() if not is_live(scene)):
-                self._copy.keep(slides)
+        elif slides and (not document.fault or document.is_trying or len(slides) > 1):
+            # Several slides open even if one has a fault.
+            self._copy.keep(slides)
 
     def _put_aside(self) -> None:
         self._keep_copy()
