@@ -22,7 +22,7 @@ def nudged(frame: Frame, view: View, right: int, up: int) -> Scene:
     if not frame.result.variables or scene.start is None or not takes_runs(scene):
         return scene
     with np.errstate(all="ignore"):
-        if view is DIRECTIONS:
+        if view.name == DIRECTIONS.name:
             return _turned(frame, plane_of(frame.result), up - right)
         point = probe_of(frame) if probe_is_shown(frame) else np.array(scene.start)
         if len(point) == 1:
