@@ -1,5 +1,7 @@
 """Names beside the heads of paths, clear of one another."""
 
+import math
+from bisect import bisect
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -8,7 +10,7 @@ import numpy as np
 
 from gdviz.arrays import Floats
 from gdviz.figures.geometry import clipped, inside, length, subdivided
-from gdviz.figures.marks import Box, Figure, Lines, Mark, Text
+from gdviz.figures.marks import Box, Figure, Lines, Mark, Pair, Text
 from gdviz.figures.theme import Theme, as_hex, blend, faded, rgb_of
 from gdviz.formula.mathmode import as_seen, cut_to
 from gdviz.problems.problem import Limits
@@ -17,13 +19,26 @@ _SIZE = 12.0
 _LONGEST = 28
 _MOST = 12
 _SAMPLES = 60
-_MOST_TRIED = 20
-_WAYS = np.array([(0, -1), (1, -1), (1, 0), (-1, -1), (0, 1), (1, 1), (-1, 0), (-1, 1)], dtype=float)
+_WAYS = ((0, -1), (1, -1), (1, 0), (-1, -1), (0, 1), (1, 1), (-1, 0), (-1, 1))
 _REACHES = (10.0, 26.0, 44.0, 64.0, 88.0)
-_DIRECTIONS = np.tile(_WAYS, (len(_REACHES), 1))
-_DISTANCES = np.repeat(_REACHES, len(_WAYS))
-_MOVES = _DIRECTIONS / np.hypot(*_DIRECTIONS.T)[:, None] * _DISTANCES[:, None]
-_COSTS = _DISTANCES / 12 + 0.06 * np.tile(np.arange(len(_WAYS)), len(_REACHES))
+_COVERING = 3.2
+"""What it costs to cover a path, beside the cost of distance."""
+_Spot = tuple[float, float, float, float]
+"""A centre and half a size."""
+
+
+class _Place(NamedTuple):
+    cost: float
+    reach: float
+    way: tuple[int, int]
+    move: Pair
+
+
+_PLACES = sorted(
+    _Place(reach / 12 + 0.06 * rank, reach, (x, y), (x * reach / math.hypot(x, y), y * reach / math.hypot(x, y)))
+    for reach in _REACHES
+    for rank, (x, y) in enumerate(_WAYS)
+)
 
 
 class Named(NamedTuple):
@@ -45,19 +60,21 @@ def _width(text: str) -> float:
     return 3 + _SIZE * sum(map(share, as_seen(text)))
 
 
-def _extent(text: Text, figure: Figure) -> Floats:
-    """Its centre and half its size."""
+def _extent(text: Text, figure: Figure) -> _Spot:
     size = np.array([_width(text.text), 1.2 * _SIZE]) * text.size / _SIZE
-    return np.append(figure.to_page(np.array(text.at)) + text.offset + np.subtract(0.5, text.anchor) * size, size / 2)
+    x, y = (figure.to_page(np.array(text.at)) + text.offset + np.subtract(0.5, text.anchor) * size).tolist()
+    return x, y, size[0] / 2, size[1] / 2
 
 
 def ending(points: Floats, window: Limits) -> Floats:
     """The last stretch of a path that is in the window, with its last point there at the end."""
-    if len(points) and not inside(points[-1], window):
+    (x0, x1), (y0, y1) = window
+    if len(points) and not (x0 <= points[-1, 0] <= x1 and y0 <= points[-1, 1] <= y1):
         points = clipped(points, window)
         points = np.clip(points[: np.flatnonzero(np.isfinite(points[:, 0])).max(initial=-1) + 1], *np.array(window).T)
     points = points[::-1][:: 1 + len(points) // _SAMPLES][::-1]
-    return np.where(inside(points, window)[:, None], points, np.nan)
+    is_within = inside(points, window)
+    return points if is_within.all() else np.where(is_within[:, None], points, np.nan)
 
 
 def _on_page(points: Floats, figure: Figure, room: Box) -> Floats:
@@ -74,14 +91,25 @@ def legible(colour: str, theme: Theme) -> str:
     return as_hex(blend((colour, "#000000"), np.array(0.25))) if is_pale else colour
 
 
-def _best_place(centres: Floats, half: Floats, room: Box, taken: Floats, inked: Floats) -> int | None:
-    """The nearest free one, unless a slightly farther one covers no path."""
-    x, y, (across, up) = centres[:, :1], centres[:, 1:], half.tolist()
-    is_free = inside(centres, ((room.left + across, room.right - across), (room.top + up, room.bottom - up)))
-    is_free &= ~((abs(x - taken[:, 0]) < across + taken[:, 2]) & (abs(y - taken[:, 1]) < up + taken[:, 3])).any(axis=1)
-    free = np.flatnonzero(is_free)[:_MOST_TRIED]
-    covers = ((abs(x[free] - inked[:, 0]) < across) & (abs(y[free] - inked[:, 1]) < up + 2)).any(axis=1)
-    return int(free[np.argmin(_COSTS[free] + 3.2 * covers)]) if len(free) else None
+def _best_place(
+    head: Pair, half: Pair, room: Box, taken: list[_Spot], inked: list[list[float]]
+) -> tuple[_Place, _Spot] | None:
+    """The nearest free one, unless a slightly farther one covers no path. `inked` has x, rising, and y."""
+    (across, up), (xs, ys), nearest = half, inked, None
+    left, right, top, bottom = room.left + across, room.right - across, room.top + up, room.bottom - up
+    for place in _PLACES:
+        if nearest and place.cost >= nearest[0].cost + _COVERING:
+            break
+        x, y = head[0] + place.move[0] + place.way[0] * across, head[1] + place.move[1] + place.way[1] * up
+        if not (left <= x <= right and top <= y <= bottom):
+            continue
+        if any(abs(x - u) < across + width and abs(y - v) < up + height for u, v, width, height in taken):
+            continue
+        low, high = y - up - 2, y + up + 2
+        if not any(low < v < high for v in ys[bisect(xs, x - across) : bisect(xs, x + across)]):
+            return place, (x, y, across, up)
+        nearest = nearest or (place, (x, y, across, up))
+    return nearest
 
 
 def name_marks(
@@ -96,26 +124,27 @@ def name_marks(
         area.inset(26, figure.headroom + 2, 3, 20) if figure.ticks_inside else area.inset(2, figure.headroom, 2, 2)
     )
     pages = [_on_page(each.points, figure, room) for each in paths[:_MOST]]
-    heads = [(path, page[-1]) for path, page in zip(paths, pages, strict=False) if len(page) and path.name]
-    lines = np.concatenate([np.empty((0, 2)), *(part for page in pages for part in (page, np.full((1, 2), np.nan)))])
-    inked = subdivided(lines, max(6.0, length(lines) / 250))
-    spots = [head for _, head in heads] + ([] if avoid is None else list(figure.to_page(avoid)))
-    words = [_extent(each, figure) for each in others if isinstance(each, Text)]
-    taken = np.array([*((*spot, 8.0, 8.0) for spot in spots), *words]).reshape(-1, 4)
+    heads = [(path, page[-1].tolist()) for path, page in zip(paths, pages, strict=False) if len(page) and path.name]
+    gap = np.full((1, 2), np.nan)
+    lines = np.concatenate([gap, *(part for page in pages for part in (page, gap))])
+    ink = subdivided(lines, max(6.0, length(lines) / 250))
+    inked = ink.take(ink[:, 0].argsort()[: np.isfinite(ink[:, 0]).sum()], axis=0).T.tolist()
+    spots = [head for _, head in heads] + ([] if avoid is None else figure.to_page(avoid).tolist())
+    taken = [
+        *((x, y, 8.0, 8.0) for x, y in spots),
+        *(_extent(each, figure) for each in others if isinstance(each, Text)),
+    ]
     leaders, names = list[Mark](), list[Mark]()
-    for path, head in heads:
+    for path, (x, y) in heads:
         text = cut_to(path.name, _LONGEST)
-        half = np.array([_width(text) / 2, 0.62 * _SIZE])
-        centres = head + _MOVES + _DIRECTIONS * half
-        best = _best_place(centres, half, room, taken, inked)
-        if best is None:
+        if not (best := _best_place((x, y), (_width(text) / 2, 0.62 * _SIZE), room, taken, inked)):
             continue
-        taken = np.vstack([taken, (*centres[best], *half)])
-        (across, down), corner = _DIRECTIONS[best], head + _MOVES[best]
-        x, y = figure.to_data((corner[0], corner[1] + down * half[1])).tolist()
+        (_, reach, (across, _), (right, down)), spot = best
+        taken.append(spot)
+        u, v = figure.to_data((x + right, spot[1])).tolist()
         colour = legible(path.colour, theme)
-        names.append(Text((x, y), text, colour, (0.5 - across / 2, 0.5), size=_SIZE, face="bold", halo=theme.paper))
-        if _DISTANCES[best] > _REACHES[0]:
-            ends = head + _MOVES[best] * 8 / _DISTANCES[best], corner
-            leaders.append(Lines(np.array([figure.to_data(each) for each in ends]), faded(path.colour, 0.9)))
+        names.append(Text((u, v), text, colour, (0.5 - across / 2, 0.5), size=_SIZE, face="bold", halo=theme.paper))
+        if reach > _REACHES[0]:
+            ends = [figure.to_data((x + share * right, y + share * down)) for share in (8 / reach, 1)]
+            leaders.append(Lines(np.array(ends), faded(path.colour, 0.9)))
     return leaders + names

@@ -1,6 +1,7 @@
 """Paths as strokes that leave one another visible: faint where one crowds itself, and in turns where two coincide."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from gdviz.analysis.framing import as_limits
 from gdviz.analysis.grids import blurred
 from gdviz.arrays import Floats, Ints, Mask
-from gdviz.figures.geometry import clipped, length, piece_lengths, subdivided
+from gdviz.figures.geometry import Trails, clipped, length, piece_lengths, subdivided
 from gdviz.figures.marks import Dots, Lines, Mark, Pair, Shading
 from gdviz.figures.theme import Pen, Theme, faded
 from gdviz.problems.problem import Limits
@@ -30,6 +31,8 @@ _HAZE_CELL = 10.0
 _LONG_STEP = 110.0
 _TURN = 8.0
 _MOST_CELLS = 1000
+_SMOOTHING = np.full(7, 1 / 14)
+_LEAST_PASSES = np.array([least for least, _ in _CROWDS])
 
 
 class Strokes(NamedTuple):
@@ -46,29 +49,28 @@ def _only(points: Floats, kept: Mask) -> Floats:
     if kept.all():
         return points
     # A stretch ends on the first point of the next segment, and one row of NaN follows it.
-    is_shown = np.append(kept, False) | np.append(False, kept)
-    ends = np.flatnonzero(kept[:-1] & ~kept[1:]) + 1
-    rows = np.sort(np.concatenate([2 * np.flatnonzero(is_shown), 2 * ends + 1]))
-    taken: Floats = points.take(rows >> 1, axis=0)
-    taken[rows & 1 == 1] = np.nan
+    copies, ends = np.zeros(len(points), int), (kept[:-1] > kept[1:]).nonzero()[0] + 1
+    copies[:-1] = kept
+    copies[1:] |= kept
+    copies[ends] = 2
+    taken: Floats = points.repeat(copies, axis=0)
+    taken[copies.cumsum()[ends] - 1] = np.nan
     return taken
 
 
-def _cells(page: Floats, shift: float) -> Ints:
-    column, row = (np.fmin(np.fmax(page[:, axis] / _CELL + shift, 0), _MOST_CELLS).astype(int) for axis in (0, 1))
-    return np.asarray(row * (column.max() + 1) + column)
+def _lattices(page: Floats) -> Ints:
+    """Each point's cell on two staggered lattices, so that neither shows in the picture."""
+    places = np.fmin(np.fmax(np.add.outer((1, 1.5), page / _CELL), 0), _MOST_CELLS).astype(int)
+    return np.asarray(places[..., 1] * (places[1, :, 0].max() + 1) + places[..., 0])
 
 
 def _passes(page: Floats, lengths: Floats) -> tuple[Floats, Floats]:
     """For each segment, about how many times the path runs through its neighbourhood: at least, and in a crowd."""
     middles, ink = (page[1:] + page[:-1]) / 2, lengths / _CELL
-    # Two staggered lattices, so that neither shows in the picture.
-    lattices = _cells(middles, 1), _cells(middles, 1.5)
+    lattices = _lattices(middles)
     # A lone long step leaves little of its ink near its middle.
     least = np.add(*(np.bincount(cells, np.minimum(ink, 2))[cells] for cells in lattices))
-    return np.convolve(least, np.full(7, 1 / 14))[3:-3], np.asarray(
-        np.bincount(lattices[0], np.minimum(ink, 6))[lattices[0]]
-    )
+    return np.convolve(least, _SMOOTHING)[3:-3], np.asarray(np.bincount(lattices[0], np.minimum(ink, 6))[lattices[0]])
 
 
 def strokes_of(points: Floats, colour: str, units: Pair, window: Limits) -> Strokes:
@@ -82,27 +84,36 @@ def strokes_of(points: Floats, colour: str, units: Pair, window: Limits) -> Stro
     page = (points - (x0, y0)) * units
     lengths = piece_lengths(page)
     passes, density = _passes(page, lengths)
-    tiers = np.searchsorted([least for least, _ in _CROWDS], passes)
+    tiers = _LEAST_PASSES.searchsorted(passes)
     # Stray loops out of a crowd belong to it.
-    crowd = np.flatnonzero(tiers >= 2)
+    crowd = (tiers >= 2).nonzero()[0]
     if len(crowd) > _STRAY:
         is_amid = np.convolve(tiers > 0, np.ones(2 * _STRAY + 1))[_STRAY:-_STRAY] > _STRAY / 2
         tiers[crowd[0] :] = np.maximum(tiers, 2 * is_amid)[crowd[0] :]
     tiers[:_OPENING] = tiers[-_FRESH:] = 0
     # A few wiggles, or a knot that a head would cover, hide nothing.
-    amid = np.flatnonzero(tiers)
+    amid = tiers.nonzero()[0]
     x, y = page[:, 0].take(amid), page[:, 1].take(amid)
     spread = float(np.fmax.reduce(np.abs(x - x[-1]) + np.abs(y - y[-1]), initial=0)) if len(amid) else 0.0
     if spread < _KNOT or lengths.take(amid).sum() < _LITTLE_INK:
         tiers[:] = 0
-    crowded = []
+    crowded, counts = [], np.bincount(tiers, minlength=1 + len(_CROWDS)).tolist()
     for tier, (_, most) in enumerate(_CROWDS, 1):
-        if (kept := tiers == tier).any():
-            opacity = most if tier == 1 else max(0.1, min(most, _MOST_INK / max(float(density[kept].mean()), 1)))
+        if counts[tier]:
+            kept = tiers == tier
+            mean = max(float(density @ kept) / counts[tier], 1)
+            opacity = most if tier == 1 else max(0.1, min(most, _MOST_INK / mean))
             crowded.append(Lines(_only(points, kept), faded(colour, opacity), 1.0, builds_up=True))
-    is_apart = np.minimum(lengths, np.append(lengths[1:], np.inf)) >= _DOT_SPACING
-    dots = points[1 + np.flatnonzero(is_apart & (tiers == 0))[:_MOST_DOTS]]
-    return Strokes(_only(points, tiers == 0), crowded, dots, spread)
+    is_clear, is_dotted = tiers == 0, lengths >= _DOT_SPACING
+    is_dotted[:-1] &= is_dotted[1:]
+    dots = points.take(1 + (is_dotted & is_clear).nonzero()[0][:_MOST_DOTS], axis=0)
+    return Strokes(_only(points, is_clear), crowded, dots, spread)
+
+
+@lru_cache(maxsize=64)
+def _kept_strokes(path: Trails, colour: str, units: Pair, window: Limits) -> Strokes:
+    """Most paths stay as they are while one run's setting is dragged, or once they have ended."""
+    return strokes_of(path.paths[0], colour, units, window)
 
 
 def _in_turns(paths: Sequence[tuple[Floats, str]], units: Pair, window: Limits) -> Iterator[Lines]:
@@ -139,7 +150,7 @@ def stroke_marks(
 ) -> list[Mark]:
     """Later paths go on top, but every crowd lies under every clear line, and a small crowd on a large one."""
     with np.errstate(all="ignore"):
-        drawn = [(pen, strokes_of(points, pen.colour, units, window)) for pen, points in paths]
+        drawn = [(pen, _kept_strokes(Trails.of([points]), pen.colour, units, window)) for pen, points in paths]
         crowds = [each.crowded for _, each in sorted(drawn, key=lambda pair: -pair[1].spread)]
         marks: list[Mark] = [line for lines in crowds for line in lines]
         if marks and has_haze:

@@ -15,6 +15,7 @@ from gdviz.figures.view import Hint
 from gdviz.scene.source import Progress
 
 _BATCH_SECONDS = 0.010
+_FIRST_SECONDS = 0.018
 
 
 class Cancelled(Exception):
@@ -33,6 +34,7 @@ class Job:
     finish: Callable[[InputError | None], None]
     progress: Progress = lambda share: None
     is_active: bool = True
+    has_begun: bool = False
     has_delivered: bool = False
     has_failed: bool = False
 
@@ -98,12 +100,14 @@ class Worker(QThread):
             turn[1].close()
 
     def _work(self, job: Job, items: Iterable[Any]) -> tuple[list[Any], bool, Exception | None]:
-        batch, deadline = [], time.perf_counter() + _BATCH_SECONDS
+        # A short job should arrive whole, or the window would paint twice. So a busy machine's delays do not count.
+        clock, seconds = (time.perf_counter, _BATCH_SECONDS) if job.has_begun else (time.thread_time, _FIRST_SECONDS)
+        batch, deadline, job.has_begun = [], clock() + seconds, True
         try:
             for item in items:
                 if item is not Hint.FLUSH:
                     batch.append(item)
-                if item is Hint.FLUSH or time.perf_counter() > deadline or not job.is_active:
+                if item is Hint.FLUSH or clock() > deadline or not job.is_active:
                     return batch, False, None
         except Exception as error:
             return batch, True, error

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 
 from gdviz.figures.marks import Page, Pair
 from gdviz.figures.theme import LIGHT, Theme
@@ -17,6 +17,16 @@ from pyqtgraph import GraphicsView, GraphicsWidget
 
 _DRAG_DISTANCE = 4
 _ZOOM_PER_NOTCH = 1.2
+
+
+def _copy(painter: QPainter, image: QImage) -> None:
+    """Rectangle by rectangle, where Qt copies pixels. Under a clip with holes it would blend them."""
+    from_device, clip = painter.deviceTransform().inverted()[0], painter.paintEngine().systemClip()
+    if clip.isEmpty():
+        painter.drawImage(0, 0, image)
+    for part in clip:  # type: ignore[attr-defined]
+        painter.setClipRect(from_device.mapRect(QRectF(part)))
+        painter.drawImage(0, 0, image)
 
 
 class _PageItem(GraphicsWidget):  # type: ignore[misc]
@@ -33,8 +43,8 @@ class _PageItem(GraphicsWidget):  # type: ignore[misc]
         if self.page:
             # Controls cut holes in the widget's clip, under which Qt draws lines at less than half its speed.
             ratio = painter.deviceTransform().m11()
-            image = self._painter.image(self.page, self.theme, ratio * self.zoom)
-            painter.drawImage(QRectF(0, 0, image.width() / ratio, image.height() / ratio), image)
+            painter.scale(1 / ratio, 1 / ratio)
+            _copy(painter, self._painter.image(self.page, self.theme, ratio * self.zoom))
         painter.restore()
 
 
@@ -52,6 +62,7 @@ class Canvas(GraphicsView):  # type: ignore[misc]
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAcceptDrops(False)
         # The page covers it all, so nothing need be painted beneath.
+        self.setCacheMode(GraphicsView.CacheModeFlag.CacheNone)
         self.viewport().setAutoFillBackground(False)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMinimumSize(160, 110)

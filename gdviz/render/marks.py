@@ -36,7 +36,7 @@ _UNSEEN = 0.04
 _UNSEEN_IN_A_VEIL = 0.5
 CASING = 1.1
 _RUN_LENGTH = 24
-_FEW_DOTS = 24
+_FEW_DOTS = 8
 _SHORT_PATH = 600.0
 
 
@@ -103,8 +103,8 @@ class MarkPainter:
                     kept = inside(tails, reach) & (np.abs(heads) < 1e5).all(axis=1)
                     self.arrows(tails[kept], heads[kept], mark)
                 case Text():
-                    if inside(at := figure.to_page(np.array(mark.at)), reach):
-                        self.text(replace(mark, at=(at[0], at[1])), area)
+                    for x, y in placed[mark].tolist():
+                        self.text(replace(mark, at=(x, y)), area)
                 case Image():
                     self.image(figure.to_page(np.array(mark.extent).T), mark)
                 case Shading():
@@ -271,15 +271,16 @@ class MarkPainter:
 
 
 def _placed(figure: Figure, marks: tuple[Mark, ...], reach: Limits) -> dict[Mark, Floats]:
-    """What is within reach of each line and of all dots, on the page. All at once, since most marks are small."""
-    drawn = [mark for mark in marks if isinstance(mark, Lines | Dots)]
-    points = figure.to_page(np.concatenate([np.empty((0, 2)), *(mark.points for mark in drawn)]))
+    """What is within reach of the lines, dots and texts, on the page. All at once, since most marks are small."""
+    drawn = [mark for mark in marks if isinstance(mark, Lines | Dots | Text)]
+    given = [np.array([mark.at]) if isinstance(mark, Text) else mark.points for mark in drawn]
+    points = figure.to_page(np.concatenate([np.empty((0, 2)), *given]))
     is_within, is_gap = inside(points, reach), np.isnan(points[:, 0])
     strays, gaps = (~(is_within | is_gap)).nonzero()[0].tolist(), is_gap.nonzero()[0].tolist()
     placed: dict[Mark, Floats] = {}
     end = 0
-    for mark in drawn:
-        first, end = end, end + len(mark.points)
+    for mark, own in zip(drawn, given, strict=True):
+        first, end = end, end + len(own)
         placed[mark], has_strays = points[first:end], bisect_left(strays, first) < bisect_left(strays, end)
         if isinstance(mark, Lines):
             placed[mark] = clipped(placed[mark], reach) if has_strays else placed[mark]

@@ -82,7 +82,10 @@ class CachingPainter:
             self._repaints += 1
         else:
             self._repaints = 0
-        painter.drawImage(QRectF(0, 0, self._ground.width() / scale, self._ground.height() / scale), self._ground)
+        painter.save()
+        painter.scale(1 / scale, 1 / scale)
+        painter.drawImage(0, 0, self._ground)
+        painter.restore()
         _paint_marks(marks, page, theme)
 
     def _painted_ground(self, page: Page, theme: Theme, scale: float, is_moved: bool) -> QImage:
