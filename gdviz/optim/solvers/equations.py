@@ -11,6 +11,7 @@ from gdviz.arrays import Floats
 from gdviz.formula.compiling import Compiled, Function
 from gdviz.optim.answers import answers
 from gdviz.optim.directions import Direction
+from gdviz.optim.fused_update import fused_update
 from gdviz.optim.searches import SEARCHES, Line, Trial
 from gdviz.optim.solver import Explanation, Oracle, Solver
 from gdviz.optim.unrolling import compiled, curved_heading
@@ -22,6 +23,7 @@ from gdviz.problems.state import State, States
 if TYPE_CHECKING:
     from gdviz.optim.method import Method
 
+_UNFUSED_STEPS = 32
 _Inputs = tuple[int, Leaves, Leaves, Any]
 """t, x, the heading followed by the answers to the requests, and the slots."""
 
@@ -71,6 +73,11 @@ class RuleSolver(Solver):
     def _curved(self) -> Function | None:
         return curved_heading(self.method.recipe, self.problem.layout)
 
+    @cached_property
+    def _fused(self) -> Compiled:
+        assert self._update
+        return fused_update(self.method.recipe, self.problem.layout, (self.method.rate, *self._constants), self._update)
+
     def init(self, oracle: Oracle, x: Leaves) -> State:
         slots = self._functions.first_slots.for_arrays()(x)
         slots = tuple(map(float, slots)) if self.problem.layout.is_scalar else slots
@@ -78,8 +85,10 @@ class RuleSolver(Solver):
 
     def advance(self, state: State, count: int) -> States:
         """Where the equations are the whole step, this is the hot loop."""
-        if not (update := self._update):
+        if not self._update:
             return super().advance(state, count)
+        # A first picture should not wait for the compiler.
+        update = self._fused if state.step + count > _UNFUSED_STEPS else self._update
         estimate, states = self.estimator.estimate, []
         x, g, slots, memory = state.x, state.gradient, state.slots, state.memory
         answered, calls = self._answers and self._answerer(self.method.rate), self.method.recipe.calls
