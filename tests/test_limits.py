@@ -1,6 +1,5 @@
 """Each stated limit from both sides, in a process with a cap on its memory and its time."""
 
-import resource
 import subprocess
 import sys
 
@@ -32,10 +31,14 @@ LIMITS = {
 
 def capped(arguments, seconds):
     def cap():
+        import resource
+
         resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
 
+    # Windows has no such cap, and macOS refuses it.
+    before = cap if sys.platform == "linux" else None
     return subprocess.run(
-        [sys.executable, *map(str, arguments)], preexec_fn=cap, capture_output=True, text=True, timeout=seconds
+        [sys.executable, *map(str, arguments)], preexec_fn=before, capture_output=True, text=True, timeout=seconds
     )
 
 

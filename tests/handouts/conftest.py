@@ -13,7 +13,9 @@ class Browser:
     """A reader of a page, with a mouse and a keyboard."""
 
     def __init__(self, driver):
-        self.driver = driver
+        from selenium.webdriver import Keys
+
+        self.driver, self.keys = driver, Keys
 
     def resize(self, width, height, is_phone=False):
         metrics = {"width": width, "height": height, "deviceScaleFactor": 2 if is_phone else 1, "mobile": is_phone}

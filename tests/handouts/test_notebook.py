@@ -5,12 +5,8 @@ import shutil
 import sys
 from contextlib import contextmanager
 
-import nbformat
 import numpy as np
 import pytest
-from jupyter_client import KernelManager
-from jupyter_client.kernelspec import KernelSpec
-from nbclient import NotebookClient
 from PIL import Image
 
 import gdviz
@@ -23,8 +19,11 @@ NO_DISPLAY = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 
 @contextmanager
 def kernel(folder, without=()):
-    manager = KernelManager()
-    manager._kernel_spec = KernelSpec(argv=[sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"])
+    jupyter = pytest.importorskip("jupyter_client")
+    manager = jupyter.KernelManager()
+    manager._kernel_spec = jupyter.kernelspec.KernelSpec(
+        argv=[sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+    )
     environment = {name: value for name, value in os.environ.items() if name not in without}
     manager.start_kernel(env=environment | {"IPYTHONDIR": str(folder)}, cwd=HERE.parent)
     try:
@@ -34,7 +33,7 @@ def kernel(folder, without=()):
 
 
 def executed(notebook, manager):
-    client = NotebookClient(notebook, km=manager, timeout=100)
+    client = pytest.importorskip("nbclient").NotebookClient(notebook, km=manager, timeout=100)
     try:
         return [cell.outputs for cell in client.execute().cells if cell.cell_type == "code"]
     finally:
@@ -47,6 +46,7 @@ def pixels(forms):
 
 @pytest.fixture(scope="module")
 def tour(tmp_path_factory):
+    nbformat = pytest.importorskip("nbformat")
     with kernel(tmp_path_factory.mktemp("ipython"), without=NO_DISPLAY) as manager:
         return executed(nbformat.read(HERE.parent / "docs" / "examples" / "tour.ipynb", 4), manager)
 
@@ -82,6 +82,7 @@ def test_outputs_keep_apart_from_the_notebook_and_each_other(tour, browser, tmp_
 
 @pytest.mark.skipif(not shutil.which("Xvfb"), reason="needs a display of its own")
 def test_show_leaves_the_kernel_free_and_the_window_alive(qapp, tmp_path):
+    nbformat = pytest.importorskip("nbformat")
     cells = [
         "import gdviz\nresult = gdviz.run('x^2', start=1, steps=3)\nresult",
         "gdviz.show(result)",

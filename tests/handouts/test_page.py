@@ -6,7 +6,6 @@ import re
 import numpy as np
 import pytest
 from msgspec.structs import replace
-from selenium.webdriver import Keys
 
 import gdviz
 from gdviz.analysis.maps.work import finished
@@ -55,7 +54,7 @@ def test_keys_and_buttons_step_through_the_arithmetic(browser, talk):
     start = browser.pixels()
     browser["#forward"].click()
     assert browser.text("#working").endswith("(4, 2) − 0.1(8, 12) = (3.2, 0.8)")
-    browser.press(Keys.RIGHT)
+    browser.press(browser.keys.RIGHT)
     assert browser.text("#working").endswith("= (2.56, 0.32)")
     assert browser.text(".run output") == "6.861"
     assert count(browser.pixels(), LIGHT.runs[0]) > count(start, LIGHT.runs[0]) + 100
@@ -64,13 +63,13 @@ def test_keys_and_buttons_step_through_the_arithmetic(browser, talk):
     assert browser.text("#heading") == "Momentum, step 2"
     assert browser.text("#working").endswith("0.05(11.2, 14.4) = (3.04, 0.68)")
     browser["#back"].click()
-    browser.press(Keys.LEFT, Keys.LEFT)
+    browser.press(browser.keys.LEFT, browser.keys.LEFT)
     assert (browser.pixels() == start).all()
 
 
 def test_it_plays_to_the_end_and_scrubs(browser, talk):
     browser.open(talk)
-    browser.press(Keys.SPACE)
+    browser.press(browser.keys.SPACE)
     browser.wait(lambda: browser.text("#counter") == "step 8 of 8")
     assert browser["#play"].accessible_name == "Play"
     assert browser.text("#verdict").startswith("GD ")
@@ -82,7 +81,7 @@ def test_it_plays_to_the_end_and_scrubs(browser, talk):
 
 def test_a_hidden_run_leaves_every_plot(browser, talk):
     browser.open(talk)
-    browser.press(Keys.END)
+    browser.press(browser.keys.END)
     assert all(count(browser.pixels(pane), LIGHT.runs[1]) > 50 for pane in range(3))
     browser.all(".run input")[1].click()
     for pane in range(3):
@@ -91,10 +90,10 @@ def test_a_hidden_run_leaves_every_plot(browser, talk):
 
 def test_the_slider_shows_another_rate_at_the_same_step(browser, talk):
     browser.open(talk)
-    browser.press(Keys.RIGHT)
+    browser.press(browser.keys.RIGHT)
     before = browser.pixels()
     browser["#vary"].click()
-    browser.press(Keys.RIGHT)
+    browser.press(browser.keys.RIGHT)
     assert browser.text("#value") == "0.4"
     assert browser.text("#working").endswith("0.4(8, 12) = (0.8, −2.8)")
     assert 0 < (browser.pixels() != before).any(axis=2).mean() < 0.1
@@ -111,7 +110,7 @@ def test_slides_turn_and_their_text_stays_text(browser, talk):
     assert browser.text("#working").endswith("= 1.25")
     browser.driver.refresh()
     browser.wait(lambda: browser.text("#title") == MARKUP)
-    browser.press(Keys.PAGE_UP)
+    browser.press(browser.keys.PAGE_UP)
     browser.wait(lambda: browser.text("#title") == "A bowl")
 
 

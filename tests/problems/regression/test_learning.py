@@ -4,7 +4,6 @@ import subprocess
 import sys
 
 import numpy as np
-import pandas as pd
 import polars as pl
 import pytest
 from sklearn.datasets import load_iris
@@ -57,6 +56,7 @@ def test_iris_whose_first_class_stands_apart():
 
 
 def test_coefficients_of_words():
+    pd = pytest.importorskip("pandas")
     frame = pd.read_csv(WORDS)
     dummies = pd.get_dummies(frame.drop(columns="price"), drop_first=True, prefix_sep="=", dtype=float)
     peer, result = LinearRegression().fit(dummies, frame.price), gdviz.run(WORDS)
@@ -114,9 +114,10 @@ def test_bad_validation(options, message):
         gdviz.run(([1, 2, 3], [2, 4, 7]), **options)
 
 
-@pytest.mark.parametrize("library", [pd, pl])
+@pytest.mark.parametrize("library", ["pandas", "polars"])
 @pytest.mark.parametrize("name", ["words-as-features", "codes-column", "currency-and-units", "three-classes"])
 def test_a_frame_is_read_as_its_file_and_is_saved(tmp_path, library, name):
+    library = pytest.importorskip(library)
     path = WORDS.with_stem(name)
     expected, result = gdviz.run(path), gdviz.run(library.read_csv(path))
     assert result.problem.facts() == expected.problem.facts()
@@ -125,6 +126,9 @@ def test_a_frame_is_read_as_its_file_and_is_saved(tmp_path, library, name):
 
 
 def test_the_types_of_pandas():
+    pd = pytest.importorskip("pandas")
+    with pytest.raises(gdviz.InputError, match="empty"):
+        gdviz.run(pd.DataFrame())
     frame = pd.DataFrame(
         {
             "when": pd.date_range("2024-01-01", periods=6, tz="UTC"),
@@ -147,7 +151,6 @@ def test_the_types_of_pandas():
         ((np.ones((2, 2, 2)), [1, 2]), "not 3"),
         (([1, 2], [[1, 2], [3, 4]]), "y one column"),
         (([1, np.inf, 3], [1, 2, 4]), "line 2: 'inf'"),
-        (pd.DataFrame(), "empty"),
         (pl.LazyFrame({"a": [1]}), "collect"),
     ],
 )
