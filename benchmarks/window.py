@@ -52,7 +52,7 @@ main([])
 
 def open_window(scene, size=(1280, 720)):
     """A window as `gdviz` would open it, with the playhead at the end."""
-    os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_DATA_HOME"] = tempfile.mkdtemp()
+    os.environ["GDVIZ_HOME"] = tempfile.mkdtemp()
     application()
     from gdviz.gui.launch import without_pauses
     from gdviz.gui.window import Window
@@ -213,7 +213,7 @@ def _features():
 
 def _launch(**environment):
     """Seconds to the first picture, then the peak and the private memory in MB."""
-    environment |= {"XDG_CONFIG_HOME": tempfile.mkdtemp(), "XDG_DATA_HOME": tempfile.mkdtemp()}
+    environment |= {"GDVIZ_HOME": tempfile.mkdtemp()}
     began = time.time()
     output = subprocess.run(
         [sys.executable, "-c", FIRST_PICTURE], env=os.environ | environment, capture_output=True, check=True

@@ -16,7 +16,7 @@ settings.load_profile("seeded")
 def private_home(tmp_path_factory):
     """Keeps the tests away from the user's settings and recovery files."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME"):
+        for name in ("GDVIZ_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"):
             patch.setenv(name, str(tmp_path_factory.mktemp(name)))
         yield
 

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import click
 
@@ -14,7 +14,11 @@ _BAD_INPUT = 2
 _INTERRUPTED = 130
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
+def _print_error(message: str) -> None:
+    click.echo(f"gdviz: {message}", err=True)
+
+
+def main(arguments: Sequence[str] | None = None, complain: Callable[[str], None] = _print_error) -> None:
     # gdviz's matrices are thin, and a second BLAS thread slows them several times over on a busy machine.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A space keeps click from reading -x^2 as options.
@@ -26,16 +30,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         COMMANDS.get(name, window).main(words, f"gdviz {name}".strip(), standalone_mode=False)
     except (InputError, click.ClickException) as error:
-        click.echo(f"gdviz: {error.format_message() if isinstance(error, click.ClickException) else error}", err=True)
+        complain(error.format_message() if isinstance(error, click.ClickException) else str(error))
         sys.exit(_BAD_INPUT)
     except OSError as error:
         # click prints the help and the version itself.
         abandon_output()
-        click.echo(f"gdviz: {error}", err=True)
+        complain(str(error))
         sys.exit(_BAD_INPUT)
     except MemoryError:
-        click.echo("gdviz: There is not enough memory for this. Use fewer steps or runs.", err=True)
+        complain("There is not enough memory for this. Use fewer steps or runs.")
         sys.exit(_BAD_INPUT)
     except click.Abort:
-        click.echo("gdviz: cancelled.", err=True)
+        _print_error("cancelled.")
         sys.exit(_INTERRUPTED)

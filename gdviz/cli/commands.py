@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from gdviz.cli.launcher import launcher
 from gdviz.cli.options import HELP, declared_options, opened, opened_slides, save_if_asked, scene_options, with_options
 from gdviz.cli.output import print_pieces
 from gdviz.errors import InputError
@@ -38,6 +39,7 @@ def window(source: str | None, **options: Any) -> None:
       gdviz run SOURCE              print the iterates
       gdviz export SOURCE -o FILE   write a figure or an animation
       gdviz tune SOURCE             find each run's best learning rate
+      gdviz launcher add|remove     put gdviz in the system's launcher
     """
     from gdviz.gui.launch import launch
     from gdviz.scene.deck import Deck
@@ -157,4 +159,4 @@ def tune(source: str, starts: int, kind: str, **options: Any) -> None:
     print_pieces([tuned.as_json() if kind == "json" else tuned.as_table()])
 
 
-COMMANDS = {"run": run, "export": export, "tune": tune}
+COMMANDS = {"run": run, "export": export, "tune": tune, "launcher": launcher}

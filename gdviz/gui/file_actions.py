@@ -1,5 +1,6 @@
 """New, Open, Save and the recent files."""
 
+import os
 from functools import partial
 from pathlib import Path
 
@@ -25,7 +26,14 @@ _SCENES = f"gdviz scenes (*{storage.SUFFIX})"
 _OPENABLE = f"Scenes and tables (*{storage.SUFFIX} *.csv *.tsv *.txt *.dat *.xlsx);;All files (*)"
 
 
+def chosen_home() -> str:
+    """A folder for the settings and the recovery files, in place of the system's own."""
+    return os.environ.get("GDVIZ_HOME", "")
+
+
 def settings() -> QSettings:
+    if home := chosen_home():
+        return QSettings(str(Path(home, "gdviz.ini")), QSettings.Format.IniFormat)
     return QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "gdviz", "gdviz")
 
 

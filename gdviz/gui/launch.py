@@ -9,8 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import TracebackType
 
+from gdviz.desktop import this_system
 from gdviz.gui.embedding import leave_open, running_shell
-from gdviz.render.qt import windowed_application
+from gdviz.render.qt import Application, windowed_application
 from gdviz.scene.deck import Deck
 from gdviz.scene.library import FIRST_PRESET, presets
 from gdviz.scene.scene import Scene
@@ -35,10 +36,13 @@ def without_pauses() -> Iterator[None]:
 
 def launch(scene: Scene | Deck | None, path: Path | None = None) -> None:
     app = windowed_application()
+    this_system().identify()
     from gdviz.gui.dialogs import report_error
     from gdviz.gui.window import Window
 
     window = Window(scene or presets()[FIRST_PRESET].scene(), path)
+    if isinstance(app, Application):
+        app.file_opened.connect(window.open_later)
     if shell := running_shell():
         leave_open(window, shell)
         return

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from gdviz.errors import InputError
 from gdviz.gui.document import Document
-from gdviz.gui.file_actions import FileActions
+from gdviz.gui.file_actions import FileActions, chosen_home
 from gdviz.gui.look import GAP, PAD
 from gdviz.gui.widgets import label, push_button, row, single_shot, toned
 from gdviz.scene import storage
@@ -22,6 +22,8 @@ _AUTOSAVE_MILLISECONDS = 1000
 
 
 def recovery_folder() -> Path:
+    if home := chosen_home():
+        return Path(home, "recovery")
     return Path(
         QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericDataLocation),
         "gdviz",

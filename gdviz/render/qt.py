@@ -5,18 +5,33 @@ import sys
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QCoreApplication, Qt
-from PySide6.QtGui import QFont, QFontDatabase
+from PySide6.QtCore import QCoreApplication, QEvent, Qt, Signal
+from PySide6.QtGui import QFileOpenEvent, QFont, QFontDatabase
 from PySide6.QtWidgets import QApplication
 
 from gdviz.errors import InputError
+from gdviz.files import real
 
 # pyqtgraph would otherwise pick whichever binding it finds first.
 os.environ["PYQTGRAPH_QT_LIB"] = "PySide6"
 
 SANS, MATH, SYMBOLS = "gdviz Sans", "gdviz Math", "gdviz Symbols"
+
+
+class Application(QApplication):
+    file_opened = Signal(object)
+    """The `Path` of a file that Finder hands over. An event filter would send every event through Python."""
+
+    def event(self, event: QEvent) -> bool:
+        if not isinstance(event, QFileOpenEvent):
+            return super().event(event)
+        # macOS also hands over the process's own arguments, such as the script that Python runs.
+        if event.file() and real(Path(event.file())) not in {real(Path(word)) for word in sys.orig_argv}:
+            self.file_opened.emit(Path(event.file()))
+        return True
 
 
 def platform_options(system: str, environment: Mapping[str, str], offscreen: bool) -> list[str]:
@@ -37,7 +52,7 @@ def application(offscreen: bool = False) -> QApplication:
     running: Any = QCoreApplication.instance()
     if running is None:
         QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_ShareOpenGLContexts)
-        running = QApplication(["gdviz", *platform_options(sys.platform, os.environ, offscreen)])
+        running = Application(["gdviz", *platform_options(sys.platform, os.environ, offscreen)])
         running.setApplicationName("gdviz")
     _load_fonts()
     app: QApplication = running
