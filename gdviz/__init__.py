@@ -6,11 +6,41 @@ from typing import TYPE_CHECKING, Any
 from gdviz.errors import InputError, UserCodeError
 
 if TYPE_CHECKING:
-    from gdviz.api import Recorder, basins, check, explain, export, run, save, show, swarm, sweep, tune
+    from gdviz.api import (
+        Basins,
+        Marking,
+        Recorder,
+        Result,
+        RunResult,
+        Scene,
+        Swarm,
+        Sweep,
+        Tuned,
+        basins,
+        check,
+        explain,
+        export,
+        run,
+        save,
+        show,
+        swarm,
+        sweep,
+        tune,
+    )
+
+__version__ = "0.1.0"
 
 __all__ = [
+    "Basins",
     "InputError",
+    "Marking",
     "Recorder",
+    "Result",
+    "RunResult",
+    "Scene",
+    "Swarm",
+    "Sweep",
+    "Tuned",
     "UserCodeError",
     "basins",
     "check",
@@ -33,4 +63,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "__version__"]

@@ -22,6 +22,7 @@ import numpy as np
 from gdviz.arrays import is_tensor
 from gdviz.errors import InputError, unknown
 from gdviz.options import Tensor, flags_of
+from gdviz.streams import FileObject
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -33,6 +34,7 @@ _NOUNS: dict[object, tuple[str, str]] = {
     float: ("a number", "numbers"),
     str: ("text", "texts"),
     os.PathLike: ("a path", "paths"),
+    FileObject: ("a file object", "file objects"),
     abc.Callable: ("a function", "functions"),
 }
 _LISTS = (abc.Sequence, abc.Iterable, tuple)
@@ -49,11 +51,19 @@ def checked(function: Callable[P, T]) -> Callable[P, T]:
     declares them, and `help` lists them.
     """
     signature, kinds = inspect.signature(function), get_type_hints(function)
-    kinds.pop("return", None)
+    returned = kinds.pop("return", None)
+    # The docstring says the types in words, which the annotations' long unions would bury.
+    parameters = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
     if "options" in kinds:
         del kinds["options"]
         kinds |= get_type_hints(declared := get_args(function.__annotations__["options"])[-1])
-        function.__doc__ = f"{function.__doc__}\n\n{_documented(declared)}"
+        function.__doc__ = f"{inspect.getdoc(function)}\n\n{_documented(declared)}"
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        parameters[-1:] = [
+            inspect.Parameter(name, keyword, default=getattr(declared, name, None))
+            for name in flags_of(declared)
+            if name not in signature.parameters
+        ]
 
     @wraps(function)
     def call(*args: P.args, **keywords: P.kwargs) -> T:
@@ -66,6 +76,7 @@ def checked(function: Callable[P, T]) -> Callable[P, T]:
         given |= given.pop("options", {})
         return function(**{name: _argument(name, value, kinds[name]) for name, value in given.items()})  # type: ignore[call-arg]
 
+    call.__signature__ = inspect.Signature(parameters, return_annotation=returned)  # type: ignore[attr-defined]
     return call
 
 
@@ -78,7 +89,7 @@ def _documented(declared: type) -> str:
 
 
 def _argument(name: str, value: object, kind: Any) -> Any:
-    if isinstance(value, abc.Iterator):
+    if isinstance(value, abc.Iterator) and not isinstance(value, FileObject):
         # Each member of a union must see all of it.
         value = _items(value, name)
     try:

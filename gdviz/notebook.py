@@ -7,10 +7,9 @@ from html import escape
 from gdviz.analysis.maps.basins import Basins
 from gdviz.analysis.maps.sweeps import Sweep
 from gdviz.analysis.maps.work import finished
-from gdviz.figures.maps.computed import computed_page
-from gdviz.figures.marks import Box
 from gdviz.figures.view import Immediate
 from gdviz.options import ExportOptions
+from gdviz.render.computed import drawn
 from gdviz.render.handouts.page import web_page
 from gdviz.render.handouts.slide import Detail
 from gdviz.render.qt import application
@@ -37,7 +36,6 @@ def bundle_of(value: Result | Basins | Sweep) -> tuple[dict[str, object], dict[s
         )
     else:
         text_scale = math.sqrt(_SIZE[1] / height) * 1.1
-        picture = Picture(size=(2 * width, 2 * height), options=ExportOptions(text_scale=text_scale))
-        page = computed_page(value, Box(0, 0, *(side / picture.scale for side in picture.size)), picture.theme)
+        page, picture = drawn(value, ExportOptions(size=(2 * width, 2 * height), text_scale=text_scale))
     forms["image/png"] = b64encode(as_png(page, picture)).decode()
     return forms, {"image/png": {"width": width, "height": height}}

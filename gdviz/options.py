@@ -53,6 +53,7 @@ class Tensor(Protocol):
 
 Factory = Callable[[Any], Any]
 """From a list of parameters to a torch optimizer."""
+Optimizers = str | Factory | Sequence[str | Factory] | Mapping[str, str | Factory] | None
 
 
 def flags_of(kind: type) -> dict[str, Flag]:
@@ -82,7 +83,7 @@ class RunOptions(TypedDict, total=False):
         Tensor | Number | Sequence[Number] | None, Flag("Start point, in the order of the variables.", "X,Y|random")
     ]
     optimizers: Annotated[
-        str | Factory | Sequence[str | Factory] | Mapping[str, str | Factory] | None,
+        Optimizers,
         Flag(
             "One run; repeatable. Such as adam:lr=0.05,beta1=0.8 or gd:lr=tuned.",
             "NAME[:KEY=VALUE,...]",

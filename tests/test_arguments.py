@@ -4,13 +4,12 @@ import inspect
 import itertools
 from fractions import Fraction
 from pathlib import Path
-from typing import get_type_hints
 
 import numpy as np
 import pytest
 
 import gdviz
-from gdviz.options import ExportOptions, Options
+from gdviz.options import Options
 from gdviz.scene.source import unwatched
 from tests.support import rgb
 
@@ -34,9 +33,7 @@ WRONG = [object(), 1j, b"x", [object()], {1: 2}, np.array([1j]), np.zeros((2, 2,
 
 
 def names_of(function):
-    names = list(inspect.signature(getattr(gdviz, function)).parameters)
-    declared = ExportOptions if function in ("export", "save") else Options
-    return list(dict.fromkeys([*names[:-1], *get_type_hints(declared)])) if names[-1] == "options" else names
+    return list(inspect.signature(getattr(gdviz, function)).parameters)
 
 
 def in_numpy(value):
@@ -75,6 +72,7 @@ def test_numpy_values_work_like_their_twins(function, sound, qapp):
     assert {name for name, value in arguments.items() if value is None} <= {
         *("row", "weight"),
         "optimizer",
+        "format",
         "gradient",
         "paths",
         *TABLE,

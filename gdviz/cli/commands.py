@@ -1,5 +1,6 @@
 """The commands that open the window, and run, export or tune a scene."""
 
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gdviz.cli.launcher import launcher
+from gdviz.cli.listing import listing
 from gdviz.cli.options import HELP, declared_options, opened, opened_slides, save_if_asked, scene_options, with_options
 from gdviz.cli.output import print_pieces
 from gdviz.errors import InputError
@@ -39,6 +41,7 @@ def window(source: str | None, **options: Any) -> None:
       gdviz run SOURCE              print the iterates
       gdviz export SOURCE -o FILE   write a figure or an animation
       gdviz tune SOURCE             find each run's best learning rate
+      gdviz list                    the presets, lessons, optimizers and views
       gdviz launcher add|remove     put gdviz in the system's launcher
     """
     from gdviz.gui.launch import launch
@@ -70,14 +73,17 @@ def window(source: str | None, **options: Any) -> None:
 @click.option("--row", type=int, metavar="N", help="With --explain on a perceptron: the row to follow, from 1.")
 @click.option("--weight", metavar="W1[2,1]", help="With --explain on a perceptron: the weight to follow.")
 @click.option("--check", metavar="FILE", help="Compare your own iterates with the first run instead.")
-def run(source: str, kind: str, digits: int | None, explain: int | None, check: str | None, **options: Any) -> None:
+@click.option("--all", "in_full", is_flag=True, help="Print every step on a terminal too.")
+def run(
+    source: str, kind: str, digits: int | None, explain: int | None, check: str | None, in_full: bool, **options: Any
+) -> None:
     """Run SOURCE and print its iterates."""
     from gdviz import api
     from gdviz.analysis.homework import MAX_BYTES
     from gdviz.files import read_text
     from gdviz.scene.edits import with_work
     from gdviz.scene.networks import pick_of
-    from gdviz.scene.reports import REPORTS
+    from gdviz.scene.reports import REPORTS, as_table
 
     row, weight = options.pop("row"), options.pop("weight")
     if explain is None and (row, weight) != (None, None):
@@ -100,6 +106,8 @@ def run(source: str, kind: str, digits: int | None, explain: int | None, check: 
         pieces = [
             "\n".join(api.explain(each, explain, digits or 6, kind == "latex", row=row, weight=weight) for each in runs)
         ]
+    elif kind == "table" and sys.stdout.isatty() and not in_full:
+        pieces = as_table(result, digits, is_abridged=True)
     else:
         pieces = REPORTS[kind](result, digits)
     save_if_asked(result.scene, options)
@@ -159,4 +167,4 @@ def tune(source: str, starts: int, kind: str, **options: Any) -> None:
     print_pieces([tuned.as_json() if kind == "json" else tuned.as_table()])
 
 
-COMMANDS = {"run": run, "export": export, "tune": tune, "launcher": launcher}
+COMMANDS = {"run": run, "export": export, "tune": tune, "list": listing, "launcher": launcher}

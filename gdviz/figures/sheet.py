@@ -9,7 +9,7 @@ from gdviz.figures.legend import CORNERS, Legend, bounds, hidden_by, in_column, 
 from gdviz.figures.marks import Box, Dots, Entry, Figure, Lines, Mark, Page, Text
 from gdviz.figures.panels import Panel, panels_of
 from gdviz.figures.paper import grid_of
-from gdviz.figures.theme import faded
+from gdviz.figures.theme import Theme, faded
 from gdviz.figures.titles import title_text, wrapped
 from gdviz.figures.view import Frame, run_legend
 from gdviz.options import FigureOptions
@@ -63,22 +63,22 @@ class Sheet:
             figures = [replace(each, marks=tuple(map(_finer, each.marks))) for each in figures]
         backing = bounds(plan.legend) if plan.is_legend_inside else None
         texts = (
-            (*plan.texts, _counter(counter, figures[0].area, backing, frame, self._type_size or 14))
+            (*plan.texts, _counter(counter, figures[0].area, backing, frame, self.type_size or 14))
             if counter
             else plan.texts
         )
-        return Page(frame.box[2:], tuple(figures), plan.legend, texts, backing, self._type_size)
+        return Page(frame.box[2:], tuple(figures), plan.legend, texts, backing, self.type_size)
 
     @property
-    def _type_size(self) -> float | None:
+    def type_size(self) -> float | None:
         return TYPE_SIZE if self.font_size else None
 
     def _width(self, text: str) -> float:
-        return self.ruler.width(text, self._type_size or _LEGEND_SIZE)
+        return self.ruler.width(text, self.type_size or _LEGEND_SIZE)
 
     def _plan(self, panels: list[Panel], frame: Frame) -> _Plan:
         is_tight, place = bool(self.font_size) or len(panels) > 1, self.options.legend or "auto"
-        texts, box = self._title(frame, frame.box.inset(*[_EDGE if self.font_size else 6] * 4))
+        texts, box = self.titled(frame.theme, frame.box.inset(*[_EDGE if self.font_size else 6] * 4))
         first_cells = _cells(box, len(panels))
         placed = list(zip(panels, first_cells, strict=True))
         for panel, cell in placed:
@@ -101,7 +101,7 @@ class Sheet:
         cells = _cells(box, len(panels))
         if len(panels) > 1:
             letters = (
-                Text(cell[:2], f"({letter})", frame.theme.ink, (0, 0), size=self._type_size or 13, face="bold")
+                Text(cell[:2], f"({letter})", frame.theme.ink, (0, 0), size=self.type_size or 13, face="bold")
                 for letter, cell in zip(ascii_lowercase, cells, strict=False)
             )
             texts, cells = [*texts, *letters], [cell.inset(top=_LETTER_HEIGHT) for cell in cells]
@@ -112,12 +112,13 @@ class Sheet:
             legend = self._inside(entries, panels[index].build(frame, boxes[index])[0], place)[1]
         return _Plan(boxes, tuple(texts), legend, bool(legend) and place in _INSIDE, frame.names_runs)
 
-    def _title(self, frame: Frame, box: Box) -> tuple[list[Text], Box]:
+    def titled(self, theme: Theme, box: Box) -> tuple[list[Text], Box]:
+        """The title's lines, and the room that they leave."""
         size, texts = 1.125 * TYPE_SIZE if self.font_size else 16.0, []
         for line in wrapped(title_text(self.title), box.width, lambda text: self.ruler.width(text, size)):
             fitting = size * min(1, box.width / max(1, self.ruler.width(line, size)))
             height = size * (2.0 if r"\frac" in line else 1.5)
-            texts.append(Text((box.left + box.width / 2, box.top + height / 2), line, frame.theme.ink, size=fitting))
+            texts.append(Text((box.left + box.width / 2, box.top + height / 2), line, theme.ink, size=fitting))
             box = box.inset(top=height)
         return texts, box.inset(top=3 if texts else 0)
 
@@ -149,7 +150,7 @@ class Sheet:
         """Boxes in which the plots keep just the margins that their words need, and line up with each other."""
         needs = {
             index: _margins(
-                union([self.ruler.reach(each, self._type_size) for each in draft]), union([each.area for each in draft])
+                union([self.ruler.reach(each, self.type_size) for each in draft]), union([each.area for each in draft])
             )
             for index, draft in enumerate(drafts)
             if all(each.axes for each in draft)

@@ -6,6 +6,7 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from gdviz.arrays import Floats
+from gdviz.errors import unknown
 from gdviz.figures.marks import Shape
 
 _DASHES = ((), (4, 2), (1, 1.6), (6, 2, 1, 2), (8, 3), (2, 2), (4, 1.5, 1, 1.5, 1, 1.5), (1, 3))
@@ -117,3 +118,9 @@ def rgb_of(colour: str) -> Floats:
 
 def as_hex(rgb: Floats) -> str:
     return "#" + bytes(np.round(255 * rgb).astype(np.uint8)).hex()
+
+
+def find_theme(name: str | None) -> Theme:
+    if (name := name or "light") not in THEMES:
+        raise unknown("theme", name, THEMES)
+    return THEMES[name]

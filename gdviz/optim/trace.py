@@ -132,6 +132,13 @@ class Trace:
     def state_at(self, step: int) -> State:
         return self.repeatable().state_at(step)
 
+    def record(self) -> tuple[Any, ...]:
+        """Plain data, for `restore` on a trace of the same run."""
+        return {name: np.array(column) for name, column in self.columns.items()}, self.outcome, dict(self.findings)
+
+    def restore(self, record: tuple[Any, ...]) -> None:
+        self._record = _Record(*record)
+
     def release(self) -> None:
         """For a reader that goes through a very long run piece by piece, and need not keep what it has read."""
         for buffer in self._buffers.values():

@@ -80,6 +80,8 @@ class Report(NamedTuple):
     """Labels of those that can stand in place of the step number."""
     remark: Callable[[str], str] = lambda outcome: ""
     """Advice that only this kind of problem can give, on a run that ended so."""
+    validation: str = ""
+    """Which of the series is the loss on held-out data."""
 
 
 class Monitor:

@@ -9,13 +9,13 @@ from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QRect, QSize, QSizeF
 from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 
-from gdviz.errors import InputError, unknown
+from gdviz.errors import InputError
 from gdviz.figures.marks import Box, Page, Pair, Text
 from gdviz.figures.panels import panels_of
 from gdviz.figures.paper import PRINT_DPI, USUAL_SIZE, Paper, grid_of, paper_of
 from gdviz.figures.sheet import TYPE_SIZE, Sheet
 from gdviz.figures.styling import with_figure
-from gdviz.figures.theme import LIGHT, THEMES, Theme
+from gdviz.figures.theme import LIGHT, Theme, find_theme
 from gdviz.figures.view import Frame, Immediate, Store
 from gdviz.figures.views import find_view, panes_of
 from gdviz.options import ExportOptions, views_of
@@ -48,14 +48,13 @@ class Picture:
     def of(result: Result, options: ExportOptions, is_animation: bool = False) -> "Picture":
         """With what the options leave open taken from the scene, or else chosen."""
         options = replace(options, **vars(with_figure(result.scene, options).display.figure))
-        if (theme := options.theme or "light") not in THEMES:
-            raise unknown("theme", theme, THEMES)
+        theme = find_theme(options.theme)
         view, title = (
             options.view or panes_of(result)[0],
             result.scene.title if options.title is None else options.title,
         )
         paper = paper_of(options, len(panels_of(result, view, options)), is_animation)
-        return Picture(view, paper.pixels, THEMES[theme], title, options, paper)
+        return Picture(view, paper.pixels, theme, title, options, paper)
 
     @property
     def inches(self) -> Pair:
@@ -74,7 +73,9 @@ class Picture:
         room = count * _PANEL_AREA if count > 1 else _PAGE_AREA * (2 if self.view == "overview" else 1)
         return min(self.options.text_scale * math.sqrt(self.size[0] * self.size[1] / room), min(self.size) / 160)
 
-    def page(self, result: Result, step: int, store: Store, counter: str = "") -> Page:
+    @property
+    def box(self) -> Box:
+        """The whole page, in its own units."""
         width, height = (side / self.scale for side in self.size)
         if self.font_size:
             width, height = (side * 72 / self.font_size * TYPE_SIZE for side in self.inches)
@@ -84,7 +85,10 @@ class Picture:
                     f"Text of {self.font_size:g} pt leaves no room for the plots in {self.inches[0]:.3g} × "
                     f"{self.inches[1]:.3g} in. Choose a larger size or a smaller font."
                 )
-        frame = Frame(result, step, Box(0, 0, round(width, 6), round(height, 6)), self.theme, store)
+        return Box(0, 0, round(width, 6), round(height, 6))
+
+    def page(self, result: Result, step: int, store: Store, counter: str = "") -> Page:
+        frame = Frame(result, step, self.box, self.theme, store)
         return Sheet(self.view, self.title, self.options, self.font_size, _RULER).page(frame, counter)
 
     def encoded(self, image: QImage) -> bytes:

@@ -21,18 +21,11 @@ Report = Callable[[Result, int | None], Iterator[str]]
 
 TABLE_DIGITS = 9
 LATEX_PACKAGES = "amsmath,amssymb,longtable"
+_ENDS = 12
+"""The rows kept at each end of an abridged table."""
 _NUMBERS_A_PIECE = 16_384
 _ROWS_A_PAGE = 40
 _LETTERS_A_ROW = 90
-
-
-def columns(result: Result, run: RunResult) -> dict[str, Floats]:
-    """The run's numbers by heading."""
-    problem, name = result.problem, result.value_name
-    points = dict(zip(result.variables, run.points.T, strict=True))
-    gradients = {f"d{name}/d{each}": column for each, column in zip(result.variables, run.gradients.T, strict=True)}
-    extras = {label: run.trace.extras[key] for key, label in problem.report.series.items()}
-    return points | {name if name not in points else f"{name}()": run.values} | gradients | extras
 
 
 def _spans(rows: int, width: int) -> Iterator[slice]:
@@ -52,7 +45,7 @@ def _formatted(line: str, block: Floats) -> str:
 
 def piece_count(result: Result) -> int:
     """About how many pieces a report has."""
-    return sum(4 + run.trace.count * len(columns(result, run)) // _NUMBERS_A_PIECE for run in result.runs) + 2
+    return sum(4 + run.trace.count * len(result.columns_of(run)) // _NUMBERS_A_PIECE for run in result.runs) + 2
 
 
 def _one_line(text: str) -> str:
@@ -93,17 +86,24 @@ def _lines(lines: Iterable[str]) -> str:
     return "".join(f"{_one_line(line)}\n" for line in lines)
 
 
-def as_table(result: Result, digits: int | None = None) -> Iterator[str]:
+def as_table(result: Result, digits: int | None = None, is_abridged: bool = False) -> Iterator[str]:
     digits = digits or TABLE_DIGITS
     yield _lines([result.problem.title, *_described(result.problem.facts(), digits)])
     for run in result.runs:
-        table = columns(result, run)
+        table = result.columns_of(run)
         widths = [max(digits + 7, len(heading)) for heading in table]
         line = "%7d " + " ".join(f"%{width}.{digits}g" for width in widths) + "\n"
         headings = (_one_line(heading).rjust(width) for heading, width in zip(table, widths, strict=True))
         yield f"\n{_one_line(run.label)}\n{'step':>7} {' '.join(headings)}\n"
-        for block in _blocks(table):
-            yield _formatted(line, block).replace("nan", "  -")
+        count = run.trace.count
+        if is_abridged and count > 3 * _ENDS:
+            for first in (0, count - _ENDS):
+                ends = [np.arange(first, first + _ENDS), *(column[first : first + _ENDS] for column in table.values())]
+                yield _formatted(line, np.column_stack(ends)).replace("nan", "  -")
+                if not first:
+                    yield f"{'⋮':>7}   {count - 2 * _ENDS:,} more steps; --all prints them\n"
+        else:
+            yield from (_formatted(line, block).replace("nan", "  -") for block in _blocks(table))
         yield _lines(
             filter(None, [f"{run.outcome}: {run.verdict}", run.advice, run.spread, *findings_lines(run, digits)])
         )
@@ -122,7 +122,7 @@ def _csv_line(cells: Iterable[str]) -> str:
 
 def as_csv(result: Result, digits: int | None = None) -> Iterator[str]:
     for run in result.runs:
-        table, label = columns(result, run), _csv_line([_one_line(run.label), ""]).removesuffix("\n")
+        table, label = result.columns_of(run), _csv_line([_one_line(run.label), ""]).removesuffix("\n")
         line = "%d" + (f",%.{digits}g" if digits else ",%r") * len(table) + "\n"
         if run.index == 0:
             yield _csv_line(["run", "step", *table])
@@ -194,7 +194,7 @@ def as_latex(result: Result, digits: int | None = None) -> Iterator[str]:
     variables = [show_name(each, "latex") for each in result.variables]
     yield needing(LATEX_PACKAGES)
     for run in result.runs:
-        table = columns(result, run)
+        table = result.columns_of(run)
         headings = [f"${each}$" for each in (*variables, name, *(rf"\partial {name}/\partial {x}" for x in variables))]
         headings += map(latex_text, list(table)[len(headings) :])
         parts: list[dict[str, Floats]] = [{}]

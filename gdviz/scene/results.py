@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gdviz.analysis.advice import advice, verdict
 from gdviz.analysis.maps.ensemble import BROKE
@@ -27,6 +29,9 @@ from gdviz.scene.scene import Run, Scene
 
 @dataclass(frozen=True, eq=False)
 class RunResult:
+    """One run: its `points`, `values` and `gradients`, a row for each iterate, and its `outcome`."""
+
+    scene: Scene
     index: int
     run: Run
     trace: Trace
@@ -145,6 +150,8 @@ class RunResult:
 
 @dataclass(frozen=True, eq=False)
 class Result(Displayed):
+    """What `gdviz.run` gives: its `runs`, which `result["Adam"]` finds by name, and the scene that they came from."""
+
     scene: Scene
     """With every open choice filled in."""
     problem: Problem
@@ -174,7 +181,7 @@ class Result(Displayed):
     def runs(self) -> list[RunResult]:
         rows = zip(self.scene.runs, self.traces, run_names(self.scene.runs, self.traces), strict=True)
         return [
-            RunResult(index, run, trace, self.limits, name, self.scene.seeds, self.repeats.get(index, ()))
+            RunResult(self.scene, index, run, trace, self.limits, name, self.scene.seeds, self.repeats.get(index, ()))
             for index, (run, trace, name) in enumerate(rows)
         ]
 
@@ -200,6 +207,34 @@ class Result(Displayed):
     @property
     def finished(self) -> bool:
         return all(trace.outcome or trace.fault for trace in self.all_traces)
+
+    def __getitem__(self, key: str | int) -> RunResult:
+        """By its place or its name, or else by its label or its optimizer."""
+        if not isinstance(key, str):
+            return self.runs[key]
+        for spell in (attrgetter("name"), attrgetter("label"), attrgetter("title"), attrgetter("run.rule")):
+            found = [run for run in self.runs if spell(run).casefold() == key.casefold()]
+            if len(found) == 1:
+                return found[0]
+        raise KeyError(f"No one run is called {key}. The runs are: {'; '.join(run.name for run in self.runs)}.")
+
+    def columns_of(self, run: RunResult) -> dict[str, Floats]:
+        """The run's numbers by heading."""
+        name, variables = self.value_name, self.variables
+        points = dict(zip(variables, run.points.T, strict=True))
+        gradients = {f"d{name}/d{each}": column for each, column in zip(variables, run.gradients.T, strict=True)}
+        extras = {label: run.trace.extras[key] for key, label in self.problem.report.series.items()}
+        return points | {name if name not in points else f"{name}()": run.values} | gradients | extras
+
+    def columns(self) -> dict[str, NDArray[Any]]:
+        """A row for each step of each run, as `pandas.DataFrame` and `polars.DataFrame` take it."""
+        tables, counts = [self.columns_of(run) for run in self.runs], [run.trace.count for run in self.runs]
+        numbers = {name: np.concatenate([table[name] for table in tables]) for name in (tables[0] if tables else ())}
+        runs = np.repeat([run.name for run in self.runs], counts)
+        steps = np.concatenate([np.arange(count) for count in (0, *counts)])
+        return {
+            f"{name} " if name in numbers else name: each for name, each in (("run", runs), ("step", steps))
+        } | numbers
 
     def __repr__(self) -> str:
         return f"<gdviz.Result of {self.problem.title}: {self.runs}>"

@@ -32,6 +32,7 @@ class _Slab(NamedTuple):
     values: Floats
     steps: Ints
     codes: Ints
+    validation: float = np.nan
 
 
 class Ends:
@@ -41,17 +42,19 @@ class Ends:
         self.points, self.values, self.steps = np.empty((count, size)), np.empty(count), np.empty(count, int)
         self.codes = np.empty(count, np.int8)
         """Indices into OUTCOMES."""
+        self.validation = np.empty(count)
+        """The last loss on held-out data, or NaN."""
 
     def taken(self, rows: Ints) -> "Ends":
         ends = Ends(0, 0)
         ends.points, ends.values, ends.steps = self.points[rows], self.values[rows], self.steps[rows]
-        ends.codes = self.codes[rows]
+        ends.codes, ends.validation = self.codes[rows], self.validation[rows]
         return ends
 
     def fill(self, which: slice, slab: _Slab) -> None:
         for column, part in enumerate(slab.points.T):
             self.points[which, column] = part
-        self.values[which], self.steps[which], self.codes[which] = slab[1:]
+        self.values[which], self.steps[which], self.codes[which], self.validation[which] = slab[1:]
 
     @property
     def outcomes(self) -> NDArray[np.object_]:
@@ -111,7 +114,8 @@ class Ensemble:
         for chunk in self.chunks(start, **{name: float(values[0]) for name, values in varied.items()}):
             yield chunk.last.step / max(1, self.stopping.steps)
         codes = np.array([(chunk.outcome or Outcome.STEP_LIMIT).code])
-        return _Slab(chunk.rows.points[-1:], chunk.rows.values[-1:], np.array([chunk.last.step]), codes)
+        held_out = chunk.rows.extras.get(self.problem.report.validation, [np.nan])[-1]
+        return _Slab(chunk.rows.points[-1:], chunk.rows.values[-1:], np.array([chunk.last.step]), codes, held_out)
 
     def _together(self, batched: BatchedRuns, starts: Floats, varied: Mapping[str, Floats]) -> Work[_Slab]:
         problem, measure, steps = batched.problem, self.method.measure(self.problem), self.stopping.steps

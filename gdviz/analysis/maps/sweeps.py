@@ -74,6 +74,11 @@ class Sweep(Displayed):
         return self.runs.values.reshape(self.shape)
 
     @property
+    def validation_losses(self) -> Floats:
+        """NaN where the problem holds no data out."""
+        return self.runs.validation.reshape(self.shape)
+
+    @property
     def steps(self) -> Ints:
         return self.runs.steps.reshape(self.shape)
 

@@ -1,4 +1,4 @@
-"""What a sweep shows of each run: the steps it took to converge, or its final loss."""
+"""What a sweep shows of each run: the steps it took to converge, or its final loss, on held-out data if any."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -31,6 +31,8 @@ class Measured(NamedTuple):
 def measured(sweeps: Sequence[Sweep], choice: str) -> Measured:
     arrived = [each.runs.are(*ARRIVED).reshape(each.shape) for each in sweeps]
     ensemble = sweeps[0].ensemble
+    if choice == "auto" and any(np.isfinite(each.validation_losses).any() for each in sweeps):
+        return _validation_heights(sweeps)
     if choice == "auto":
         settings = {each.name for each in ensemble.problem.settings}
         is_exact = all(
@@ -48,6 +50,17 @@ def measured(sweeps: Sequence[Sweep], choice: str) -> Measured:
     most = float(np.log10(max(ensemble.stopping.steps, 2)))
     fewest = min(float(np.nanmin(each, initial=most - 0.3)) for each in heights)
     return Measured("steps to converge", heights, (fewest, most), True)
+
+
+def _validation_heights(sweeps: Sequence[Sweep]) -> Measured:
+    losses = [np.where(each.runs.are(*BROKE).reshape(each.shape), np.nan, each.validation_losses) for each in sweeps]
+    heights = [np.log10(np.clip(each, 1e-200, 1e200)) for each in losses]
+    every = np.concatenate([each[np.isfinite(each)] for each in heights])
+    least, usual, most = np.quantile(every if len(every) else [0.0], [0, 0.5, 1]).tolist()
+    # Neither a run that is blowing up nor one that is sure of every row may flatten the others.
+    low = max(least, usual - 3)
+    high = max(min(most, usual + 1), low + 0.1)
+    return Measured("final validation loss", [np.clip(each, low, high) for each in heights], (low, high), False)
 
 
 def loss_heights(ensemble: Ensemble, values: Sequence[Floats], starts: Sequence[Floats]) -> Measured:

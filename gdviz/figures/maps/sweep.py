@@ -283,6 +283,8 @@ def _readout(frame: Frame, figure: Figure, at: Pair) -> str:
     outcome = found.outcomes[index]
     settings = ", ".join(f"{symbol(name)} = {rounded(value)}" for name, value in _settings(swept, cell).items())
     value = f", {symbol(frame.problem.name)} = {rounded(found.values[index], 4)}" if outcome not in BROKE else ""
+    if value and np.isfinite(held_out := found.validation_losses[index]):
+        value += f", validation loss {rounded(held_out, 4)}"
     return f"{settings}: {outcome} after {counted(int(found.steps[index]), 'step')}{value}"
 
 

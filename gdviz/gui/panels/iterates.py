@@ -12,7 +12,7 @@ from gdviz.gui.look import GAP, TIGHT, math_font
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.widgets import column, described
 from gdviz.notation import rounded, symbol
-from gdviz.scene.reports import TABLE_DIGITS, columns
+from gdviz.scene.reports import TABLE_DIGITS
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
@@ -99,7 +99,7 @@ class Iterates(Panel):
         digits = max(self.document.scene.display.digits, TABLE_DIGITS)
         self._is_following = True
         if (shown := (run and (run.trace, run.trace.count), digits)) != self._shown:
-            self._shown, table = shown, columns(result, run) if result and run else {}
+            self._shown, table = shown, result.columns_of(run) if result and run else {}
             self.model.beginResetModel()
             names, name = (result.variables, symbol(result.value_name)) if result else ([], "")
             pretty = [*map(symbol, names), name, *(f"∂{name}/∂{symbol(each)}" for each in names)]

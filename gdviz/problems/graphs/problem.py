@@ -73,7 +73,9 @@ class GcnProblem(ClassifiesNodes):
         self.model = model
         self.layout = Layout(tuple(model.shapes(graph.features.shape[1], len(graph.classes))))
         self.title = f"{graph.name}: a graph convolutional network with {counted(self.layout.size, 'weight')}"
-        self.report = Report(_facts(graph), series=_SERIES, x_axes={"nodes_before": "nodes touched so far"})
+        self.report = Report(
+            _facts(graph), series=_SERIES, x_axes={"nodes_before": "nodes touched so far"}, validation="val_loss"
+        )
         widths = [width for _, width in self.layout.shapes]
         self._check_size(graph.size * sum(widths))
         work = graph.features.nnz * widths[0] + (graph.adjacency.nnz + graph.size) * sum(widths)

@@ -97,7 +97,10 @@ class Predicts(FiniteSum):
             "loss_estimated_from": ESTIMATED_FROM if self.is_estimated else None,
         }
         facts = {name: fact for name, fact in facts.items() if fact is not None}
-        return super().report._replace(facts=facts, series={VALIDATION: "validation loss"} if self.held_out else {})
+        report = super().report._replace(facts=facts)
+        return (
+            report._replace(series={VALIDATION: "validation loss"}, validation=VALIDATION) if self.held_out else report
+        )
 
 
 class PredictionMonitor(StridedMonitor):

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from gdviz.errors import InputError, unknown
+from gdviz.errors import InputError
 from gdviz.figures.marks import Box, Page
 from gdviz.figures.page import compose
 from gdviz.figures.panels import Panel
-from gdviz.figures.theme import LIGHT, THEMES, Theme
+from gdviz.figures.theme import LIGHT, Theme, find_theme
 from gdviz.figures.view import Frame, Store, run_legend
 from gdviz.figures.views import panes_of
 from gdviz.notation import rounded, symbol
@@ -26,9 +26,7 @@ def staged_views(result: Result, options: ExportOptions) -> str:
 
 
 def theme_of(options: ExportOptions) -> Theme:
-    if (name := options.theme or "light") not in THEMES:
-        raise unknown("theme", name, THEMES)
-    return LIGHT if THEMES[name].transparent else THEMES[name]
+    return LIGHT if (theme := find_theme(options.theme)).transparent else theme
 
 
 def last_step_of(result: Result, options: ExportOptions) -> int:
