@@ -131,6 +131,7 @@ def test_help_loads_no_numpy():
     assert "numpy" not in done.stdout.split()
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Windows and macOS always have a display")
 def test_the_window_says_when_there_is_no_display():
     done = in_a_new_python("from gdviz.cli import main; main([])")
     assert (done.returncode, done.stderr.count("\n"), "no display" in done.stderr) == (2, 1, True)

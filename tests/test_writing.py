@@ -76,6 +76,8 @@ def test_an_input_is_refused_before_any_work(cli, monkeypatch, command):
 @pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])
 @pytest.mark.parametrize(("source", "name"), [("t.csv", "t.csv"), ("linked.json", "t.csv"), ("g", "g/edges.csv")])
 def test_python_refuses_an_input_through_links(link, source, name):
+    if link is Path.symlink_to and sys.platform == "win32":
+        pytest.skip("Windows keeps symbolic links for administrators")
     for alias in ("a.csv", "a.gdviz", "a-1.png"):
         link(Path(alias), name)
     before, result = on_disk(), gdviz.run(gdviz.run(source, steps=1).scene, steps=2)
@@ -102,7 +104,7 @@ def test_a_scene_may_update_its_own_file_and_tells_nothing_of_its_origin(cli):
     assert (
         cli("run", "t.csv", "--save", "s.gdviz")[0] == cli("run", "s.gdviz", "--steps", 3, "--save", "s.gdviz")[0] == 0
     )
-    assert (storage.load(Path("s.gdviz")).steps, Path.cwd().name in Path("s.gdviz").read_text()) == (3, False)
+    assert (storage.load(Path("s.gdviz")).steps, Path.cwd().name in Path("s.gdviz").read_text("utf-8")) == (3, False)
 
 
 @pytest.mark.parametrize(
@@ -241,7 +243,7 @@ def test_a_report_begins_without_holding_its_rows(kind):
     assert (peak < 4_000_000, size < 1_000_000) == (True, True)
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a device that is always full")
 @pytest.mark.parametrize("arguments", [["run", "x^2"], ["--help"]])
 def test_a_full_standard_output_gets_one_line(arguments):
     with Path("/dev/full").open("wb") as full:

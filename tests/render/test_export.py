@@ -143,7 +143,9 @@ def test_a_kill_in_mid_export_leaves_what_was_there(tmp_path):
     (old := tmp_path / "old.gif").write_text("precious")
     kill = "lambda share: share > 0.05 and os.kill(os.getpid(), 9)"
     code = f"import os, gdviz; gdviz.export(gdviz.run('bowl'), {str(old)!r}, progress={kill})"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == -signal.SIGKILL
+    assert subprocess.run([sys.executable, "-c", code]).returncode == (
+        9 if sys.platform == "win32" else -signal.SIGKILL
+    )
     assert old.read_text() == "precious"
 
 
