@@ -59,7 +59,7 @@ def window(source: str | None, **options: Any) -> None:
     if options["save"]:
         save_slides(deck.slides, options["save"])
     own_file = Path(source.strip()) if source and is_as_saved and source.lower().endswith(SUFFIX) else None
-    launch(deck, options["save"] or own_file)
+    launch(None if source is None and is_as_saved else deck, options["save"] or own_file)
 
 
 @click.command(context_settings=HELP)

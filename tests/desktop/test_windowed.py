@@ -32,16 +32,16 @@ def look():
 
 timer = QTimer(interval=300, timeout=look)
 timer.start()
-{fault}
+{before}
 main()
 """
 
 
 @pytest.fixture
 def start(qapp, tmp_path):
-    def run(*arguments, handed=(), fault=""):
+    def run(*arguments, handed=(), before=""):
         (tmp_path / "handed.json").write_text(json.dumps([str(tmp_path / name) for name in handed]))
-        command = [sys.executable, "-c", PROBE.format(fault=fault), *arguments]
+        command = [sys.executable, "-c", PROBE.format(before=before), *arguments]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=100)
         return done.returncode, done.stdout.strip()
 
@@ -65,5 +65,11 @@ def test_a_damaged_scene_is_told_in_a_box(start, tmp_path):
 
 
 def test_a_broken_installation_is_told_in_a_box(start):
-    status, shown = start(fault="sys.modules['msgspec'] = None")
+    status, shown = start(before="sys.modules['msgspec'] = None")
     assert (status, "could not start" in shown, "msgspec" in shown, "Traceback" in shown) == (1, True, True, True)
+
+
+@pytest.mark.parametrize(("arguments", "hints"), [((), 1), (("b.gdviz",), 0)])
+def test_only_a_plain_start_offers_the_first_hints(start, arguments, hints):
+    spy = "from gdviz.gui.window import Window; Window.hint_once = lambda _: print('hints', file=out)"
+    assert start(*arguments, before=spy)[1].count("hints") == hints

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import random
+import sys
 import threading
 from pathlib import Path
 
@@ -211,11 +212,13 @@ def test_random_use(launch, tmp_path, monkeypatch):
         monkey.act()
         if count % 50 == 0:
             monkey.check_paths()
-        if count % STRETCH == 0:
+        if count % STRETCH == 0 and sys.platform == "linux":
             memory.append(resident_megabytes())
     monkey.lesson()
     assert monkey.window.close()
     assert {each for each in threading.enumerate() if not each.daemon} == threads
+    if sys.platform != "linux":
+        return
     # A library that loads late is one jump, where a leak would add to every stretch.
     growth = np.median(np.diff(memory)) / STRETCH
     print(f"{growth:.3f} MB an action. Resident:", *(round(each) for each in memory))
