@@ -51,12 +51,12 @@ def _eigh(matrices: Floats) -> tuple[Floats, Floats]:
     """As NumPy's, which takes several times as long over a map's many 2 × 2 matrices."""
     if matrices.shape[-1] != 2:
         return np.linalg.eigh(matrices)
-    a, b, d = matrices[..., 0, 0], matrices[..., 1, 0], matrices[..., 1, 1]
+    (a, b), (_, d) = matrices.T
     # One Jacobi rotation, by at most 45°, which keeps a small eigenvalue's digits.
     tangent = _finite(2 * b / (d - a + np.copysign(np.hypot(d - a, 2 * b), d - a)))
     cosine = 1 / np.sqrt(1 + tangent**2)
-    vectors = np.stack([cosine, tangent * cosine, -tangent * cosine, cosine], axis=-1).reshape(matrices.shape)
-    return np.stack([a - tangent * b, d + tangent * b], axis=-1), vectors
+    sine, shift = tangent * cosine, tangent * b
+    return np.array([a - shift, d + shift]).T, np.array([[cosine, -sine], [sine, cosine]]).T
 
 
 def _significant(eigenvalues: Floats) -> Mask:

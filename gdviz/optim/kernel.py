@@ -1,5 +1,6 @@
 """The loops around a step's statements, for one run that is recorded or for many side by side."""
 
+import math
 import threading
 from collections.abc import Mapping
 from functools import lru_cache, reduce
@@ -46,7 +47,7 @@ class Kernel:
         self.names = numbered([*self.fixed, "t", *step.draws, *self.rows], "v")
         program = Program(self.names)
         self.next_state = [program.add(tree) for tree in step.next_state]
-        self.status = program.add(step.status)
+        self.status, alarm = program.add(step.status), program.add(step.alarm)
         self.is_single, size = is_single, len(step.gradient)
         self.recorded = [self.next_state[:size]]
         """The point. Of a single run also the gradient, the value, the rate and the squared gradient mapping."""
@@ -57,8 +58,8 @@ class Kernel:
         if is_single and any(map(calls_library, program.statements)):
             risky = [each.target for each in program.statements if calls_library(each) or each.op in _RAISING]
             doubt = program.total([program.apply("*", "(0.0)", each) for each in risky])
-            self.status = program.apply("if", doubt, f"({UNSURE})", self.status)
-        self.stops = _is_nonzero(program, self.status)
+            self.status, alarm = (program.apply("if", doubt, f"({UNSURE})", each) for each in (self.status, alarm))
+        self.stops = _is_nonzero(program, alarm)
         self._fade_powers(program)
         self.levels = {self.names[name]: _SHARED for name in ("t", *step.draws)}
         self.levels |= {self.names[name]: _OWN for name in self.rows}
@@ -66,7 +67,9 @@ class Kernel:
         is_hurried = len(program.statements) <= _SHORT_STEP and divides_slowly()
         for each in program.statements:
             self.levels[each.target] = max(self.levels.get(operand, _FIXED) for operand in each.operands)
-            if each.op == "/" and is_hurried and self.levels[each.target] == _OWN:
+            if each.op == "/" and (exact := _exact_reciprocal(each.operands[1])):
+                each = Statement(each.target, "*", (each.operands[0], f"({exact!r})"))
+            elif each.op == "/" and is_hurried and self.levels[each.target] == _OWN:
                 each = self._by_reciprocal(each)
             self.statements[self.levels[each.target]].append(each)
         self.length, self.library_calls = len(program.statements), sum(map(calls_library, self.statements[_OWN]))
@@ -76,7 +79,8 @@ class Kernel:
         self.lanes = 1 if is_single else register_width()
         while self.lanes > 1 and self.lanes * (self.length + 2 * len(self.rows)) > _STACK_NUMBERS:
             self.lanes //= 2
-        self.width = max(8, 2 * self.lanes) if self.length <= _SHORT_STEP and not is_single else self.lanes
+        turns = 4 if self.length <= _SHORT_STEP // 2 and not self.library_calls else 2
+        self.width = max(8, turns * self.lanes) if self.length <= _SHORT_STEP and not is_single else self.lanes
         """Several registers of runs take turns in a short step, so that one can go on while another waits."""
         used = [*(operand for each in self.statements[_OWN] for operand in each.operands), *self.next_state]
         used += [self.status, self.stops, self.names["t"], *(each for group in self.recorded for each in group)]
@@ -261,6 +265,11 @@ class _Loops:
                 code.store(self.lanes.number(own[each]), place)
                 place = code.at(place, columns)
             first = code.integer("add", first, code.integer("mul", self.count, len(group)).name)
+
+
+def _exact_reciprocal(operand: str) -> float | None:
+    is_power_of_two = operand[0] == "(" and _literal(operand) >= 1 and math.frexp(_literal(operand))[0] == 0.5
+    return 1 / _literal(operand) if is_power_of_two else None
 
 
 def _literal(operand: str) -> float:

@@ -198,11 +198,10 @@ class Lanes:
         if self.width == 1:
             # A single run waits for each division, and a bias correction soon becomes 1.
             return self._unless(self("!=", divisor, 1.0), u, lambda: self("/", u, divisor))
-        # Algorithm 1 of Brisebarre, Muller and Raina (2004) is exact unless something overflows or underflows.
+        # Algorithm 1 of Brisebarre, Muller and Raina (2004) is exact but for underflow, or overflow to NaN.
         rough = self("*", u, reciprocal)
         quick = self("fma", self("neg", self("fma", rough, divisor, self("neg", u))), reciprocal, rough)
-        size = self("abs", rough)
-        is_safe = self("and", self("<", size, 2.0**800), self("or", self(">", size, 2.0**-800), self("==", u, 0.0)))
+        is_safe = self(">", self("abs", quick), 2.0**-800)
         unsafe = self.code.integer("and", self.code.integer("xor", self.bits(is_safe), -1), self.live.name)
         return self._unless(self.code.integer("icmp ne", unsafe, 0), quick, lambda: self("/", u, divisor))
 

@@ -7,6 +7,7 @@ from typing import TypeGuard
 import numpy as np
 
 from gdviz.arrays import Floats
+from gdviz.formula.bounding import is_finite_within
 from gdviz.formula.calculus import Calculus
 from gdviz.formula.compiling import Function
 from gdviz.formula.parser import builtin
@@ -24,6 +25,7 @@ from gdviz.problems.l1 import l1_of
 from gdviz.problems.layout import Layout
 from gdviz.problems.problem import Problem
 
+_REACHES = (1e99, 1e72, 1e48, 1e24, 1e12)
 _SHORTEST = "if(x == c and lambda > 0, g - min(max(g, -lambda), lambda), g)"
 """Of the subgradients at an L1 term's kink."""
 
@@ -45,6 +47,8 @@ class Step:
     """The gradient mapping."""
     value: Node
     status: Node
+    alarm: Node
+    """Not zero wherever the status is not RUNNING, and seldom elsewhere. It may be much less work."""
 
     def drawn(self, seed: int, first: int, count: int) -> Floats:
         """The draws of `count` steps from `first`, a row each."""
@@ -63,6 +67,17 @@ def _proximal(method: Method) -> type[ProximalSolver] | None:
     return solver if solver and issubclass(solver, ProximalSolver) else None
 
 
+@lru_cache(maxsize=64)
+def _reach(calculus: Calculus, *sliders: float) -> float:
+    """A length of x below which f and its gradient are surely finite, or 0."""
+    formula = calculus.formula
+    tree, fixed = call("all", formula.computed, *calculus.partials), zip(formula.sliders, sliders, strict=True)
+    sizes = {name: abs(value) for name, value in fixed}
+    return next(
+        (each for each in _REACHES if is_finite_within(tree, sizes | dict.fromkeys(formula.variables, each))), 0
+    )
+
+
 def step_of(problem: Symbolic, method: Method, test: StopTest, noisy: bool) -> Step:
     form = problem.feasible.form if isinstance(problem, Constrained) else None
     return whole_step(problem.calculus, method.recipe, test, noisy, form, _proximal(method))
@@ -77,6 +92,7 @@ def constants_of(problem: Symbolic, method: Method, stopping: Stopping) -> dict[
         own[WEIGHT_DECAY.name] = method.decay
         for axis, numbers in enumerate(zip(*l1_of(problem, method.sign), strict=True)):
             own |= zip((each.name for each in kink(axis).values()), numbers, strict=True)
+    own["#reach²"] = _reach(problem.calculus, *(problem.sliders[name] for name in problem.formula.sliders)) ** 2
     return own | sliders | {"noise": float(method.values["noise"]), "#tol": float(stopping.tol)}
 
 
@@ -130,6 +146,11 @@ def whole_step(
     tested = dict(zip([*stop.x, *stop.before, *stop.g], [*next_x, *map(named, rule.x), *residuals], strict=True))
     tested |= {"f": value, "tol": named("#tol"), "rate": next_slots[-1]}
     tested["is_stochastic"] = ONE if recipe.is_selective else named("noise")
+    alarm = stop.tree
+    if not (form or proximal) and _reach(calculus, *[1.0] * len(sliders)):
+        # Within reach nothing can be broken, so a map's steps need no value of f.
+        alarm = call("if", call("<", stop.size, named("#reach²")), stop.is_met, ONE)
+    status, alarm = substitute(call("all", stop.tree, alarm), tested).args
     return Step(
         [*rule.x, *rule.g, *rule.slots],
         draws,
@@ -138,6 +159,7 @@ def whole_step(
             *(each.name for each in sliders.values()),
             "noise",
             "#tol",
+            "#reach²",
             "#sign",
             *(form.constants if form else []),
             *([WEIGHT_DECAY.name, *(each.name for at in kinks for each in at.values())] if proximal else []),
@@ -147,5 +169,6 @@ def whole_step(
         gradient,
         residuals,
         value,
-        substitute(stop.tree, tested),
+        status,
+        alarm,
     )

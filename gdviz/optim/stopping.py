@@ -43,6 +43,9 @@ class StatusTree(NamedTuple):
     tree: Node
     """RUNNING, MET or BROKEN, over the names above, `f`, `tol`, the step's `rate`, and `is_stochastic`, which is
     positive where the step followed an estimate of the gradient."""
+    size: Node
+    """‖x‖²."""
+    is_met: Node
 
 
 @lru_cache(maxsize=32)
@@ -63,12 +66,14 @@ def status_tree(test: StopTest, variables: int, estimated: bool = False) -> Stat
         along = summed(term.replace("before", "(x + rate*g)"))
         both = builtin("if(is_stochastic > 0, max(total, along), total)", "is_stochastic total along")
         parts["total"] = substitute(both, {"total": parts["total"], "along": along})
-    return StatusTree(x, before, g, substitute(builtin(_STATUS, "f tol faults size total most"), parts))
+    tree = substitute(builtin(_STATUS, "f tol faults size total most"), parts)
+    is_met = call("<=", parts["total"], substitute(builtin("if(tol > 0, most, -1)", "tol most"), parts))
+    return StatusTree(x, before, g, tree, parts["size"], is_met)
 
 
 @lru_cache(maxsize=32)
 def _compiled(test: StopTest, variables: int, estimated: bool) -> Function:
-    x, before, g, tree = status_tree(test, variables, estimated)
+    x, before, g, tree, *_ = status_tree(test, variables, estimated)
     return Function([x, before, g, "f", "rate"], tree, ["tol", "is_stochastic"])
 
 

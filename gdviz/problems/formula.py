@@ -78,17 +78,18 @@ class FormulaProblem(Symbolic, HasL1, HasResiduals):
         return values
 
     def gradients(self, points: Floats) -> Floats:
-        gradients = np.empty(points.shape)
+        gradients = np.empty_like(points, dtype=float)
         for index, partial in enumerate(self._over(self.calculus.gradient, points)):
             gradients[..., index] = partial
         return gradients
 
     def hessians(self, points: Floats) -> Floats:
         count = points.shape[-1]
-        hessians = np.empty((len(points), count, count))
-        for index, row in enumerate(self._over(self.calculus.curvature, points[:, None], np.eye(count))):
-            hessians[:, index] = row
-        return hessians
+        # Points last, so that NumPy's inner loops run along the many of a map.
+        hessians = np.empty((count, count, len(points)))
+        for index, row in enumerate(self._over(self.calculus.curvature, points[None], np.eye(count)[..., None])):
+            hessians[index] = row
+        return hessians.transpose(2, 0, 1)
 
     def overflows(self, points: Floats) -> Mask:
         return np.broadcast_to(self._over(self.calculus.overflows, points) > 0, len(points))

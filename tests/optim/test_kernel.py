@@ -1,13 +1,18 @@
 """Each operation of a kernel against Python's own, bit for bit."""
 
 import gc
+import re
+import subprocess
+import sys
 import threading
 import weakref
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import gdviz
+from gdviz.formula.bounding import is_finite_within
 from gdviz.formula.compiling import Function
 from gdviz.formula.functions import FUNCTIONS
 from gdviz.formula.parser import builtin
@@ -21,7 +26,7 @@ CALLS = [f"{name}({'u, v'[: 3 * each.arity - 2]})" for name, each in FUNCTIONS.i
 
 def kernel_for(text):
     tree = builtin(text, "u v c")
-    step = Step(["u", "v", "rate"], [], ["c"], Function([], []), [tree, named("v"), ZERO], [ZERO], [], ZERO, ZERO)
+    step = Step(["u", "v", "rate"], [], ["c"], Function([], []), [tree, named("v"), ZERO], [ZERO], [], *[ZERO] * 3)
     return kernel.Kernel(step, (), False)
 
 
@@ -36,7 +41,9 @@ def assert_same_bits(found, expected):
     np.testing.assert_array_equal(np.signbit(found[found == 0]), np.signbit(expected[found == 0]))
 
 
-@pytest.mark.parametrize("text", [*CALLS, "u^v", "2^u", "u^0.5", "u/v", "u*v + u", "if(u < v or u == 1, u, -v)"])
+@pytest.mark.parametrize(
+    "text", [*CALLS, "u^v", "2^u", "u^0.5", "u/v", "u/4", "u/0.5", "u*v + u", "if(u < v or u == 1, u, -v)"]
+)
 def test_an_operation_rounds_as_python_does(text):
     rng = np.random.default_rng(0)
     u, v = rng.normal(size=(2, 3001)) * 10.0 ** rng.integers(-3, 3, 3001)
@@ -56,6 +63,55 @@ def test_dividing_by_a_shared_number_is_exact(monkeypatch, register):
             near = (rng.integers(2**53, 2**54, 500).astype(np.longdouble) * divisor).astype(float)
             u = np.concatenate([np.repeat(EDGES, 32), near, rng.normal(size=500), np.geomspace(1e-320, 1e308, 999)])
             assert_same_bits(computed(compiled, u, u, divisor), u / divisor)
+
+
+@pytest.mark.parametrize(
+    ("text", "size", "is_sure"),
+    [
+        ("u^3 - sin(u)/7", 1e99, True),
+        ("u^4", 1e99, False),
+        ("0*u^4", 1e99, False),
+        ("tanh(u^4)", 1e99, False),
+        ("u/1e-299", 1e12, False),
+        *((text, 1, False) for text in ("u/0", "1/u", "u^0.5", "u^-2", "log(u)", "2^u")),
+    ],
+)
+def test_what_is_surely_finite(text, size, is_sure):
+    assert is_finite_within(builtin(text), {"u": size}) == is_sure
+
+
+def test_a_processor_without_avx_or_fma_gives_the_same_pixels():
+    script = """
+from gdviz.optim import kernel_code
+from tests.analysis.maps.test_basins import assert_pixels_are_single_runs
+
+llvm = kernel_code._host()[0]
+llvm.get_host_cpu_name, kernel_code._host = lambda: "generic", lambda: (llvm, "")
+assert kernel_code.register_width() == 2 and not kernel_code.divides_slowly()
+for formula in ("x^4/9 - x^2 + y^2/3", "hypot(x - 1, 3y) + floor(x)*sin(y)"):
+    assert_pixels_are_single_runs(formula, "adam:lr=0.4", samples=5, tol=0)
+"""
+    assert subprocess.run([sys.executable, "-c", script], check=False, cwd=Path(__file__).parents[2]).returncode == 0
+
+
+@pytest.mark.parametrize("is_single", [True, False])
+@pytest.mark.parametrize("effort", [0, 1])
+def test_the_code_for_apple_silicon_fuses_nothing(monkeypatch, is_single, effort):
+    llvm = pytest.importorskip("llvmlite.binding")
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    try:
+        target = llvm.Target.from_triple("arm64-apple-darwin")
+    except RuntimeError:
+        pytest.skip("This llvmlite cannot compile for Arm.")
+    monkeypatch.setattr(kernel, "register_width", lambda: 2)
+    monkeypatch.setattr(kernel, "divides_slowly", lambda: False)
+    basins = gdviz.basins("sin(x) + floor(y) x + y^4", "adam", grid=2, steps=0)
+    module = kernel._Loops(kernel.Kernel(basins.ensemble.batched().kernel.step, (), is_single)).module()
+    kernel.kernel_of.cache_clear()
+    code = target.create_target_machine("apple-m1", opt=effort, jit=True).emit_assembly(llvm.parse_assembly(module))
+    assert "fmul" in code and "fsqrt" in code
+    assert not re.search(r"\b(fn?madd|fn?msub|fml[as])\b", code)
 
 
 def test_old_code_is_freed():

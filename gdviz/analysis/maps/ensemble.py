@@ -22,7 +22,7 @@ from gdviz.optim.stopping import Stopping
 from gdviz.problems.constraints.problem import WEIGHT
 from gdviz.problems.problem import Problem
 
-_SLAB_NUMBERS = 32_768
+_SLAB_NUMBERS = 65_536
 """Runs are taken a slab at a time, which bounds the memory: this many, over the size of a Hessian."""
 _WORTH_THREADS = 100_000_000
 
