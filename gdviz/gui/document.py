@@ -15,6 +15,7 @@ from gdviz.files import fingerprint
 from gdviz.gui.history import History
 from gdviz.gui.ledger import Ledger
 from gdviz.gui.playhead import Playhead
+from gdviz.gui.reruns import Reruns
 from gdviz.gui.worker import Job, Worker
 from gdviz.scene.deck import Deck, substance
 from gdviz.scene.results import Result
@@ -65,6 +66,7 @@ class Document(QObject):
         self.worker, self.picture_worker, self.slow_worker, self.export_worker = (Worker(self) for _ in range(4))
         self.ahead_worker = Worker(self)
         self._job: Job | None = None
+        self._reruns = Reruns(self.slow_worker)
         self._submitted = scene
         self._on_arrival: Callable[[Result], None] | None = None
         self._stream = QTimer(self, singleShot=True, interval=_STREAM_MILLISECONDS)
@@ -350,6 +352,7 @@ class Document(QObject):
         if self._on_arrival or self.fault:
             # Any other message came after the edit that this result answers, and must still be read.
             self.message = ""
+        self._reruns.count(self.result, result)
         self.result, self.fault = result, ""
         self.progressed.emit(None)
         adopt, self._on_arrival = self._on_arrival, None

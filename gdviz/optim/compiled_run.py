@@ -1,8 +1,10 @@
 """The long single run: the driver hands whole blocks of steps to a kernel, and gets the same numbers back."""
 
 import sys
+from collections.abc import Hashable
 from functools import cached_property, lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from gdviz.optim.kernel_code import calls_library
 from gdviz.optim.kernel_step import constants_of, has_whole_step, step_of
 from gdviz.optim.solver import Solver
 from gdviz.optim.stopping import RUNNING, Stopping
+from gdviz.problems.constraints.problem import Constrained
 from gdviz.problems.constraints.stationarity import GradientMapping
 from gdviz.problems.formula import Symbolic
 from gdviz.problems.state import Measurements, State
@@ -25,6 +28,8 @@ _BLOCK = 16_384
 _TRIAL = 64
 _FAINT = 1e-100
 """A run with a coordinate or a slope this small may be on its way to where subnormal numbers count."""
+_AHEAD: WeakKeyDictionary[Calculus, set[Hashable]] = WeakKeyDictionary()
+"""The kinds of run on each formula that `compile_ahead` has made ready."""
 
 
 class StepBlock(NamedTuple):
@@ -51,6 +56,7 @@ class CompiledRun:
     def __init__(self, problem: Symbolic, solver: Solver, stopping: Stopping) -> None:
         self._problem, self._solver, self._stopping = problem, solver, stopping
         self._constants = constants_of(problem, solver.method, stopping)
+        self.is_ready = _is_ready(problem, solver, stopping)
 
     @cached_property
     def _kernel(self) -> Kernel:
@@ -60,7 +66,8 @@ class CompiledRun:
     def advance(self, state: State, until: int) -> StepBlock | None:
         """The next few thousand steps, or None if the very next one is for Python to take."""
         # A high step limit alone does not make a run long, since it may converge at once.
-        if (self._stopping.tol and state.step < SHORT_RUN // 4) or self._kernel.length > MOST_STATEMENTS:
+        may_be_short = self._stopping.tol and state.step < SHORT_RUN // 4
+        if (may_be_short and not self.is_ready) or self._kernel.length > MOST_STATEMENTS:
             return None
         count = min(_BLOCK // (1 + len(state.x) // 4), until - state.step)
         dust = self._dust(state)
@@ -109,8 +116,28 @@ def _with_slots(state: State, changes: dict[int, float]) -> State:
     return state._replace(slots=tuple(changes.get(index, each) for index, each in enumerate(state.slots)))
 
 
+def _kind(problem: Symbolic, solver: Solver, stopping: Stopping) -> Hashable:
+    form = problem.feasible.form if isinstance(problem, Constrained) else None
+    return solver.method.recipe, stopping.test, solver.estimator.exact, form
+
+
+def _is_ready(problem: Symbolic, solver: Solver, stopping: Stopping) -> bool:
+    kinds = _AHEAD.get(problem.calculus)
+    return bool(kinds and _kind(problem, solver, stopping) in kinds)
+
+
 def compiled_run(solver: Solver, stopping: Stopping) -> CompiledRun | None:
     problem = solver.problem
-    if stopping.steps < SHORT_RUN or not solver.method.is_elementwise or not has_whole_step(problem, solver.method):
+    if not solver.method.is_elementwise or not has_whole_step(problem, solver.method):
         return None
-    return CompiledRun(problem, solver, stopping)
+    is_worth = stopping.steps >= SHORT_RUN or _is_ready(problem, solver, stopping)
+    return CompiledRun(problem, solver, stopping) if is_worth else None
+
+
+def compile_ahead(solver: Solver, stopping: Stopping) -> None:
+    """For a short run that will be taken again and again, from other starts or with other settings."""
+    problem = solver.problem
+    if solver.method.is_elementwise and has_whole_step(problem, solver.method):
+        with np.errstate(all="ignore"):
+            CompiledRun(problem, solver, stopping)._block(solver.first(), 1)
+        _AHEAD.setdefault(problem.calculus, set()).add(_kind(problem, solver, stopping))

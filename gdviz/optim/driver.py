@@ -35,7 +35,7 @@ def _chunks(solver: Solver, stopping: Stopping) -> Iterator[StepChunk]:
         monitor.tolerance = stopping.tol
     # A formula's steps are so quick that timing a few of them first would cost more than it saves.
     count = (128 if solver.method.is_elementwise else solver.first_chunk) if is_cheap(solver.problem) else _FIRST_COUNT
-    most = _LARGEST_COUNT
+    count, most = 0 if kernel and kernel.is_ready else count, _LARGEST_COUNT
     tail: Floats | None = None
     state: State | None = None
     while True:

@@ -13,6 +13,7 @@ from gdviz.gui import document as documents
 from gdviz.gui.document import Document
 from gdviz.gui.store import WorkerStore
 from gdviz.gui.worker import Job
+from gdviz.optim.compiled_run import compiled_run
 from gdviz.scene.options import make_scene
 
 
@@ -329,3 +330,15 @@ def test_a_refinement_goes_from_sketch_to_fine_and_a_new_key_drops_the_finer_wor
     gate.opened.set()
     drain()
     assert (settled(lambda: ask(2)), finished) == (("fine 2", ""), [2])
+
+
+def test_runs_that_are_taken_over_and_over_get_compiled(document, until, drain):
+    def moved_to(start):
+        document.edit(make_scene("x^2 / 64", start=start, optimizers="gd:lr=0.25", steps=5000, tol=0))
+        until(lambda: not document.is_computing)
+        drain()
+        replay = document.result.runs[0].trace.replay
+        assert path_of(document) == pytest.approx([start * (1 - 1 / 128) ** step for step in range(5001)], rel=1e-11)
+        return compiled_run(replay.solver, replay.stopping) is not None
+
+    assert [moved_to(start) for start in range(1, 7)] == [False] * 4 + [True] * 2

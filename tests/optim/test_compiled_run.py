@@ -66,3 +66,22 @@ gdviz.run("x^2 + cos(x)", steps=1_000_000)
 sys.exit("llvmlite" in sys.modules or "sympy" in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("constraint", ["", " s.t. x^2 + y^2 <= 1", " s.t. x <= 0.5"])
+@pytest.mark.parametrize("tol", [0, 1e-3])
+def test_a_short_run_that_was_compiled_ahead_is_the_same(monkeypatch, constraint, tol):
+    def run(start):
+        formula = f"(x - 1)^2 + 3(y - sin(x))^2{constraint}"
+        return gdviz.run(formula, start=start, optimizers="adam:lr=0.05", steps=400, tol=tol).runs[0].trace
+
+    monkeypatch.setattr(compiled_run, "_AHEAD", {})
+    first, slow = run((-0.3, 0.2)), run((0.1, -0.7))
+    compiled_run.compile_ahead(first.replay.solver, first.replay.stopping)
+    used = sum(kernel_of.cache_info()[:2])
+    fast = run((0.1, -0.7))
+    assert sum(kernel_of.cache_info()[:2]) > used
+    assert (fast.outcome, fast.steps) == (slow.outcome, slow.steps)
+    for column in ("points", "values", "gradients", "rates"):
+        np.testing.assert_array_equal(getattr(fast, column), getattr(slow, column))
+    assert [fast.state_at(step) for step in (0, 7, slow.steps)] == [slow.state_at(step) for step in (0, 7, slow.steps)]
