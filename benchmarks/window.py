@@ -1,5 +1,6 @@
 """The real window, driven by mouse and key events. Times run from the event to the painted result."""
 
+import compileall
 import os
 import statistics
 import subprocess
@@ -13,7 +14,9 @@ from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+import gdviz
 from benchmarks.timing import Row
+from gdviz.pauses import without_pauses
 from gdviz.render.qt import application
 
 AS_IN_THE_APP = ExitStack()
@@ -29,8 +32,10 @@ FRESH = [
 ]
 FIRST_PICTURE = """
 import sys, time
-from gdviz.gui import pane
 from gdviz.cli import main
+from gdviz.pauses import without_pauses
+with without_pauses():
+    from gdviz.gui import pane
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 def watch(compose):
@@ -54,7 +59,6 @@ def open_window(scene, size=(1280, 720)):
     """A window as `gdviz` would open it, with the playhead at the end."""
     os.environ["GDVIZ_HOME"] = tempfile.mkdtemp()
     application()
-    from gdviz.gui.launch import without_pauses
     from gdviz.gui.window import Window
 
     AS_IN_THE_APP.enter_context(without_pauses())
@@ -223,8 +227,10 @@ def _launch(**environment):
 
 
 def _launching():
+    # As pip does when it installs.
+    compileall.compile_dir(Path(gdviz.__file__).parent, quiet=1)
     seconds, peak, private = map(statistics.median, zip(*(_launch() for _ in range(3)), strict=True))
-    yield Row("Launch to the first contours and surface", seconds, target="1.5 s")
+    yield Row("Launch to the first contours and surface", seconds, target="0.6 s")
     yield Row("Peak memory after launch, with software OpenGL", peak, "MB", target="300 MB")
     yield Row("… not counting shared libraries", private, "MB")
     yield Row("… with `GDVIZ_NO_OPENGL=1`", _launch(GDVIZ_NO_OPENGL="1")[1], "MB", target="300 MB")

@@ -9,6 +9,7 @@ import click
 from gdviz.cli.commands import COMMANDS, window
 from gdviz.cli.output import abandon_output
 from gdviz.errors import InputError
+from gdviz.pauses import without_pauses
 
 _BAD_INPUT = 2
 _INTERRUPTED = 130
@@ -28,7 +29,8 @@ def main(arguments: Sequence[str] | None = None, complain: Callable[[str], None]
     ]
     name = words.pop(0) if words and words[0] in COMMANDS else ""
     try:
-        COMMANDS.get(name, window).main(words, f"gdviz {name}".strip(), standalone_mode=False)
+        with without_pauses():
+            COMMANDS.get(name, window).main(words, f"gdviz {name}".strip(), standalone_mode=False)
     except (InputError, click.ClickException) as error:
         complain(error.format_message() if isinstance(error, click.ClickException) else str(error))
         sys.exit(_BAD_INPUT)

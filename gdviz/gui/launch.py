@@ -1,37 +1,18 @@
 """Opens the window and runs it until it is closed."""
 
-import gc
 import signal
 import sys
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from types import TracebackType
 
 from gdviz.desktop import this_system
 from gdviz.gui.embedding import leave_open, running_shell
+from gdviz.pauses import without_pauses
 from gdviz.render.qt import Application, windowed_application
 from gdviz.scene.deck import Deck
 from gdviz.scene.library import FIRST_PRESET, presets
 from gdviz.scene.scene import Scene
-
-_SWITCH_SECONDS = 0.0005
-_COLLECTION_THRESHOLDS = (20_000, 20, 50)
-
-
-@contextmanager
-def without_pauses() -> Iterator[None]:
-    """By default the window would wait 5 ms for a worker at each of a frame's many turns, and a run's
-    short-lived tuples would bring on full garbage collections of 100 ms."""
-    interval, thresholds = sys.getswitchinterval(), gc.get_threshold()
-    sys.setswitchinterval(_SWITCH_SECONDS)
-    gc.set_threshold(*_COLLECTION_THRESHOLDS)
-    try:
-        yield
-    finally:
-        sys.setswitchinterval(interval)
-        gc.set_threshold(*thresholds)
 
 
 def launch(scene: Scene | Deck | None, path: Path | None = None) -> None:

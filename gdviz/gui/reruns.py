@@ -1,6 +1,6 @@
 """Compiles short runs that are computed over and over, as they are in a drag."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 
 from gdviz.gui.worker import Job, Worker
 from gdviz.optim.compiled_run import SHORT_RUN, compile_ahead
@@ -10,6 +10,13 @@ _FEW_STEPS = 800
 """Python takes these in a small part of a frame."""
 _MOST_VARIABLES = 10
 """With more, compiling would hold up the drag that it is meant to speed."""
+
+
+def _compile(result: Result) -> Iterator[None]:
+    for trace in result.traces:
+        if trace.replay:
+            compile_ahead(trace.replay.solver, trace.replay.stopping)
+            yield
 
 
 class Reruns:
@@ -27,6 +34,4 @@ class Reruns:
             steps = sum(trace.count for trace in replaced.all_traces if trace not in result.all_traces)
             self._steps += steps if steps > _FEW_STEPS else 0
             if self._steps >= SHORT_RUN:
-                replays = [trace.replay for trace in result.traces if trace.replay]
-                compiled = (compile_ahead(each.solver, each.stopping) for each in replays)
-                self._worker.submit(Job(lambda _: compiled, lambda _: None, lambda _: None))
+                self._worker.submit(Job(lambda _: _compile(result), lambda _: None, lambda _: None))

@@ -5,6 +5,7 @@ from copy import copy
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
@@ -15,7 +16,6 @@ from gdviz.figures.view import Immediate
 from gdviz.gui.column_chooser import ColumnChooser
 from gdviz.gui.dialogs import edit_caption, show_traceback
 from gdviz.gui.document import Document
-from gdviz.gui.export_dialog import ExportDialog
 from gdviz.gui.file_actions import FileActions, settings
 from gdviz.gui.hints import Hints, is_first_launch
 from gdviz.gui.keys import PRESENT_KEYS
@@ -41,6 +41,9 @@ from gdviz.problems.tables.dataset import ColumnsError
 from gdviz.render.stills import Picture, as_image
 from gdviz.scene.deck import Deck
 from gdviz.scene.scene import Scene, with_display
+
+if TYPE_CHECKING:
+    from gdviz.gui.export_dialog import ExportDialog
 
 _PRESENTING_HEIGHT = 620
 """While presenting, the plots are scaled as if the screen were this many pixels high."""
@@ -262,6 +265,8 @@ class Window(QMainWindow):
         self.formula.editor.selectAll()
 
     def export(self) -> None:
+        from gdviz.gui.export_dialog import ExportDialog
+
         self.document.playhead.seek(self.document.playhead.step)
         self.export_dialog = self.export_dialog or ExportDialog(self.document, self)
         self.export_dialog.open_on(self.active.view.name if self.active.view else "overview")
