@@ -48,15 +48,12 @@ def _bundle() -> Path:
 
 
 def _description() -> dict[str, object]:
-    from importlib.metadata import version
-
     return {
         "CFBundleName": NAME,
         "CFBundleIdentifier": APP_ID,
         "CFBundleExecutable": NAME,
         "CFBundleIconFile": _ICON,
         "CFBundlePackageType": "APPL",
-        "CFBundleShortVersionString": version("gdviz"),
         "NSHighResolutionCapable": True,
         # A script has no architecture, and Apple silicon would start it under Rosetta.
         "LSArchitecturePriority": [platform.machine()],

@@ -154,7 +154,10 @@ def test_windows_opens_the_shortcut_and_a_scene_with_the_command(home, scene, tm
         os.startfile(windows.add([*command, "a b"]))
         assert heard(record) == ["a b"]
         record.unlink()
-        os.startfile(scene := scene.rename(scene.with_suffix(suffix)))
+        # As Explorer does it. Wine's own shell looks only in the machine's part of the registry.
+        kind = winreg.QueryValue(winreg.HKEY_CURRENT_USER, rf"Software\Classes\{suffix}")
+        line = winreg.QueryValue(winreg.HKEY_CURRENT_USER, rf"Software\Classes\{kind}\shell\open\command")
+        subprocess.run(line.replace("%1", str(scene)), check=True)
         assert heard(record) == ["a b", str(scene)]
         assert_is_the_icon(home / "gdviz" / "gdviz.ico", {16, 32, 48, 256})
     finally:
