@@ -9,6 +9,8 @@ _FACET = re.compile(
     r'(?P<clip><g clip-path="[^"]*">)<g fill="(?P<fill>#\w+)" fill-opacity="1" stroke="none" '
     r'(?P<transform>transform="[^"]*")[^<>]*>\s*<polygon [^<>]*points="(?P<points>(?:[^ "]+ ){4})" />\s*</g>\s*</g>\s*'
 )
+# Older versions of Qt write a polygon as a closed path.
+_QUAD_AS_PATH = re.compile(r'<path (vector-effect="none" fill-rule="\w+") d="M(\S+) L(\S+) L(\S+) L(\S+) L\2"/>')
 _FACETS = re.compile(f"(?:{_FACET.pattern}){{8,}}")
 
 
@@ -28,4 +30,5 @@ def _joined(found: re.Match[str]) -> str:
 
 
 def compacted(svg: bytes) -> bytes:
-    return _FACETS.sub(_joined, svg.decode()).encode()
+    text = _QUAD_AS_PATH.sub(r'<polygon \1 points="\2 \3 \4 \5 " />', svg.decode())
+    return _FACETS.sub(_joined, text).encode()
