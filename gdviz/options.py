@@ -78,7 +78,7 @@ def _angles(text: str) -> list[float]:
 
 
 class RunOptions(TypedDict, total=False):
-    slide: Annotated[int | None, Flag("One slide of a file or a lesson that has several.  [default: the first]", "N")]
+    slide: Annotated[int | None, Flag("One slide of a file or a lesson.  [default: the first with steps]", "N")]
     start: Annotated[
         Tensor | Number | Sequence[Number] | None, Flag("Start point, in the order of the variables.", "X,Y|random")
     ]

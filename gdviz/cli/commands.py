@@ -48,9 +48,12 @@ def window(source: str | None, **options: Any) -> None:
     from gdviz.scene.deck import Deck
     from gdviz.scene.library import FIRST_PRESET
     from gdviz.scene.solving import prepare
-    from gdviz.scene.storage import SUFFIX, save_slides
+    from gdviz.scene.storage import SUFFIX, save_slides, slide_index
 
-    deck = Deck(opened_slides(source or FIRST_PRESET, options, race=True)).at((options["slide"] or 1) - 1)
+    slides = opened_slides(source or FIRST_PRESET, options, race=True)
+    # A lecture opens at its beginning, unless there are options, which are meant for a run.
+    is_plain = all(value in (None, ()) for name, value in options.items() if name != "save")
+    deck = Deck(slides, 0 if is_plain else slide_index(slides, options["slide"]))
     deck = deck.with_scene(with_options(deck.scene, options))
     is_as_saved = all(value in (None, ()) for name, value in options.items() if name != "slide")
     if not is_as_saved:
@@ -133,10 +136,12 @@ def export(source: str, output: str, **options: Any) -> None:
     from gdviz.render.exporting import check_target, holds_slides
     from gdviz.render.frames import as_target
     from gdviz.render.qt import application
+    from gdviz.scene.storage import slide_index
 
     wanted = ExportOptions(**{name: options.pop(name) for name in flags_of(ExportOptions)})
     path, slides = as_target(output.strip()), opened_slides(source, options)
-    scene = slides[(options["slide"] or 1) - 1]
+    index = slide_index(slides, options["slide"])
+    scene = slides[index]
     check_target(scene, path, wanted)
     if options["save"] and is_same_file(path, options["save"]):
         raise InputError(f"-o and --save both name {path}. Give each its own file.")
@@ -144,7 +149,7 @@ def export(source: str, output: str, **options: Any) -> None:
     result = styled(_solved(with_options(scene, options)), wanted)
     results = [result]
     if holds_slides(path, wanted) and options["slide"] is None:
-        results += [_solved(with_options(each, options)) for each in slides[1:]]
+        results = [result if at == index else _solved(with_options(each, options)) for at, each in enumerate(slides)]
     application(offscreen=True)
     with progress_bar(f"Writing {path.name}") as progress:
         api.export(results, path, progress=progress, **vars(wanted))

@@ -64,7 +64,9 @@ scene_options = declared_options(_SceneOptions)
 
 def opened(source: str, options: dict[str, Any], *inputs: Path) -> "Scene":
     """The slide of SOURCE that was asked for."""
-    return opened_slides(source, options, *inputs)[(options["slide"] or 1) - 1]
+    from gdviz.scene.storage import slide_of
+
+    return slide_of(opened_slides(source, options, *inputs), options["slide"])
 
 
 def opened_slides(source: str, options: dict[str, Any], *inputs: Path, race: bool = False) -> "Slides":

@@ -49,6 +49,7 @@ _PLAIN = (
 VIEWS = tuple(map(with_notes, _PLAIN))
 
 
+_OVER_STEPS = ("loss", "coordinates", "training", "sampling", "layers")
 _FROM_STORED = ("landscape", "surface", "loss", "coordinates", "training", "sampling", "overview")
 
 
@@ -72,7 +73,8 @@ def panes_of(result: Result) -> list[str]:
     """The views of the window's three panes. A pane with nothing to show has the empty name."""
     offered, source = {view.name for view in views_for(result.problem)}, result.scene.source
     wanted = zip(result.scene.display.panes or source.panes, source.panes, strict=True)
-    return [next((name for name in pair if name in offered), "") for pair in wanted]
+    *upper, lower = (next((name for name in pair if name in offered), "") for pair in wanted)
+    return [*upper, "" if lower in _OVER_STEPS and not (result.scene.steps or result.last_step) else lower]
 
 
 def staged_parts(result: Result) -> list[Part]:

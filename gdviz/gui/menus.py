@@ -14,7 +14,7 @@ from gdviz.gui.keys import HELP_KEYS, MANUAL_KEYS, native
 from gdviz.gui.manual import Manual
 from gdviz.gui.panels.inspector import walk_phase
 from gdviz.gui.panels.transport import Transport, more_steps
-from gdviz.scene.library import lesson, lesson_files
+from gdviz.scene.library import chapters, lesson_slides
 
 
 class Menus:
@@ -64,8 +64,10 @@ class Menus:
 
     def fill_lessons(self, menu: QMenu) -> None:
         def list_lessons() -> None:
-            for scene in map(lesson, lesson_files()) if len(menu.actions()) <= 2 else ():
-                menu.addAction(scene.title, partial(self._document.load, scene))
+            for title, names in chapters().items() if len(menu.actions()) <= 2 else ():
+                chapter = menu.addMenu(title)
+                for slides in map(lesson_slides, names):
+                    chapter.addAction(slides[0].title, partial(self._document.load, slides))
 
         self.add(
             menu, "&Gallery…", lambda: Gallery(self._document, self._window, "Lessons", lessons()).show(), "Ctrl+G"

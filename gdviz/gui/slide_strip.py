@@ -19,6 +19,7 @@ from gdviz.gui.look import GAP, RADIUS, TIGHT, chrome
 from gdviz.gui.lookahead import Lookahead
 from gdviz.gui.menus import Menus
 from gdviz.gui.widgets import Button, column, described, draw_name, row
+from gdviz.scene.deck import is_question
 
 _PICTURE = QSize(132, 80)
 _SCROLL_BAR = 9
@@ -47,7 +48,10 @@ class _Tile(QStyledItemDelegate):
         painter.save()
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
         painter.fillPath(outline, QColor(theme.paper))
-        if image := slides.picture(index.row()):
+        if slides.is_veiled(index.row()):
+            painter.setPen(QColor(theme.muted))
+            painter.drawText(picture, Qt.AlignmentFlag.AlignCenter, "Predict first")
+        elif image := slides.picture(index.row()):
             painter.setClipPath(outline)
             painter.drawImage(picture, image)
             painter.setClipping(False)
@@ -86,6 +90,10 @@ class _SlideList(QListWidget):
     def _forget_picture(self) -> None:
         self._last_picture = None
 
+    def is_veiled(self, index: int) -> bool:
+        """While a question is in view, the slides that answer it show nothing."""
+        return index > self.document.index and is_question(self.document.scene)
+
     def picture(self, index: int) -> QImage | None:
         slides = self.document.as_shown().slides
         image = self._lookahead.picture(slides[index]) if index < len(slides) else None
@@ -101,7 +109,8 @@ class _SlideList(QListWidget):
 
     def refresh(self) -> None:
         deck = self.document.deck
-        texts = [f"{number}  {' '.join(scene.title[:200].split())}" for number, scene in enumerate(deck.slides, 1)]
+        titles = ["" if self.is_veiled(index) else scene.title for index, scene in enumerate(deck.slides)]
+        texts = [f"{number}  {' '.join(title[:200].split())}" for number, title in enumerate(titles, 1)]
         with QSignalBlocker(self):
             while self.count() > len(texts):
                 self.takeItem(self.count() - 1)

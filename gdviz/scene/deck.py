@@ -63,6 +63,11 @@ class Deck:
         return Deck(tuple(seen_as(filled, s) if substance(s) == wanted else s for s in self.slides), self.index)
 
 
+def is_question(scene: Scene) -> bool:
+    """It asks something about runs that have yet to take a step."""
+    return not scene.steps and "?" in scene.caption
+
+
 def unwritten(scene: Scene) -> Scene:
     """The same problem and runs, for a new slide."""
     return replace(scene, title="", caption="", notes=(), pauses=(), step=None)

@@ -196,6 +196,18 @@ def with_formula(scene: Scene, text: str) -> Scene:
     return with_source(scene, source, len(formula.variables) == len(before.variables))
 
 
+def with_example(scene: Scene, example: Scene) -> Scene:
+    """The scene's own runs, views and words, on the problem of an example of the same kind."""
+    if isinstance(example.source, FormulaSource):
+        scene = with_formula(scene, example.source.text)
+    else:
+        scene = with_source(scene, example.source)
+    # Notes and pauses belong to the old problem's places and steps.
+    scene = replace(scene, start=example.start, start_is_suggested=True, maximize=example.maximize, notes=(), pauses=())
+    scene = replace(scene, steps=scene.steps or example.steps, step=None)
+    return with_display(scene, limits=example.display.limits, camera=example.display.camera)
+
+
 def _meaning(formula: Formula) -> tuple[object, ...]:
     return formula.variables, show(formula.typed), [each.text for each in formula.constraints]
 

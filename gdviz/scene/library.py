@@ -14,6 +14,7 @@ from gdviz.scene.scene import Point, Ranges, Scene, Slides, with_display
 from gdviz.scene.source import FormulaSource, Value
 
 FIRST_PRESET = "two-wells"
+_LESSONS = Path(str(files("gdviz.resources") / "lessons"))
 
 
 class Preset(Value, frozen=True):
@@ -40,17 +41,22 @@ def presets() -> dict[str, Preset]:
 
 
 @cache
+def chapters() -> dict[str, tuple[str, ...]]:
+    """The names of each chapter's lessons, by its title, in teaching order."""
+    return msgspec.json.decode((_LESSONS / "chapters.json").read_bytes(), type=dict[str, tuple[str, ...]])
+
+
+@cache
 def lesson_files() -> dict[str, Path]:
-    """By name, in teaching order: a file's name is its place in that order, then the lesson's name."""
-    paths = sorted(Path(str(files("gdviz.resources") / "lessons")).glob(f"*{storage.SUFFIX}"))
-    return {path.stem.partition("-")[2]: path for path in paths}
+    return {name: _LESSONS / f"{name}{storage.SUFFIX}" for names in chapters().values() for name in names}
 
 
 def lesson(name: str) -> Scene:
-    """Its first slide."""
-    return lesson_slides(name)[0]
+    """The slide with its run."""
+    return storage.slide_of(lesson_slides(name), None)
 
 
 def lesson_slides(name: str) -> Slides:
+    """The first has the lesson's title and its question."""
     path = lesson_files()[name]
     return storage.decode_slides(path.read_text(encoding="utf-8"), path.name, path.parent)

@@ -55,12 +55,18 @@ def _find(text: str, race: bool) -> Slides | AnySource:
         raise InputError(f"No such file: {text}")
     close = get_close_matches(name, [*presets(), *lesson_files(), *built_in], n=1, cutoff=0.75)
     is_a_word = re.fullmatch(r"[a-z][a-z-]{3,}", name) and text not in GREEK
-    if is_a_word and (close or read_formula(text).typed.op == "name"):
+    if is_a_word and (close or _is_hyphenated(text) or read_formula(text).typed.op == "name"):
         raise InputError(
             f"There is no preset, lesson or file named {text}." + "".join(f" Did you mean {each}?" for each in close)
         )
     read_formula(text)
     return FormulaSource(text)
+
+
+def _is_hyphenated(text: str) -> bool:
+    """Words, which nobody means as a difference of variables."""
+    words = text.split("-")
+    return len(words) > 1 and all(map(str.isalpha, words)) and any(len(w) > 4 and w not in GREEK for w in words)
 
 
 def open_path(path: Path, race: bool = True) -> Slides:

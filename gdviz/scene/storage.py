@@ -44,11 +44,17 @@ def check_count(count: int) -> None:
         raise InputError(f"{count:,} slides is past the limit of {MAX_SLIDES}.")
 
 
-def slide_of(slides: Sequence[Scene], number: int | None) -> Scene:
-    """Counted from 1. Without a number, the first."""
-    if number is not None and not 1 <= number <= len(slides):
+def slide_index(slides: Sequence[Scene], number: int | None) -> int:
+    """`number` counts from 1. Without one, the first slide that takes steps, since one with none only sets a scene."""
+    if number is None:
+        return next((index for index, scene in enumerate(slides) if scene.steps), 0)
+    if not 1 <= number <= len(slides):
         raise InputError(f"There is no slide {number}: this has {counted(len(slides), 'slide')}, counted from 1.")
-    return slides[(number or 1) - 1]
+    return number - 1
+
+
+def slide_of(slides: Sequence[Scene], number: int | None) -> Scene:
+    return slides[slide_index(slides, number)]
 
 
 def encode(scene: Scene, folder: Path) -> bytes:

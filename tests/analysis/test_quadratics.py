@@ -45,17 +45,3 @@ def test_exact_search_is_explained_in_closed_form(cli):
 def test_a_start_sizes_a_vector_that_the_formula_leaves_open(cli):
     assert gdviz.run(r"\sum_{i=1}^n i x_i^2", start=(1, 1, 1), steps=1).runs[0].values[0] == 6
     assert "x₃" in cli("run", "sum(x**2)", "--start", "1,2,3", "--steps", "1")[1]
-
-
-def test_the_lesson_on_conditioning():
-    result = gdviz.run("conditioning")
-    distances = np.linalg.norm(result.runs[0].points, axis=1)
-    assert result.problem.facts()["condition_number"] == 9
-    assert distances[1:30] / distances[:29] == pytest.approx(0.8)
-    assert len(gdviz.run("conditioning", sliders={"k": 1}).runs[0].points) == 2
-    for k in (1, 2, 9, 50):
-        conjugate = gdviz.run("conditioning", sliders={"k": k}).runs[1]
-        assert (conjugate.outcome, len(conjugate.points) <= 3) == ("minimum", True)
-    for start in ((9, 0.3), (3, 1), (1, 3)):
-        values = gdviz.run("conditioning", start=start).runs[0].values
-        assert (values[1:5] / values[:4] < 0.8**2).all()

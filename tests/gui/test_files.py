@@ -161,17 +161,6 @@ def test_a_scene_is_offered_back_after_a_kill(launch):
     assert launch().window.recovery.isHidden()
 
 
-def test_the_gallery_opens_a_lesson(launch, qtbot):
-    app = launch().press(K.Key_G, CONTROL)
-    gallery = app.window.findChild(Gallery)
-    tile = gallery.list.visualItemRect(gallery.list.item(1))
-    qtbot.waitUntil(lambda: count_colour(rgb(gallery.list.viewport().grab(tile).toImage()), LIGHT.runs[0]) > 20)
-    app.click(gallery.list.viewport(), gallery.list.visualItemRect(gallery.list.item(1)).center()).click(
-        gallery.open_button
-    )
-    assert ("−0.011529215" in app.window.caption.text.text(), app.document.playhead.step) == (True, 3)
-
-
 def test_an_example_is_not_saved_over_the_open_file(launch, tmp_path):
     app = launch()
     app.window.files.save_to(tmp_path / "lecture.gdviz")

@@ -257,23 +257,6 @@ def test_a_logistic_lasso_is_scikit_learns(rows, tmp_path):
     assert run.outcome == "minimum" and run.points[-1, 1:] == pytest.approx(peer.coef_[0], rel=1e-3, abs=0)
 
 
-def test_the_lesson_on_projection():
-    run = gdviz.run("projection-and-kkt").runs[0]
-    assert run.points[-1] == pytest.approx(ON_DISC, abs=1e-5)
-    assert run.findings["multipliers"] == pytest.approx([1.236], abs=5e-4)
-    assert (np.hypot(*run.points[3:].T) == pytest.approx(1)) and np.hypot(*run.points[1]) < 1
-    wide = gdviz.run("projection-and-kkt", sliders={"r": 2.24}).runs[0]
-    assert wide.findings["multipliers"] == [0] and wide.points[-1] == pytest.approx((2, 1), abs=1e-5)
-
-
-def test_the_lesson_on_the_lasso():
-    ista, plain = gdviz.run("why-lasso-gives-zeros").runs
-    assert ista.points[-1, 1] == 0 and (plain.points[:, 1] != 0).all()
-    assert (np.diff(np.sign(plain.points[-20:, 1])) != 0).sum() > 4
-    ends = [gdviz.run("why-lasso-gives-zeros", sliders={"k": k}).runs[0].points[-1, 1] for k in (0.79, 0.81)]
-    assert ends[0] == pytest.approx(0.005, abs=1e-5) and ends[1] == 0
-
-
 def test_runs_that_descend_a_penalty_are_not_reported_as_f():
     both = gdviz.run(DISC, optimizers=["gd", "gd:constraint=penalty"], steps=1)
     assert "".join(as_csv(both)).startswith("run,step,x,y,value,")

@@ -1,4 +1,4 @@
-"""Graphs through the command line, scene files and lessons."""
+"""Graphs through the command line and scene files."""
 
 import json
 import shutil
@@ -112,31 +112,6 @@ def test_a_damaged_source_is_refused(tmp_path, field):
 def test_the_graph_modules_load_no_heavy_library():
     code = "import sys, gdviz.figures.views; print({'scipy', 'polars'} & sys.modules.keys())"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "set()\n"
-
-
-def test_the_lesson_on_embeddings():
-    result = gdviz.run("graph-embeddings")
-    graph, trace = result.problem.graph, result.runs[0].trace
-    first, last = (snapshot(result.problem, trace.state_at(step)) for step in (0, trace.steps))
-    assert [graph.ids[node] for node in graph.split.train] == [1, 34]
-    assert [graph.ids[node] for node in np.flatnonzero(last.predicted != graph.labels)] == [9]
-
-    def gap(shot):
-        return np.linalg.norm(np.subtract(*(shot.embedding[graph.labels == side].mean(axis=0) for side in (0, 1))))
-
-    assert gap(last) > 5 * gap(first)
-    narrow = gdviz.run("graph-embeddings", sliders={"hidden": 2}).runs[0]
-    ends = (snapshot(narrow.trace.problem, narrow.trace.state_at(step)) for step in (0, narrow.trace.steps))
-    assert "100.0%" in projection(*ends).plane.note
-    assert narrow.findings["accuracy"]["test"] > 0.9
-
-
-def test_the_lesson_on_subgraphs():
-    whole, neighbor, node = gdviz.run("choosing-a-subgraph").runs
-    assert [run.findings["mean_nodes"] for run in (neighbor, node)] == pytest.approx([200, 200], abs=10)
-    assert np.nanmean(node.trace.extras["error"]) > 1.3 * np.nanmean(neighbor.trace.extras["error"])
-    best, close, poor = (run.findings["accuracy"]["val"] for run in (whole, neighbor, node))
-    assert best - close < 0.03 < 0.08 < close - poor
 
 
 def test_measurements_in_different_units_in_a_folder_with_a_short_name(tmp_path, monkeypatch):

@@ -19,7 +19,7 @@ class Header(QWidget):
             return Button("", text, lambda: actions[item].trigger(), text, tip, tone)
 
         self.examples = button("Examples", "Examples…", "Ready-made functions, tables and graphs")
-        self.lessons = button("Lessons", "Gallery…", "Ready scenes, each with one idea and a caption")
+        self.lessons = button("Lessons", "Gallery…", "A course in short lessons: predict, run, see why, and try")
         self.present = button("Present", "Present", f"Fill the screen with the plots ({native(PRESENT_KEYS[0])})")
         self.export = button("Export", "Export…", "Save a figure, an animation or the numbers", "primary")
         buttons = self.examples, self.lessons, self.present, self.export
