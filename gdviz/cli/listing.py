@@ -21,9 +21,11 @@ def _presets() -> Rows:
 
 
 def _lessons() -> Rows:
-    from gdviz.scene.library import lesson, lesson_files
+    from gdviz.scene.library import chapters
 
-    return ((name, lesson(name).title) for name in lesson_files())
+    for number, (title, names) in enumerate(chapters().items(), 1):
+        yield f"{number}. {title}", ""
+        yield from ((f"   {name}", about) for name, about in names.items())
 
 
 def _with_default(setting: Setting) -> str:
@@ -77,4 +79,6 @@ def listing(kind: str | None) -> None:
         rows = list(_KINDS[name]())
         width = max(len(first) for first, _ in rows)
         heading = [] if kind else ["\n" if index else "", f"{name.capitalize()}\n"]
-        print_pieces([*heading, *(f"{'' if kind else '  '}{first:{width}}  {second}\n" for first, second in rows)])
+        print_pieces(
+            [*heading, *(f"{'' if kind else '  '}{first:{width}}  {second}".rstrip() + "\n" for first, second in rows)]
+        )

@@ -1,6 +1,7 @@
 """The galleries of examples and of lessons. Their pictures are drawn only once one is opened."""
 
 from collections.abc import Iterator
+from html import escape
 from typing import NamedTuple
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QRectF, QSize, Qt
@@ -23,7 +24,6 @@ from gdviz.formula.reading import read_formula
 from gdviz.formula.typesetting import function_text
 from gdviz.gui.document import Document
 from gdviz.gui.look import GAP, PAD, RADIUS, TIGHT, WIDE, chrome
-from gdviz.gui.rich_text import as_html
 from gdviz.gui.spelling import math_span
 from gdviz.gui.widgets import Dialog, column, described, label, push_button, row, single_shot
 from gdviz.gui.worker import Job
@@ -71,14 +71,23 @@ def lessons() -> list[Exhibit]:
     found = []
     for chapter, (title, names) in enumerate(chapters().items(), 1):
         found.append(Exhibit(f"{chapter}   {title}"))
-        for number, slides in enumerate(map(lesson_slides, names), 1):
+        for number, (name, about) in enumerate(names.items(), 1):
+            slides = lesson_slides(name)
             kind = f"Lesson {chapter}.{number}, {counted(len(slides), 'slide')}"
-            found.append(Exhibit(slides[0].title, kind, slides[0].caption, slides))
+            found.append(Exhibit(slides[0].title, kind, about, slides))
     return found
 
 
+def _caption(exhibit: Exhibit) -> str:
+    """In HTML. An example that is a formula shows that."""
+    if not exhibit.caption and isinstance(source := exhibit.scene.source, FormulaSource):
+        return math_span(function_text(read_formula(source.text)), QApplication.font().pointSizeF())
+    return escape(exhibit.caption)
+
+
 def _words(exhibit: Exhibit) -> str:
-    return " ".join([exhibit.title, exhibit.kind, *(f"{each.title} {each.caption}" for each in exhibit.slides)])
+    parts = (exhibit, *exhibit.slides)
+    return " ".join([exhibit.kind, *(f"{each.title} {each.caption}" for each in parts)])
 
 
 def _thumbnails(scenes: dict[int, Scene], theme: Theme, size: QSize) -> Iterator[tuple[int, QImage] | None]:
@@ -166,7 +175,7 @@ class Gallery(Dialog):
         self.name, self.caption = label(tone="heading"), label(tone="muted", wrap=True)
         self.caption.setTextFormat(Qt.TextFormat.RichText)
         self.caption.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.caption.setFixedHeight(3 * self.fontMetrics().height())
+        self.caption.setFixedHeight(2 * self.fontMetrics().height())
         self.open_button = push_button("Open", "Open the chosen one", self._open)
         self.open_button.setDefault(True)
         self.list.itemDoubleClicked.connect(self._open)
@@ -216,16 +225,9 @@ class Gallery(Dialog):
         chosen, scene = self._chosen(), self.document.scene
         self.open_button.setEnabled(bool(chosen))
         self.name.setText(chosen.title if chosen else "Nothing matches.")
-        self.caption.setText(self._caption(chosen) if chosen else "")
+        self.caption.setText(_caption(chosen) if chosen else "")
         is_alike = chosen and len(chosen.slides) == 1 and type(chosen.scene.source) is type(scene.source)
         self.keep.setVisible(bool(is_alike and scene.runs) and not any(run.path for run in scene.runs))
-
-    def _caption(self, exhibit: Exhibit) -> str:
-        """In HTML. An example that is a formula shows that."""
-        if not exhibit.caption and isinstance(source := exhibit.scene.source, FormulaSource):
-            return math_span(function_text(read_formula(source.text)), QApplication.font().pointSizeF())
-        style = self.document.theme.muted, self.fontInfo().pixelSize(), self.devicePixelRatioF()
-        return as_html(exhibit.caption, *style)
 
     def _show(self, thumbnails: list[tuple[int, QImage] | None]) -> None:
         if arrived := dict(filter(None, thumbnails)):

@@ -41,9 +41,9 @@ def presets() -> dict[str, Preset]:
 
 
 @cache
-def chapters() -> dict[str, tuple[str, ...]]:
-    """The names of each chapter's lessons, by its title, in teaching order."""
-    return msgspec.json.decode((_LESSONS / "chapters.json").read_bytes(), type=dict[str, tuple[str, ...]])
+def chapters() -> dict[str, dict[str, str]]:
+    """In teaching order: by a chapter's title and a lesson's name, what that lesson is about."""
+    return msgspec.json.decode((_LESSONS / "chapters.json").read_bytes(), type=dict[str, dict[str, str]])
 
 
 @cache

@@ -1,6 +1,5 @@
 """The example is Shewchuk's: ½xᵀAx − bᵀx, whose A has the eigenvalues 2 and 7."""
 
-import numpy as np
 import pytest
 
 import gdviz

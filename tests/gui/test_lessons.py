@@ -11,7 +11,7 @@ K = Qt.Key
 
 
 def browse(app, button, words=""):
-    gallery = [each for each in app.click(button).window.findChildren(Gallery) if each.isVisible()][0]
+    gallery = next(each for each in app.click(button).window.findChildren(Gallery) if each.isVisible())
     QTest.keyClicks(gallery.search, words)
     return gallery
 

@@ -50,7 +50,7 @@ def test_a_lesson_is_handed_out_whole_and_in_order(cli, qapp, tmp_path):
 def test_an_unknown_name_with_hyphens_is_not_a_subtraction(name):
     with pytest.raises(gdviz.InputError, match="no preset, lesson or file"):
         gdviz.run(name)
-    assert gdviz.run("alpha-theta", steps=0).variables == ("alpha", "theta")
+    assert gdviz.run("alpha-theta", steps=0).variables == ["alpha", "theta"]
 
 
 @pytest.mark.parametrize("name", presets())

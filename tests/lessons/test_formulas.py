@@ -1,7 +1,6 @@
 """What the lessons on plain descent and its calculus claim, and the answers to what they ask."""
 
 import numpy as np
-import pytest
 from pytest import approx
 
 import gdviz

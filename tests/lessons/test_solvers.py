@@ -40,7 +40,8 @@ def test_trust_regions():
     assert trusting.points[-1, 0] in (approx(left, abs=1e-5), approx(right, abs=1e-5))
     assert (np.diff(trusting.values) <= 0).all()
     slide("trust-regions", 3, "0.25, 0.5, 1, and back to 0.25")
-    assert [each.radius for step in (1, 2, 3) for each in trusting.replay.explain(step).idea.regions] == approx([0.25, 0.5, 1, 0.25])
+    radii = [each.radius for step in (1, 2, 3) for each in trusting.replay.explain(step).idea.regions]
+    assert radii == approx([0.25, 0.5, 1, 0.25])
     newtons = -np.linalg.solve(trusting.trace.problem.hessians(trusting.points[-3:-2])[0], trusting.gradients[-3])
     np.testing.assert_allclose(trusting.points[-2] - trusting.points[-3], newtons, rtol=1e-8)
     assert runs("trust-regions", 4, start=(-1.5, 1))[1].points[-1, 0] == approx(left, abs=1e-5)

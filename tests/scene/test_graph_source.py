@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 
 import gdviz
-from gdviz.analysis.graphs.snapshot import projection, snapshot
 from gdviz.optim.catalogue import RULES
 
 WHOLE_GRADIENT = ("normalized", "polyak", "barzilai-borwein", "sam", "coordinate")
