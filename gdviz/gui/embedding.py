@@ -1,9 +1,10 @@
 """The window beside IPython, whose prompt stays free."""
 
 import atexit
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 
 from gdviz.displayed import ipython_shell
 
@@ -26,6 +27,19 @@ def _stop_workers() -> None:
         window.document.close()
 
 
+@cache
+def _heartbeat(kernel: Any) -> QTimer:
+    """ipykernel can enter Qt's loop with a cell half begun, and then waits for ever. This hands the turn back to it."""
+
+    def hand_back() -> None:
+        if loop := getattr(getattr(kernel, "app", None), "qt_event_loop", None):
+            loop.quit()
+
+    timer = QTimer(interval=100)
+    timer.timeout.connect(hand_back)
+    return timer
+
+
 def leave_open(window: "Window", shell: Any) -> None:
     """The window lasts until it is closed."""
     _OPEN[:] = [*(each for each in _OPEN if each.isVisible()), window]
@@ -37,3 +51,5 @@ def leave_open(window: "Window", shell: Any) -> None:
     atexit.register(_stop_workers)
     if not shell.active_eventloop:
         shell.enable_gui("qt")
+    if hasattr(shell, "kernel"):
+        _heartbeat(shell.kernel).start()
