@@ -53,6 +53,6 @@ def principal_plane(paths: Sequence[Floats], through: Floats) -> Plane:
 
 def with_shares(through: Floats, basis: Floats, shares: Floats) -> Plane:
     """A principal plane, whose directions have these shares of the variance."""
-    labels = f"first principal direction ({shares[0]:.1%})", f"second ({shares[1]:.1%})"
+    labels = f"PC 1 ({shares[0]:.1%})", f"PC 2 ({shares[1]:.1%})"
     note = f"The background is a slice, on a plane with {shares.sum():.1%} of the variance"
     return Plane(through, basis, labels, note)

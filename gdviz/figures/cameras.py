@@ -12,6 +12,8 @@ _ELEVATIONS = {34.0: 0.0, 45.0: 0.07, 57.0: 0.16, 72.0: 0.3}
 """Each with what it costs: a low camera at the front shows the shape best."""
 _REACHES = np.geomspace(0.02, 2.0, 16)[:, None]
 _OF_GROUND = 0.35
+_OF_SLOPE = 0.5
+"""A hillside is seen best from below."""
 
 
 def _in_sight(relief: Relief, points: Floats, heights: Floats, eye: Floats) -> Floats:
@@ -35,12 +37,14 @@ def showing(relief: Relief, trails: Trails) -> Camera:
     points = np.concatenate([ground, *samples])
     along = [np.r_[0.08, np.full(len(each) - 2, 0.7 / (len(each) - 2)), 0.22] / len(paths) for each in samples]
     weights, heights = np.concatenate([np.full(len(ground), _OF_GROUND / len(ground)), *along]), relief.heights(points)
+    rise = np.nan_to_num(heights[: len(ground)] - np.nanmean(heights[: len(ground)])) @ ground / (ground**2).sum(axis=0)
     best, least = Camera(), np.inf
     for elevation, for_tilt in _ELEVATIONS.items():
         for azimuth, for_turn in _AZIMUTHS.items():
             if for_tilt + for_turn < least:
                 eye = SurfaceProjection(relief, camera := Camera(azimuth, elevation)).eye
                 cost = for_tilt + for_turn + weights @ (1 - _in_sight(relief, points, heights, eye))
+                cost += _OF_SLOPE * max(0.0, rise @ eye[:2] / np.hypot(*eye[:2]))
                 # Only a clear gain is worth leaving the camera that came first.
                 best, least = (camera, cost - 0.02) if cost < least else (best, least)
     return best

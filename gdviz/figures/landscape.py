@@ -206,7 +206,7 @@ def _on_slice(frame: Frame, plane: Plane, place: Floats) -> float:
 
 def value_at(frame: Frame, plane: Plane, place: Floats, window: Limits) -> str:
     digits = int(np.log10(1 + (np.abs(place) / np.ptp(window, axis=1)).max())) + 4
-    names = plane.labels if plane.axes else ("u", "v")
+    names = plane.labels if plane.axes else plane.short_labels
     where = "   ".join(f"{name} = {rounded(at, digits)}" for name, at in zip(names, place, strict=True))
     return f"{where}   {stated(frame.problem, _on_slice(frame, plane, place), digits + 2)}"
 

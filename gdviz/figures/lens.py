@@ -43,7 +43,7 @@ def _halves(box: Box, share: float = 0.5) -> tuple[Box, Box]:
 
 def _partials(frame: Frame) -> list[Figure]:
     plane, name, theme = plane_of(frame.result), symbol(frame.problem.name), frame.theme
-    window, labels = window_of(frame.result, plane), plane.labels if plane.axes else ("u", "v")
+    window, labels = window_of(frame.result, plane), plane.labels if plane.axes else plane.short_labels
     figures = []
     with np.errstate(all="ignore"):
         centre = plane.project(probe_of(frame))

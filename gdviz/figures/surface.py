@@ -169,7 +169,7 @@ def _build(frame: Frame) -> list[Figure]:
     with np.errstate(all="ignore"):
         target = None if followed is None else np.nan_to_num(projection.on_surface(np.array(followed))[0])
         window, unit = _window(frame, projection, target)
-        usual = ("u", "v") if max(map(len, plane.labels)) > 16 else plane.labels
+        usual = plane.short_labels
         across, up = (given or name for given, name in zip(frame.axis_names, usual, strict=True))
         ground = _backdrop(projection, theme, (across, up, symbol(frame.problem.name)), unit, is_draft)
         flat = track_marks(

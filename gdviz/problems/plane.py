@@ -34,6 +34,11 @@ class Plane:
     def project(self, points: Floats) -> Floats:
         return points[..., list(self.axes)] if self.axes else (points - self.origin) @ self.basis.T / self.length**2
 
+    @property
+    def short_labels(self) -> tuple[str, str]:
+        across, up = self.labels if self.axes else (label.partition(" (")[0] for label in self.labels)
+        return (across, up) if max(len(across), len(up)) <= 16 else ("u", "v")
+
     def lift(self, places: Floats) -> Floats:
         return np.asarray(self.origin + places @ self.basis)
 

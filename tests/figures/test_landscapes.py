@@ -248,3 +248,9 @@ def test_colours_can_be_told_apart(theme):
 def test_a_run_keeps_its_hue_between_themes():
     for light, dark in zip(LIGHT.runs[:7], DARK.runs, strict=False):
         assert abs(np.angle(complex(*lab(light)[1:]) / complex(*lab(dark)[1:]), deg=True)) < 30
+
+
+@pytest.mark.parametrize(("formula", "downhill"), [("y", (0, -1)), ("-y", (0, 1)), ("x", (-1, 0)), ("-x", (1, 0))])
+def test_the_first_camera_looks_at_a_hillside_from_below(formula, downhill):
+    result = gdviz.run(f"f(x, y) = {formula}", "gd:lr=0.1", start=(0, 0), range=((-1, 1), (-1, 1)), steps=5)
+    assert built(result, "surface")[0].subject.eye[:2] @ downhill > 0
