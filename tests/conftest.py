@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 import pytest_xvfb
 from hypothesis import settings
+from PySide6.QtCore import QCoreApplication, Qt
 
 from gdviz.cli import main
 
@@ -32,6 +33,9 @@ def qapp_args(private_home, pytestconfig):
         # The plugin stops it at exit, after Qt has let go of it.
         pytest_xvfb.xvfb_instance = pytest_xvfb.Xvfb(pytestconfig)
         pytest_xvfb.xvfb_instance.start()
+    # The tests cannot reach into the dialogs and the menu bar of Windows and macOS.
+    QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+    QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeMenuBar)
     return ["gdviz"]
 
 
