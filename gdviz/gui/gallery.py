@@ -86,8 +86,8 @@ def _caption(exhibit: Exhibit) -> str:
 
 
 def _words(exhibit: Exhibit) -> str:
-    parts = (exhibit, *exhibit.slides)
-    return " ".join([exhibit.kind, *(f"{each.title} {each.caption}" for each in parts)])
+    on_slides = (f"{each.title} {each.caption}" for each in exhibit.slides)
+    return " ".join([exhibit.title, exhibit.kind, exhibit.caption, *on_slides])
 
 
 def _thumbnails(scenes: dict[int, Scene], theme: Theme, size: QSize) -> Iterator[tuple[int, QImage] | None]:
