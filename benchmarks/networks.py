@@ -5,17 +5,22 @@ import time
 import warnings
 from itertools import pairwise
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 import torch
+from PySide6.QtCore import QPoint
+from PySide6.QtTest import QTest
 from sklearn.datasets import load_digits
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
 import gdviz
 from benchmarks.timing import Row
+from benchmarks.window import LEFT, close_window, is_painted, open_window, playback_fps, wait_until
 from gdviz.analysis.grids import grid_over
 from gdviz.analysis.planes import random_plane
+from gdviz.scene.options import make_scene
 
 _STEPS = 1_000
 
@@ -71,6 +76,29 @@ def _rows(source, model):
     yield Row(f"A 41×41 landscape of {name}", _seconds(landscape), "s", "torch", _seconds(torch_landscape), "2×")
 
 
+def _in_the_window(size):
+    window, where = open_window(make_scene("moons"), size), f"at {size[0]}×{size[1]}"
+    document, (network, fit, _) = window.document, window.panes
+
+    def add_a_unit():
+        """Until the fit has been painted past step 0."""
+        earlier, (diagram, _) = document.result.problem, network.page.figures[0].subject
+        place = QPoint(*map(round, diagram.buttons[-1].at))
+        began = time.perf_counter()
+        QTest.mouseClick(network.canvas.viewport(), LEFT, pos=place)
+        wait_until(lambda: fit._frame.problem is not earlier and fit._frame.step > 0)
+        seconds = time.perf_counter() - began
+        document.playhead.seek(None)
+        wait_until(lambda: is_painted(window))
+        return seconds
+
+    yield Row(f"Playback of moons, {where}", playback_fps(window), "fps", target="60")
+    yield Row(
+        f"Add a unit on moons, to a moving boundary, {where}", median(add_a_unit() for _ in range(5)), target="100 ms"
+    )
+    close_window(window)
+
+
 def measure():
     torch.set_num_threads(1)
     pixels, digits = load_digits(return_X_y=True)
@@ -81,3 +109,6 @@ def measure():
         np.savetxt(path := Path(folder) / "digits.csv", np.c_[pixels, digits], "%g", ",", header=header, comments="")
         yield from _rows("moons", "mlp:hidden=8x8,output=softmax")
         yield from _rows(path, "mlp:hidden=64")
+        yield Row("Softmax on those rows, with default options", _seconds(lambda: gdviz.run(path, model="softmax")))
+        yield from _in_the_window((1280, 720))
+        yield from _in_the_window((1920, 1080))

@@ -14,10 +14,16 @@ def with_powers(text: str) -> str:
     return _EXPONENT.sub(lambda found: f"{found[1]}×10{found[2].replace('−', '-').translate(SUPERSCRIPTS)}", text)
 
 
+def is_long_list(text: str) -> bool:
+    """A point stays on one line. A longer vector must wrap, and would otherwise do so inside a number."""
+    return text.count(", ") > 2
+
+
 def math_html(text: str) -> str:
     """Letters that stand alone are italic, and words and numbers upright."""
     # As a divisor, or under a root or a power, 2×10⁻⁸ needs brackets.
     bound = rf"(?:(?<=/ )|(?<=[/√^])){_EXPONENT.pattern}|{_EXPONENT.pattern}(?=[⁰¹²³⁴⁵⁶⁷⁸⁹⁻^])"
     html = _LONE_LETTER.sub(r"<i>\g<0></i>", escape(with_powers(re.sub(bound, r"(\g<0>)", text)), quote=False))
     html = re.sub(r"(?<=</i>)·(?=<i>|\()|(?<=[₀-₉)])·(?=<i>)", "", html)
-    return html.replace("ᵗ", "<sup><i>t</i></sup>").replace(", ", ",&nbsp;")
+    comma = ", " if is_long_list(text) else ",&nbsp;"
+    return html.replace("ᵗ", "<sup><i>t</i></sup>").replace(", ", comma)

@@ -152,7 +152,7 @@ def series_figure(
     heading = "; ".join([*remarks, *_band_remarks(series)])
     gutter = gutter_for([each.name for each in series if each.name], frame)
     is_tight = frame.is_under_controls and frame.box.height < _LOW and gutter > 18 + 6 * len(across.label)
-    top, bottom = (2, 22) if is_tight else (20 if heading else 10, 40)
+    top, bottom = (8, 22) if is_tight else (20 if heading else 10, 40)
     area = frame.box.inset(60, top, 2 if gutter else 14, bottom)
     levels = [float(each.values[0]) for each in guides if each.values[0] == each.values[-1]]
     heights = _heights(series, scale, levels, frame.limits[1])

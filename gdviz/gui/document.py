@@ -18,6 +18,7 @@ from gdviz.gui.playhead import Playhead
 from gdviz.gui.reruns import Reruns
 from gdviz.gui.worker import Job, Worker
 from gdviz.scene.deck import Deck, substance
+from gdviz.scene.networks import is_new_network
 from gdviz.scene.results import Result
 from gdviz.scene.scene import Scene, Slides, computation_key, inputs_of, with_inputs
 from gdviz.scene.solving import chunks, prepare
@@ -353,7 +354,7 @@ class Document(QObject):
             # Any other message came after the edit that this result answers, and must still be read.
             self.message = ""
         self._reruns.count(self.result, result)
-        self.result, self.fault = result, ""
+        earlier, self.result, self.fault = self.result, result, ""
         self.progressed.emit(None)
         adopt, self._on_arrival = self._on_arrival, None
         if adopt:
@@ -363,6 +364,9 @@ class Document(QObject):
             if self._deck.slides[1:] and result.scene != self.scene:
                 self._deck = self._deck.filled_in(self.scene, result.scene)
             self.scene = result.scene
+            if earlier and self.playhead.place is None and is_new_network(earlier, result):
+                self.playhead.set_extent(0, False)
+                self.playhead.restart()
         else:
             self._compute()
 

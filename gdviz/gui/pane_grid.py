@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QSplitter, QWidget
+from PySide6.QtWidgets import QApplication, QSplitter, QWidget
 
 from gdviz.gui.document import Document
 from gdviz.gui.look import GAP
@@ -43,6 +43,8 @@ class PaneGrid(QSplitter):
             pane.enlarged.connect(self.enlarge)
         details.enlarge.clicked.connect(lambda: self.enlarge(details))
         details.dismiss.clicked.connect(lambda: self.show_details(False))
+        self._follows_weight = False
+        document.changed.connect(self._follow_weight)
         document.changed.connect(self._arrange)
         details.asked.connect(lambda: self.show_details(True))
 
@@ -67,6 +69,20 @@ class PaneGrid(QSplitter):
         for each, button in (*((pane, pane.enlarge) for pane in self.panes), (self.details, self.details.enlarge)):
             button.set_symbol("arrow-collapse" if each is self._enlarged else "arrow-expand")
         self._arrange()
+
+    def _follow_weight(self) -> None:
+        """Backpropagation is too long for the lower row, so it stands beside the network while a weight is chosen."""
+        display, view = self.details.document.scene.display, self.panes[0].view
+        # Clearing the weight's field on the way to another name must not move the field.
+        has_weight = self._follows_weight or bool(display.choices.get("weight"))
+        follows = has_weight and display.tab == "step" and view is not None and view.name == "network"
+        if follows != self._follows_weight and follows != (self._enlarged is self.details):
+            # The details change their parent, which takes the keyboard from a field of theirs.
+            focused = QApplication.focusWidget()
+            self.enlarge(self.details)
+            if focused and focused.isVisible():
+                focused.setFocus()
+        self._follows_weight = follows
 
     def show_details(self, shown: bool) -> None:
         self.shows_details = shown

@@ -30,11 +30,11 @@ def paint_notes(marks: MarkPainter, figure: Figure, theme: Theme) -> None:
     for row, line in enumerate(lines):
         marks.text(Text((x, y + row * pitch), line, theme.ink, anchor, size=_NOTE_SIZE, backing=backing))
     if figure.heading and not figure.ticks_inside:
-        area = area.inset(left=28, right=64) if figure.is_tight else area
+        area = area.inset(left=96, right=64) if figure.is_tight else area
         size = _TICK_SIZE * max(0.6, min(1, area.width / text_width(figure.heading, _TICK_SIZE)))
         heading = elided(figure.heading, size, area.width + 1)
         marks.text(
-            Text((area.left, area.top - (11 if figure.is_tight else 3)), heading, theme.muted, (0, 1), size=size)
+            Text((area.left, area.top - (17 if figure.is_tight else 3)), heading, theme.muted, (0, 1), size=size)
         )
 
 

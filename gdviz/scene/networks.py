@@ -9,6 +9,7 @@ from gdviz.problems.networks.architecture import MAX_LAYERS, MAX_UNITS, Architec
 from gdviz.problems.networks.problem import Perceptron
 from gdviz.problems.problem import Problem
 from gdviz.scene.edits import with_choice, with_source
+from gdviz.scene.results import Result
 from gdviz.scene.scene import Scene, with_display
 
 _FIRST_UNITS = 4
@@ -23,6 +24,17 @@ def pick_of(scene: Scene, problem: Problem) -> Pick:
         with suppress(InputError):
             pick = pick._replace(weight=problem.architecture.find(choices.get("weight", "")).name)
     return pick
+
+
+def is_new_network(before: Result, after: Result) -> bool:
+    """It starts from other weights or has other units, so its training is worth watching from the start."""
+
+    def design(result: Result) -> tuple[object, ...] | None:
+        if not isinstance(problem := result.problem, Perceptron):
+            return None
+        return problem.architecture, problem.model.activation, problem.model.init, result.scene.seed
+
+    return design(after) not in (None, design(before))
 
 
 def with_weight(scene: Scene, name: str) -> Scene:

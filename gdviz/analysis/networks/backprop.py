@@ -78,9 +78,10 @@ class Backpropagation:
     def sections(self) -> dict[str, list[Derived]]:
         weight, count, line = symbol(self.weight.name), len(self.rows), self.problem.data.lines[self.row]
         rows = f"all {count:,} rows" if count == self.problem.rows else f"the batch of {counted(count, 'row')}"
+        where = "" if line == self.row + 1 else f" (line {line:,})"
         outside = "" if self.row in self.rows else f", which leaves out row {self.row + 1:,}"
         return {
-            f"Forward, on row {self.row + 1:,} (line {line:,})": [*self._inputs(), *self._forward(), *self._loss()],
+            f"Forward, on row {self.row + 1:,}{where}": [*self._inputs(), *self._forward(), *self._loss()],
             f"Backward, from the row's loss to {weight}": [*self._output_deltas(), *self._backward(), self._edge()],
             f"The mean over {rows}{outside}": [self._mean()],
         }

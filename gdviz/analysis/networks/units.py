@@ -1,6 +1,5 @@
 """What each unit of a perceptron does at one step: its response over the inputs, and whether it still learns."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +8,6 @@ from gdviz.arrays import Floats, Mask
 from gdviz.problems.networks.problem import Perceptron
 from gdviz.problems.state import State
 
-SIDE = 30
-_CURVE_POINTS = 48
 _FLAT = 1e-4
 """A unit whose activation is no steeper on any row passes nothing back."""
 
@@ -18,39 +15,32 @@ _FLAT = 1e-4
 class Units(NamedTuple):
     problem: Perceptron
     step: int
+    point: Floats
     weights: list[Floats]
     gradients: list[Floats]
     """The run's own estimate. Both are by layer, with a unit's bias last."""
     responses: list[Floats]
-    """From the inputs to the predictions, each of shape (units, SIDE, SIDE), or with one feature (units, points)."""
+    """From the inputs to the predictions, each with a map for each unit."""
     dead: list[Mask]
     """For each hidden layer."""
 
 
-@lru_cache(maxsize=2)
-def _probes(problem: Perceptron) -> Floats:
-    """Inputs across the data: along the features, or with more than two on their principal plane."""
-    inputs = problem.subsampled().loss.inputs[:, :-1]
-    centre, count = inputs.mean(axis=0), inputs.shape[1]
-    basis = np.eye(count) if count <= 2 else np.linalg.eigh(np.cov(inputs.T))[1][:, :-3:-1].T
-    places = (inputs - centre) @ basis.T
-    low, high = places.min(axis=0), places.max(axis=0)
-    sides = np.linspace(1.06 * low - 0.06 * high, 1.06 * high - 0.06 * low, SIDE if count > 1 else _CURVE_POINTS).T
-    grid = np.stack(np.meshgrid(*sides), axis=-1).reshape(-1, len(basis))
-    return np.column_stack([centre + grid @ basis, np.ones(len(grid))])
-
-
-def units_at(problem: Perceptron, state: State) -> Units:
-    loss, point, probes = problem.loss, state.x[0], _probes(problem)
-    shape = (-1, SIDE, SIDE) if problem.architecture.sizes[0] > 1 else (-1, len(probes))
+def responses_at(problem: Perceptron, point: Floats, probes: Floats) -> list[Floats]:
+    """Inputs of shape (..., n) to an array of shape (units, ...) for the inputs and for each layer."""
+    loss, inputs = problem.loss, probes.reshape(-1, probes.shape[-1])
     with np.errstate(all="ignore"):
-        scores = (passes := loss.passes(len(probes))).forward(point, probes)
-        responses = [probes[:, :-1].T, *passes.activities, loss.head.predictions(scores)]
-        gradient = state.gradient[0] if state.gradient else loss.gradients(point)
+        scores = (passes := loss.passes(len(inputs))).forward(point, inputs)
+        found = inputs[:, :-1].T, *passes.activities, loss.head.predictions(scores)
+    return [each.reshape(-1, *probes.shape[:-1]) for each in found]
+
+
+def units_at(problem: Perceptron, state: State, probes: Floats) -> Units:
+    point, layers = state.x[0], problem.architecture.layers
+    with np.errstate(all="ignore"):
+        gradient = state.gradient[0] if state.gradient else problem.loss.gradients(point)
         dead = dead_units(problem, point)
-    layers = problem.architecture.layers
     return Units(
-        problem, state.step, layers(point), layers(gradient), [each.reshape(shape) for each in responses], dead
+        problem, state.step, point, layers(point), layers(gradient), responses_at(problem, point, probes), dead
     )
 
 

@@ -12,11 +12,10 @@ from gdviz.figures.marks import Box, Pair
 from gdviz.problems.networks.architecture import Weight
 
 BUTTON = 18.0
-_LARGEST_TILE = 68.0
+_LARGEST_TILE = 70.0
 _LEAST_PITCH = 17.0
 _MOST_DRAWN = 16
 _NEAR = 5.0
-_ALONG = np.linspace(0, 1, 11)
 
 
 class Button(NamedTuple):
@@ -43,6 +42,12 @@ class Diagram:
     buttons: list[Button]
     heading_y: float
     footing_y: float
+
+    @property
+    def boldness(self) -> float:
+        """Few edges between large units can be drawn wider."""
+        count = sum(each[..., 0, 0].size for each in self.edges)
+        return float(np.clip(min(self.columns[1].tile / 26, (220 / count) ** 0.5), 1, 2.4))
 
     def button_at(self, at: Pair) -> Button | None:
         return next((each for each in self.buttons if np.abs(np.subtract(each.at, at)).max() <= BUTTON / 2 + 2), None)
@@ -110,16 +115,18 @@ def diagram_of(sizes: tuple[int, ...], area: Box, margins: Pair, has_buttons: bo
         reach = min(21.0, (usual + gap) / 2 - BUTTON / 2 - 1)
         for layer, column in enumerate(columns[1:-1] if reach >= BUTTON / 2 else ()):
             buttons += [Button((column.x + reach * change, heading_y), layer, change) for change in (-1, 1)]
-    return Diagram(area, columns, [_curves(*pair) for pair in pairwise(columns)], buttons, heading_y, footing_y)
+    shares = np.linspace(0, 1, int(np.clip(1400 / np.dot(drawn[1:], drawn[:-1]), 11, 25)))
+    edges = [_curves(*pair, shares) for pair in pairwise(columns)]
+    return Diagram(area, columns, edges, buttons, heading_y, footing_y)
 
 
-def _curves(before: Column, after: Column) -> Floats:
+def _curves(before: Column, after: Column, shares: Floats) -> Floats:
     ends = np.empty((len(after.ys), len(before.ys), 1, 2, 2))
     ends[..., 0] = before.x + before.tile / 2, after.x - after.tile / 2
     # Fanned out along the units' sides, so that each edge can be told from the next.
     ends[:, :, 0, 0, 1] = before.ys + 0.5 * before.tile * _spread(len(after.ys))[:, None]
     ends[:, :, 0, 1, 1] = after.ys[:, None] + 0.5 * after.tile * _spread(len(before.ys))
-    return along(ends, _ALONG)
+    return along(ends, shares)
 
 
 def _spread(count: int) -> Floats:

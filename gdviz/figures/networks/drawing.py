@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdviz.analysis.networks.units import Units
-from gdviz.arrays import Floats
+from gdviz.arrays import Floats, Mask
 from gdviz.figures.marks import Dots, Image, Lines, Mark, Polygon, Text
 from gdviz.figures.networks.diagram import BUTTON, Column, Diagram, along
 from gdviz.figures.tables.classes import class_pen
 from gdviz.figures.theme import Theme, blend, faded
 from gdviz.notation import counted, rounded, symbol
-from gdviz.problems.networks.architecture import Weight
+from gdviz.problems.networks.problem import Perceptron
 
-_EDGE_STYLES = ((1.0, 0.16), (1.0, 0.4), (1.0, 0.8), (1.8, 0.8), (2.5, 0.9))
+_EDGE_STYLES = ((0.4, 0.25), (0.7, 0.45), (1.0, 0.7), (1.8, 0.8), (2.5, 0.9))
 """Widths and opacities, from the weakest edges to the strongest."""
 _EDGE_LIMITS = (0.12, 0.3, 0.5, 0.75)
 _DOT_SIZES = (2.2, 3.4, 4.8, 6.5)
@@ -46,13 +46,28 @@ def _curves(diagram: Diagram) -> Floats:
     return np.concatenate([each.reshape(-1, *each.shape[2:]) for each in diagram.edges])
 
 
-def edge_marks(diagram: Diagram, layers: list[Floats], least_scale: float, theme: Theme) -> Iterator[Mark]:
-    numbers, curves = _drawn(diagram, layers), _curves(diagram)
+def _touching(diagram: Diagram, unit: tuple[int, int] | None) -> Mask:
+    """The edges that meet a unit, or without one all."""
+    parts = [np.full(each.shape[:2], unit is None) for each in diagram.edges]
+    if unit and unit[0]:
+        parts[unit[0] - 1][unit[1]] = True
+    if unit and unit[0] < len(parts):
+        parts[unit[0]][:, unit[1]] = True
+    return np.concatenate([each.ravel() for each in parts])
+
+
+def edge_marks(
+    diagram: Diagram, layers: list[Floats], least_scale: float, unit: tuple[int, int] | None, theme: Theme
+) -> Iterator[Mark]:
+    """Given a unit, the edges of the others fade."""
+    numbers, curves, is_lit = _drawn(diagram, layers), _curves(diagram), _touching(diagram, unit)
     styles = np.searchsorted(_EDGE_LIMITS, np.abs(numbers) / max(least_scale, np.abs(numbers).max()))
+    if not is_lit.all():
+        yield Lines(joined(curves[~is_lit]), faded(theme.muted, 0.12))
     for style, (width, opacity) in enumerate(_EDGE_STYLES):
         for colour, side in zip(sign_colours(theme), (numbers < 0, numbers >= 0), strict=True):
-            if len(some := curves[side & (styles == style)]):
-                yield Lines(joined(some), faded(colour, opacity), width)
+            if len(some := curves[side & is_lit & (styles == style)]):
+                yield Lines(joined(some), faded(colour, opacity), max(1.0, width * diagram.boldness))
 
 
 def flow_marks(diagram: Diagram, units: Units, phase: float, theme: Theme) -> Iterator[Mark]:
@@ -63,7 +78,7 @@ def flow_marks(diagram: Diagram, units: Units, phase: float, theme: Theme) -> It
     places = along(curves, 1 - (phase + 0.35 * (np.arange(len(curves)) * 0.6180339887 % 1)) % 1)
     styles = np.searchsorted(_DOT_LIMITS, sizes / sizes.max()) - 1
     for style, size in enumerate(_DOT_SIZES):
-        yield Dots(places[styles == style], faded(theme.gradient, 0.85), size)
+        yield Dots(places[styles == style], faded(theme.gradient, 0.85), size * diagram.boldness**0.5)
 
 
 @lru_cache(maxsize=32)
@@ -71,21 +86,23 @@ def _palette(colours: tuple[str, ...]) -> NDArray[np.uint8]:
     return np.column_stack([255 * blend(colours, np.linspace(0, 1, 256)), np.full(256, 255)]).round().astype(np.uint8)
 
 
-def _shares(units: Units, index: int, count: int) -> Floats:
+def _shares(problem: Perceptron, index: int, responses: Floats) -> Floats:
     """Responses from −1 to 1. What is unbounded is scaled by its own largest size."""
-    problem, responses = units.problem, np.nan_to_num(units.responses[index][:count], posinf=0, neginf=0)
-    is_output = index == len(units.responses) - 1
+    sizes, responses = problem.architecture.sizes, np.nan_to_num(responses, posinf=0, neginf=0)
+    is_output = index == len(sizes) - 1
     kind = (
         "" if not index else problem.model.activation if not is_output else "sigmoid" if problem.is_classifier else ""
     )
-    if is_output and len(units.responses[index]) > 1:
+    if is_output and sizes[-1] > 1:
         return np.asarray(responses)
     if kind in ("tanh", "sigmoid"):
         return np.asarray(responses if kind == "tanh" else 2 * responses - 1)
     if is_output:
         return np.asarray(np.clip(responses / np.abs(problem.subsampled().loss.target).max(), -1, 1))
     largest = np.abs(responses).max(axis=tuple(range(1, responses.ndim)), keepdims=True)
-    return np.asarray(responses / np.maximum(largest, 1e-3))
+    shares = responses / np.maximum(largest, 1e-3)
+    # A root, or a hidden unit's kink would be too faint to find.
+    return np.asarray(np.sign(shares) * np.sqrt(np.abs(shares)) if index else shares)
 
 
 def frames_of(column: Column, which: slice | NDArray[np.bool_] = slice(None)) -> Floats:
@@ -93,42 +110,33 @@ def frames_of(column: Column, which: slice | NDArray[np.bool_] = slice(None)) ->
     return joined(centres[:, None] + column.tile * _SQUARE)
 
 
+def map_marks(
+    column: Column, problem: Perceptron, index: int, responses: Floats, first: int, theme: Theme
+) -> Iterator[Mark]:
+    """In the column's tiles, the maps of a layer's units from `first` on."""
+    (low, high), sizes, half = sign_colours(theme), problem.architecture.sizes, column.tile / 2
+    shares = _shares(problem, index, responses[first : first + len(column.ys)])
+    if shares.ndim == 2:
+        across = np.broadcast_to(column.x + half * np.linspace(-1, 1, shares.shape[1]), shares.shape)
+        yield Polygon(frames_of(column), theme.paper)
+        yield Lines(joined(np.stack([across, column.ys[:, None] - 0.85 * half * shares], -1)), theme.ink, 1.4)
+        return
+    is_by_class, levels = index == len(sizes) - 1 and sizes[-1] > 1, (127.5 * (shares + 1)).astype(np.uint8)
+    for unit, (y, level) in enumerate(zip(column.ys.tolist(), levels, strict=True), first):
+        palette = _palette((low, theme.paper, class_pen(theme, unit).colour if is_by_class else high))
+        # An image's first row is at its bottom, which on the page is the larger y.
+        yield Image(palette.take(level, 0), ((column.x - half, column.x + half), (y + half, y - half)), True)
+
+
 def unit_marks(diagram: Diagram, units: Units, theme: Theme) -> Iterator[Mark]:
-    (low, high), outputs = sign_colours(theme), len(units.responses[-1])
     for index, column in enumerate(diagram.columns):
-        shares, half = _shares(units, index, len(column.ys)), column.tile / 2
-        if shares.ndim == 2:
-            across = np.broadcast_to(column.x + half * np.linspace(-1, 1, shares.shape[1]), shares.shape)
-            yield Polygon(frames_of(column), theme.paper)
-            yield Lines(joined(np.stack([across, column.ys[:, None] - 0.85 * half * shares], -1)), theme.ink, 1.4)
-            continue
-        is_by_class = index == len(diagram.columns) - 1 and outputs > 1
-        levels = (127.5 * (shares + 1)).astype(np.uint8)[:, ::-1]
-        for unit, (y, level) in enumerate(zip(column.ys.tolist(), levels, strict=True)):
-            palette = _palette((low, theme.paper, class_pen(theme, unit).colour if is_by_class else high))
-            # An image's first row is at its bottom, which on the page is the larger y.
-            yield Image(palette[level[::-1]], ((column.x - half, column.x + half), (y + half, y - half)), True)
+        yield from map_marks(column, units.problem, index, units.responses[index], 0, theme)
     yield Lines(np.concatenate([frames_of(column) for column in diagram.columns]), theme.muted)
     for column, dead in zip(diagram.columns[1:], units.dead, strict=False):
         if len(ys := column.ys[shown := dead[: len(column.ys)]]):
             yield Polygon(frames_of(column, shown), faded(theme.paper, 0.6))
             yield Lines(frames_of(column, shown), theme.error, 1.4)
             yield Dots(np.column_stack([np.full(len(ys), column.x), ys]), theme.error, 0.4 * column.tile, "cross")
-
-
-def chosen_marks(diagram: Diagram, weight: Weight, value: float, theme: Theme) -> Iterator[Mark]:
-    """The weight that the arithmetic follows."""
-    column, curves = diagram.columns[weight.layer + 1], diagram.edges[weight.layer]
-    if weight.unit >= len(curves) or (weight.source or 0) >= curves.shape[1]:
-        return
-    if weight.source is None:
-        yield Lines(frames_of(column, slice(weight.unit, weight.unit + 1)), theme.ink, 2.5)
-        x, y = column.x, column.ys[weight.unit] - column.tile / 2
-    else:
-        yield Lines(curve := curves[weight.unit, weight.source], theme.ink, 2.0, casing=theme.paper)
-        x, y = along(curve, 0.5).tolist()
-    text = f"{symbol(weight.name)} = {rounded(value, 3)}"
-    yield Text((x, y), text, theme.ink, (0.5, 1), (0, -5), backing=faded(theme.paper, 0.9))
 
 
 def footing_marks(diagram: Diagram, units: Units, theme: Theme) -> Iterator[Mark]:

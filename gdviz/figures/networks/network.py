@@ -1,15 +1,19 @@
 """The network view, in which layers and units are added and removed, and the view of its layers' gradients."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
+from gdviz.analysis.networks.backprop import Backpropagation, Pick
 from gdviz.analysis.networks.units import Units, units_at
 from gdviz.errors import InputError
 from gdviz.figures.marks import LETTER_WIDTH, Entry, Figure, Mark, Pair, Text
-from gdviz.figures.networks import drawing
+from gdviz.figures.networks import drawing, following
 from gdviz.figures.networks.diagram import Diagram, diagram_of
+from gdviz.figures.networks.pointing import pointed_marks
+from gdviz.figures.networks.probes import probes
 from gdviz.figures.series import Series, seek, series_figure
 from gdviz.figures.summaries import Column, summary_of
 from gdviz.figures.theme import Pen, as_hex, blend
@@ -28,13 +32,38 @@ _LAPS = 16
 """How often the gradient's dots cross their edges in a whole run."""
 
 
-def _units(frame: Frame) -> Units:
+class _Shown(NamedTuple):
+    units: Units
+    worked: Backpropagation | None = None
+    after: float | None = None
+    """The followed weight, once the step is taken."""
+
+
+def _followed(frame: Frame, problem: Perceptron) -> Pick | None:
+    """In the window, only beside the arithmetic."""
+    pick = pick_of(frame.scene, problem)
+    is_followed = frame.scene.display.tab == "step" and (frame.is_under_controls or pick.weight)
+    return pick if is_followed or (pick.weight and not frame.is_under_controls) else None
+
+
+def _shown(frame: Frame, diagram: Diagram) -> _Shown:
+    """While a weight is followed, the network is as the step found it, so that its numbers are the arithmetic's."""
     if (run := frame.result.focus) is None:
         raise NotReady if frame.result.runs else InputError("The network is that of a run, so it needs one.")
     problem, step = frame.problem_as(Perceptron), frame.step_of(run)
-    if problem.cost < _QUICK:
-        return units_at(problem, run.trace.state_at(step))
-    return frame.once("units", (run.trace, step), lambda: units_at(problem, run.trace.state_at(step)))
+    is_fine = diagram.columns[1].tile > 44 and problem.architecture.size < 1_000
+    pick, side = _followed(frame, problem), 44 if is_fine else 30
+
+    def find() -> _Shown:
+        state = run.trace.state_at(max(0, step - 1) if pick else step)
+        units = units_at(problem, state, probes(problem, side))
+        if pick is None:
+            return _Shown(units)
+        with np.errstate(all="ignore"):
+            worked = Backpropagation(problem, state, pick, "text")
+        return _Shown(units, worked, run.trace.state_at(step).x[0][worked.index] if step else None)
+
+    return find() if problem.cost < _QUICK else frame.once("units", (run.trace, step, pick, side), find)
 
 
 def _names(problem: Perceptron, most: int) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -46,42 +75,57 @@ def _names(problem: Perceptron, most: int) -> tuple[tuple[str, ...], tuple[str, 
     return tuple(map(short, data.feature_names[:16])), tuple(map(short, outputs))
 
 
-def _key(frame: Frame, units: Units) -> str:
+def _key(frame: Frame, shown: _Shown) -> str:
     parts = {"both": ["edges: weights", "dots: gradient"], "weights": ["edges: weights"]}
     words = parts.get(frame.choice(EDGES), ["edges: gradient"])
-    if dead := sum(int(each.sum()) for each in units.dead):
+    if shown.worked:
+        worked, step = shown.worked, shown.units.step + 1
+        change = " → ".join(
+            rounded(each, 4) for each in (shown.units.point[worked.index], shown.after) if each is not None
+        )
+        words = [f"● row {worked.row + 1:,}, before step {step:,}", f"{symbol(worked.weight.name)} = {change}"]
+    if dead := sum(int(each.sum()) for each in shown.units.dead):
         words.append(f"× {counted(dead, 'dead unit')}")
-    if units.problem.architecture.sizes[0] > 2:
-        words.append("maps: the data's principal plane")
+    if (problem := shown.units.problem).architecture.sizes[0] > 2 and not shown.worked:
+        words.append(f"maps: the {'fit' if problem.is_classifier else 'data'}'s plane")
     return "; ".join(words)
 
 
+def _marks(frame: Frame, diagram: Diagram, shown: _Shown) -> Iterator[Mark]:
+    (units, worked, _), theme, edges = shown, frame.theme, frame.choice(EDGES)
+    pointed = diagram.unit_at(frame.hover) if frame.hover else None
+    is_chosen = bool(pick_of(frame.scene, units.problem).weight)
+    if worked and worked.is_small:
+        yield from following.way_marks(diagram, worked, theme)
+    elif worked and is_chosen and worked.weight.unit < len(diagram.columns[worked.weight.layer + 1].ys):
+        pointed = pointed or (worked.weight.layer + 1, worked.weight.unit)
+    numbers, least = (units.gradients, 1e-300) if edges == "gradients" else (units.weights, 1.2)
+    yield from drawing.edge_marks(diagram, numbers, least, pointed, theme)
+    if edges == "both" and not (pointed or (worked and worked.is_small)):
+        yield from drawing.flow_marks(diagram, units, 0.3 + units.step / max(8.0, frame.scene.steps / _LAPS), theme)
+    yield from drawing.unit_marks(diagram, units, theme)
+    yield from drawing.footing_marks(diagram, units, theme)
+    if worked:
+        yield from following.row_marks(diagram, worked, theme)
+        yield from following.chosen_marks(diagram, worked, theme)
+        yield from following.number_marks(diagram, worked, theme)
+    if frame.hover:
+        yield from pointed_marks(diagram, units, frame.hover, theme)
+
+
 def _build(frame: Frame) -> list[Figure]:
-    units, area, theme, edges = _units(frame), frame.box.inset(6, 0, 6, 2), frame.theme, frame.choice(EDGES)
-    problem, run = units.problem, frame.result.focus
+    area, theme = frame.box.inset(6, 0, 6, 2), frame.theme
+    problem, run = frame.problem_as(Perceptron), frame.result.focus
     names = _names(problem, int(np.clip(area.width / 50, 4, _LONGEST_NAME)))
     left, right = (12 + LETTER_WIDTH * max(map(len, each)) for each in names)
     diagram = diagram_of(problem.architecture.sizes, area, (left, right), frame.is_under_controls)
-    is_of_gradients = edges == "gradients"
-    marks: list[Mark] = [
-        *drawing.edge_marks(diagram, *((units.gradients, 1e-300) if is_of_gradients else (units.weights, 1.5)), theme)
-    ]
-    if edges == "both":
-        period = max(8.0, frame.scene.steps / _LAPS)
-        marks += drawing.flow_marks(diagram, units, 0.3 + units.step / period, theme)
-    marks += [*drawing.unit_marks(diagram, units, theme), *drawing.footing_marks(diagram, units, theme)]
-    if (name := pick_of(frame.scene, problem).weight) or (
-        frame.scene.display.tab == "step" and frame.is_under_controls
-    ):
-        weight = problem.architecture.find(name or "W1[1,1]")
-        value = units.weights[weight.layer][weight.unit, -1 if weight.source is None else weight.source]
-        marks += drawing.chosen_marks(diagram, weight, value, theme)
+    units, marks = (shown := _shown(frame, diagram)).units, [*_marks(frame, diagram, shown)]
     if run:
         marks.append(
             Text((area.left + 4, area.bottom - 10), run.name[:24], frame.pen(run).colour, (0, 0.5), face="bold")
         )
     marks.append(
-        Text((area.right - 4, area.bottom - 10), _key(frame, units), theme.muted, (1, 0.5), size=drawing.SMALL)
+        Text((area.right - 4, area.bottom - 10), _key(frame, shown), theme.muted, (1, 0.5), size=drawing.SMALL)
     )
     # The figure's own coordinates are the page's.
     window = (area.left, area.right), (area.bottom, area.top)
@@ -163,7 +207,7 @@ def _layers(frame: Frame) -> list[Figure]:
         Series(run, summary_of(run, Column(layer_column(layer))), pen, f"layer {layer + 1}")
         for layer, pen in enumerate(_layer_pens(frame))
     ]
-    return [series_figure(frame, series, "gradient norm", "log", remarks=[f"{run.name[:24]}, on all the rows"])]
+    return [series_figure(frame, series, "gradient norm", "log", remarks=[run.name[:24]])]
 
 
 def _no_legend(frame: Frame) -> list[Entry]:
@@ -172,6 +216,16 @@ def _no_legend(frame: Frame) -> list[Entry]:
 
 _NEEDS = "a table with the model mlp"
 NETWORK = View(
-    "network", "Network", has(Perceptron), _build, _NEEDS, _no_legend, _controls, _respond, _readout, nudge=_nudge
+    "network",
+    "Network",
+    has(Perceptron),
+    _build,
+    _NEEDS,
+    _no_legend,
+    _controls,
+    _respond,
+    _readout,
+    previews=True,
+    nudge=_nudge,
 )
 LAYERS = View("layers", "Gradient by layer", has(Perceptron), _layers, _NEEDS, _no_legend, respond=seek)

@@ -11,6 +11,7 @@ from gdviz.figures.contours import level_lines
 from gdviz.figures.marks import Dots, Image, Lines, Mark
 from gdviz.figures.tables.scatter import Scatter, scatter_of
 from gdviz.figures.theme import Pen, Theme, faded, rgb_of
+from gdviz.problems.sums.classes import class_probabilities
 from gdviz.problems.sums.predicting import Predicts
 
 SIDE = 81
@@ -41,10 +42,16 @@ def canvas(problem: Predicts) -> tuple[Floats, Floats]:
     return places, scatter.inputs_at(places.reshape(-1, places.shape[-1]))
 
 
+@lru_cache(maxsize=2)
+def _scores(problem: Predicts, point: bytes) -> Floats:
+    """Over the canvas, once for both the shading and the boundaries."""
+    return problem.loss.outputs(np.frombuffer(point), canvas(problem)[1])
+
+
 def shading(scatter: Scatter, point: Floats, theme: Theme) -> Image:
     """Bare paper where the classes are equally likely, and a class's colour where it is certain."""
-    places, inputs = canvas(scatter.problem)
-    chances = np.nan_to_num(scatter.problem.loss.probabilities(point, inputs)).T.copy()
+    places = canvas(scatter.problem)[0]
+    chances = np.nan_to_num(class_probabilities(_scores(scatter.problem, point.astype(float).tobytes())))
     count, squares = len(chances), chances**2
     colours = np.array([rgb_of(class_pen(theme, index).colour) for index in range(count)])
     if theme.patterned:
@@ -64,8 +71,7 @@ def shading(scatter: Scatter, point: Floats, theme: Theme) -> Image:
 
 
 def boundaries(scatter: Scatter, point: Floats) -> Floats:
-    places, inputs = canvas(scatter.problem)
-    scores, shape = scatter.problem.loss.outputs(point, inputs), places.shape[:2]
+    scores, shape = _scores(scatter.problem, point.astype(float).tobytes()), (SIDE, SIDE)
     if scores.ndim == 1 or scores.shape[1] == 2:
         leads = [scores if scores.ndim == 1 else scores[:, 1] - scores[:, 0]]
     else:
@@ -77,7 +83,7 @@ def boundaries(scatter: Scatter, point: Floats) -> Floats:
 
 def probability_curves(scatter: Scatter, point: Floats, theme: Theme) -> Iterator[Mark]:
     places, inputs = canvas(scatter.problem)
-    for index, chances in enumerate(scatter.problem.loss.probabilities(point, inputs).T):
+    for index, chances in enumerate(class_probabilities(scatter.problem.loss.outputs(point, inputs))):
         pen = class_pen(theme, index)
         yield Lines(np.column_stack([places, chances]), pen.colour, 2.4, pen.dash)
 

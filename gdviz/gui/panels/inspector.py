@@ -20,6 +20,7 @@ from gdviz.gui.panels.picker import Picker
 from gdviz.gui.spelling import math_span, with_powers
 from gdviz.gui.store import WorkerStore
 from gdviz.gui.widgets import Button, Combo, ElidedLabel, HtmlView, column, row
+from gdviz.markup import is_long_list
 from gdviz.notation import rounded, rounded_point, symbol
 from gdviz.optim.solver import Explanation
 from gdviz.problems.networks.problem import Perceptron
@@ -179,7 +180,8 @@ class Inspector(Panel):
     def _lines(self, lines: Sequence[Line]) -> str:
         def cells(line: Line) -> str:
             working = " ".join(map(self._maths, line.working))
-            result = f"<nobr>{self._maths(f'{line.last_sign} ')}<b>{self._maths(line.result)}</b></nobr>"
+            result = f"{self._maths(f'{line.last_sign} ')}<b>{self._maths(line.result)}</b>"
+            result = result if is_long_list(line.result) else f"<nobr>{result}</nobr>"
             equation = self._maths(f"{line.equation} ")
             # A long equation would push every line's numbers aside.
             if len(line.equation) > _LONGEST_BESIDE:

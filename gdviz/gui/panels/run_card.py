@@ -261,7 +261,7 @@ class RunCard(QWidget):
         step = min(self.document.playhead.step, run.trace.steps)
         # On batches the loss is measured only now and then.
         if math.isnan(run.values[step]) and not (run.outcome and step == run.trace.steps):
-            return self.title.value
+            step -= int(np.isnan(run.values[step::-1]).argmin())
         return number(run.values[step])
 
     def _stable_limit(self) -> tuple[str, float] | None:

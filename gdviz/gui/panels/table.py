@@ -49,13 +49,15 @@ class TablePanel(Panel):
         self.features.setMenu(menu := QMenu(self))
         menu.aboutToShow.connect(partial(self._fill_features, menu))
         self.settings, self.synthetic = Form(self._change_model), Form(self._change_synthetic)
+        self.activation = Form(self._change_model)
         self.theory = Button(
             "target", THEORY_RATE, self._use_theory, THEORY_RATE, "Give the chosen run the rate with the lowest bound"
         )
         self.fold, self.data_fold = Fold("Columns and model", self._choices()), Fold("Size and noise", self.synthetic)
         top = row(label("Model", "heading"), self.kind, spacing=GAP)
         top.setStretch(1, 1)
-        self.setLayout(column(top, self.formula, self.fault, self.summary, self.fold, self.data_fold, self.theory))
+        folds = self.fold, self.data_fold
+        self.setLayout(column(top, self.activation, self.formula, self.fault, self.summary, *folds, self.theory))
         self._shown: object = None
 
     def _choices(self) -> QWidget:
@@ -146,22 +148,27 @@ class TablePanel(Panel):
         if not isinstance(source, TableSource):
             return
         self.theory.setVisible(bool(result and "bounds" in panes_of(result)))
-        if (shown := (source, problem)) == self._shown:
+        has_batches = any(run.settings.get("batch", "all") != "all" for run in self.document.scene.runs)
+        if (shown := (source, problem, has_batches)) == self._shown:
             return
         self._shown, model = shown, self._model
         self.kind.show_options(dict(zip(KINDS, KINDS, strict=True)), model.kind)
         self.formula.setVisible(model.kind == "curve")
         self.formula.show_value(model.formula)
         own = [each for each in source.settings() if each.name != "standardize" or model.kind != "curve"]
-        table = [*own, *model.settings]
+        # With the layers, which the network view edits, this is what one changes most.
+        in_sight = [each for each in model.settings if each.name == "activation"]
+        self.activation.setVisible(bool(in_sight))
+        self.activation.show_values(in_sight, vars(model))
+        table = [*own, *(each for each in model.settings if each not in in_sight)]
         self.settings.show_values(table, {**source.values(), **vars(model)})
         self.data_fold.setVisible(isinstance(data := source.data, Synthetic))
         if isinstance(data, Synthetic):
             self.synthetic.show_values(settings_of(Synthetic), asdict(data))
         if problem:
-            self._show_columns(problem, source)
+            self._show_columns(problem, source, has_batches)
 
-    def _show_columns(self, problem: Predicts, source: TableSource) -> None:
+    def _show_columns(self, problem: Predicts, source: TableSource, has_batches: bool) -> None:
         data = problem.data
         target = source.target if source.target in data.columns else data.target_name
         self.target.show_options(dict(zip(data.columns, data.columns, strict=True)), target or "")
@@ -175,7 +182,7 @@ class TablePanel(Panel):
             lines.append(f"{counted(data.rows_left_out, 'row')} left out: missing cells")
         if unused := [f"{_short(name)} ({why})" for name, why in data.ignored.items() if why != "not chosen"]:
             lines.append(f"Not used: {listed(unused, 3)}")
-        if problem.stride > 1:
+        if problem.stride > 1 and has_batches:
             lines.append(
                 f"On batches, J is {'estimated' if problem.is_estimated else 'measured'} every {problem.stride:,} steps"
             )

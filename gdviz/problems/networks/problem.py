@@ -70,7 +70,8 @@ class Perceptron(Predicts):
             split, NetworkLoss(self.architecture, ACTIVATIONS[model.activation], head, *rows, model.l2, units)
         )
         self.layout = Layout(((self.architecture.size,),))
-        self.title = f"{data.name}: {data.target_name} by a {self.architecture} {model.activation} network"
+        kind = f"{model.activation} network" if len(self.architecture.sizes) > 2 else "network"
+        self.title = f"{data.name}: {data.target_name} by a {self.architecture} {kind}"
         self._typed = self.architecture.typed(numbers) if (numbers := read_weights(model.weights)) else None
         self.stride = 1 if self.rows <= _FEW_ROWS else _stride(self.architecture, self.rows)
 

@@ -54,11 +54,6 @@ class Loss(ABC):
         """A number a row. From a classifier, the probability of the second class, or a row of them for all."""
         return self.outputs(point, inputs)
 
-    def probabilities(self, point: Floats, inputs: Floats) -> Floats:
-        """Of a classifier, with shape (rows, classes)."""
-        found = self.predictions(point, inputs)
-        return found if found.ndim == 2 else np.column_stack([1 - found, found])
-
     def classes(self, point: Floats, inputs: Floats) -> Ints:
         scores = self.outputs(point, inputs)
         return np.asarray(scores.argmax(axis=1) if scores.ndim == 2 else scores > 0)
