@@ -4,7 +4,6 @@ import platform
 import traceback
 from collections.abc import Iterable
 from html import escape
-from importlib.metadata import version
 
 from msgspec.structs import replace
 from PySide6.QtGui import QFontDatabase
@@ -65,6 +64,8 @@ def show_traceback(parent: QWidget, error: UserCodeError) -> QDialog:
 
 
 def report_error(parent: QWidget, error: BaseException) -> QDialog:
+    from importlib.metadata import version
+
     versions = ", ".join(f"{name} {version(name)}" for name in ("gdviz", "numpy", "PySide6-Essentials"))
     system = f"{versions}, Python {platform.python_version()}, {platform.system()}\n\n"
     report = system + "".join(traceback.format_exception(error))

@@ -2,6 +2,7 @@
 keeps: playback then costs no GL at all, and a machine without GL never gets a black window."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
 from importlib import import_module
@@ -27,6 +28,7 @@ from gdviz.figures.marks import Box
 from gdviz.render.buffers import as_array
 
 _DEPTH = 3.0
+_TRIANGLES_AT_ONCE = 9000
 _IS_STARTED = Event()
 
 
@@ -68,7 +70,18 @@ def _hidden_view() -> tuple[Any, Any]:
     """One for the whole process, since pyqtgraph keeps its shaders in the first context that it meets."""
     from pyqtgraph import opengl
 
-    view, item = opengl.GLViewWidget(), opengl.GLMeshItem(computeNormals=False, smooth=True, glOptions="opaque")
+    class MeshInParts(opengl.GLMeshItem):  # type: ignore[misc]
+        """Software OpenGL would otherwise hold every triangle at once, in 30 MB."""
+
+        parts: Sequence[dict[str, Any]] = ()
+
+        def paint(self) -> None:
+            for part in self.parts:
+                self.setMeshData(**part)
+                super().paint()
+                QOpenGLContext.currentContext().functions().glFinish()
+
+    view, item = opengl.GLViewWidget(), MeshInParts(computeNormals=False, smooth=True, glOptions="opaque")
     surface = QSurfaceFormat()
     surface.setAlphaBufferSize(8)
     view.setFormat(surface)
@@ -108,7 +121,10 @@ def _draw(vertices: Floats, faces: NDArray[np.uint32], colours: Floats, pixels: 
     view, item = _hidden_view()
     rgba = np.ones((len(vertices), 4), np.float32)
     rgba[:, :3] = colours.reshape(-1, 3)
-    item.setMeshData(vertexes=np.nan_to_num(vertices).astype(np.float32), faces=faces, vertexColors=rgba)
+    places, item.parts = np.nan_to_num(vertices).astype(np.float32), []
+    for part in np.array_split(faces, 1 + len(faces) // _TRIANGLES_AT_ONCE):
+        first, end = part.min(), part.max() + 1
+        item.parts.append({"vertexes": places[first:end], "faces": part - first, "vertexColors": rgba[first:end]})
     if (size := (pixels / view.devicePixelRatioF()).toSize()) != view.size():
         view.resize(size)
         # A hidden widget is not told of its new size, and would keep its old buffer.

@@ -37,6 +37,7 @@ _UNSEEN_IN_A_VEIL = 0.5
 CASING = 1.1
 _RUN_LENGTH = 24
 _FEW_DOTS = 8
+_LOST_IN_A_CROWD = 0.15
 _SHORT_PATH = 600.0
 
 
@@ -140,7 +141,12 @@ class MarkPainter:
         is_hairline = pixels <= 1 and not (self.vector or mark.dash)
         if is_hairline or (mark.builds_up and not (self.quick and pixels <= 2.5)):
             painter.setPen(make_pen(mark.colour, mark.width, is_round=False))
+            # In the thick of a crowd no single line shows, and smoothing would take most of the time.
+            if is_rough := self.quick and mark.builds_up and QColor(mark.colour).alphaF() < _LOST_IN_A_CROWD:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
             draw_segments(painter, as_segments(points))
+            if is_rough:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         elif self.vector or pixels <= 1 or len(points) < 5:
             painter.strokePath(as_path(points), make_pen(mark.colour, mark.width, mark.dash, is_round))
         elif hairlines := hairlines or self._as_hairlines(points):
