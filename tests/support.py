@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QColor, QImage
+from PySide6.QtGui import QColor, QContextMenuEvent, QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -118,6 +118,17 @@ class Driver:
         """Where a point in data coordinates is on a pane's canvas."""
         x, y = pane.page.figures[figure].to_page(np.array(point, dtype=float)) * pane.zoom
         return QPoint(round(x), round(y))
+
+    def note(self, pane, point, kind, *texts):
+        """Right-clicks a point of a plot, picks a kind of note, and types into its boxes."""
+        viewport, at = pane.canvas.viewport(), self.place(pane, point)
+        QApplication.sendEvent(viewport, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, at, viewport.mapToGlobal(at)))
+        pane.context_menu.hide()
+        self.pick(pane.context_menu, "Add a note", kind)
+        for text, key in zip(texts, [*[Qt.Key.Key_Tab] * (len(texts) - 1), Qt.Key.Key_Return], strict=True):
+            QTest.keyClicks(QApplication.focusWidget(), text)
+            self.press(key)
+        return self
 
     def drag(self, widget, start, end, moves=5):
         QTest.mousePress(widget, Qt.MouseButton.LeftButton, pos=start)

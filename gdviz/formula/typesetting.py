@@ -16,6 +16,7 @@ from gdviz.formula.symbolic import tidy
 from gdviz.formula.tree import FormulaError, Node, size
 from gdviz.formula.vectors import has_notation
 
+FONT_SIZE = 24
 _LEAST_LETTER_WIDTH = 5
 _MOST_NODES = 140
 _MOST_PARTIALS = 4
@@ -139,9 +140,9 @@ def _shallow(latex: str, most: int = _MOST_NESTING) -> str:
 
 @lru_cache(maxsize=256)
 def typeset(latex: str, inline: bool = False) -> str:
-    """Black outlines at a font size of 24 units. Takes 10 to 150 ms, so never call it per frame."""
+    """Black outlines at FONT_SIZE. Takes 10 to 150 ms, so never call it per frame."""
     import ziamath
 
     # QSvgRenderer does not know SVG 2's <symbol>.
     ziamath.config.svg2 = False
-    return str(ziamath.Latex(_shallow(latex), size=24, inline=inline).svg())
+    return str(ziamath.Latex(_shallow(latex), size=FONT_SIZE, inline=inline).svg())

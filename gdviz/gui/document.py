@@ -17,7 +17,7 @@ from gdviz.gui.ledger import Ledger
 from gdviz.gui.playhead import Playhead
 from gdviz.gui.reruns import Reruns
 from gdviz.gui.worker import Job, Worker
-from gdviz.scene.deck import Deck, substance
+from gdviz.scene.deck import Deck, seen_as, substance
 from gdviz.scene.networks import is_new_network
 from gdviz.scene.results import Result
 from gdviz.scene.scene import Scene, Slides, computation_key, inputs_of, with_inputs
@@ -90,6 +90,12 @@ class Document(QObject):
     def is_trying(self) -> bool:
         """Edits then show, but are neither saved nor a reason to save."""
         return self.ledger.kept is not None
+
+    @property
+    def has_tried(self) -> bool:
+        """On the slide in view."""
+        kept = self.ledger.kept
+        return kept is not None and substance(kept.at(self.index).scene) != substance(self.scene)
 
     @property
     def is_modified(self) -> bool:
@@ -185,19 +191,26 @@ class Document(QObject):
         self._set(self.scene)
 
     def keep_tried(self) -> None:
-        """Those changes of the slide in view that are not its playhead's."""
-        if kept := self.ledger.kept:
-            self.ledger.history.record(kept := kept.at(self.index), None)
-            self.ledger.kept = kept.with_scene(self.scene) if len(kept.slides) == len(self._deck.slides) else self.deck
+        """On the slide in view."""
+        if self.ledger.kept and self.has_tried:
+            self.ledger.history.record(kept := self.ledger.kept.at(self.index), None)
+            self.ledger.kept = kept.with_scene(self.scene)
             self.changed.emit()
 
-    def end_trying(self) -> Deck | None:
-        """Gives what was tried and not kept, if there is any."""
+    def reset_tried(self) -> None:
+        if self.ledger.kept:
+            self.edit(seen_as(self.ledger.kept.at(self.index).scene, self.scene))
+            self.restored.emit()
+
+    def end_trying(self) -> None:
+        """What was tried and not kept is one Redo away."""
         tried, kept = self.deck, (self.ledger.kept or self.deck).at(self.index)
         self.ledger.kept = None
         self._show(kept)
         self.playhead.seek(kept.scene.step)
-        return tried if tried.substance != kept.substance else None
+        if tried.substance != kept.substance:
+            self.history.undone.append(tried)
+            self.tell("What you tried while presenting was not kept. Redo brings it back.")
 
     def _show(self, deck: Deck) -> None:
         if len(deck.slides) == len(self._deck.slides) and deck.index == self.index:

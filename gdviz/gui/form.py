@@ -21,11 +21,11 @@ _DECADES = 6
 LABEL_WIDTH = 60
 
 
-class _Track:
+class Track:
     """How a slider's length maps to a setting's values. The range follows the value when that leaves it."""
 
     def __init__(self, setting: Setting) -> None:
-        self.is_log = setting.scale == "rate"
+        self.is_log, self.is_whole = setting.scale == "rate", setting.whole
         self.is_memory = (setting.low, setting.high, setting.brackets) == (0, 1, "[)")
         self.is_bounded = math.isfinite(setting.high - setting.low)
         self.ends = (-5.0, 1.0) if self.is_log else (setting.low, setting.high) if self.is_bounded else (-5.0, 5.0)
@@ -34,6 +34,19 @@ class _Track:
             and not (setting.whole or setting.words or setting.scale == "none")
             and (self.is_log or self.is_bounded or setting.low == -math.inf)
         )
+
+    @staticmethod
+    def around(setting: Setting, value: Value) -> "Track":
+        """Finer, for a demonstration near one value, and for any number."""
+        track, number = Track(setting), 0.0 if isinstance(value, str) else value
+        if track.is_log and number > 0:
+            track.ends = math.log10(number) - 1.2, math.log10(number) + 1.2
+        elif not track.exists:
+            low = setting.low if math.isfinite(setting.low) else min(0.0, 4 * number)
+            reach = max(4 * number, 32 if setting.whole else 0) or 1
+            track.is_log, track.ends = False, (low, min(setting.high, low + reach))
+            track.is_bounded = True
+        return track
 
     def follow(self, value: float) -> None:
         if 0 <= self.share(value) <= 1 or self.is_bounded:
@@ -45,13 +58,15 @@ class _Track:
     def share(self, value: float) -> float:
         if self.is_memory:
             return 1 - math.pow(1 - value, 1 / 2.5)
-        return ((math.log10(value) if self.is_log else value) - self.ends[0]) / (self.ends[1] - self.ends[0])
+        return ((math.log10(value) if self.is_log else value) - self.ends[0]) / (self.ends[1] - self.ends[0] or 1)
 
     def value(self, share: float) -> float:
         if self.is_memory:
             # Most of the interest lies between 0.9 and 0.999.
             return round(1 - float(f"{max((1 - share) ** 2.5, 1e-4):.2g}"), 6)
         along = self.ends[0] + share * (self.ends[1] - self.ends[0])
+        if self.is_whole and not self.is_log:
+            return round(along)
         return (
             float(f"{10**along:.2g}")
             if self.is_log
@@ -62,7 +77,7 @@ class _Track:
 class _Row(QWidget):
     def __init__(self, setting: Setting, change: Change, fault: Callable[[str], None]) -> None:
         super().__init__()
-        self.setting, self.change, self.fault, self.track = setting, change, fault, _Track(setting)
+        self.setting, self.change, self.fault, self.track = setting, change, fault, Track(setting)
         name, tip = setting.name, f"{setting.name}: {setting.about}" if setting.about else setting.name
         title = setting.title or symbol(name)
         self.is_symbol = len(title.rstrip("₀₁₂₃₄₅₆₇₈₉")) == 1

@@ -4,8 +4,8 @@ import sys
 
 from PySide6.QtGui import QKeySequence
 
-# F11 is macOS's Show Desktop. The first key is the one that the menu shows.
-PRESENT_KEYS = ("Ctrl+Shift+F", "F11") if sys.platform == "darwin" else ("F11", "Ctrl+Shift+F")
+# F11 is macOS's Show Desktop, and a clicker sends F5. The first key is the one that the menu shows.
+PRESENT_KEYS = ("Ctrl+Shift+F", "F11", "F5") if sys.platform == "darwin" else ("F11", "Ctrl+Shift+F", "F5")
 # A Mac's F1 dims the screen.
 MANUAL_KEYS = ("Ctrl+?", "F1") if sys.platform == "darwin" else ("F1",)
 HELP_KEYS = ("Ctrl+/",)

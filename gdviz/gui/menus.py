@@ -46,12 +46,14 @@ class Menus:
     def shortcuts(self) -> Iterator[tuple[str, str]]:
         return ((action.data(), name.rstrip("…")) for name, action in self.actions.items() if action.data())
 
-    def fill_play(self, menu: QMenu, transport: Transport) -> None:
+    def fill_play(self, menu: QMenu, transport: Transport, click: Callable[[int], None]) -> None:
         document, playhead = self._document, self._document.playhead
         self.add(menu, "&Play or pause", playhead.toggle, plain=("Space",))
         self.add(menu, "&Restart", playhead.restart, plain=("R",))
-        self.add(menu, "Step &forward", lambda: playhead.nudge(1), "PgDown", plain=("Right",))
-        self.add(menu, "Step &back", lambda: playhead.nudge(-1), "PgUp", plain=("Left",))
+        self.add(menu, "Step &forward", partial(click, 1), "PgDown", plain=("Right", "Down"))
+        self.add(menu, "Step &back", partial(click, -1), "PgUp", plain=("Left", "Up"))
+        self.add(menu, "&One step forward, also when presenting", partial(playhead.nudge, 1), "Ctrl+Right")
+        self.add(menu, "One step bac&k, also when presenting", partial(playhead.nudge, -1), "Ctrl+Left")
         self.add(menu, "To the &start", lambda: playhead.seek(0), plain=("Home",))
         self.add(menu, "To the &end", lambda: playhead.seek(None), plain=("End",))
         menu.addSeparator()

@@ -1,6 +1,6 @@
 """The arrangement of the three plots and the details."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication, QSplitter, QWidget
 
@@ -33,7 +33,7 @@ class PaneGrid(QSplitter):
             "rows": _fill(self, [1420, 580], self._upper, self._lower),
         }
         self._enlarged: QWidget | None = None
-        self._is_presenting = False
+        self._before_lending: dict[str, QByteArray] = {}
         self.shows_details = True
         self.is_adjusted = False
         """The user has set the rows' heights."""
@@ -55,12 +55,13 @@ class PaneGrid(QSplitter):
         super().resizeEvent(event)
         if not self.is_adjusted:
             # The lower row holds a few lines of text, so a larger window's room goes mostly to the landscapes.
-            usual = min(80 + 0.165 * self.height(), 0.265 * self.height())
-            lower = round(0.34 * self.height() if self._is_presenting else usual)
+            lower = round(min(80 + 0.165 * self.height(), 0.265 * self.height()))
             self.setSizes([self.height() - GAP - lower, lower])
 
     def enlarge(self, widget: QWidget | None) -> None:
         """Once more, and it shrinks again."""
+        if self._before_lending:
+            return
         self._enlarged = None if widget is self._enlarged else widget
         home = self._upper if self._enlarged is self.details else self._lower
         if self.details.parent() is not home:
@@ -90,17 +91,29 @@ class PaneGrid(QSplitter):
             self.enlarge(None)
         self._arrange()
 
-    def set_presenting(self, is_presenting: bool) -> None:
-        self._is_presenting = is_presenting
+    def lend(self) -> None:
+        """Leaves the plots and the details to another parent, until `take_back`."""
+        self.enlarge(None)
+        self._before_lending = {name: each.saveState() for name, each in self.splitters.items()}
+
+    def take_back(self) -> None:
+        homes = self._upper, self._upper, self._lower, self._lower
+        for home, widget in zip(homes, (*self.panes, self.details), strict=True):
+            home.addWidget(widget)
+        states, self._before_lending, self._shown = self._before_lending, {}, []
         self._arrange()
+        for name, state in states.items():
+            self.splitters[name].restoreState(state)
 
     def _arrange(self) -> None:
+        if self._before_lending:
+            return
         shown: list[QWidget] = [pane for pane in self.panes if pane.view or not pane.place]
         if self._enlarged is self.details:
             shown = [self.panes[0], self.details]
         elif self._enlarged and self._enlarged in shown:
             shown = [self._enlarged]
-        elif self.shows_details and not (self._is_presenting and self.details.document.scene.display.tab == "compare"):
+        elif self.shows_details:
             shown.append(self.details)
         if shown != self._shown:
             self._shown = shown

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 AUTOMATIC = 0
 SPEEDS = (1, 2, 5, 10, 30, 60, 200, 1000, 10_000)
 _TICK_MILLISECONDS = 16
+_LONGEST_CLICK_SECONDS = 3
 
 
 class Playhead(QObject):
@@ -18,7 +19,9 @@ class Playhead(QObject):
         self.last = 0
         self.place: int | None = None
         """`None` rests at the end, wherever that moves to."""
-        self._is_complete = False
+        self.goal: int | None = None
+        """The step at which playing stops, if a clicker has set one."""
+        self._is_complete, self._goal_pace = False, 0.0
         self._owed, self._ticked = 0.0, 0.0
         self._timer = QTimer(self, interval=_TICK_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
@@ -41,6 +44,7 @@ class Playhead(QObject):
 
     def seek(self, step: int | None) -> None:
         self._timer.stop()
+        self.goal = None
         self.place = None if step is None or (step >= self.last > 0 and self._is_complete) else max(0, step)
         self.moved.emit()
 
@@ -53,8 +57,15 @@ class Playhead(QObject):
         self._timer.start()
         self.moved.emit()
 
+    def play_to(self, step: int) -> None:
+        if (distance := step - self.step) <= 1:
+            self.seek(step)
+            return
+        self.goal, self._goal_pace = step, self.speed or max(self.pace, 6, distance / _LONGEST_CLICK_SECONDS)
+        self.play()
+
     def restart(self) -> None:
-        self.place = 0
+        self.place, self.goal = 0, None
         self.play()
 
     def toggle(self) -> None:
@@ -66,9 +77,12 @@ class Playhead(QObject):
     def _tick(self) -> None:
         now = time.perf_counter()
         # After a hitch the paths go on from where they were, and do not leap.
-        steps, self._owed = divmod(self._owed + min(now - self._ticked, 0.1) * self.pace, 1)
+        pace = self.pace if self.goal is None else self._goal_pace
+        steps, self._owed = divmod(self._owed + min(now - self._ticked, 0.1) * pace, 1)
         self._ticked = now
-        if self.step + steps >= self.last and self._is_complete:
+        if self.goal is not None and self.step + steps >= self.goal:
+            self.seek(self.goal)
+        elif self.step + steps >= self.last and self._is_complete:
             self.seek(None)
         elif steps:
             self.place = min(self.step + int(steps), self.last)

@@ -18,14 +18,18 @@ from gdviz.scene.sliders import chosen_names, offered_sliders
 
 def fill_slides(menu: QMenu, menus: Menus, document: Document, insert_file: Callable[[], object]) -> None:
     add, rearrange = partial(menus.add, menu), document.rearrange
-    add("&New slide", lambda: rearrange(lambda deck: deck.inserted(unwritten(deck.scene))), "Ctrl+M")
-    add("D&uplicate the slide", lambda: rearrange(lambda deck: deck.inserted(deck.scene)), "Ctrl+D")
-    add("&Insert a scene or table…", insert_file)
-    of_several = [
+    adding = [
+        add("&New slide", lambda: rearrange(lambda deck: deck.inserted(unwritten(deck.scene))), "Ctrl+M"),
+        add("D&uplicate the slide", lambda: rearrange(lambda deck: deck.inserted(deck.scene)), "Ctrl+D"),
+        add("&Insert a scene or table…", insert_file),
+    ]
+    arranging = [
         add("&Delete the slide", lambda: rearrange(lambda deck: deck.removed())),
         add("Move the slide up", lambda: rearrange(lambda deck: deck.moved(deck.index - 1)), "Ctrl+Shift+Up"),
         add("Move the slide down", lambda: rearrange(lambda deck: deck.moved(deck.index + 1)), "Ctrl+Shift+Down"),
-        menu.addSeparator(),
+    ]
+    menu.addSeparator()
+    turning = [
         add("Ne&xt slide", lambda: document.go_to(document.index + 1), "Ctrl+PgDown"),
         add("Pre&vious slide", lambda: document.go_to(document.index - 1), "Ctrl+PgUp"),
     ]
@@ -34,8 +38,10 @@ def fill_slides(menu: QMenu, menus: Menus, document: Document, insert_file: Call
         menu.addMenu(filled_on_opening(menu, partial(fill, document))).setText(title)
 
     def refresh() -> None:
-        for action in of_several:
-            action.setEnabled(len(document.deck.slides) > 1)
+        has_several, is_editing = len(document.deck.slides) > 1, not document.is_trying
+        for actions, is_on in ((adding, is_editing), (arranging, is_editing and has_several), (turning, has_several)):
+            for action in actions:
+                action.setEnabled(is_on)
 
     document.changed.connect(refresh)
     refresh()

@@ -13,6 +13,7 @@ from gdviz.gui.widgets import described
 _NOTCHES = 1000
 _KNOB = 6
 _INSET = _KNOB + 3
+_USUAL_TEXT_PIXELS = 16
 
 
 class Slider(QSlider):
@@ -42,9 +43,18 @@ class Slider(QSlider):
     def is_dragged(self) -> bool:
         return self._drag is not None
 
+    @property
+    def _zoom(self) -> float:
+        """It grows with the text while presenting."""
+        return max(1, min(self.fontInfo().pixelSize() / _USUAL_TEXT_PIXELS, self.height() / (2 * _INSET + 2)))
+
+    def sizeHint(self) -> QSize:
+        return super().sizeHint().expandedTo(QSize(0, self.fontMetrics().height()))
+
     def _jump(self, event: QMouseEvent) -> None:
-        along = round(event.position().x()) - _INSET
-        self.setValue(QStyle.sliderValueFromPosition(0, self.maximum(), along, self.width() - 2 * _INSET))
+        inset = round(self._zoom * _INSET)
+        along = round(event.position().x()) - inset
+        self.setValue(QStyle.sliderValueFromPosition(0, self.maximum(), along, self.width() - 2 * inset))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
@@ -62,13 +72,14 @@ class Slider(QSlider):
         event.ignore()
 
     def _place(self, share: float) -> QPointF:
-        return QPointF(_INSET + share * (self.width() - 2 * _INSET), self.height() / 2)
+        return QPointF(_INSET + share * (self.width() / self._zoom - 2 * _INSET), self.height() / self._zoom / 2)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, knob = chrome(), self._place(self.value() / self.maximum())
         colour = QColor(self._colour or colours.accent)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.scale(self._zoom, self._zoom)
             for end, ink in ((self._place(1), QColor(colours.edge)), (knob, colour)):
                 painter.setPen(QPen(ink, 4, c=Qt.PenCapStyle.RoundCap))
                 painter.drawLine(self._place(0), end)
@@ -79,4 +90,4 @@ class Slider(QSlider):
                 x = self._place(self._mark).x()
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(QApplication.palette().brightText())
-                painter.drawPolygon(QPolygonF([QPointF(x - 4, 0), QPointF(x + 4, 0), QPointF(x, self.height() / 2)]))
+                painter.drawPolygon(QPolygonF([QPointF(x - 4, 0), QPointF(x + 4, 0), QPointF(x, knob.y())]))

@@ -35,7 +35,7 @@ from gdviz.gui.panels.transport import Transport
 from gdviz.gui.recovery import Recovery
 from gdviz.gui.slide_menu import fill_slides
 from gdviz.gui.slide_strip import SlideStrip
-from gdviz.gui.widgets import column, fitted, order_tabs, row
+from gdviz.gui.widgets import Field, column, fitted, order_tabs, row
 from gdviz.gui.worker import Job
 from gdviz.problems.tables.dataset import ColumnsError
 from gdviz.render.stills import Picture, as_image
@@ -44,9 +44,7 @@ from gdviz.scene.scene import Scene, with_display
 
 if TYPE_CHECKING:
     from gdviz.gui.export_dialog import ExportDialog
-
-_PRESENTING_HEIGHT = 620
-"""While presenting, the plots are scaled as if the screen were this many pixels high."""
+    from gdviz.gui.presentation import Presentation
 
 
 class Window(QMainWindow):
@@ -66,20 +64,18 @@ class Window(QMainWindow):
         self.recovery = Recovery(document, self.files)
         self.lookahead = Lookahead(document, self.panes)
         self.strip: SlideStrip | None = None
+        self.presentation: Presentation | None = None
         self.export_dialog: ExportDialog | None = None
         self._no_title = QWidget(self)
         self.menus = Menus(self, document)
         self._lay_out()
         self._make_menus()
-        self._hidden: list[QWidget] = []
-        self._state_before_presenting = self.windowState()
         for pane in self.panes:
             pane.used.connect(self._activate)
             pane.copy_asked.connect(self.copy_view)
             pane.export_asked.connect(self.export)
         document.changed.connect(self._refresh)
         QApplication.instance().focusChanged.connect(self._follow_focus)  # type: ignore[union-attr]
-        self.transport.leave.clicked.connect(self.toggle_presenting)
         document.refused.connect(self._offer_columns)
         document.raised.connect(self._show_traceback)
         self._tracebacks: set[str] = set()
@@ -95,10 +91,10 @@ class Window(QMainWindow):
 
     def _lay_out(self) -> None:
         self.grid = PaneGrid(self.document, self.panes, self.details)
-        self._centre = centre = QWidget()
+        centre = QWidget()
         self.setCentralWidget(centre)
-        stage = column(self.recovery, self.caption, (self.grid, 1), spacing=GAP)
-        self._beside = row((stage, 1), spacing=GAP)
+        self._column = column(self.recovery, self.caption, (self.grid, 1), spacing=GAP)
+        self._beside = row((self._column, 1), spacing=GAP)
         centre.setLayout(column((self._beside, 1), self.transport, margin=(0, 0, GAP, 0), spacing=0))
         self.header, self.top = Header(self.formula, self.menus.actions), QToolBar("Formula", self, movable=False)
         self.top.setObjectName("Formula")
@@ -117,7 +113,7 @@ class Window(QMainWindow):
         self._fill_file(add_menu("&File"))
         self._fill_edit(add_menu("&Edit"))
         self._fill_view(add_menu("&View"))
-        self.menus.fill_play(add_menu("&Play"), self.transport)
+        self.menus.fill_play(add_menu("&Play"), self.transport, self._click)
         fill_slides(add_menu("&Slides"), self.menus, self.document, self.files.ask_to_insert)
         self.menus.fill_lessons(add_menu("&Lessons"))
         self.menus.fill_help(add_menu("&Help"))
@@ -153,6 +149,10 @@ class Window(QMainWindow):
         add = self.menus.add
         add(menu, "&Present", self.toggle_presenting, *PRESENT_KEYS)
         add(menu, "Leave the presentation or the phase walk", self.escape, plain=("Esc",))
+        showing = menu.addMenu("&While presenting")
+        add(showing, "&Keep what was tried", self.document.keep_tried, plain=("K",))
+        for text, key, notches in (("&Larger text", "]", 1), ("&Smaller text", "[", -1)):
+            add(showing, text, partial(self._resize_text, notches), plain=(key,))
         overlays = filled_on_opening(menu, lambda overlays: self.active.fill_menu(overlays))
         menu.addMenu(overlays).setText("&Overlays and settings")
         add(menu, "Zoom &in", lambda: self.active.steer(zoom=1.25), "Ctrl++", "Ctrl+=")
@@ -261,6 +261,9 @@ class Window(QMainWindow):
         return super().focusNextPrevChild(forward)
 
     def focus_formula(self) -> None:
+        if self.presentation and self.is_presenting:
+            self.presentation.bar.formula.edit()
+            return
         self.formula.editor.setFocus()
         self.formula.editor.selectAll()
 
@@ -288,34 +291,36 @@ class Window(QMainWindow):
 
     @property
     def is_presenting(self) -> bool:
-        return bool(self._hidden)
+        return bool(self.presentation and self.presentation.is_on)
 
     def toggle_presenting(self) -> None:
-        chrome = [self.menuBar(), self.top, self.dock]
-        changing = self._hidden or [each for each in chrome if not each.isHidden()]
-        self._hidden = [] if self._hidden else changing
-        for widget in changing:
-            widget.setVisible(not self._hidden)
-        zoom = max(1.25, self.screen().size().height() / _PRESENTING_HEIGHT) if self._hidden else 1.0
-        for pane in self.panes:
-            pane.set_presenting(self.is_presenting, zoom)
-        margin = GAP if self.is_presenting else 0
-        self._centre.setContentsMargins(margin, margin, 0, 0)
-        self.grid.set_presenting(self.is_presenting)
-        self.transport.leave.setVisible(self.is_presenting)
-        for widget in (self.transport, self.details):
-            widget.setStyleSheet(f"font-size: {zoom * self.font().pointSizeF():.1f}pt" if self.is_presenting else "")
-        self.document.changed.emit()
-        self.caption.set_zoom(zoom, with_formula=bool(self._hidden))
+        if self.presentation is None:
+            from gdviz.gui.presentation import Presentation, Scenery
+
+            chrome = self.menuBar(), self.top, self.dock
+            scenery = Scenery(chrome, self._column, self.caption, self.grid, self.transport)
+            self.presentation = Presentation(self, self.document, scenery)
         if self.is_presenting:
-            self._state_before_presenting = self.windowState()
-            self.setWindowState(self.windowState() | Qt.WindowState.WindowFullScreen)
+            self.presentation.end()
         else:
-            self.setWindowState(self._state_before_presenting)
-        self.setFocus()
+            self.presentation.begin()
+
+    def _click(self, way: int) -> None:
+        if not (self.presentation and self.is_presenting):
+            self.document.playhead.nudge(way)
+        elif way > 0:
+            self.presentation.clicker.forward()
+        else:
+            self.presentation.clicker.back()
+
+    def _resize_text(self, notches: int) -> None:
+        if self.presentation:
+            self.presentation.resize_text(notches)
 
     def escape(self) -> None:
-        if self.document.scene.display.phase is not None:
+        if isinstance(QApplication.focusWidget(), Field) and self.is_presenting:
+            self.setFocus()
+        elif self.document.scene.display.phase is not None:
             self.document.edit(with_display(self.document.scene, phase=None))
         elif self.is_presenting:
             self.toggle_presenting()

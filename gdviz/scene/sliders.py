@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from gdviz.errors import InputError
+from gdviz.notation import symbol
 from gdviz.optim.optimizer import RATE
 from gdviz.problems.settings import Setting, Value
 from gdviz.scene import edits
@@ -23,6 +24,10 @@ class LiveSetting:
     value: Value
     run: RunResult | None = None
     """Without one, it is a setting of the problem."""
+
+    @property
+    def title(self) -> str:
+        return self.setting.title or ("η" if self.setting.name == RATE.name else symbol(self.setting.name))
 
     def moved(self, scene: Scene, value: Value) -> Scene:
         if self.run:

@@ -19,25 +19,24 @@ class Caption(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         toned(self, "card")
-        self.document, self._with_formula, self._zoom = document, False, 1.0
+        self.document, self._pixels = document, 0
         self.text = label(wrap=True)
         self.text.setTextFormat(Qt.TextFormat.RichText)
         self.setLayout(column(self.text, margin=(PAD, GAP, PAD, GAP)))
         document.changed.connect(self._refresh)
         self._refresh()
 
-    def set_zoom(self, zoom: float, with_formula: bool) -> None:
-        self._with_formula, self._zoom = with_formula, zoom
-        self.text.setStyleSheet(f"font-size: {zoom * QApplication.font().pointSizeF():.1f}pt")
+    def set_text_size(self, pixels: int | None) -> None:
+        self._pixels = pixels or 0
         self._refresh()
 
     def _refresh(self) -> None:
-        scene, result = self.document.scene, self.document.result
-        title = scene.title or (readable_title(result.problem) if result and self._with_formula else "")
-        size = self._zoom * QFontInfo(QApplication.font()).pixelSize()
+        scene, size = self.document.scene, self._pixels or QFontInfo(QApplication.font()).pixelSize()
         style = self.document.theme.ink, size, self.devicePixelRatioF()
-        self.text.setText(f"<b>{as_html(title[:200], *style)}</b> &nbsp; {as_html(scene.caption[:_LONGEST], *style)}")
-        self.setHidden(not (title or scene.caption))
+        caption = scene.caption if len(scene.caption) <= _LONGEST else f"{scene.caption[:_LONGEST]}…"
+        title = f"<b>{as_html(scene.title[:200], *style)}</b> &nbsp; " if scene.title else ""
+        self.text.setText(f"<span>{title}{as_html(caption, *style)}</span>")
+        self.setHidden(not (title or caption))
 
 
 def readable_title(problem: Problem) -> str:

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from msgspec.structs import replace
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar, QWidget
 
@@ -56,9 +57,16 @@ class Details(QWidget):
         document.changed.connect(self._refresh)
         self._refresh()
 
+    def set_presenting(self, is_presenting: bool) -> None:
+        for widget in (self.tabs, self.more, self.enlarge, self.dismiss):
+            widget.setVisible(not is_presenting)
+
     def select(self, name: str) -> None:
         self.asked.emit()
-        self.document.edit(with_display(self.document.scene, tab=name))
+        scene = self.document.scene
+        if self.document.is_trying and scene.parts and "details" not in scene.parts:
+            scene = replace(scene, parts=(*scene.parts, "details"))
+        self.document.edit(with_display(scene, tab=name))
 
     def _refresh(self) -> None:
         name = tab if (tab := self.document.scene.display.tab) in TABS else _ALWAYS[0]

@@ -1,11 +1,13 @@
 """The arithmetic of the step that led to the playhead, and the walk through its phases."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from html import escape
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent, QTextDocument
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from gdviz.analysis import narration
@@ -14,6 +16,7 @@ from gdviz.analysis.vector_narration import as_vectors
 from gdviz.figures.phases import explanation_of, phases_of
 from gdviz.figures.view import NotReady
 from gdviz.gui.document import Document
+from gdviz.gui.look import MATH_SCALE
 from gdviz.gui.menu_items import add_check, add_choice, filled_on_opening
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.panels.picker import Picker
@@ -31,6 +34,8 @@ from gdviz.scene.scene import with_display
 
 _MOST_AT_ONCE = 3
 _LONGEST_BESIDE = 26
+_SCALES = (1 / MATH_SCALE, 0.9, 1.0, 1.1, 1.2, 1.35, 1.5, 1.7, 2.0)
+"""While presenting. At the least of them, the mathematics is as large as the other text."""
 
 
 def walk_phase(document: Document, forward: bool) -> None:
@@ -70,6 +75,8 @@ class Inspector(Panel):
         self.store = WorkerStore(document, self.refresh_if_shown)
         self._explanation: Explanation | None = None
         self._by_coordinate = False
+        self._points, self._scale = 0.0, 1.0
+        self._fitted_to: object = None
 
     def _fill_options(self, menu: QMenu) -> None:
         def set_digits(digits: str) -> None:
@@ -111,20 +118,46 @@ class Inspector(Panel):
         if run is None or step == 0:
             self._explanation = None
             self.heading.setText(f"{run.name}, the start" if run else "")
-            self._show(self._start(run, digits) if run else "")
+            self._show(lambda: self._start(run, digits) if run else "")
             return
         if run.trace.replay is None:
             self._explanation = None
             self.heading.setText(f"{run.name}, step {step:,}")
-            self._show(self._recorded(run, step, digits))
+            self._show(partial(self._recorded, run, step, digits))
             return
         with suppress(NotReady):
             self._explanation = self._explain(run, step)
             self.heading.setText(f"{run.name}, step {self._explanation.step:,}")
-            self._show(self._rows(self._explanation, digits))
+            self._show(partial(self._rows, self._explanation, digits))
 
-    def _show(self, rows: str) -> None:
-        self.html.show_html(f"<table cellspacing=0 cellpadding=3>{rows}</table>", self.document.theme)
+    def _show(self, rows: Callable[[], str]) -> None:
+        def table(scale: float) -> str:
+            self._points = scale * self.html.fontInfo().pixelSize() * 72 / self.logicalDpiY()
+            size = f" style='font-size: {self._points:.1f}pt'" if self.document.is_trying else ""
+            return f"<table cellspacing=0 cellpadding=3{size}>{rows()}</table>"
+
+        self.html.show_html(table(self._filling_scale(table) if self.document.is_trying else 1), self.document.theme)
+
+    def _filling_scale(self, table: Callable[[float], str]) -> float:
+        """The largest that fits. From step to step it only shrinks, so that the lines do not jump about."""
+        room, result = self.html.contentsRect().size(), self.document.result
+        shown = result and result.focus and result.focus.run.rule, self._explanation is None, self._by_coordinate
+        key = room, self.html.fontInfo().pixelSize(), self.document.index, shown
+        trial = QTextDocument(defaultFont=self.html.font(), textWidth=room.width())
+
+        def overflows(scale: float) -> bool:
+            trial.setHtml(table(scale))
+            return trial.size().height() > room.height() or trial.size().width() > room.width()
+
+        if key != self._fitted_to or overflows(self._scale):
+            scales = [each for each in _SCALES if key != self._fitted_to or each <= self._scale]
+            self._scale = scales[max(0, bisect_left(scales, True, key=overflows) - 1)]
+        self._fitted_to = key
+        return self._scale
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self.document.is_trying:
+            self.refresh_if_shown()
 
     def _explain(self, run: RunResult, step: int) -> Explanation:
         if is_cheap(run.trace.problem):
@@ -169,13 +202,13 @@ class Inspector(Panel):
                 )
                 move = f"{symbol(name)} goes {rounded(explanation.point[index], digits)} → {lines[-1].result}"
                 parts += [_remark(self._maths(move)), self._lines(lines)]
-        if has_vector_form:
+        if has_vector_form and not self.document.is_trying:
             other = "Show as vectors" if self._by_coordinate else "Show each coordinate"
             parts.append(_remark(f"<a href='#form' style='text-decoration: none'>{other}</a>"))
         return "".join(parts)
 
     def _maths(self, text: str) -> str:
-        return math_span(text, self.html.font().pointSizeF())
+        return math_span(text, self._points)
 
     def _lines(self, lines: Sequence[Line]) -> str:
         def cells(line: Line) -> str:

@@ -100,14 +100,16 @@ class Transport(Panel):
         self.progress = described(QProgressBar(textVisible=False), "Progress")
         self.progress.setMaximumWidth(160)
         self.progress.hide()
-        self.leave = Button(
-            "fullscreen-exit", "Leave the presentation", tip=f"Leave the presentation ({native('Esc')})"
-        )
-        self.leave.hide()
+        self._is_presenting = False
         steppers = row(self.back, self.forward, spacing=0)
         items = self.play, steppers, (self.scrubber, 4), self.counter, self.speed, self.more, (self.verdict, 7)
-        self.setLayout(row(*items, self.progress, self.leave, margin=(0, TIGHT + 1, GAP, TIGHT + 1), spacing=GAP))
+        self.setLayout(row(*items, self.progress, margin=(0, TIGHT + 1, GAP, TIGHT + 1), spacing=GAP))
         document.progressed.connect(self._show_progress)
+
+    def set_presenting(self, is_presenting: bool) -> None:
+        self._is_presenting = is_presenting
+        for widget in (self.speed, self.more):
+            widget.setVisible(not is_presenting)
 
     def _scrub(self, share: float, gesture: Hashable) -> None:
         self.document.playhead.seek(round(share * self.document.playhead.last))
@@ -139,4 +141,6 @@ class Transport(Panel):
         self.speed.show_options(_SPEEDS, str(playhead.speed))
         self.speed.setFixedWidth(self.speed.snug_width())
         self.verdict.setMaximumWidth(_STATUS_LETTERS * self.fontMetrics().averageCharWidth())
-        self.verdict.setText(status(result.focus, playhead.step) if result and result.focus else "")
+        # The formula bar, where messages go, is put away while presenting.
+        message = self.document.message if self._is_presenting else ""
+        self.verdict.setText(message or (status(result.focus, playhead.step) if result and result.focus else ""))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.errors import InputError, unknown
-from gdviz.notation import exact, read_number, symbol
+from gdviz.notation import exact, read_number
 from gdviz.problems.settings import Setting
 from gdviz.render.handouts.staging import is_light
 from gdviz.scene.results import Result
@@ -26,8 +26,7 @@ class Varied(NamedTuple):
 
     @property
     def name(self) -> str:
-        name = self.slider.setting.name
-        return self.slider.setting.title or ("η" if name == "lr" else symbol(name))
+        return self.slider.title
 
 
 def numeric_sliders(result: Result) -> list[LiveSetting]:
