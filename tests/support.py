@@ -122,7 +122,9 @@ class Driver:
     def note(self, pane, point, kind, *texts):
         """Right-clicks a point of a plot, picks a kind of note, and types into its boxes."""
         viewport, at = pane.canvas.viewport(), self.place(pane, point)
-        QApplication.sendEvent(viewport, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, at, viewport.mapToGlobal(at)))
+        QApplication.sendEvent(
+            viewport, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, at, viewport.mapToGlobal(at))
+        )
         pane.context_menu.hide()
         self.pick(pane.context_menu, "Add a note", kind)
         for text, key in zip(texts, [*[Qt.Key.Key_Tab] * (len(texts) - 1), Qt.Key.Key_Return], strict=True):

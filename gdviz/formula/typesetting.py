@@ -23,6 +23,8 @@ _MOST_PARTIALS = 4
 _MOST_CLAUSES = 6
 _MOST_NESTING = 9
 _MOST_COST = 4_000
+_SIGN = re.compile(r"\\text\w*\{[^}]*\}|\\,|([(\[=,<>]\s*|\\(?:[lg]eq?|approx|quad)\s*)-")
+"""A minus that begins a term. The first two choices pass over what only looks so."""
 _ELLIPSIS = r"\cdots"
 
 
@@ -145,4 +147,6 @@ def typeset(latex: str, inline: bool = False) -> str:
 
     # QSvgRenderer does not know SVG 2's <symbol>.
     ziamath.config.svg2 = False
-    return str(ziamath.Latex(_shallow(latex), size=FONT_SIZE, inline=inline).svg())
+    # It would space every minus as a subtraction.
+    latex = _SIGN.sub(lambda found: found[0] if found[1] is None else f"{found[1]}{{-}}", _shallow(latex))
+    return str(ziamath.Latex(latex, size=FONT_SIZE, inline=inline).svg())

@@ -41,6 +41,8 @@ class Track:
         track, number = Track(setting), 0.0 if isinstance(value, str) else value
         if track.is_log and number > 0:
             track.ends = math.log10(number) - 1.2, math.log10(number) + 1.2
+        elif track.exists and not track.is_bounded and not track.is_log and abs(number) > 2.5:
+            track.ends = -2 * abs(number), 2 * abs(number)
         elif not track.exists:
             low = setting.low if math.isfinite(setting.low) else min(0.0, 4 * number)
             reach = max(4 * number, 32 if setting.whole else 0) or 1

@@ -125,6 +125,9 @@ class _NoteEditor(QWidget):
 
     def eventFilter(self, field: object, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
+            if event.key() in (Qt.Key.Key_Tab, Qt.Key.Key_Backtab) and self.formula.isVisible():
+                (self.text if field is self.formula else self.formula).setFocus(Qt.FocusReason.TabFocusReason)
+                return True
             is_entered = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not self.formula.is_faulty
             if is_entered or event.key() == Qt.Key.Key_Escape:
                 self._end(is_entered)

@@ -11,6 +11,8 @@ from gdviz.gui.document import Document
 from gdviz.gui.look import GAP
 from gdviz.scene.scene import PARTS, Part
 
+_UPPER_SHARE = 0.56
+
 
 def cells_of(parts: Sequence[Part], size: QSize) -> dict[Part, QRect]:
     """Large type needs tall plots, so there are two columns, and the first plot has one to itself where it can."""
@@ -21,8 +23,9 @@ def cells_of(parts: Sequence[Part], size: QSize) -> dict[Part, QRect]:
     edge = round((0.46 if has_details else 0.5) * size.width())
     cells: dict[Part, QRect] = {}
     for own, left, width in ((parts[:split], 0, edge - GAP), (parts[split:], edge, size.width() - edge)):
-        pitch = (size.height() + GAP) // len(own)
-        cells |= {part: QRect(left, row * pitch, width, pitch - GAP) for row, part in enumerate(own)}
+        cut = round(_UPPER_SHARE * size.height()) if len(own) > 1 else size.height()
+        rows = QRect(left, 0, width, cut), QRect(left, cut + GAP, width, size.height() - cut - GAP)
+        cells |= zip(own, rows, strict=False)
     return cells
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from html import escape
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QResizeEvent, QTextDocument
+from PySide6.QtGui import QResizeEvent, QTextDocument, QTextOption
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from gdviz.analysis import narration
@@ -34,7 +34,7 @@ from gdviz.scene.scene import with_display
 
 _MOST_AT_ONCE = 3
 _LONGEST_BESIDE = 26
-_SCALES = (1 / MATH_SCALE, 0.9, 1.0, 1.1, 1.2, 1.35, 1.5, 1.7, 2.0)
+_SCALES = (1 / MATH_SCALE, 0.9, 1.0, 1.1, 1.2, 1.35, 1.5)
 """While presenting. At the least of them, the mathematics is as large as the other text."""
 
 
@@ -144,6 +144,8 @@ class Inspector(Panel):
         shown = result and result.focus and result.focus.run.rule, self._explanation is None, self._by_coordinate
         key = room, self.html.fontInfo().pixelSize(), self.document.index, shown
         trial = QTextDocument(defaultFont=self.html.font(), textWidth=room.width())
+        # A number that had to be broken then counts as too wide.
+        trial.setDefaultTextOption(QTextOption())
 
         def overflows(scale: float) -> bool:
             trial.setHtml(table(scale))

@@ -7,7 +7,7 @@ from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, QRect, Qt
 from PySide6.QtGui import QColor, QFocusEvent, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from gdviz.errors import InputError
 from gdviz.figures.marks import Box
@@ -107,6 +107,7 @@ class _Control(QWidget):
         self._track = Track.around(live.setting, live.value)
         name = live.setting.name
         self.name = ElidedLabel()
+        self.name.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
         self.slider = Slider(f"{name} slider", self._slid, live.setting.about)
         self.field = toned(Field(name, self._typed, partial(_tell, document)), "bare")
         self.setLayout(row(self.name, (self.slider, 1), self.field, spacing=GAP))

@@ -14,6 +14,7 @@ from gdviz.options import ExportOptions
 from gdviz.problems.formula import Symbolic
 from gdviz.problems.problem import NUMPY_CALL
 from gdviz.scene.results import Result
+from gdviz.scene.scene import PARTS
 
 _EDGE_TO_EDGE = ("landscape", "surface")
 _TITLE_HEIGHT = 22.0
@@ -22,7 +23,9 @@ _LIGHT_WORK = 50_000 * NUMPY_CALL
 
 def staged_views(result: Result, options: ExportOptions) -> str:
     """Those that were asked for, or else those that an audience sees."""
-    return options.view or ",".join(filter(None, panes_of(result)))
+    views = {part: name for part, name in zip(PARTS, panes_of(result), strict=False) if name}
+    chosen = [name for part, name in views.items() if part in result.scene.parts]
+    return options.view or ",".join(chosen or views.values())
 
 
 def theme_of(options: ExportOptions) -> Theme:
