@@ -15,6 +15,7 @@ MODULES = (
     "functions",
     "constraints",
     "window",
+    "slides",
     "exports",
     "maps",
     "tables",

@@ -14,6 +14,7 @@ from gdviz.figures.axes import linear_axes, map_area, number, padded
 from gdviz.figures.landscape import COLOURS, FRAMING, coloured, is_grabbed, navigated, stated, units_of
 from gdviz.figures.layer import Layer, Overlay, Viewport, label
 from gdviz.figures.marks import Box, Dots, Figure, Lines, Mark, Pair, Polygon
+from gdviz.figures.notes import landscape_notes
 from gdviz.figures.paths import track_marks, track_names, tracks_on
 from gdviz.figures.probe import LENS, probe_of
 from gdviz.figures.terrain import clicked_start, starts_of, with_start_at, with_window
@@ -130,7 +131,8 @@ def curve_figure(frame: Frame, area: Box | None = None) -> Figure:
     axes = linear_axes((symbol(problem.variables[0]), symbol(problem.name)), window, area)
     figure = Figure(area, window, (), ground + layer.ground, axes, notes=layer.notes, notes_on_top=True)
     figure = replace(figure, ticks_inside=ticks_inside, headroom=frame.headroom)
-    marks = *track_marks(tracks, units, theme, window, starts), *track_names(tracks, figure, theme, starts)
+    names = track_names(tracks, figure, theme, starts, landscape_notes(frame, figure))
+    marks = *track_marks(tracks, units, theme, window, starts), *names
     return replace(figure, marks=(*layer.beneath, *marks, *layer.marks))
 
 

@@ -14,6 +14,7 @@ from gdviz.figures.contours import colour_bar, contour_marks
 from gdviz.figures.geometry import inside
 from gdviz.figures.layer import Layer, Viewport, label
 from gdviz.figures.marks import Box, Figure, Mark, Pair
+from gdviz.figures.notes import landscape_notes
 from gdviz.figures.paths import Track, track_marks, track_names
 from gdviz.figures.probe import probe_is_shown, probe_of
 from gdviz.figures.terrain import (
@@ -122,7 +123,7 @@ def _build(frame: Frame) -> list[Figure]:
             *layer.beneath,
             *track_marks(tracks, steady_units, theme, reach, terrain.starts, has_haze=bool(theme.relief)),
             *(() if is_bare else _loss_labels(tracks, figure, theme)),
-            *track_names(named, figure, theme, terrain.starts, layer.marks),
+            *track_names(named, figure, theme, terrain.starts, (*layer.marks, *landscape_notes(frame, figure))),
             *(layer.marks if not is_parted or any(track.is_focus for track in tracks) else ()),
         )
         return replace(figure, marks=marks)

@@ -31,6 +31,8 @@ SIZE = 14.0
 _PITCH = 1.3
 _LINE_LETTERS = 30
 _CLEARANCE = 9.0
+_LEAST_SURFACE_FOR_LABELS = 220
+"""On a smaller one, the words of arrows, points and curves would hide the paths."""
 _FOLLOWS_THE_VIEW = re.compile(r"(\s*\(.*%.*\)| [+−] [\d.][\d.e−]*| / 10\S+)$")
 _WITHOUT_NOTES = ("overview", "sweep", "bounds")
 """The first is made of other views, and the others do not tell which of their axes are logarithmic."""
@@ -108,6 +110,8 @@ class Chart:
     def marks(self, note: Note) -> list[Mark]:
         with np.errstate(all="ignore"):
             marks = _flat_marks(self, note)
+            if self.surface and note.kind != "text" and min(self.figure.area[2:]) < _LEAST_SURFACE_FOR_LABELS:
+                marks = [mark for mark in marks if not isinstance(mark, Text)]
             return lifted(marks, self.surface) if self.surface else marks
 
 
@@ -128,10 +132,19 @@ def _plain(labels: Sequence[str]) -> tuple[str, str]:
     return across, up
 
 
+def landscape_notes(frame: Frame, figure: Figure) -> list[Mark]:
+    """For the runs' names to keep clear of."""
+    return _marks_on("landscape", frame, figure) if frame.scene.notes else []
+
+
+def _marks_on(view: str, frame: Frame, figure: Figure) -> list[Mark]:
+    chart = chart_of(view, frame, figure)
+    return [mark for _, note in chart.notes() for mark in chart.marks(note)] if chart else []
+
+
 def with_notes(view: View) -> View:
     def noted(frame: Frame, figure: Figure) -> Figure:
-        chart = chart_of(view.name, frame, figure)
-        marks = [mark for _, note in chart.notes() for mark in chart.marks(note)] if chart else []
+        marks = _marks_on(view.name, frame, figure)
         # Words lie over every line.
         marks.sort(key=lambda mark: isinstance(mark, Text))
         return replace(figure, marks=(*figure.marks, *marks)) if marks else figure

@@ -108,11 +108,11 @@ def _hessian(frame: Frame, viewport: Viewport) -> Layer:
 
 
 def _spectrum(frame: Frame, viewport: Viewport) -> Layer:
-    """A quadratic's curvature is the same everywhere, so the window tells it unasked."""
+    """A quadratic's curvature is the same everywhere, so the window tells it unasked, unless it is presenting."""
     if constrained_of(frame.problem):
         # There, λ is a multiplier.
         return Layer()
-    eigenvalues = frame.problem.facts().get("hessian_eigenvalues") if frame.in_pane else None
+    eigenvalues = frame.problem.facts().get("hessian_eigenvalues") if frame.in_pane and frame.has_controls else None
     return Layer(notes=(_curvature_note(np.array(eigenvalues)),) if eigenvalues and not frame.shows(HESSIAN) else ())
 
 

@@ -18,6 +18,7 @@ from gdviz.figures.layer import Viewport
 from gdviz.figures.lifting import lifted, on_floor
 from gdviz.figures.marks import Dots, Figure, Lines, Mark, Pair, Polygon
 from gdviz.figures.names import Named, ending, name_marks
+from gdviz.figures.notes import landscape_notes
 from gdviz.figures.paths import Track, track_marks
 from gdviz.figures.probe import probe_is_shown, probe_of
 from gdviz.figures.surface_projection import FLOOR, HEIGHT, Relief, SurfaceProjection
@@ -198,7 +199,8 @@ def _build(frame: Frame) -> list[Figure]:
             notes = f"{plane.note}.", *true_loss_notes(terrain, "Dashed: the true loss along each path.")
             notes = terrain.notes if frame.on_paper else notes
         figure = Figure(frame.box, window, (), ground, notes=notes, subject=projection, headroom=frame.headroom)
-        marks = [*on_floor(terrain.tracks, projection), *marks, *_names(terrain, figure, projection, theme, marks)]
+        names = _names(terrain, figure, projection, theme, [*marks, *landscape_notes(frame, figure)])
+        marks = [*on_floor(terrain.tracks, projection), *marks, *names]
     return [replace(figure, marks=tuple(marks))]
 
 

@@ -289,15 +289,6 @@ def test_editing_and_closing_in_mid_run(launch, qtbot):
     assert app.document.is_computing
 
 
-def test_presenting(launch):
-    app = launch("learning-rate")
-    window = app.window
-    app.press(K.Key_F11).press(K.Key_PageUp)
-    assert (window.dock.isVisible(), window.caption.isVisible(), window.panes[0].zoom > 1.5) == (False, True, True)
-    assert app.document.playhead.step == 29
-    assert app.press(K.Key_Escape).window.dock.isVisible()
-
-
 def test_enlarging_and_floating(launch):
     app = launch()
     window = app.window

@@ -34,8 +34,10 @@ from gdviz.scene.scene import with_display
 
 _MOST_AT_ONCE = 3
 _LONGEST_BESIDE = 26
-_SCALES = (1 / MATH_SCALE, 0.9, 1.0, 1.1, 1.2, 1.35, 1.5)
+_SCALES = (1 / MATH_SCALE, 0.9, 1.0, 1.1, 1.2, 1.35, 1.5, 1.7, 1.9)
 """While presenting. At the least of them, the mathematics is as large as the other text."""
+_STACKED_FROM = 1.2
+"""Few lines fill the panel better with their numbers beneath them."""
 
 
 def walk_phase(document: Document, forward: bool) -> None:
@@ -75,7 +77,7 @@ class Inspector(Panel):
         self.store = WorkerStore(document, self.refresh_if_shown)
         self._explanation: Explanation | None = None
         self._by_coordinate = False
-        self._points, self._scale = 0.0, 1.0
+        self._points, self._scale, self._is_stacked = 0.0, 1.0, False
         self._fitted_to: object = None
 
     def _fill_options(self, menu: QMenu) -> None:
@@ -132,6 +134,7 @@ class Inspector(Panel):
 
     def _show(self, rows: Callable[[], str]) -> None:
         def table(scale: float) -> str:
+            self._is_stacked = scale >= _STACKED_FROM
             self._points = scale * self.html.fontInfo().pixelSize() * 72 / self.logicalDpiY()
             size = f" style='font-size: {self._points:.1f}pt'" if self.document.is_trying else ""
             return f"<table cellspacing=0 cellpadding=3{size}>{rows()}</table>"
@@ -218,6 +221,10 @@ class Inspector(Panel):
             result = f"{self._maths(f'{line.last_sign} ')}<b>{self._maths(line.result)}</b>"
             result = result if is_long_list(line.result) else f"<nobr>{result}</nobr>"
             equation = self._maths(f"{line.equation} ")
+            if self._is_stacked and working:
+                return f"<td colspan=2>{equation}</td></tr><tr><td>&emsp;</td><td width=100%>{working}<br>{result}</td>"
+            if self._is_stacked:
+                return f"<td colspan=2>{equation} {result}</td>"
             # A long equation would push every line's numbers aside.
             if len(line.equation) > _LONGEST_BESIDE:
                 return f"<td colspan=2>{equation}</td></tr><tr><td></td><td>{working} {result}</td>"
