@@ -198,7 +198,7 @@ def make_method(
 ) -> Method:
     rule = find_optimizer(name, own_rules) if isinstance(name, str) else name
     if not isinstance(problem, rule.needs):
-        raise InputError(f"{rule.name} needs the parameters as one small vector, and this problem has too many.")
+        raise InputError(f"{rule.name} needs one small vector of named variables, which a network has not. Try lbfgs.")
     rule.check(problem, -1 if maximize else 1)
     schedule = find_schedule(str(SCHEDULE.check(given.get("schedule", "constant"))))
     table = settings_table(rule, schedule, problem, steps)

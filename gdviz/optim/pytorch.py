@@ -17,6 +17,7 @@ from gdviz.errors import InputError, UserCodeError
 from gdviz.optim.optimizer import RATE, Optimizer
 from gdviz.optim.solver import Explanation, Note, Oracle, Solver
 from gdviz.problems.layout import Leaves
+from gdviz.problems.networks.problem import Perceptron
 from gdviz.problems.problem import HasVariables, Problem
 from gdviz.problems.state import State
 
@@ -55,9 +56,16 @@ def _made(factory: Factory, parameters: list[Any], random_state: Any) -> Any:
     return optimizer
 
 
+def tensors_of(problem: Problem, point: Floats) -> list[Floats]:
+    """Views of a point, as an optimizer is handed it. A perceptron's are those of torch.nn.Linear."""
+    if isinstance(problem, Perceptron):
+        return list(problem.named(point).values())
+    return [point] if problem.layout.is_scalar else list(problem.layout.split(point))
+
+
 def _parameters(problem: Problem, x: Leaves) -> list[Any]:
-    arrays = [problem.layout.join(x)] if problem.layout.is_scalar else x
-    return [torch.nn.Parameter(torch.tensor(np.asarray(each, dtype=float))) for each in arrays]
+    parts = tensors_of(problem, np.array(problem.layout.join(x), dtype=float))
+    return [torch.nn.Parameter(torch.tensor(each.copy())) for each in parts]
 
 
 def _seeded(seed: int) -> Any:
@@ -132,13 +140,15 @@ class TorchSolver(Solver):
         oracle, here = Oracle(self, before), layout.join(before.x)
 
         def point() -> Floats:
-            return np.concatenate([each.detach().numpy().ravel() for each in parameters], dtype=float)
+            for part, parameter in zip(
+                tensors_of(self.problem, flat := np.empty(layout.size)), parameters, strict=True
+            ):
+                part[...] = parameter.detach().numpy()
+            return flat
 
         def set_gradient(gradient: Floats) -> None:
-            for parameter, part in zip(
-                parameters, [gradient] if layout.is_scalar else layout.split(gradient), strict=True
-            ):
-                parameter.grad = torch.tensor(part)
+            for parameter, part in zip(parameters, tensors_of(self.problem, gradient), strict=True):
+                parameter.grad = torch.tensor(part.copy())
 
         def closure(backward: bool = True) -> Any:
             x = layout.split(flat := point())

@@ -279,10 +279,10 @@ def method_of(scene: Scene, problem: Problem, run: Run) -> Method:
 
 
 def _torch_optimizer(problem: Problem, run: Run) -> Optimizer:
-    from gdviz.optim.pytorch import torch_optimizer
+    from gdviz.optim.pytorch import tensors_of, torch_optimizer
 
-    layout = problem.layout
-    return torch_optimizer(run.factory, ((layout.size,),) if layout.is_scalar else layout.shapes)
+    parts = tensors_of(problem, np.empty(problem.layout.size))
+    return torch_optimizer(run.factory, tuple(each.shape for each in parts))
 
 
 def _with_suggestions(scene: Scene, problem: Problem, run: Run, start: Point) -> Run:

@@ -117,3 +117,21 @@ def test_a_formula_has_parameters_and_state_too():
     np.testing.assert_allclose(run.state(1)["v"], [0.004, 0.016])
     with pytest.raises(gdviz.InputError, match="no step 4"):
         run.state(4)
+
+
+def test_a_torch_optimizer_sees_the_layers_as_torch_has_them():
+    torch = pytest.importorskip("torch")
+
+    def by_layer(parameters):
+        return torch.optim.Adafactor([{"params": parameters[:2], "lr": 0.03}, {"params": parameters[2:]}], lr=0.01)
+
+    result = gdviz.run("wave", model="mlp:hidden=5", standardize=False, optimizers={"Mine": by_layer}, steps=30, tol=0)
+    run, data = result.runs[0], result.problem.data
+    w1, b1, w2, b2 = weights = [torch.tensor(each.copy(), requires_grad=True) for each in run.parameters(0).values()]
+    optimizer, x, y = by_layer(weights), torch.tensor(data.features), torch.tensor(data.target)
+    for _ in range(30):
+        optimizer.zero_grad()
+        (((torch.tanh(x @ w1.T + b1) @ w2.T + b2)[:, 0] - y).square().mean() / 2).backward()
+        optimizer.step()
+    for ours, theirs in zip(run.parameters(30).values(), weights, strict=True):
+        np.testing.assert_allclose(ours, theirs.detach(), rtol=1e-9)
