@@ -57,7 +57,7 @@ def basins(
     progress: Progress = unwatched,
     **options: Unpack[Options],
 ) -> Basins:
-    """Runs one optimizer from `grid` × `grid` starts across the range: 256 a side, or 32 if each needs the driver."""
+    """Runs one optimizer from `grid` × `grid` starts across the range: 256 a side, or fewer where they cost more."""
     result = prepare(_scene(source, optimizer, options))
     return of_scene(finished(maps.basins_of(result, grid), progress), result.scene)
 

@@ -125,6 +125,8 @@ class Problem(ABC):
     """What a run may say about its estimator."""
     defaults = Defaults()
     report = Report()
+    takes_batches = False
+    """It is no formula, but `gradients` of many points cost little more than one, and are what a step follows."""
     patience = 0
     """If positive, a run ends at its lowest validation loss, once this many steps have brought none lower."""
 

@@ -45,12 +45,18 @@ def _check_variables(result: Result, what: str) -> None:
         raise InputError(f"{what} needs named variables, and this problem starts from seeded random weights.")
 
 
+def _usual_side(ensemble: Ensemble, by_kernel: int, by_driver: int) -> int:
+    if not ensemble.batched():
+        return by_driver
+    return by_kernel // 4 if ensemble.problem.takes_batches else by_kernel
+
+
 def basins_of(result: Result, grid: int | None) -> Work[Basins]:
     """Across the first two variables. Any others keep the start's values."""
     _check_variables(result, "A basin map")
     run, variables = chosen_run(result), result.variables
     ensemble, window = ensemble_of(run), result.limits[:2]
-    side = (256 if ensemble.batched() else 32) if grid is None else grid
+    side = _usual_side(ensemble, 256, 32) if grid is None else grid
     plane = axis_plane(variables, (0, 1), start_of(result, run)) if len(variables) > 1 else None
     return map_basins(ensemble, plane, window, (side,) * len(window))
 
@@ -61,7 +67,7 @@ def sweep_of(result: Result, over: Swept, grid: int | None) -> Work[Sweep]:
     given = dict(over) if isinstance(over, Mapping) else dict.fromkeys([over] if isinstance(over, str) else over)
     if len(given) not in (1, 2):
         raise InputError("A sweep is over one setting or two.")
-    usual = 128 if ensemble.batched() else 32 // len(given)
+    usual = _usual_side(ensemble, 128, 32 // len(given))
     side = usual if grid is None else grid
     check_grid((side,), 0)
 

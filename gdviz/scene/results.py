@@ -218,6 +218,9 @@ class Result(Displayed):
                 return found[0]
         raise KeyError(f"No one run is called {key}. The runs are: {'; '.join(run.name for run in self.runs)}.")
 
+    def __contains__(self, name: object) -> bool:
+        return any(name in (run.name, run) for run in self.runs)
+
     def columns_of(self, run: RunResult) -> dict[str, Floats]:
         """The run's numbers by heading."""
         name, variables = self.value_name, self.variables

@@ -194,3 +194,29 @@ result = gdviz.run(lambda x: x @ x, start=(1, 2), paths={{"Mine": [[1, 2], [0, 0
 gdviz.save(result, {str(tmp_path / "a.gdviz")!r})
 sys.exit("torch" in sys.modules)"""
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def himmelblau(x):
+    return (x[0] ** 2 + x[1] - 11) ** 2 + (x[0] + x[1] ** 2 - 7) ** 2
+
+
+@pytest.mark.parametrize(
+    "optimizer", ["gd:lr=0.02", "adam:lr=0.3,schedule=cosine", "normalized:lr=0.1", "momentum:lr=0.003,clip=20"]
+)
+def test_a_map_in_batches_equals_the_formulas(optimizer):
+    options = {"start": (0, 0), "range": ((-5, 5), (-4.5, 5)), "steps": 60, "tol": 1e-4}
+    ours, theirs = (gdviz.basins(each, optimizer, grid=7, **options) for each in (himmelblau, "himmelblau"))
+    assert ours.ensemble.batched()
+    assert (ours.outcomes == theirs.outcomes).mean() > 0.95
+    arrived = theirs.outcomes == "minimum"
+    assert np.array_equal(ours.steps[arrived], theirs.steps[arrived])
+    assert np.isclose(ours.ends, theirs.ends, atol=1e-5).mean() > 0.8
+
+
+def test_a_sweep_in_batches_equals_its_single_runs():
+    over, options = {"lr": [0.001, 0.01, 3], "beta": [0.0, 0.6]}, {"start": (1, 1), "steps": 80}
+    sweep = gdviz.sweep(himmelblau, "momentum", over=over, **options)
+    for (row, column), outcome in np.ndenumerate(sweep.outcomes):
+        run = gdviz.run(himmelblau, f"momentum:lr={over['lr'][column]},beta={over['beta'][row]}", **options).runs[0]
+        assert (outcome, sweep.steps[row, column]) == (run.outcome, run.trace.steps)
+        assert outcome == "diverged" or sweep.ends[row, column] == pytest.approx(run.points[-1], rel=1e-12)

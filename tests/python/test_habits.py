@@ -37,6 +37,7 @@ def test_help_names_every_option_and_the_types_are_public(bowl):
 
 def test_a_run_is_found_by_name(bowl):
     assert bowl["Adam"].index == 1
+    assert ("Adam" in bowl, "Lion" in bowl) == (True, False)
     with pytest.raises(KeyError, match="GD; Adam"):
         bowl["Lion"]
 

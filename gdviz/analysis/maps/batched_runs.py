@@ -1,5 +1,6 @@
-"""Many runs on a formula, stepped together by a kernel."""
+"""Many runs stepped together: on a formula, by a kernel."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -14,36 +15,71 @@ from gdviz.optim.stopping import RUNNING, Stopping, keep_noisy_runs, statuses
 from gdviz.optim.tails import TAIL
 from gdviz.problems.constraints.stationarity import GradientMapping
 from gdviz.problems.formula import Symbolic, noise_draws
+from gdviz.problems.problem import Problem
 
 _PIECE = 100_000_000
 """A few milliseconds' work, in statements, counted for each run and step."""
 _LONGEST_PIECE = 4096
 
 
-class BatchedRuns:
+class BatchedRuns(ABC):
     """Steps arrays whose columns are runs, and whose rows are x, the rest of the state, STATUS and STEPS.
 
     Callers silence NumPy's warnings.
     """
 
+    constants: dict[str, float]
+    cost: int
+    """Of one step of one run, in a kernel's statements."""
+
     def __init__(
-        self, problem: Symbolic, method: Method, stopping: Stopping, seed: int, varied: tuple[str, ...]
+        self, problem: Problem, method: Method, stopping: Stopping, seed: int, varied: tuple[str, ...]
     ) -> None:
         # A clip or a decay that is swept must be in the equations, even if this run has none.
         method = method.with_values(**{each.name: 1.0 for each in method.optimizer.treatments if each.name in varied})
         self.problem, self.method, self.stopping, self.seed = problem, method, stopping, seed
-        self.constants = constants_of(problem, method, stopping)
-        noisy = "noise" in varied or self.constants["noise"] > 0
-        # The rate always counts as varied, so that maps, sweeps of the rate and tuning share one kernel.
-        step = step_of(problem, method, stopping.test, noisy)
-        self.kernel = kernel_of(step, tuple(sorted({"lr", *varied})), False)
-        self.cost = self.kernel.cost
+
+    @abstractmethod
+    def released(self, starts: Floats, varied: Mapping[str, Floats]) -> Floats: ...
+
+    @abstractmethod
+    def _advance(self, runs: Floats, done: int, count: int, records: bool = False) -> Floats:
+        """Steps the running columns in place. With `records`, gives their points as (steps, variables, runs)."""
 
     def is_noisy(self, varied: Mapping[str, Floats]) -> Mask:
         return np.asarray(np.greater(varied.get("noise", self.constants["noise"]), 0))
 
     def decay(self, varied: Mapping[str, Floats]) -> Floats | float:
         return varied.get(WEIGHT_DECAY.name, self.method.decay) if self.method.decay else 0.0
+
+    def advancing(self, runs: Floats, done: int, until: int) -> Iterator[int]:
+        """Steps the runs in place, and yields the step reached every few milliseconds."""
+        piece = max(1, min(_PIECE // (self.cost * runs.shape[1]), _LONGEST_PIECE))
+        while done < until and (runs[STATUS] == RUNNING).any():
+            self._advance(runs, done, count := min(piece, until - done))
+            yield (done := done + count)
+
+    def replayed(self, checkpoint: Floats, done: int, which: Ints) -> Floats:
+        """Some runs' last points, as (runs, points, variables): those after step `done`, or all of a short run."""
+        runs = checkpoint.take(which, axis=1)
+        first = runs[None, : self.problem.layout.size].copy()
+        points = self._advance(runs, done, self.stopping.steps - done, True)
+        return (np.concatenate([first, points]) if len(points) < TAIL else points).transpose(2, 0, 1)
+
+
+class KernelRuns(BatchedRuns):
+    problem: Symbolic
+
+    def __init__(
+        self, problem: Symbolic, method: Method, stopping: Stopping, seed: int, varied: tuple[str, ...]
+    ) -> None:
+        super().__init__(problem, method, stopping, seed, varied)
+        self.constants = constants_of(problem, self.method, stopping)
+        noisy = "noise" in varied or self.constants["noise"] > 0
+        # The rate always counts as varied, so that maps, sweeps of the rate and tuning share one kernel.
+        step = step_of(problem, self.method, stopping.test, noisy)
+        self.kernel = kernel_of(step, tuple(sorted({"lr", *varied})), False)
+        self.cost = self.kernel.cost
 
     def released(self, starts: Floats, varied: Mapping[str, Floats]) -> Floats:
         problem, size = self.problem, starts.shape[1]
@@ -75,16 +111,5 @@ class BatchedRuns:
         standing.advance(runs, self.constants, self.seed, 0, 1)
         return runs[size : 2 * size].T
 
-    def advancing(self, runs: Floats, done: int, until: int) -> Iterator[int]:
-        """Steps the runs in place, and yields the step reached every few milliseconds."""
-        piece = max(1, min(_PIECE // (self.cost * runs.shape[1]), _LONGEST_PIECE))
-        while done < until and (runs[STATUS] == RUNNING).any():
-            self.kernel.advance(runs, self.constants, self.seed, done, count := min(piece, until - done))
-            yield (done := done + count)
-
-    def replayed(self, checkpoint: Floats, done: int, which: Ints) -> Floats:
-        """Some runs' last points, as (runs, points, variables): those after step `done`, or all of a short run."""
-        runs = checkpoint.take(which, axis=1)
-        first = runs[None, : self.problem.layout.size].copy()
-        (points,) = self.kernel.advance(runs, self.constants, self.seed, done, self.stopping.steps - done, True)
-        return (np.concatenate([first, points]) if len(points) < TAIL else points).transpose(2, 0, 1)
+    def _advance(self, runs: Floats, done: int, count: int, records: bool = False) -> Floats:
+        return next(iter(self.kernel.advance(runs, self.constants, self.seed, done, count, records)), runs[:0])

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gdviz.analysis.maps.batched_runs import BatchedRuns
+from gdviz.analysis.maps.batched_runs import BatchedRuns, KernelRuns
+from gdviz.analysis.maps.stacked_runs import StackedRuns, can_stack
 from gdviz.analysis.maps.work import Work, side_by_side
 from gdviz.arrays import Floats, Ints, Mask, norms
 from gdviz.optim.driver import StepChunk, drive
@@ -84,9 +85,13 @@ class Ensemble:
     def batched(self, varied: tuple[str, ...] = ()) -> BatchedRuns | None:
         """None where each run needs the driver: the equations are not the whole step, or too long to compile."""
         if has_whole_step(problem := self.method.descended(self.problem), self.method) and WEIGHT.name not in varied:
-            batched = BatchedRuns(problem, self.method, self.stopping, self.seed, varied)
+            batched = KernelRuns(problem, self.method, self.stopping, self.seed, varied)
             return batched if batched.kernel.length <= MOST_STATEMENTS else None
-        return None
+        return (
+            StackedRuns(problem, self.method, self.stopping, self.seed, varied)
+            if can_stack(problem, self.method)
+            else None
+        )
 
     def chunks(self, start: Floats, **settings: float) -> Iterator[StepChunk]:
         """One of the runs, through the driver."""
@@ -97,7 +102,7 @@ class Ensemble:
         count, size = starts.shape
         ends = Ends(count, size)
         batched = self.batched(tuple(varied))
-        is_heavy = batched and count * self.stopping.steps * batched.cost > _WORTH_THREADS
+        is_heavy = isinstance(batched, KernelRuns) and count * self.stopping.steps * batched.cost > _WORTH_THREADS
         threads = min(os.cpu_count() or 1, 8) if is_heavy else 1
         slab = max(64, min(_SLAB_NUMBERS // max(4, size**2), -(-count // threads))) if batched else 1
 

@@ -59,6 +59,7 @@ class FunctionProblem(HasVariables):
             if not (gradient or self._exact) and self._given and not self._given.one(near).any():
                 # The function leaves torch on the way, as `item` does.
                 self._given = None
+        self.takes_batches = self._f.is_batched and (not self._given or bool(self._exact and self._exact.is_batched))
         how = "given" if gradient else "by autograd" if self._given else "by central differences"
         if self._given and not self._exact:
             how = f"{how}, for the steps; by central differences, for the verdict"
