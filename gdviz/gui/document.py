@@ -379,7 +379,7 @@ class Document(QObject):
             self.scene = result.scene
             if earlier and self.playhead.place is None and is_new_network(earlier, result):
                 self.playhead.set_extent(0, False)
-                self.playhead.restart()
+                self.playhead.restart(at_once=True)
         else:
             self._compute()
 

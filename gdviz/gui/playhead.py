@@ -64,9 +64,11 @@ class Playhead(QObject):
         self.goal, self._goal_pace = step, self.speed or max(self.pace, 6, distance / _LONGEST_CLICK_SECONDS)
         self.play()
 
-    def restart(self) -> None:
+    def restart(self, at_once: bool = False) -> None:
+        """`at_once` takes the first step with the next frame, however slow the pace."""
         self.place, self.goal = 0, None
         self.play()
+        self._owed = float(at_once)
 
     def toggle(self) -> None:
         if self.is_playing:

@@ -80,8 +80,11 @@ def test_bad_tables(tmp_path, cli, text, message):
     assert message in errors
 
 
-@pytest.mark.parametrize("title", TableSource.built_in())
+@pytest.mark.parametrize(
+    "title", [name for name, each in TableSource.built_in().items() if "mlp" not in (each.model or "")]
+)
 def test_built_in_tables_converge(title):
+    """A perceptron's have no minimum to reach, and their own tests ask that they be learnt."""
     assert gdviz.run(slug(title)).runs[0].outcome == "minimum"
 
 
