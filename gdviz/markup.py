@@ -25,5 +25,6 @@ def math_html(text: str) -> str:
     bound = rf"(?:(?<=/ )|(?<=[/√^])){_EXPONENT.pattern}|{_EXPONENT.pattern}(?=[⁰¹²³⁴⁵⁶⁷⁸⁹⁻^])"
     html = _LONE_LETTER.sub(r"<i>\g<0></i>", escape(with_powers(re.sub(bound, r"(\g<0>)", text)), quote=False))
     html = re.sub(r"(?<=</i>)·(?=<i>|\()|(?<=[₀-₉)])·(?=<i>)", "", html)
+    html = re.sub(r"(?<=</i>)_(<i>\w</i>)", r"<sub>\1</sub>", html)
     comma = ", " if is_long_list(text) else ",&nbsp;"
     return html.replace("ᵗ", "<sup><i>t</i></sup>").replace(", ", comma)

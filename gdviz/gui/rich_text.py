@@ -2,6 +2,7 @@
 
 import base64
 import math
+import re
 from functools import lru_cache
 from html import escape
 
@@ -18,10 +19,12 @@ _AXIS_HEIGHT = 0.25
 
 def as_html(text: str, colour: str, pixel_size: float, pixel_ratio: float = 2.0) -> str:
     """Escaped, with what stands between dollar signs typeset."""
-    return "".join(
+    html = "".join(
         (piece.latex and _image(piece.latex, colour, pixel_size, pixel_ratio)) or escape(piece.text)
         for piece in pieces_of(text)
     )
+    # Qt would break a line between an image and its comma.
+    return re.sub(r"<img [^>]*>[.,:;?)]", lambda found: f"{found[0][:-1]}&#x2060;{found[0][-1]}", html)
 
 
 @lru_cache(maxsize=128)

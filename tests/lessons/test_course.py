@@ -10,6 +10,7 @@ from gdviz.formula.mathmode import as_seen, pieces_of
 from gdviz.scene.deck import is_question
 from gdviz.scene.edits import with_example
 from gdviz.scene.library import lesson, lesson_files, lesson_slides, presets
+from gdviz.scene.source import unwatched
 
 
 def test_every_file_is_in_a_chapter_under_a_name_of_its_own():
@@ -22,7 +23,10 @@ def test_every_file_is_in_a_chapter_under_a_name_of_its_own():
 def test_a_lesson_asks_runs_explains_and_sets_a_task(name):
     question, run, *reasons, trial = slides = lesson_slides(name)
     assert is_question(question) and not question.display.overlays
-    assert (question.source, question.start) == (run.source, run.start)
+    assert (question.source.problem(unwatched).title, question.start) == (
+        run.source.problem(unwatched).title,
+        run.start,
+    )
     assert [(each.rule, each.settings) for each in question.runs] == [(each.rule, each.settings) for each in run.runs]
     assert (lesson(name), run.step) == (run, None)
     assert reasons and trial.title == "Try it"

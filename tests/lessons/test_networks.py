@@ -30,7 +30,8 @@ def test_backpropagation_by_hand():
 
 
 def test_vanishing_gradients():
-    result = gdviz.run(slide("vanishing-gradients", 2, "a thousand times", "0.69"))
+    result = gdviz.run(slide("vanishing-gradients", 2, "0.69"))
+    slide("vanishing-gradients", 3, "a thousand times")
     columns = result.runs[0].trace.columns
     assert columns["layer_7_gradient"][0] > 1000 * columns["layer_1_gradient"][0]
     assert result.runs[0].values.min() > 0.69
@@ -40,13 +41,13 @@ def test_vanishing_gradients():
 
 
 def test_overfitting():
-    result = gdviz.run(slide("overfitting", 2, "first 200 steps", "doubles"))
+    result = gdviz.run(slide("overfitting", 2, "first 200 steps", "triples"))
     held_out = result.runs[0].trace.columns["validation_loss"]
     assert held_out[slide("overfitting", 3, "at its best").step] < 1.02 * held_out.min()
-    assert (result.problem.layout.size, result.problem.rows) == (3 * 12 + 13 * 12 + 13, 80) and accuracy(result) > 0.95
-    assert held_out.argmin() < 200 and held_out[-1] > 2 * held_out.min()
+    assert (result.problem.layout.size, result.problem.rows) == (3 * 12 + 13 * 12 + 13, 50) and accuracy(result) == 1
+    assert held_out.argmin() < 200 and held_out[-1] > 3 * held_out.min()
     penalised = gdviz.run("overfitting", model="mlp:hidden=12x12,l2=0.01").runs[0]
-    assert penalised.trace.columns["validation_loss"][-1] < 1.2 * held_out.min()
+    assert penalised.trace.columns["validation_loss"][-1] < 0.2 < held_out[-1] / 3
 
 
 @pytest.mark.parametrize("rate", [0.2, 0.15])
@@ -54,5 +55,6 @@ def test_edge_of_stability(rate):
     run = gdviz.run("edge-of-stability", optimizers=f"gd:lr={rate}").runs[0]
     *_, (steps, sharpness) = sharpness_along(run.trace, run.trace.steps, 1)
     assert sharpness[0] < 1 / rate and np.median(sharpness[steps > 1500]) == pytest.approx(2 / rate, rel=0.15)
+    assert sharpness.max() > 1.1 * 2 / rate
     late = run.values[1000:]
     assert late[-100:].mean() < late[:100].mean() and (np.diff(late) > 0).any()

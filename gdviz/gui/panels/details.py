@@ -55,6 +55,7 @@ class Details(QWidget):
                 menu.addAction(title, partial(self.select, name))
         self.tabs.currentChanged.connect(lambda index: self.select(self.tabs.tabData(index)))
         document.changed.connect(self._refresh)
+        document.turned.connect(self._drop_other_tab)
         self._refresh()
 
     def set_presenting(self, is_presenting: bool) -> None:
@@ -67,6 +68,12 @@ class Details(QWidget):
         if self.document.is_trying and scene.parts and "details" not in scene.parts:
             scene = replace(scene, parts=(*scene.parts, "details"))
         self.document.edit(with_display(scene, tab=name))
+
+    def _drop_other_tab(self) -> None:
+        """It was another slide's, and would crowd this one's tools."""
+        if self._current in _ALWAYS:
+            with QSignalBlocker(self.tabs):
+                self.tabs.removeTab(len(_ALWAYS))
 
     def _refresh(self) -> None:
         name = tab if (tab := self.document.scene.display.tab) in TABS else _ALWAYS[0]
