@@ -1,6 +1,7 @@
 """What several test modules share."""
 
 import json
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from gdviz.render.buffers import as_array
 from gdviz.render.stills import as_image
 
 HERE = Path(__file__).parent
+KILLED_STATUS = 9 if sys.platform == "win32" else -9
+"""Of a process that has called os.kill(os.getpid(), 9)."""
 
 
 def reference(name):

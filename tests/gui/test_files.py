@@ -17,7 +17,7 @@ from gdviz.gui.file_actions import recent_files
 from gdviz.gui.gallery import Gallery
 from gdviz.gui.recovery import recovery_folder
 from gdviz.scene import storage
-from tests.support import count_colour, rgb
+from tests.support import KILLED_STATUS, count_colour, rgb
 
 CONTROL, SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
 K = Qt.Key
@@ -88,8 +88,14 @@ def drop(app, path):
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(path)])
     details = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-    QApplication.sendEvent(app.window, QDragEnterEvent(QPointF(app.window.rect().center()), *details))
-    QApplication.sendEvent(app.window, QDropEvent(QPointF(app.window.rect().center()), *details))
+    middle = app.window.rect().center()
+    try:
+        entering = QDragEnterEvent(QPointF(middle), *details)
+    except TypeError:
+        # Older versions of Qt take whole pixels, which the newest deprecate.
+        entering = QDragEnterEvent(middle, *details)
+    QApplication.sendEvent(app.window, entering)
+    QApplication.sendEvent(app.window, QDropEvent(QPointF(middle), *details))
     app.qtbot.wait(5)
     return app.settle()
 
@@ -107,7 +113,7 @@ def test_dropping_a_scene_opens_it(launch, tmp_path):
 )
 def test_a_bad_file_leaves_the_open_scene(launch, tmp_path, old, new, words):
     gdviz.save(gdviz.run("x^4"), path := tmp_path / "a.gdviz")
-    path.write_text(path.read_text().replace(old, new))
+    path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
     app = launch()
     before = app.document.scene
     drop(app, path)
@@ -150,7 +156,7 @@ app.exec()
 
 def test_a_scene_is_offered_back_after_a_kill(launch):
     shutil.rmtree(recovery_folder(), ignore_errors=True)
-    assert subprocess.run([sys.executable, "-c", KILLED], timeout=60).returncode == -9
+    assert subprocess.run([sys.executable, "-c", KILLED], timeout=60).returncode == KILLED_STATUS
     app = launch()
     app.click(app.window.recovery.restore_button)
     assert (app.document.scene.source.text, app.window.isWindowModified(), app.window.recovery.isHidden()) == (

@@ -1,7 +1,6 @@
 import errno
 import os
 import re
-import signal
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -13,7 +12,7 @@ from PIL import Image, ImageSequence
 
 import gdviz
 from gdviz.figures.theme import DARK, LIGHT
-from tests.support import count_colour, rgb
+from tests.support import KILLED_STATUS, count_colour, rgb
 
 pytestmark = pytest.mark.usefixtures("qapp")
 
@@ -146,9 +145,7 @@ def test_a_kill_in_mid_export_leaves_what_was_there(tmp_path):
     (old := tmp_path / "old.gif").write_text("precious")
     kill = "lambda share: share > 0.05 and os.kill(os.getpid(), 9)"
     code = f"import os, gdviz; gdviz.export(gdviz.run('bowl'), {str(old)!r}, progress={kill})"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == (
-        9 if sys.platform == "win32" else -signal.SIGKILL
-    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == KILLED_STATUS
     assert old.read_text() == "precious"
 
 
