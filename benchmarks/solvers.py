@@ -34,10 +34,10 @@ def _minimize(start, method, gradient=None, **options):
     return work
 
 
-def _curve(folder):
-    x = np.linspace(0, 8, 200)
+def _curve(folder, rows):
+    x = np.linspace(0, 8, rows)
     y = 3 * np.exp(-0.4 * x) + 5 * np.exp(-2.5 * x) + np.random.default_rng(0).normal(0, 0.01, len(x))
-    np.savetxt(path := folder / "decay.csv", np.column_stack([x, y]), delimiter=",", header="x,y", comments="")
+    np.savetxt(path := folder / f"decay{rows}.csv", np.column_stack([x, y]), delimiter=",", header="x,y", comments="")
     start, tolerances = (1, 0.1, 1, 1), {"ftol": 1e-14, "xtol": 1e-10, "gtol": 1e-14}
 
     def errors(p):
@@ -52,7 +52,7 @@ def _curve(folder):
         def theirs(method=method):
             return optimize.least_squares(errors, start, jacobian, method=method, **tolerances)
 
-        task, model = "Levenberg–Marquardt on two decays in 200 rows", "a*exp(-b*x) + c*exp(-d*x)"
+        task, model = f"Levenberg–Marquardt on two decays in {rows:,} rows", "a*exp(-b*x) + c*exp(-d*x)"
         yield _row(task, path, "levenberg-marquardt", start, f"least_squares, {method}", theirs, model=model)
 
 
@@ -68,4 +68,5 @@ def measure():
         task, stop = f"Nelder–Mead on Rosenbrock in {size}", {"stop": "step", "tol": 1e-6, "steps": 2000}
         yield _row(task, formula, "nelder-mead:size=0.5", start, "Nelder-Mead", theirs, **stop)
     with tempfile.TemporaryDirectory() as folder:
-        yield from _curve(Path(folder))
+        for rows in (200, 20_000):
+            yield from _curve(Path(folder), rows)

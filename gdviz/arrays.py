@@ -40,9 +40,14 @@ def norms(vectors: Floats) -> Floats:
     return lengths
 
 
+def take_rows(points: Floats, which: Ints) -> Floats:
+    """Stored by columns, so that NumPy's inner loops run along the many points."""
+    return points.T.take(which, axis=1).T
+
+
 def unit_diagonal(hessians: Floats) -> tuple[Floats, Floats]:
     """Hessians scaled to a unit diagonal, and the scales. Their eigenvalues keep their signs, and lose their units."""
     hessians = np.where(np.isfinite(hessians), hessians, 0.0)
     diagonal = np.abs(np.einsum("...ii->...i", hessians))
     scales = 1 / np.sqrt(np.where(diagonal > 1e-300, diagonal, 1.0))
-    return np.clip(hessians * scales[..., None] * scales[..., None, :], -1e150, 1e150), scales
+    return (hessians * scales[..., None] * scales[..., None, :]).clip(-1e150, 1e150), scales

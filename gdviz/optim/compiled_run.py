@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Hashable
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -10,10 +10,8 @@ import numpy as np
 
 from gdviz.arrays import Floats, norms
 from gdviz.formula.calculus import Calculus
-from gdviz.formula.compiling import Program, numbered
 from gdviz.optim.kernel import MOST_STATEMENTS, STATUS, STEPS, UNSURE, Kernel, kernel_of
-from gdviz.optim.kernel_code import calls_library
-from gdviz.optim.kernel_step import constants_of, has_whole_step, step_of
+from gdviz.optim.kernel_step import constants_of, has_whole_step, is_plain_arithmetic, step_of
 from gdviz.optim.solver import Solver
 from gdviz.optim.stopping import RUNNING, Stopping
 from gdviz.problems.constraints.problem import Constrained
@@ -24,7 +22,8 @@ from gdviz.problems.state import Measurements, State
 SHORT_RUN = 20_000
 """Python takes this many steps in about the time that it takes to load the compiler and use it."""
 BRIEF_RUN = 500_000
-_BLOCK = 16_384
+_BLOCK = 32_768
+_BLOCK_COST = 50_000_000
 _TRIAL = 64
 _FAINT = 1e-100
 """A run with a coordinate or a slope this small may be on its way to where subnormal numbers count."""
@@ -39,15 +38,6 @@ class StepBlock(NamedTuple):
     rates: Floats
     last: State
     status: int
-
-
-@lru_cache(maxsize=16)
-def _is_plain_arithmetic(calculus: Calculus) -> bool:
-    formula = calculus.formula
-    program = Program(numbered([*formula.variables, *formula.sliders], "v"))
-    for tree in (formula.computed, *calculus.partials):
-        program.add(tree)
-    return not any(map(calls_library, program.statements))
 
 
 class CompiledRun:
@@ -69,7 +59,7 @@ class CompiledRun:
         may_be_short = self._stopping.tol and state.step < SHORT_RUN // 4
         if (may_be_short and not self.is_ready) or self._kernel.length > MOST_STATEMENTS:
             return None
-        count = min(_BLOCK // (1 + len(state.x) // 4), until - state.step)
+        count = min(_BLOCK // (1 + len(state.x) // 4), 1 + _BLOCK_COST // self._kernel.cost, until - state.step)
         dust = self._dust(state)
         if not (block := self._block(_with_slots(state, dict.fromkeys(dust, 0.0)), count)):
             return None
@@ -99,14 +89,16 @@ class CompiledRun:
             return self._block(state, taken - 1) if taken > 1 else None
         points, gradients = (each[:taken, :, 0] for each in record[:2])
         values, rates, squares = (each[:taken, 0, 0] for each in record[2:])
-        if _is_plain_arithmetic(problem.calculus):
+        if is_plain_arithmetic(problem.calculus):
             gradient_norms = np.sqrt(squares)
         else:
             # The Python loop records these with NumPy's functions.
             values = problem.values(points)
-            gradients = problem.gradients(points) if self._kernel.step.draws else gradients
-            measure = self._solver.measure
-            gradient_norms = norms(measure.of(points, gradients) if isinstance(measure, GradientMapping) else gradients)
+            gradients = problem.gradients(points) if (is_noisy := bool(self._kernel.step.draws)) else gradients
+            if isinstance(measure := self._solver.measure, GradientMapping):
+                gradient_norms = norms(measure.of(points, gradients))
+            else:
+                gradient_norms = norms(gradients) if is_noisy or size > 2 else np.sqrt(squares)
         x, gradient, slots = tuple(held[:size]), tuple(held[size : 2 * size]), (*held[2 * size :], float(rates[-1]))
         last = State(state.step + taken, x, gradient, slots, slots[-1], calls=self._solver.method.recipe.calls)
         return StepBlock(Measurements(points, values, gradients, gradient_norms), rates, last, status)

@@ -10,6 +10,7 @@ import numpy as np
 
 from gdviz.arrays import Floats
 from gdviz.formula.compiling import Program, Statement, numbered
+from gdviz.formula.tree import CONDITIONS
 from gdviz.optim.kernel_code import Assembly, Lanes, MachineCode, Value, calls_library, divides_slowly, register_width
 from gdviz.optim.kernel_step import Step
 from gdviz.optim.stopping import RUNNING
@@ -55,8 +56,8 @@ class Kernel:
             gradient, value = list(map(program.add, step.gradient)), program.add(step.value)
             square = program.total([program.apply("*", *[program.add(each)] * 2) for each in step.residuals])
             self.recorded += [gradient, [value], self.next_state[-1:], [square]]
-        if is_single and any(map(calls_library, program.statements)):
-            risky = [each.target for each in program.statements if calls_library(each) or each.op in _RAISING]
+        if is_single and any(map(calls_library, moving := _behind(self.next_state, program.statements))):
+            risky = [each.target for each in moving if calls_library(each) or each.op in _RAISING]
             doubt = program.total([program.apply("*", "(0.0)", each) for each in risky])
             self.status, alarm = (program.apply("if", doubt, f"({UNSURE})", each) for each in (self.status, alarm))
         self.stops = _is_nonzero(program, alarm)
@@ -72,18 +73,22 @@ class Kernel:
             elif each.op == "/" and is_hurried and self.levels[each.target] == _OWN:
                 each = self._by_reciprocal(each)
             self.statements[self.levels[each.target]].append(each)
-        self.length, self.library_calls = len(program.statements), sum(map(calls_library, self.statements[_OWN]))
+        results = [*self.next_state, self.stops, *(each for group in self.recorded for each in group)]
+        self.every_step = _behind(results, self.statements[_OWN])
+        usual = set(self.every_step)
+        self.on_leaving = [each for each in _behind([self.status], self.statements[_OWN]) if each not in usual]
+        self.length, library_calls = len(program.statements), sum(map(calls_library, self.every_step))
         self._is_optimized = self.length <= _MOST_OPTIMIZED and not is_brief
-        self.cost = max(20, len(self.statements[_OWN])) + 120 * self.library_calls
+        self.cost = max(20, len(self.every_step)) + 120 * library_calls
         """Of a step of one run, in plain statements."""
         self.lanes = 1 if is_single else register_width()
         while self.lanes > 1 and self.lanes * (self.length + 2 * len(self.rows)) > _STACK_NUMBERS:
             self.lanes //= 2
-        turns = 4 if self.length <= _SHORT_STEP // 2 and not self.library_calls else 2
+        turns = 4 if self.length <= _SHORT_STEP // 2 and not library_calls else 2
         self.width = max(8, turns * self.lanes) if self.length <= _SHORT_STEP and not is_single else self.lanes
         """Several registers of runs take turns in a short step, so that one can go on while another waits."""
-        used = [*(operand for each in self.statements[_OWN] for operand in each.operands), *self.next_state]
-        used += [self.status, self.stops, self.names["t"], *(each for group in self.recorded for each in group)]
+        used = [operand for each in self.statements[_OWN] for operand in each.operands]
+        used += [*results, self.status, self.names["t"]]
         self.inputs = [each for each in dict.fromkeys(used) if self.levels.get(each, _FIXED) != _OWN]
         self.tabled = [each for each in self.inputs if self.levels.get(each) == _SHARED]
 
@@ -154,12 +159,21 @@ class Kernel:
 kernel_of = lru_cache(maxsize=64)(Kernel)
 
 
+def _behind(results: list[str], statements: list[Statement]) -> list[Statement]:
+    """Those that the results need."""
+    needed = set(results)
+    for each in reversed(statements):
+        if each.target in needed:
+            needed.update(each.operands)
+    return [each for each in statements if each.target in needed]
+
+
 def _is_nonzero(program: Program, operand: str) -> str:
     """Through any choices between statuses, so that a step that goes on never works out which it is."""
-    choice = next((each for each in reversed(program.statements) if each[:2] == (operand, "if")), None)
-    if not choice:
-        return program.apply("!=", operand, f"({RUNNING})")
-    return program.apply("if", choice.operands[0], *(_is_nonzero(program, each) for each in choice.operands[1:]))
+    made = next((each for each in reversed(program.statements) if each.target == operand), None)
+    if made and made.op == "if":
+        return program.apply("choose", made.operands[0], *(_is_nonzero(program, each) for each in made.operands[1:]))
+    return operand if made and made.op in CONDITIONS else program.apply("!=", operand, f"({RUNNING})")
 
 
 class _Loops:
@@ -176,7 +190,7 @@ class _Loops:
         kernel, code, single, lanes = self.kernel, self.code, self.single, self.lanes
         for index, name in enumerate(kernel.fixed):
             self.shared[kernel.names[name]] = single.load(code.at(self.constants, index))
-        self._compute(single, self.shared, _FIXED)
+        self._compute(single, self.shared, kernel.statements[_FIXED])
         for each in kernel.inputs:
             if each not in kernel.tabled:
                 self.fixed[each] = lanes.spread(single.number(self.shared.get(each) or _literal(each)))
@@ -189,8 +203,8 @@ class _Loops:
         code.begin("end", code.integer("icmp eq", following, self.columns.name), "group")
         return code.module(_ARGUMENTS)
 
-    def _compute(self, lanes: Lanes, values: dict[str, Value], level: int) -> None:
-        for target, op, operands in self.kernel.statements[level]:
+    def _compute(self, lanes: Lanes, values: dict[str, Value], statements: list[Statement]) -> None:
+        for target, op, operands in statements:
             values[target] = lanes(op, *(values[each] if each in values else _literal(each) for each in operands))
 
     def _tabulate(self) -> None:
@@ -203,7 +217,7 @@ class _Loops:
         draws, table = code.at(self.draws, row, len(kernel.step.draws)), code.at(self.table, row, len(kernel.tabled))
         for index, name in enumerate(kernel.step.draws):
             self.shared[kernel.names[name]] = single.load(code.at(draws, index))
-        self._compute(single, self.shared, _SHARED)
+        self._compute(single, self.shared, kernel.statements[_SHARED])
         for index, each in enumerate(kernel.tabled):
             code.store(single.number(self.shared[each]), code.at(table, index))
         code.carry(row, following)
@@ -237,7 +251,7 @@ class _Loops:
         shared = {each: lanes.spread(self.single.load(code.at(table, i))) for i, each in enumerate(kernel.tabled)}
         for own, lanes.live in zip(parts, lives, strict=True):
             own |= self.fixed | shared
-            self._compute(lanes, own, _OWN)
+            self._compute(lanes, own, kernel.every_step)
             stops.append(code.integer("and", lanes.bits(lanes.condition(own[kernel.stops])), lanes.live.name))
         code.begin("recording", code.integer("icmp ne", self.record, "null"), "recorded")
         for own, column in zip(parts, columns, strict=True):
@@ -248,7 +262,8 @@ class _Loops:
             code.carry(own[name], lanes.number(own[result]))
         is_last = code.integer("icmp eq", following, self.count.name)
         code.begin("store", code.integer("or", self._any(stops), is_last.name), "step")
-        for own, column in zip(parts, columns, strict=True):
+        for own, column, lanes.live in zip(parts, columns, lives, strict=True):
+            self._compute(lanes, own, kernel.on_leaving)
             is_running = self._is_running(column)
             for index, result in [*enumerate(changes.values()), (STATUS, kernel.status), (STEPS, kernel.names["t"])]:
                 code.store(lanes("if", is_running, own[result], lanes.load(place := self._place(column, index))), place)

@@ -18,7 +18,7 @@ from gdviz.formula.compiling import Statement
 _ARITHMETIC = {"+": "fadd", "-": "fsub", "*": "fmul", "/": "fdiv"}
 _PREDICATES = {"<": "olt", "<=": "ole", ">": "ogt", ">=": "oge", "==": "oeq", "!=": "une"}
 _INTRINSICS = {"sqrt": "sqrt", "abs": "fabs", "floor": "floor", "fma": "fma"}
-_COMPOSED = ("neg", "and", "or", "if", "max", "min", "sign", "times", "reciprocal", "quotient")
+_COMPOSED = ("neg", "and", "or", "if", "choose", "max", "min", "sign", "times", "reciprocal", "quotient")
 _EXACT = {*_ARITHMETIC, *_PREDICATES, *_INTRINSICS, *_COMPOSED}
 # Calls a function on the lanes whose bits are set. A function of one argument ignores the second.
 _EACH = """define internal void @each(ptr %function, ptr %first, ptr %second, i64 %lanes) noinline nounwind {
@@ -136,9 +136,9 @@ class Lanes:
         if op in ("and", "or"):
             first, second = map(self.condition, operands)
             return put(self.flag, f"{op} {first}, {second.name}")
-        if op == "if":
-            are_flags = all(isinstance(each, Value) and each.type == self.flag for each in operands[1:])
-            yes, no = map(self.condition if are_flags else self.number, operands[1:])
+        if op in ("if", "choose"):
+            # The second chooses between conditions, which then need not become numbers.
+            yes, no = map(self.number if op == "if" else self.condition, operands[1:])
             return put(yes.type, f"select {self.condition(operands[0])}, {yes}, {no}")
         numbers = list(map(self.number, operands))
         u, v = numbers[0], numbers[-1]

@@ -7,11 +7,12 @@ from typing import TypeGuard
 import numpy as np
 
 from gdviz.arrays import Floats
-from gdviz.formula.bounding import is_finite_within
+from gdviz.formula.bounding import is_finite_within, magnitude
 from gdviz.formula.calculus import Calculus
-from gdviz.formula.compiling import Function
+from gdviz.formula.compiling import Function, Program, numbered
 from gdviz.formula.parser import builtin
-from gdviz.formula.tree import ONE, Node, call, named, substitute
+from gdviz.formula.tree import ONE, ZERO, Node, call, named, substitute
+from gdviz.optim.kernel_code import calls_library
 from gdviz.optim.method import Method
 from gdviz.optim.optimizer import WEIGHT_DECAY
 from gdviz.optim.recipe import Recipe
@@ -46,6 +47,7 @@ class Step:
     residuals: list[Node]
     """The gradient mapping."""
     value: Node
+    """0 unless it is plain arithmetic, since the Python loop records it with NumPy's functions."""
     status: Node
     alarm: Node
     """Not zero wherever the status is not RUNNING, and seldom elsewhere. It may be much less work."""
@@ -76,6 +78,15 @@ def _reach(calculus: Calculus, *sliders: float) -> float:
     return next(
         (each for each in _REACHES if is_finite_within(tree, sizes | dict.fromkeys(formula.variables, each))), 0
     )
+
+
+@lru_cache(maxsize=16)
+def is_plain_arithmetic(calculus: Calculus) -> bool:
+    formula = calculus.formula
+    program = Program(numbered([*formula.variables, *formula.sliders], "v"))
+    for tree in (formula.computed, *calculus.partials):
+        program.add(tree)
+    return not any(map(calls_library, program.statements))
 
 
 def step_of(problem: Symbolic, method: Method, test: StopTest, noisy: bool) -> Step:
@@ -146,11 +157,11 @@ def whole_step(
     tested = dict(zip([*stop.x, *stop.before, *stop.g], [*next_x, *map(named, rule.x), *residuals], strict=True))
     tested |= {"f": value, "tol": named("#tol"), "rate": next_slots[-1]}
     tested["is_stochastic"] = ONE if recipe.is_selective else named("noise")
-    alarm = stop.tree
+    alarm = substitute(stop.tree, {"f": named("|f|")})
     if not (form or proximal) and _reach(calculus, *[1.0] * len(sliders)):
         # Within reach nothing can be broken, so a map's steps need no value of f.
         alarm = call("if", call("<", stop.size, named("#reach²")), stop.is_met, ONE)
-    status, alarm = substitute(call("all", stop.tree, alarm), tested).args
+    status, alarm = substitute(call("all", stop.tree, alarm), tested | {"|f|": magnitude(value)}).args
     return Step(
         [*rule.x, *rule.g, *rule.slots],
         draws,
@@ -168,7 +179,7 @@ def whole_step(
         [*next_x, *estimated(gradient, draws[:size]), *next_slots],
         gradient,
         residuals,
-        value,
+        value if is_plain_arithmetic(calculus) else ZERO,
         status,
         alarm,
     )

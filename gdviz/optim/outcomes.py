@@ -6,11 +6,12 @@ does not depend on the units or the origin of f or x.
 
 from collections.abc import Callable
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from gdviz.arrays import Floats, Ints, Mask, norms
+from gdviz.arrays import Floats, Ints, Mask, norms, take_rows
 from gdviz.optim.critical import Nearby, examine, examine_across, newton_steps
 from gdviz.optim.probing import falls_forever, headings, on_kink, on_plateau, rise
 from gdviz.optim.stopping import BROKEN, FARTHEST, MET, RUNNING, Stopping
@@ -43,7 +44,7 @@ class Outcome(StrEnum):
     STEP_LIMIT = "step-limit"
     EARLY_STOP = "early-stop"
 
-    @property
+    @cached_property
     def code(self) -> int:
         return OUTCOMES.index(self)
 
@@ -79,8 +80,7 @@ def judge(problem: Problem, stopping: Stopping, sign: int, endings: Endings) -> 
         return np.select(list(cases.values()), [each.code for each in cases], codes)
 
     def of(which: Ints) -> tuple[Floats, Floats]:
-        # Variables first, so that NumPy's inner loops run along the many runs.
-        return starts.T.take(which, axis=1).T, ends.T.take(which, axis=1).T
+        return take_rows(starts, which), take_rows(ends, which)
 
     if (broken := statuses == BROKEN).any():
         codes[broken] = _broken(problem, ends[broken])
@@ -94,7 +94,7 @@ def judge(problem: Problem, stopping: Stopping, sign: int, endings: Endings) -> 
             codes[level] = _at_rest(problem, sign, *of(level), _UNFINISHED)
             is_open[level] = codes[level] == Outcome.STALLED.code
     if len(running := np.flatnonzero(is_open)):
-        codes[running] = _unfinished(Tails(problem, sign, starts[running], tails(running)), noisy[running])
+        codes[running] = _unfinished(Tails(problem, sign, take_rows(starts, running), tails(running)), noisy[running])
     if np.any(decay) and len(held := np.flatnonzero(_rest_on_decay(problem, stopping, sign, endings, codes))):
         codes[held] = _at_rest(problem, sign, *of(held), _UNFINISHED)
     is_adrift = (
@@ -115,11 +115,9 @@ def judge_finished(problem: HasVariables, stopping: Stopping, sign: int, endings
 
 
 def kinds(nearby: Nearby) -> Ints:
-    return np.select(
-        [nearby.rising & nearby.falling, nearby.regular & nearby.rising, nearby.regular],
-        [Outcome.SADDLE.code, Outcome.MINIMUM.code, Outcome.MAXIMUM.code],
-        Outcome.STATIONARY.code,
-    )
+    regular = np.where(nearby.rising, Outcome.MINIMUM.code, Outcome.MAXIMUM.code)
+    others = np.where(nearby.regular, regular, Outcome.STATIONARY.code)
+    return np.where(nearby.rising & nearby.falling, Outcome.SADDLE.code, others)
 
 
 def _rest_on_decay(problem: HasVariables, stopping: Stopping, sign: int, endings: Endings, codes: Ints) -> Mask:

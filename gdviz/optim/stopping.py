@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from gdviz.arrays import Floats, Mask
-from gdviz.formula.compiling import Function
+from gdviz.formula.compiling import Compiled, Function
 from gdviz.formula.parser import builtin
 from gdviz.formula.tree import Node, call, named, substitute
 
@@ -77,11 +77,16 @@ def _compiled(test: StopTest, variables: int, estimated: bool) -> Function:
     return Function([x, before, g, "f", "rate"], tree, ["tol", "is_stochastic"])
 
 
+@lru_cache(maxsize=32)
+def _bound(test: StopTest, variables: int, estimated: bool, tol: float) -> Compiled:
+    return _compiled(test, variables, estimated).for_arrays(tol, 1.0)
+
+
 def statuses(
     stopping: Stopping, points: Floats, before: Floats, gradients: Floats, values: Floats, rates: Floats | None = None
 ) -> Floats:
     """A status for each row. Give the steps' `rates` if they followed an estimate, and not the true gradient."""
-    status = _compiled(stopping.test, points.shape[1], rates is not None).for_arrays(stopping.tol, 1.0)
+    status = _bound(stopping.test, points.shape[1], rates is not None, stopping.tol)
     return np.asarray(status(points.T, before.T, gradients.T, values, rates))
 
 

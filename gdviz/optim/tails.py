@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gdviz.arrays import Floats, Ints, Mask, norms
+from gdviz.arrays import Floats, Ints, Mask, norms, take_rows
 from gdviz.optim.probing import FAR, falls_forever, rise
 from gdviz.optim.stopping import MAX_STEPS
 from gdviz.problems.problem import HasVariables
@@ -41,8 +41,8 @@ class Tails:
         stuck = (self.lengths[:, -max(2, self.points.shape[2]) :] == 0).all(axis=1) | self.are_within(1e-8 * self.half)
         ends, way = self.points[:, -1], self.points[:, -1] - self.points[:, self.half]
         if len(which := np.flatnonzero(~stuck & (norms(way) > 0.9 * self.late))):
-            ends, way = ends[which], way[which]
-            here, ahead = self.problem.gradients(np.stack([ends, ends + way * (MAX_STEPS / self.half)]))
+            ends, way = take_rows(ends, which), take_rows(way, which)
+            here, ahead = self.problem.gradients(ends), self.problem.gradients(ends + way * (MAX_STEPS / self.half))
             # Down a straight incline the slope never changes, however fast the run, so f must curve along the way.
             change, along = norms(ahead - here), np.abs(((ahead - here) * way).sum(axis=1)) / norms(way)
             stuck[which] = (along > 1e-4 * change) & (change < 0.01 * norms(here))
@@ -79,8 +79,10 @@ class Tails:
         half = self.half
         if half < 2:
             return self._none()
-        growth = self.lengths[:, half:] / self.lengths[:, half - 1 : -1]
-        flees: Mask = (growth > 1.0001).all(axis=1) & (growth[:, -1] - 1 >= 0.999 * (growth[:, 0] - 1))
+        flees: Mask = self.lengths[:, -1] > self.lengths[:, -2]
+        lengths = self.lengths[flees, half - 1 :]
+        growth = lengths[:, 1:] / lengths[:, :-1]
+        flees[flees] = (growth > 1.0001).all(axis=1) & (growth[:, -1] - 1 >= 0.999 * (growth[:, 0] - 1))
         if len(which := np.flatnonzero(flees)):
             flees[which] = self._never_return(self.starts[which], self.points[which, -2], self.points[which, -1])
         return flees

@@ -24,6 +24,7 @@ CASES = {
     "stops on digits": (ROSENBROCK, "momentum:lr=0.0003", {"stop": "digits", "tol": 8}),
     "projected": ("-(x - 2)^2 - y s.t. x^2 + y^2 <= 1", "adam:lr=0.01,noise=0.1", {"maximize": True}),
     "stops on a bound": (f"{ROSENBROCK} s.t. x <= 0.5", "gd:lr=0.0003", {"tol": 1e-6}),
+    "only f is undefined": ("log(x + 9)/9 + y^2", "gd:lr=0.05", {}),
     "diverges": ("x^2 + y^2", "gd:lr=1.02", {}),
     "ascent": ("-a x^2 - y^4", "radam:lr=0.01", {"maximize": True, "sliders": {"a": 3}}),
 }

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import gdviz
-from gdviz.formula.bounding import is_finite_within
+from gdviz.formula.bounding import is_finite_within, magnitude
 from gdviz.formula.compiling import Function
 from gdviz.formula.functions import FUNCTIONS
 from gdviz.formula.parser import builtin
@@ -78,6 +78,17 @@ def test_dividing_by_a_shared_number_is_exact(monkeypatch, register):
 )
 def test_what_is_surely_finite(text, size, is_sure):
     assert is_finite_within(builtin(text), {"u": size}) == is_sure
+
+
+@pytest.mark.parametrize(
+    "text", [*CALLS, "u^0.5", "u^3.9", "u^-0.5", "u^4.5", "v*log(u) - u", "-sin(u)/v", "u/sin(v)", "1/(1 + cos(u)/v)"]
+)
+def test_a_magnitude_is_never_too_small(text):
+    u, v = np.meshgrid(*[[*EDGES, -0.999999, 2.0, 700.0, 1e70]] * 2)
+    with np.errstate(all="ignore"):
+        value, bound = np.abs(Function(["u", "v"], [builtin(text), magnitude(builtin(text))]).for_arrays()(u, v))
+    assert np.isfinite(bound).any()
+    assert (value <= bound)[np.isfinite(bound)].all()
 
 
 def test_a_processor_without_avx_or_fma_gives_the_same_pixels():

@@ -7,7 +7,7 @@ import numpy as np
 
 from gdviz.arrays import Floats, Ints, Mask
 from gdviz.optim.kernel import STATUS, kernel_of
-from gdviz.optim.kernel_step import constants_of, step_of, whole_step
+from gdviz.optim.kernel_step import constants_of, is_plain_arithmetic, step_of, whole_step
 from gdviz.optim.method import Method
 from gdviz.optim.optimizer import WEIGHT_DECAY
 from gdviz.optim.recipe import NO_RECIPE
@@ -93,7 +93,8 @@ class KernelRuns(BatchedRuns):
         slots = self.kernel.step.first_slots.for_arrays()(runs[:size])
         for row, first in enumerate([*slots, *(settings[name] for name in self.kernel.varied)], 2 * size):
             runs[row] = first
-        values = problem.values(points)
+        # A single run refuses a start with no finite gradient, even where a wall would hold it.
+        values = np.where(np.isfinite(gradients).all(axis=1), problem.values(points), np.nan)
         if isinstance(measure := self.method.measure(problem), GradientMapping):
             gradients = measure.of(points, gradients)
         status = statuses(self.stopping, points, np.full((1, size), np.nan), gradients, values)
@@ -101,7 +102,7 @@ class KernelRuns(BatchedRuns):
         return runs
 
     def _gradients(self, points: Floats) -> Floats:
-        if not self.kernel.library_calls:
+        if is_plain_arithmetic(self.problem.calculus):
             return self.problem.gradients(points)
         # NumPy's exp is not the C library's, and one wrong bit at the start can grow.
         size = points.shape[1]

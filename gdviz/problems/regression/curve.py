@@ -40,7 +40,7 @@ class Curve:
         self.value = Function(arguments, tree).for_arrays()
         self.partials = Function(arguments, [tree, *partials]).for_arrays()
         self.second_derivatives = Function(
-            arguments, [gradient(partial, self.parameters) for partial in partials]
+            arguments, [tree, partials, [gradient(partial, self.parameters) for partial in partials]]
         ).for_arrays()
 
 
@@ -78,14 +78,11 @@ class CurveLoss(SquaredErrors):
         return [points[..., index, None] for index in range(points.shape[-1])], columns
 
     def outputs(self, points: Floats, inputs: Floats) -> Floats:
-        return np.broadcast_to(self.curve.value(*self._arguments(points, inputs)), (*points.shape[:-1], len(inputs)))
+        outputs, shape = self.curve.value(*self._arguments(points, inputs)), (*points.shape[:-1], len(inputs))
+        return np.asarray(outputs) if np.shape(outputs) == shape else np.broadcast_to(outputs, shape)
 
     def _jacobian(self, point: Floats, inputs: Floats) -> Floats:
-        partials = self.curve.partials(*self._arguments(point, inputs))[1:]
-        jacobian = np.empty((len(inputs), len(partials)))
-        for index, partial in enumerate(partials):
-            jacobian[:, index] = partial
-        return jacobian
+        return _as_columns(self.curve.partials(*self._arguments(point, inputs))[1:], len(inputs))
 
     def _summed_gradients(self, points: Floats, inputs: Floats, target: Floats) -> Floats:
         outputs, *partials = self.curve.partials(*self._arguments(points, inputs))
@@ -95,11 +92,12 @@ class CurveLoss(SquaredErrors):
         return gradients
 
     def _summed_hessian(self, point: Floats, inputs: Floats, target: Floats) -> Floats:
-        jacobian, errors = self._jacobian(point, inputs), self.outputs(point, inputs) - target
-        rows = self.curve.second_derivatives(*self._arguments(point, inputs))
-        return np.asarray(
-            self.weight * (jacobian.T @ jacobian + [[(errors * each).sum() for each in row] for row in rows])
-        )
+        outputs, partials, rows = self.curve.second_derivatives(*self._arguments(point, inputs))
+        jacobian, errors = _as_columns(partials, len(inputs)), outputs - target
+        # Many entries are one and the same, such as the zeros and those across the diagonal.
+        distinct = {id(each): each for row in rows for each in row}
+        sums = {key: (errors * each).sum() for key, each in distinct.items()}
+        return np.asarray(self.weight * (jacobian.T @ jacobian + [[sums[id(each)] for each in row] for row in rows]))
 
     def good_fit(self) -> Floats:
         """The best of several Levenberg–Marquardt fits to a sample. It need not be the lowest minimum."""
@@ -141,6 +139,13 @@ class CurveLoss(SquaredErrors):
         guesses = random.choice(sizes, shape) * random.choice([1, 1, -1], shape) * random.lognormal(0, 0.4, shape)
         guesses = np.where(random.random(shape) < 0.15, random.choice(x, shape), guesses)
         return np.concatenate([np.ones_like(guesses[:1]), guesses])
+
+
+def _as_columns(partials: Sequence[Any], rows: int) -> Floats:
+    jacobian = np.empty((rows, len(partials)))
+    for index, partial in enumerate(partials):
+        jacobian[:, index] = partial
+    return jacobian
 
 
 def _tamed(numbers: Any) -> Floats:
