@@ -12,17 +12,13 @@ from gdviz.notation import GREEK
 from gdviz.scene import storage
 from gdviz.scene.edits import new_scene
 from gdviz.scene.library import lesson_files, lesson_slides, presets, slug
-from gdviz.scene.scene import SOURCES, AnySource, Scene, Slides, with_inputs
+from gdviz.scene.scene import SOURCES, AnySource, Slides, with_inputs
 from gdviz.scene.source import FormulaSource
 
 _LOOKS_LIKE_A_PATH = re.compile(
     r"(?<!\bnp)(?<!\bmath)(?<!\bnumpy)(?<!\btorch)\.[A-Za-z][A-Za-z0-9]{1,5}$"
     r"|\.(?i:csv|tsv|txt|dat|xlsx?|gdviz|json)$|^(\.{0,2}|~)/|^[A-Za-z]:\\|^[\w./-]+/$|^[A-Za-z_-]{4,}(/[A-Za-z_][\w-]{3,})+$"
 )
-
-
-def open_source(text: str, race: bool = False, size: int = 0, slide: int | None = None) -> Scene:
-    return storage.slide_of(open_slides(text, race, size), slide)
 
 
 def open_slides(text: str, race: bool = False, size: int = 0) -> Slides:

@@ -1,6 +1,5 @@
 """What a scene comes to: its problem, and a trace for each run."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,7 +15,7 @@ from gdviz.analysis.maps.ensemble import BROKE
 from gdviz.arrays import Floats
 from gdviz.displayed import Displayed
 from gdviz.errors import InputError
-from gdviz.notation import rounded, rounded_point, symbol
+from gdviz.notation import rounded, symbol
 from gdviz.optim.method import Method
 from gdviz.optim.outcomes import Outcome
 from gdviz.optim.replay import Replay
@@ -134,11 +133,6 @@ class RunResult:
     @property
     def verdict(self) -> str:
         return f"{self.name} {verdict(self.trace)}."
-
-    def progress_at(self, step: int) -> str:
-        place = f" at {rounded_point(self.points[step])}" if self.points.shape[1] else ""
-        value = f", {symbol(self.trace.problem.name)} = {rounded(self.values[step])}"
-        return f"{self.name}{place}{'' if math.isnan(self.values[step]) else value}"
 
     @property
     def advice(self) -> str:
