@@ -30,12 +30,16 @@ def _turn(window, key):
     while window.lookahead.is_busy or not is_painted(window):
         rest(0.05)
     press = partial(QTest.keyClick, window.windowHandle(), key, Qt.KeyboardModifier.ControlModifier)
-    return latency(window, [press])
+    before = window.document.index
+    seconds = latency(window, [press])
+    assert window.document.index != before
+    return seconds
 
 
 def measure():
     window = open_window(Deck(tuple(lecture())), (1920, 1080))
     window.toggle_presenting()
+    window.activateWindow()
     window.setGeometry(0, 0, 1920, 1080)
     wait_until(lambda: is_painted(window))
     for task, key in (("the next slide", Qt.Key.Key_PageDown), ("the previous slide", Qt.Key.Key_PageUp)):

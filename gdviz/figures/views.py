@@ -82,4 +82,4 @@ def staged_parts(result: Result) -> list[Part]:
     there = [part for part, name in zip(PARTS, [*panes_of(result), "tab"], strict=True) if name]
     if chosen := [part for part in there if part in result.scene.parts]:
         return chosen
-    return there[:-1] if result.scene.display.tab == "compare" else ["first", "details"]
+    return (there[:-1] or ["first"]) if result.scene.display.tab == "compare" else ["first", "details"]

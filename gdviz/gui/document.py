@@ -240,9 +240,12 @@ class Document(QObject):
                 self.progressed.emit(None)
         if self.result:
             self.playhead.set_extent(self.result.last_step, True)
+        # An audience is not shown how a slide ends, and nothing is worked out for a step that will not be seen.
+        is_from_start = self.is_trying and deck.scene.display.phase is None
+        self.playhead.place = step = 0 if is_from_start else deck.scene.step
         self.restored.emit()
         self.changed.emit()
-        self.playhead.seek(deck.scene.step)
+        self.playhead.seek(step)
         self.turned.emit()
 
     def load(

@@ -9,9 +9,11 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, QSize, Signal
 from PySide6.QtGui import QColor, QImage, QPainter
 
+from gdviz.analysis.narration import narrate
 from gdviz.errors import InputError
-from gdviz.figures.marks import Box
+from gdviz.figures.marks import Box, Page
 from gdviz.figures.page import compose
+from gdviz.figures.phases import explanation_of
 from gdviz.figures.theme import Theme
 from gdviz.figures.view import Draft, Frame, Immediate, NotReady, Refinement, View
 from gdviz.figures.views import find_view, panes_of
@@ -22,8 +24,10 @@ from gdviz.gui.pane import Pane
 from gdviz.gui.widgets import single_shot
 from gdviz.gui.worker import Job
 from gdviz.problems.formula import Symbolic
+from gdviz.problems.problem import is_cheap
+from gdviz.render.gl import render_mesh
 from gdviz.render.mathematics import math_outline
-from gdviz.render.painter import paint_page
+from gdviz.render.painter import CachingPainter, paint_page
 from gdviz.scene.deck import seen_as, substance
 from gdviz.scene.results import Result
 from gdviz.scene.scene import Scene
@@ -89,9 +93,12 @@ def _thumbnail(result: Result, theme: Theme, size: QSize) -> Generator[None, Non
     return image
 
 
-def _typeset_words(result: Result) -> Iterator[None]:
-    """What is typeset once is remembered."""
-    scene = result.scene
+def _prepare_words(result: Result) -> Iterator[None]:
+    """What is typeset or tidied once is remembered."""
+    scene, run = result.scene, result.focus
+    if scene.display.tab == "step" and run and run.trace.replay and run.trace.steps and is_cheap(result.problem):
+        narrate(explanation_of(run.replay, 1), "text", scene.display.digits, None if len(result.variables) < 4 else [0])
+        yield
     if isinstance(result.problem, Symbolic):
         typeset(function_latex(result.problem.formula))
     for text in (scene.title, scene.caption, *(note.text for note in scene.notes)):
@@ -114,6 +121,9 @@ class _Prepared:
     parts: list[dict[str, tuple[Hashable, Any]]] = field(default_factory=list)
     """For each pane's store."""
     laid_out_as: Hashable = None
+    unpainted: list[tuple[int, Page]] = field(default_factory=list)
+    painters: dict[int, CachingPainter] = field(default_factory=dict)
+    """By a pane's place. Each has already painted the ground that an audience will see there."""
 
 
 class Lookahead(QObject):
@@ -127,7 +137,10 @@ class Lookahead(QObject):
         self._known: list[_Prepared] = []
         self._job: Job | None = None
         self.thumbnails_wanted: Callable[[], tuple[Sequence[int], QSize]] = lambda: ((), QSize())
+        self.staging: Callable[[Result], list[QSize | None]] | None = None
+        """While presenting: the panes' sizes on a slide."""
         self._lull = single_shot(self, _LULL_MILLISECONDS, self._work)
+        self._soon = single_shot(self, 10, self._work)
         document.result_for = self._result_for
         document.turning.connect(self._remember_present)
         document.turned.connect(self._supply_panes)
@@ -136,7 +149,7 @@ class Lookahead(QObject):
 
     @property
     def is_busy(self) -> bool:
-        return self._lull.isActive() or bool(self._job and self._job.is_active)
+        return self._lull.isActive() or self._soon.isActive() or bool(self._job and self._job.is_active)
 
     def wake(self) -> None:
         if len(self._document.deck.slides) > 1:
@@ -173,16 +186,20 @@ class Lookahead(QObject):
             known = self._record(document.snapshots()[document.index] if not document.is_trying else document.scene)
             if substance(known.scene) == substance(result.scene) or known.filled == substance(result.scene):
                 known.result, known.parts = result, [pane.store.contents() for pane in self._panes]
-                known.laid_out_as = self._layout()
+                known.laid_out_as, known.unpainted = self._layout(), []
+                if self.staging:
+                    known.painters = {pane.place: pane.canvas.item.pages for pane in self._panes if pane.isVisible()}
 
     def _supply_panes(self) -> None:
         known, result = self._find(self._document.scene), self._document.result
         is_same = known and known.result and result and known.result.traces is result.traces
         for place, pane in enumerate(self._panes):
             pane.store.preload(known.parts[place] if known and known.parts and is_same else {})
+            if self.staging:
+                pane.canvas.item.pages = (known and known.painters.pop(place, None)) or CachingPainter(render_mesh)
 
     def _layout(self) -> Hashable:
-        return self._document.theme, self._panes[0].zoom
+        return self._document.theme, self._panes[0].zoom, self._panes[0].window().size().toTuple()
 
     def _work(self) -> None:
         document = self._document
@@ -196,11 +213,21 @@ class Lookahead(QObject):
         records = {index: self._record(deck.slides[index]) for index in (*near, deck.index, *rows)}
         self._forget_all_but(deck.slides, [records[index] for index in (*near, deck.index)])
         for index, known in records.items():
+            if known.unpainted:
+                self._paint_one(known)
+                return
             needs_parts = index in near and (known.result is None or known.laid_out_as != self._layout())
             needs_picture = index in rows and known.drawn_as != (document.theme, size.toTuple())
             if (needs_parts or needs_picture) and not known.is_faulty:
                 self._start(known, needs_parts, size if needs_picture else None)
                 return
+
+    def _paint_one(self, known: _Prepared) -> None:
+        """Here, since OpenGL needs the main thread, and one at a time, so that a click need not wait."""
+        place, page = known.unpainted.pop()
+        pane, known.painters[place] = self._panes[place], CachingPainter(render_mesh)
+        known.painters[place].image(page, self._document.theme, pane.zoom * pane.devicePixelRatioF())
+        self._soon.start()
 
     def _forget_all_but(self, slides: Sequence[Scene], near: list[_Prepared]) -> None:
         """A result may take much memory, and a picture takes little."""
@@ -209,12 +236,16 @@ class Lookahead(QObject):
         for known in self._known:
             if not any(known is each for each in near):
                 known.result, known.parts, known.laid_out_as = None, [], None
+                known.unpainted, known.painters = [], {}
 
     def _start(self, known: _Prepared, needs_parts: bool, size: QSize | None) -> None:
         document, scene, layout = self._document, known.scene, self._layout()
-        theme, builders = document.theme, [pane.builder() for pane in self._panes] if needs_parts else []
+        theme, ready = document.theme, self._result_for(scene)
+        # A slide's layout follows from its result, so its parts wait for another turn.
+        needs_parts = needs_parts and ready is not None
+        sizes = self.staging(ready) if self.staging and ready and needs_parts else [None] * len(self._panes)
+        builders = [pane.builder(own) for pane, own in zip(self._panes, sizes, strict=True)] if needs_parts else []
         present = document.result if document.result and document.result.finished else None
-        ready = self._result_for(scene)
 
         def produce(progress: Progress) -> Iterator[Any]:
             result = ready
@@ -222,23 +253,23 @@ class Lookahead(QObject):
                 for result in solving(scene, progress, present):  # noqa: B007
                     yield None
             assert result is not None
-            stores, picture = [_Gathering() for _ in builders], None
-            if needs_parts:
-                yield from _typeset_words(result)
-            for build, store in zip(builders, stores, strict=True):
+            stores, picture, pages = [_Gathering() for _ in builders], None, []
+            yield from _prepare_words(result)
+            for place, (build, store) in enumerate(zip(builders, stores, strict=True)):
                 with suppress(InputError):
-                    yield from store.gathered(partial(build, result, store))
+                    page = yield from store.gathered(partial(build, result, store))
+                    pages += [(place, page)] if page and sizes[place] else []
             if size:
                 with suppress(InputError):
                     picture = yield from _thumbnail(result, theme, size)
-            yield result, [store.values for store in stores], picture
+            yield result, [store.values for store in stores], pages, picture
 
         def deliver(items: list[Any]) -> None:
             if items[-1] is not None:
-                known.result, parts, picture = items[-1]
+                known.result, parts, pages, picture = items[-1]
                 known.filled = substance(items[-1][0].scene)
                 if needs_parts:
-                    known.parts, known.laid_out_as = parts, layout
+                    known.parts, known.unpainted, known.laid_out_as = parts, pages, layout
                 if size:
                     known.picture, known.drawn_as = picture, (theme, size.toTuple())
                     self.pictured.emit()

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import groupby
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QPoint, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
@@ -46,18 +46,20 @@ def _lists_the_runs(view: View, frame: Frame) -> bool:
     )
 
 
-def _frame_in(view: View, frame: Frame, is_presenting: bool) -> Frame:
+def _page_of(view: View, whole: Frame, is_presenting: bool) -> tuple[Frame, Page]:
     fills = view.name in _FILLING
     is_under_controls = not (fills or is_presenting)
-    box = frame.box.inset(top=CONTROLS_HEIGHT if is_under_controls else 0)
-    return dataclasses.replace(
-        frame,
-        box=box,
+    frame = dataclasses.replace(
+        whole,
+        box=whole.box.inset(top=CONTROLS_HEIGHT if is_under_controls else 0),
         in_pane=fills,
         has_controls=not is_presenting,
         type_size=TYPE_SIZE if is_presenting else None,
         is_under_controls=is_under_controls,
     )
+    # The cards are the runs' legend, and a landscape names them too.
+    legend = (is_presenting and not fills) or not _lists_the_runs(view, frame)
+    return frame, dataclasses.replace(compose(view, frame, legend), size=whole.box[2:], type_size=frame.type_size)
 
 
 def _message(text: str, size: Pair) -> Page:
@@ -147,16 +149,16 @@ class Pane(QWidget):
             return False
         return any(each.is_held for each in self.window().findChildren(Canvas) if each is not self.canvas)
 
-    def builder(self) -> Callable[[Result, Store], object]:
+    def builder(self, pixels: QSize | None = None) -> Callable[[Result, Store], Page | None]:
         """For any thread: builds this pane's plot of another slide, which leaves its parts in the store."""
-        size = self.canvas.item.width() / self.zoom, self.canvas.item.height() / self.zoom
+        pixels = pixels or self.size()
+        box = Box(0, 0, pixels.width() / self.zoom, pixels.height() / self.zoom)
         place, theme, is_presenting = self.place, self.document.theme, self._is_presenting
 
-        def build(result: Result, store: Store) -> object:
+        def build(result: Result, store: Store) -> Page | None:
             if not (name := panes_of(result)[place]) or (is_presenting and PARTS[place] not in staged_parts(result)):
                 return None
-            view = find_view(name, result.problem)
-            return view.build(_frame_in(view, Frame(result, 0, Box(0, 0, *size), theme, store), is_presenting))
+            return _page_of(find_view(name, result.problem), Frame(result, 0, box, theme, store), is_presenting)[1]
 
         return build
 
@@ -170,11 +172,8 @@ class Pane(QWidget):
         frame = Frame(
             document.result, document.playhead.step, Box(0, 0, *size), document.theme, self.store, self._hover
         )
-        frame = _frame_in(self.view, frame, self._is_presenting)
         try:
-            # The cards are the runs' legend, and a landscape names them too.
-            legend = (self._is_presenting and not frame.in_pane) or not _lists_the_runs(self.view, frame)
-            page = compose(self.view, frame, legend)
+            frame, page = _page_of(self.view, frame, self._is_presenting)
         except NotReady:
             return None if self._frame else _message("Working…", size)
         except InputError as error:
@@ -185,7 +184,7 @@ class Pane(QWidget):
         if self.notes.selected is not None:
             figures = (self.notes.with_handles(self._chart(each), each) for each in page.figures)
             page = dataclasses.replace(page, figures=tuple(figures))
-        return dataclasses.replace(page, size=size, type_size=frame.type_size)
+        return page
 
     def _choose(self, name: str) -> None:
         if result := self.document.result:

@@ -5,21 +5,25 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QBoxLayout, QMainWindow, QWidget
 
 from gdviz.figures.sheet import TYPE_SIZE
+from gdviz.figures.views import staged_parts
 from gdviz.gui.clicker import Clicker
 from gdviz.gui.document import Document
 from gdviz.gui.file_actions import settings
 from gdviz.gui.keys import native
 from gdviz.gui.look import GAP
+from gdviz.gui.lookahead import Lookahead
 from gdviz.gui.pane_grid import PaneGrid
 from gdviz.gui.panels.caption import Caption
 from gdviz.gui.panels.stage_bar import StageBar
 from gdviz.gui.panels.transport import Transport
-from gdviz.gui.stage import Stage
+from gdviz.gui.stage import Stage, cells_of
 from gdviz.gui.widgets import Button, label, row
+from gdviz.scene.results import Result
+from gdviz.scene.scene import PARTS
 
 _TEXT_PERCENTS = (2.0, 2.3, 2.6, 3.0, 3.4, 3.9, 4.5)
 """Of the screen's height."""
@@ -37,6 +41,7 @@ class Scenery:
     caption: Caption
     grid: PaneGrid
     transport: Transport
+    lookahead: Lookahead
 
 
 class Presentation:
@@ -107,6 +112,7 @@ class Presentation:
             widget.setStyleSheet(f"QWidget {{ font-size: {pixels}px }}" if pixels else "")
         for pane in scenery.grid.panes:
             pane.set_presenting(self.is_on, pixels / TYPE_SIZE if pixels else 1.0)
+        scenery.lookahead.staging = self._pane_sizes if self.is_on else None
         scenery.caption.set_text_size(pixels)
         scenery.grid.details.set_presenting(self.is_on)
         scenery.transport.set_presenting(self.is_on)
@@ -114,6 +120,13 @@ class Presentation:
             own.setVisible(self.is_on)
         scenery.column.setContentsMargins(margin, margin, 0, 0)
         self._window.setFocus()
+
+    def _pane_sizes(self, result: Result) -> list[QSize | None]:
+        """As they will be on that slide, whose words may take more room or less."""
+        whole = self._scenery.column.contentsRect()
+        words = self._scenery.caption.room_for(result.scene, whole.width()) + self.bar.height_for(result) + GAP
+        cells = cells_of(staged_parts(result), whole.size() - QSize(0, words))
+        return [cells[part].size() if part in cells else None for part in PARTS[:-1]]
 
     def _begin_slide(self) -> None:
         if self.is_on:

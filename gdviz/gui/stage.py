@@ -50,7 +50,7 @@ class Stage(QWidget):
         if self._widgets["first"].parent() is not self:
             return
         if result := self._document.result:
-            self._parts = staged_parts(result) or PARTS[:1]
+            self._parts = staged_parts(result)
         elif self._document.fault:
             self._parts = PARTS[:1]
         cells = cells_of(self._parts, self.size())

@@ -42,6 +42,7 @@ class WorkerStore:
         self._family: Hashable = None
         self._rested: dict[str, Any] = {}
         self._moving: dict[str, Any] = {}
+        self._is_preloaded = False
         self._rest = QTimer(document, singleShot=True, interval=_REST_MILLISECONDS)
         self._rest.timeout.connect(self._come_to_rest)
 
@@ -51,7 +52,7 @@ class WorkerStore:
 
     def clear(self) -> None:
         self._drop(*self._slots)
-        self._rested, self._moving = {}, {}
+        self._rested, self._moving, self._is_preloaded = {}, {}, False
 
     def contents(self) -> dict[str, tuple[Hashable, Any]]:
         """By name, the key and the value of what is finished."""
@@ -70,6 +71,7 @@ class WorkerStore:
         self._follow_problem()
         self.clear()
         self._slots = {name: _Slot(key, None, value) for name, (key, value) in contents.items()}
+        self._is_preloaded = bool(contents)
 
     def drop_unasked(self) -> None:
         """After a whole picture was built: stops the work that it did not ask for."""
@@ -97,7 +99,7 @@ class WorkerStore:
 
     def is_still(self, name: str, value: object) -> bool:
         self._follow_problem()
-        self._rested.setdefault(name, _NOTHING)
+        self._rested.setdefault(name, value if self._is_preloaded else _NOTHING)
         return self.steady(name, value) == value
 
     def _come_to_rest(self) -> None:

@@ -298,7 +298,7 @@ class Window(QMainWindow):
             from gdviz.gui.presentation import Presentation, Scenery
 
             chrome = self.menuBar(), self.top, self.dock
-            scenery = Scenery(chrome, self._column, self.caption, self.grid, self.transport)
+            scenery = Scenery(chrome, self._column, self.caption, self.grid, self.transport, self.lookahead)
             self.presentation = Presentation(self, self.document, scenery)
         if self.is_presenting:
             self.presentation.end()

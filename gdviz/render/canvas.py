@@ -34,7 +34,7 @@ class _PageItem(GraphicsWidget):  # type: ignore[misc]
         super().__init__()
         self.page: Page | None = None
         self.theme, self.zoom = LIGHT, 1.0
-        self._painter = CachingPainter(render_mesh)
+        self.pages = CachingPainter(render_mesh)
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         painter.save()
@@ -44,7 +44,7 @@ class _PageItem(GraphicsWidget):  # type: ignore[misc]
             # Controls cut holes in the widget's clip, under which Qt draws lines at less than half its speed.
             ratio = painter.deviceTransform().m11()
             painter.scale(1 / ratio, 1 / ratio)
-            _copy(painter, self._painter.image(self.page, self.theme, ratio * self.zoom))
+            _copy(painter, self.pages.image(self.page, self.theme, ratio * self.zoom))
         painter.restore()
 
 

@@ -11,6 +11,7 @@ from gdviz.gui.rich_text import as_html
 from gdviz.gui.widgets import column, label, toned
 from gdviz.problems.formula import Symbolic
 from gdviz.problems.problem import Problem
+from gdviz.scene.scene import Scene
 
 _LONGEST = 600
 
@@ -20,8 +21,11 @@ class Caption(QWidget):
         super().__init__()
         toned(self, "card")
         self.document, self._pixels = document, 0
-        self.text = label(wrap=True)
-        self.text.setTextFormat(Qt.TextFormat.RichText)
+        self.text, self._spare = label(wrap=True), label(wrap=True)
+        for each in (self.text, self._spare):
+            each.setTextFormat(Qt.TextFormat.RichText)
+        self._spare.setParent(self)
+        self._spare.hide()
         self.setLayout(column(self.text, margin=(PAD, GAP, PAD, GAP)))
         document.changed.connect(self._refresh)
         self._refresh()
@@ -30,13 +34,24 @@ class Caption(QWidget):
         self._pixels = pixels or 0
         self._refresh()
 
-    def _refresh(self) -> None:
-        scene, size = self.document.scene, self._pixels or QFontInfo(QApplication.font()).pixelSize()
+    def _html(self, scene: Scene) -> str:
+        size = self._pixels or QFontInfo(QApplication.font()).pixelSize()
         style = self.document.theme.ink, size, self.devicePixelRatioF()
         caption = scene.caption if len(scene.caption) <= _LONGEST else f"{scene.caption[:_LONGEST]}…"
         title = f"<b>{as_html(scene.title[:200], *style)}</b> &nbsp; " if scene.title else ""
-        self.text.setText(f"<span>{title}{as_html(caption, *style)}</span>")
-        self.setHidden(not (title or caption))
+        return f"<span>{title}{as_html(caption, *style)}</span>" if title or caption else ""
+
+    def room_for(self, scene: Scene, width: int) -> int:
+        """The height that it would take for that slide, with the gap below."""
+        if not (html := self._html(scene)):
+            return 0
+        self._spare.setText(html)
+        self._spare.ensurePolished()
+        return self._spare.heightForWidth(width - 2 * PAD) + 3 * GAP
+
+    def _refresh(self) -> None:
+        self.text.setText(html := self._html(self.document.scene))
+        self.setHidden(not html)
 
 
 def readable_title(problem: Problem) -> str:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Hashable
 from contextlib import suppress
 from functools import partial
+from itertools import accumulate, product, zip_longest
 
 from PySide6.QtCore import QEvent, QObject, QRect, Qt
 from PySide6.QtGui import QColor, QFocusEvent, QPainter, QPaintEvent, QResizeEvent
@@ -16,7 +17,6 @@ from gdviz.formula.typesetting import FONT_SIZE, function_latex, typeset
 from gdviz.gui.document import Document
 from gdviz.gui.form import Track
 from gdviz.gui.look import GAP, MATH_SCALE, PAD, TIGHT
-from gdviz.gui.panels.caption import readable_title
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.slider import Slider
 from gdviz.gui.widgets import ElidedLabel, Field, described, draw_name, row, toned
@@ -25,18 +25,30 @@ from gdviz.problems.problem import Problem
 from gdviz.problems.settings import Value
 from gdviz.render.painter import paint_svg, svg_size
 from gdviz.scene.edits import with_formula
+from gdviz.scene.results import Result
 from gdviz.scene.sliders import LiveSetting, chosen_sliders
 from gdviz.scene.source import FormulaSource
 
 _TYPING = "typing a formula"
-_TRACK_LETTERS, _LONGEST_TRACK = 4.5, 14
-"""In units of the text's size."""
+_TRACK, _MORE_TRACK = 4, 10
+"""A slider's least length, and what spare room may add, in units of the text's size."""
 _MOST_ROWS = 4
 
 
 def _tell(document: Document, fault: str) -> None:
     if fault:
         document.tell(fault)
+
+
+def _statement(problem: Problem | None) -> tuple[str, str]:
+    """The typeset formula, or else a title."""
+    if isinstance(problem, Symbolic):
+        return typeset(function_latex(problem.formula)), ""
+    return "", " ".join(problem.title.split()) if problem else ""
+
+
+def _name_of(live: LiveSetting, result: Result) -> str:
+    return f"{live.run.name} {live.title}" if live.run and len(result.shown) > 1 else live.title
 
 
 class _Formula(QWidget):
@@ -54,18 +66,17 @@ class _Formula(QWidget):
         self.field.hide()
 
     def show_problem(self, problem: Problem | None) -> None:
-        self.svg = typeset(function_latex(problem.formula)) if isinstance(problem, Symbolic) else ""
-        self.title = " ".join(readable_title(problem).split()) if problem and not self.svg else ""
+        self.svg, self.title = _statement(problem)
         self.update()
 
     @property
     def _scale(self) -> float:
         return MATH_SCALE * self.fontInfo().pixelSize() / FONT_SIZE
 
-    def wanted_size(self) -> tuple[int, int]:
-        if not self.svg:
-            return self.fontMetrics().horizontalAdvance(self.title) + GAP, 0
-        width, height = svg_size(self.svg)
+    def size_of(self, svg: str, title: str) -> tuple[int, int]:
+        if not svg:
+            return self.fontMetrics().horizontalAdvance(title) + GAP, 0
+        width, height = svg_size(svg)
         return math.ceil(self._scale * width), math.ceil(self._scale * height)
 
     def edit(self) -> None:
@@ -122,22 +133,18 @@ class _Control(QWidget):
         with suppress(InputError):
             self._move(self.live.setting.check(self._track.value(share)), gesture)
 
-    def show_value(self, live: LiveSetting, names_run: bool) -> None:
-        self.live, setting, size = live, live.setting, self.fontInfo().pixelSize()
-        self.name.setText(f"{live.run.name} {live.title}" if live.run and names_run else live.title)
-        self.name.setFixedWidth(min(self.fontMetrics().horizontalAdvance(self.name.text()) + TIGHT, 10 * size))
-        self.field.show_value(text := setting.spell(live.value))
-        if not self.slider.is_dragged:
-            self.field.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * min(max(len(text), 6), 10)) + GAP)
+    def show_value(self, live: LiveSetting, name: str, name_width: int, value_width: int) -> None:
+        self.live = live
+        self.name.setText(name)
+        self.name.setFixedWidth(name_width)
+        self.field.show_value(live.setting.spell(live.value))
+        self.field.setFixedWidth(value_width)
         share = 1.0
         if not isinstance(live.value, str):
             if not self.slider.is_dragged:
                 self._track.follow(live.value)
             share = self._track.share(live.value)
         self.slider.show_share(share, colour=self._document.theme.pen(live.run.run.colour).colour if live.run else "")
-
-    def width_for(self, track_letters: float) -> int:
-        return self.name.width() + self.field.width() + 2 * GAP + round(track_letters * self.fontInfo().pixelSize())
 
 
 class StageBar(Panel):
@@ -175,47 +182,53 @@ class StageBar(Panel):
         self.controls = {
             key: self.controls.get(key) or _Control(self.document, live, self) for key, live in wanted.items()
         }
-        for key, control in self.controls.items():
-            control.ensurePolished()
-            control.show_value(wanted[key], names_run=bool(result and len(result.shown) > 1))
-        self._arrange()
+        if result is None:
+            return
+        height, formula, places = self._places(result, (self.formula.svg, self.formula.title), list(wanted.values()))
+        self.setFixedHeight(height)
+        self.formula.setGeometry(formula)
+        for control, live, place in zip_longest(self.controls.values(), wanted.values(), places):
+            if place:
+                name = _name_of(live, result)
+                control.show_value(live, name, *self._widths(name))
+                control.setGeometry(place)
+            control.setVisible(place is not None)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._arrange()
+        if event.size().width() != event.oldSize().width():
+            self.refresh_if_shown()
 
-    def _arrange(self) -> None:
-        size, controls = self.fontInfo().pixelSize(), list(self.controls.values())
-        room, line = self.width() - 2 * PAD, self.fontMetrics().height() + GAP
-        width, height = self.formula.wanted_size()
+    def height_for(self, result: Result) -> int:
+        return self._places(result, _statement(result.problem), chosen_sliders(result))[0]
+
+    def _widths(self, name: str) -> tuple[int, int]:
+        """Of a slider's name and of its value."""
+        advance = self.fontMetrics().horizontalAdvance
+        return min(advance(name) + TIGHT, 10 * self.fontInfo().pixelSize()), advance("0.00012") + GAP
+
+    def _places(
+        self, result: Result, statement: tuple[str, str], sliders: list[LiveSetting]
+    ) -> tuple[int, QRect, list[QRect]]:
+        """The bar's height, and the places of the formula and of as many sliders as leave the plots their room."""
+        size, room, line = self.fontInfo().pixelSize(), self.width() - 2 * PAD, self.fontMetrics().height() + GAP
+        width, height = self.formula.size_of(*statement)
         height = max(line + GAP, min(round(height * min(1, room / max(width, 1))), 4 * size))
-        spare = room - width - sum(each.width_for(_TRACK_LETTERS) + size for each in controls)
-        if spare >= 0 and controls:
-            letters = min(_LONGEST_TRACK, _TRACK_LETTERS + spare / size / len(controls))
-            right = PAD + room
-            for control in reversed(controls):
-                right -= control.width_for(letters)
-                control.setGeometry(right, GAP + (height - line) // 2, control.width_for(letters), line)
-                control.show()
-                right -= size
-            self.formula.setGeometry(PAD, GAP, right - PAD, height)
-        else:
-            self.formula.setGeometry(PAD, GAP, room, height)
-            height += self._arrange_below(controls, QRect(PAD, GAP + height, room + size, line), size)
-        self.setFixedHeight(height + 2 * GAP)
-
-    def _arrange_below(self, controls: list[_Control], first: QRect, gap: int) -> int:
-        """In equal columns, and gives their height. The plots keep their room, so dozens of sliders do not all show."""
-        if not controls:
-            return 0
-        most = max(1, first.width() // (max(each.width_for(_TRACK_LETTERS) for each in controls) + gap))
-        rows = min(math.ceil(len(controls) / most), _MOST_ROWS)
-        columns = min(most, math.ceil(len(controls) / rows))
-        pitch = first.width() // columns
-        for index, control in enumerate(controls):
-            down, across = divmod(index, columns)
-            width = min(pitch - gap, control.width_for(_LONGEST_TRACK))
-            control.setGeometry(
-                first.left() + across * pitch, first.top() + down * first.height(), width, first.height()
-            )
-            control.setVisible(down < rows)
-        return rows * first.height()
+        # Each with the gap before the next.
+        least = [sum(self._widths(_name_of(each, result))) + 2 * GAP + (_TRACK + 1) * size for each in sliders]
+        if not sliders:
+            return height + 2 * GAP, QRect(PAD, GAP, room, height), []
+        if (spare := room - width - sum(least)) >= 0:
+            widths = [each + min(_MORE_TRACK * size, spare // len(least)) for each in least]
+            lefts = list(accumulate(widths, initial=PAD + room - sum(widths)))
+            top = GAP + (height - line) // 2
+            places = [QRect(left + size, top, own - size, line) for left, own in zip(lefts, widths, strict=False)]
+            return height + 2 * GAP, QRect(PAD, GAP, lefts[0] - PAD, height), places
+        most = max(1, (room + size) // max(least))
+        rows = min(math.ceil(len(least) / most), _MOST_ROWS)
+        columns = min(most, math.ceil(len(least) / rows))
+        pitch = (room + size) // columns
+        places = [
+            QRect(PAD + across * pitch, GAP + height + down * line, min(pitch, own + _MORE_TRACK * size) - size, line)
+            for (down, across), own in zip(product(range(rows), range(columns)), least, strict=False)
+        ]
+        return height + rows * line + 2 * GAP, QRect(PAD, GAP, room, height), places
