@@ -93,20 +93,26 @@ def is_painted(window):
     return not (window.document.is_computing or any(pane.canvas.is_stale or pane.store.is_busy for pane in panes))
 
 
-def latency(window, actions):
+def latency(window, actions, average=statistics.median):
     times = []
     for action in actions:
         began = time.perf_counter()
         action()
         wait_until(lambda: is_painted(window))
         times.append(time.perf_counter() - began)
-    return statistics.median(times)
+    return average(times)
+
+
+def _trimmed_mean(times):
+    """Without the slowest tenth, in which a first drag compiles its runs."""
+    return statistics.fmean(sorted(times)[: len(times) - len(times) // 10])
 
 
 def dragged(window, widget, start, stride, moves=60):
+    """The mean, since a plot that is not under the hand may sit out some frames."""
     QTest.mousePress(widget, LEFT, pos=start)
     places = [start + stride * (5 + move) for move in range(moves)]
-    seconds = latency(window, [lambda place=place: QTest.mouseMove(widget, place) for place in places])
+    seconds = latency(window, [lambda place=place: QTest.mouseMove(widget, place) for place in places], _trimmed_mean)
     QTest.mouseRelease(widget, LEFT, pos=places[-1])
     return seconds
 
@@ -175,7 +181,11 @@ def _dragging(size):
         dragged(window, window.panes[1].canvas.viewport(), QPoint(100, 100), QPoint(2, 0), 30),
         target="33 ms",
     )
-    yield Row(f"Pan the contours, {where}", dragged(window, pane.canvas.viewport(), QPoint(300, 130), QPoint(1, 0), 30))
+    yield Row(
+        f"Pan the contours, {where}",
+        dragged(window, pane.canvas.viewport(), QPoint(300, 130), QPoint(1, 0), 30),
+        target="16 ms",
+    )
     close_window(window)
 
 

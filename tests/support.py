@@ -66,7 +66,7 @@ class Driver:
             for each in self.window.findChildren(QWidget)
             if isinstance(getattr(each, "store", None), WorkerStore)
         ]
-        is_stale = any(pane.isVisible() and pane.canvas.is_stale for pane in self.window.panes)
+        is_stale = any(pane.isVisible() and pane.is_behind for pane in self.window.panes)
         is_waiting = is_stale and not self.document.playhead.is_playing
         return not (self.document.is_computing or is_waiting or any(store.is_busy for store in stores))
 

@@ -3,11 +3,11 @@
 import dataclasses
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from itertools import groupby
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QSize, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
 from gdviz.errors import InputError
@@ -25,7 +25,6 @@ from gdviz.gui.pane_chrome import CONTROLS_HEIGHT, PaneControls, RoundedCanvas
 from gdviz.gui.spelling import with_powers
 from gdviz.gui.store import WorkerStore
 from gdviz.gui.widgets import Button, Combo, column, single_shot
-from gdviz.render.canvas import Canvas
 from gdviz.scene.edits import with_choice, with_overlay
 from gdviz.scene.results import Result
 from gdviz.scene.scene import PARTS, Scene, with_display
@@ -117,6 +116,7 @@ class Pane(QWidget):
         self.controls.arrange()
 
     def repaint_view(self) -> None:
+        self._catch_up.stop()
         self.canvas.invalidate(self.document.theme, self.zoom)
 
     def _refresh(self) -> None:
@@ -141,13 +141,24 @@ class Pane(QWidget):
             self._catch_up.start()
 
     def _should_throttle(self, result: Result) -> bool:
-        """While another pane is panned or turned, that one gets the frames."""
-        if self._frame is None:
+        """In a drag, the plot under the hand, or else the first, gets every frame. The others follow as they can."""
+        if self._frame is None or QGuiApplication.mouseButtons() == Qt.MouseButton.NoButton:
+            return False
+        shown_panes = [pane for pane in self._peers if pane.isVisible()]
+        held = next((pane for pane in shown_panes if pane.canvas.is_held), None)
+        if self is (held or next(iter(shown_panes), self)):
             return False
         shown, now = self._frame.scene, result.scene
-        if shown != with_display(now, limits=shown.display.limits, camera=shown.display.camera):
-            return False
-        return any(each.is_held for each in self.window().findChildren(Canvas) if each is not self.canvas)
+        is_navigating = shown == with_display(now, limits=shown.display.limits, camera=shown.display.camera)
+        return self.canvas.is_resting or (held is not None and is_navigating)
+
+    @cached_property
+    def _peers(self) -> list["Pane"]:
+        return sorted(self.window().findChildren(Pane), key=lambda pane: pane.place)
+
+    @property
+    def is_behind(self) -> bool:
+        return self.canvas.is_stale or self._catch_up.isActive()
 
     def builder(self, pixels: QSize | None = None) -> Callable[[Result, Store], Page | None]:
         """For any thread: builds this pane's plot of another slide, which leaves its parts in the store."""

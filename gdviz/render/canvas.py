@@ -1,5 +1,6 @@
 """A page on screen, painted inside a pyqtgraph item. It reports the pointer in page units."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -17,6 +18,7 @@ from pyqtgraph import GraphicsView, GraphicsWidget
 
 _DRAG_DISTANCE = 4
 _ZOOM_PER_NOTCH = 1.2
+_REST = 2.0
 
 
 def _copy(painter: QPainter, image: QImage) -> None:
@@ -70,6 +72,7 @@ class Canvas(GraphicsView):  # type: ignore[misc]
         self._composed_at: Pair | None = None
         self._pressed_at: Pair | None = None
         self._is_dragging = False
+        self._rested_at = 0.0
 
     def invalidate(self, theme: Theme, zoom: float) -> None:
         self.item.theme, self.item.zoom, self._composed_at = theme, zoom, None
@@ -83,12 +86,19 @@ class Canvas(GraphicsView):  # type: ignore[misc]
     def is_held(self) -> bool:
         return self._pressed_at is not None
 
+    @property
+    def is_resting(self) -> bool:
+        """Another page so soon would give this canvas over a third of the time."""
+        return time.perf_counter() < self._rested_at
+
     def paintEvent(self, event: QPaintEvent) -> None:
-        size = self.item.width() / self.item.zoom, self.item.height() / self.item.zoom
-        if size != self._composed_at:
+        size, began = (self.item.width() / self.item.zoom, self.item.height() / self.item.zoom), time.perf_counter()
+        if is_new := size != self._composed_at:
             self._composed_at = size
             self.item.page = self._compose(size) or self.item.page
         super().paintEvent(event)
+        if is_new:
+            self._rested_at = began + (1 + _REST) * (time.perf_counter() - began)
 
     def _place(self, position: QPointF) -> Pair:
         return position.x() / self.item.zoom, position.y() / self.item.zoom

@@ -35,3 +35,19 @@ def test_a_pan_keeps_its_levels_and_leaves_no_bare_edge(launch, qtbot):
         assert figure.subject.grid.window[0][0] <= figure.window[0][0]
     QTest.mouseRelease(canvas, LEFT, pos=QPoint(x, 250))
     qtbot.waitUntil(lambda: pane.page.figures[0].subject.grid.window == pane.page.figures[0].window)
+
+
+def test_a_slow_plot_gives_way_to_the_one_under_the_hand_and_catches_up(launch, qtbot, monkeypatch):
+    app = launch("beale").settle()
+    contours, surface = app.window.panes[:2]
+    monkeypatch.setattr(type(surface.canvas), "is_resting", True)
+    surface._catch_up.setInterval(10**6)
+    canvas, before = contours.canvas.viewport(), surface.page
+    QTest.mousePress(canvas, LEFT, pos=app.place(contours, (1, 1.5)))
+    QTest.mouseMove(canvas, app.place(contours, (-1, 0)))
+    qtbot.waitUntil(lambda: contours.page.figures[0].subject.starts[0, 0] < -0.9)
+    assert surface.page is before
+    assert surface.is_behind
+    surface._catch_up.setInterval(0)
+    qtbot.waitUntil(lambda: surface._frame.scene.start == app.document.scene.start)
+    QTest.mouseRelease(canvas, LEFT, pos=app.place(contours, (-1, 0)))
