@@ -17,7 +17,7 @@ from gdviz.optim.searches import Line, exact
 )
 def test_exact_search_follows_a_rule_that_is_not_linear_in_the_rate(cli_json, tmp_path, rule, length):
     """On x² + 10y² from (3, 1), the best step is gᵀg/gᵀHg = 436/8072 of the gradient."""
-    (path := tmp_path / "own.rule").write_text(rule)
+    (path := tmp_path / "own.rule").write_text(rule, "utf-8")
     options = ["x^2+10y^2", "--start", "3,1", "--steps", 1, "--rule", path, "--optimizer", "own:search=exact,lr=1"]
     cli_json("run", *options, "--save", tmp_path / "own.gdviz")
     assert length(gdviz.run(tmp_path / "own.gdviz").runs[0].rates[1]) == pytest.approx(436 / 8072, rel=1e-9)

@@ -91,7 +91,7 @@ def test_bad_points_are_named(points, words):
     ],
 )
 def test_a_file_is_read_as_people_write_it(text, tmp_path, cli_json):
-    (path := tmp_path / "mine.csv").write_text(text)
+    (path := tmp_path / "mine.csv").write_text(text, "utf-8")
     (run,) = cli_json("run", BOWL, "--path", path)["runs"]
     assert (run["name"], run["points"]) == ("mine", SHORT)
 
@@ -105,7 +105,7 @@ def test_a_file_is_read_as_people_write_it(text, tmp_path, cli_json):
     ],
 )
 def test_an_unclear_file_is_refused(text, words, tmp_path, cli):
-    (path := tmp_path / "mine.csv").write_text(text)
+    (path := tmp_path / "mine.csv").write_text(text, "utf-8")
     status, _, errors = cli("run", BOWL, "--path", path)
     assert status == 2 and words in errors
 

@@ -89,7 +89,7 @@ def test_a_path_on_a_formula_keeps_the_formula(tmp_path):
 )
 def test_a_damaged_file_is_refused(damage, tmp_path):
     gdviz.save(gdviz.run(bowl, start=(3, 3), steps=5), path := tmp_path / "a.gdviz")
-    damage((file := json.loads(path.read_text()))["scene"])
+    damage((file := json.loads(path.read_text("utf-8")))["scene"])
     path.write_text(json.dumps(file))
     with pytest.raises(gdviz.InputError, match="damaged"):
         gdviz.run(path)

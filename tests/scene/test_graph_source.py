@@ -89,7 +89,7 @@ def test_refusals(cli, arguments, message):
 def test_a_scene_travels_with_its_folder(folder, tmp_path):
     result = gdviz.run(folder, optimizers="adam:sampler=walk,batch=2", steps=9, sliders={"hidden": 5})
     gdviz.save(result, folder.parent / "s.gdviz")
-    assert json.loads((folder.parent / "s.gdviz").read_text())["scene"]["source"]["folder"] == "two rings"
+    assert json.loads((folder.parent / "s.gdviz").read_text("utf-8"))["scene"]["source"]["folder"] == "two rings"
     moved = folder.parent.rename(tmp_path / "elsewhere")
     assert gdviz.run(moved / "s.gdviz").runs[0].values.tolist() == result.runs[0].values.tolist()
     (moved / "two rings" / "split.csv").write_text("node,split\nn1,train\n")

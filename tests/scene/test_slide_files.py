@@ -43,7 +43,7 @@ def test_a_table_is_stored_once(tmp_path):
     results = [gdviz.run(table, steps=2), gdviz.run("x^2"), gdviz.run(table, steps=3)]
     gdviz.save(results, path := tmp_path / "talk.gdviz")
     table.unlink()
-    assert path.read_text().count("1,2.0625") == 1
+    assert path.read_text("utf-8").count("1,2.0625") == 1
     assert storage.load_slides(path) == tuple(each.scene for each in results)
 
 

@@ -74,7 +74,7 @@ def test_what_was_chosen_is_reported(tmp_path, cli_json):
     ],
 )
 def test_bad_tables(tmp_path, cli, text, message):
-    (path := tmp_path / "bad.csv").write_text(text)
+    (path := tmp_path / "bad.csv").write_text(text, "utf-8")
     status, _, errors = cli("run", path)
     assert status == 2
     assert message in errors

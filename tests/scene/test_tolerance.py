@@ -24,7 +24,7 @@ def test_a_chosen_tolerance_stays():
 def test_a_saved_scene_holds_the_number_that_was_used(tmp_path):
     result = gdviz.run(TINY)
     storage.save(result.scene, path := tmp_path / "tiny.gdviz")
-    assert json.loads(path.read_text())["scene"]["tol"] == result.runs[0].replay.stopping.tol < 1e-12
+    assert json.loads(path.read_text("utf-8"))["scene"]["tol"] == result.runs[0].replay.stopping.tol < 1e-12
     assert (gdviz.run(path).runs[0].points == result.runs[0].points).all()
 
 

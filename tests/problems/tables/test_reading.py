@@ -17,7 +17,7 @@ from gdviz.problems.tables.dataset import choose_columns
 from gdviz.problems.tables.reading import parse_table, read_cells, read_table
 from tests.support import HERE
 
-FITS = json.loads((HERE / "reference/tables.json").read_text())
+FITS = json.loads((HERE / "reference/tables.json").read_text("utf-8"))
 
 
 def numbers(table):
