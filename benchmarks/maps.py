@@ -18,6 +18,9 @@ WAVY = "sin(x) cos(y) + exp(-(x^2 + y^2)/8) + (x^2 + y^2)/20"
 CAMEL = "2x^2 - 1.05x^4 + x^6/6 + x y + y^2"
 ROSENBROCK = "(1 - x)^2 + 100(y - x^2)^2"
 QUARTIC = "x^4 + y^4"
+MCCORMICK = "sin(x + y) + (x - y)^2 - 1.5x + 2.5y + 1"
+WELLS = "(x^2 - 3)^2/4 + (y^2 - 2)^2/3 + x y/5"
+CAUCHY = "log(1 + (x - 1)^2) + log(1 + (y + x)^2)"
 ADAM = "adam:lr=0.05"
 WINDOW = ((-5, 5), (-5, 5))
 STEPS = 500
@@ -36,12 +39,16 @@ def with_optax(formula, spec, side):
         CAMEL: lambda x, y: 2 * x**2 - 1.05 * x**4 + x**6 / 6 + x * y + y**2,
         ROSENBROCK: lambda x, y: (1 - x) ** 2 + 100 * (y - x**2) ** 2,
         QUARTIC: lambda x, y: x**4 + y**4,
+        MCCORMICK: lambda x, y: jnp.sin(x + y) + (x - y) ** 2 - 1.5 * x + 2.5 * y + 1,
+        WELLS: lambda x, y: (x**2 - 3) ** 2 / 4 + (y**2 - 2) ** 2 / 3 + x * y / 5,
+        CAUCHY: lambda x, y: jnp.log(1 + (x - 1) ** 2) + jnp.log(1 + (y + x) ** 2),
     }[formula]
     optimizer = {
         ADAM: optax.adam(0.05),
         "momentum:lr=0.002": optax.sgd(0.002, 0.9),
         "adagrad:lr=0.5": optax.adagrad(0.5, 0.0),
         "gd:lr=0.01": optax.sgd(0.01),
+        "rmsprop:lr=0.02": optax.rmsprop(0.02),
     }[spec]
 
     def step(carried, _):
@@ -60,16 +67,20 @@ def with_gdviz(formula, spec, side):
 
 
 def _maps():
-    ours, theirs = (
-        first_seconds("benchmarks.maps", f"with_{each}(HIMMELBLAU, ADAM, 256)") for each in ("gdviz", "optax")
-    )
-    yield Row("A process's first map, with outcomes", ours, "s", "optax, cold", theirs, "1.5×")
+    for name, formula in {"Himmelblau": HIMMELBLAU, "four wells": WELLS, "McCormick": MCCORMICK}.items():
+        ours, theirs = (
+            first_seconds("benchmarks.maps", f"with_{each}({formula!r}, ADAM, 256)") for each in ("gdviz", "optax")
+        )
+        yield Row(f"A process's first map, with outcomes: {name}", ours, "s", "optax, cold", theirs, "1.5×")
     cases = [
         ("Himmelblau, Adam", HIMMELBLAU, ADAM, 256, 3),
         ("Himmelblau, momentum", HIMMELBLAU, "momentum:lr=0.002", 256, 3),
         ("Rosenbrock, Adam", ROSENBROCK, ADAM, 256, 3),
         ("three-hump camel, AdaGrad", CAMEL, "adagrad:lr=0.5", 256, 3),
         ("x⁴ + y⁴, GD", QUARTIC, "gd:lr=0.01", 256, 3),
+        ("four wells, RMSProp", WELLS, "rmsprop:lr=0.02", 256, 3),
+        ("two logarithms, Adam", CAUCHY, ADAM, 256, 3),
+        ("McCormick, momentum", MCCORMICK, "momentum:lr=0.002", 256, 1),
         ("sin and exp, Adam", WAVY, ADAM, 256, 1),
         ("Himmelblau, Adam", HIMMELBLAU, ADAM, 810, 1),
     ]

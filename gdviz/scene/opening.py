@@ -3,6 +3,7 @@
 import os
 import re
 from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
 
 from gdviz.errors import InputError
@@ -35,22 +36,26 @@ def open_slides(text: str, race: bool = False, size: int = 0) -> Slides:
     return found if isinstance(found, tuple) else (new_scene(found, race=race),)
 
 
+@cache
+def _built_in() -> dict[str, AnySource]:
+    return {slug(title): source for kind in SOURCES for title, source in kind.built_in().items()}
+
+
 def _find(text: str, race: bool) -> Slides | AnySource:
     name = slug(text)
     if name in presets():
         return (presets()[name].scene(),)
     if name in lesson_files():
         return lesson_slides(name)
-    built_in = {slug(title): source for kind in SOURCES for title, source in kind.built_in().items()}
-    if name in built_in:
+    if name in (built_in := _built_in()):
         return built_in[name]
     # A file that happens to be called x must not hide the formula x. Path.exists would raise on a long formula.
     if os.path.exists(text) and (len(text) > 2 or Path(text).is_dir()):  # noqa: PTH110
         return open_path(Path(text), race)
     if len(text) < 4096 and _LOOKS_LIKE_A_PATH.search(text) and not re.search(r"[*^+=]|\d\.[exyz]\w*$", text):
         raise InputError(f"No such file: {text}")
-    close = get_close_matches(name, [*presets(), *lesson_files(), *built_in], n=1, cutoff=0.75)
     is_a_word = re.fullmatch(r"[a-z][a-z-]{3,}", name) and text not in GREEK
+    close = get_close_matches(name, [*presets(), *lesson_files(), *built_in], n=1, cutoff=0.75) if is_a_word else []
     if is_a_word and (close or _is_hyphenated(text) or read_formula(text).typed.op == "name"):
         raise InputError(
             f"There is no preset, lesson or file named {text}." + "".join(f" Did you mean {each}?" for each in close)
