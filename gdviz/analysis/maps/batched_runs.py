@@ -108,7 +108,7 @@ class KernelRuns(BatchedRuns):
         size = points.shape[1]
         runs = np.zeros((2 * size + 2, len(points)))
         runs[:size] = points.T
-        standing = kernel_of(whole_step(self.problem.calculus, NO_RECIPE, "gradient", False), (), False)
+        standing = kernel_of(whole_step(self.problem.calculus, NO_RECIPE, "gradient", False), (), False, True)
         standing.advance(runs, self.constants, self.seed, 0, 1)
         return runs[size : 2 * size].T
 
