@@ -136,7 +136,7 @@ class Inspector(Panel):
         def table(scale: float) -> str:
             self._is_stacked = scale >= _STACKED_FROM
             self._points = scale * self.html.fontInfo().pixelSize() * 72 / self.logicalDpiY()
-            size = f" style='font-size: {self._points:.1f}pt'" if self.document.is_trying else ""
+            size = f" style='font-size: {self._points / min(scale, 1):.1f}pt'" if self.document.is_trying else ""
             return f"<table cellspacing=0 cellpadding=3{size}>{rows()}</table>"
 
         self.html.show_html(table(self._filling_scale(table) if self.document.is_trying else 1), self.document.theme)
