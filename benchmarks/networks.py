@@ -1,4 +1,4 @@
-"""Adam on batches of 32, with gdviz's recording, beside torch and scikit-learn. All in float64, on one thread."""
+"""Adam on batches of 32, with gdviz's recording, beside torch, scikit-learn and JAX. All in float64, on one thread."""
 
 import tempfile
 import time
@@ -7,7 +7,9 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
+import jax
 import numpy as np
+import optax
 import torch
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
@@ -35,6 +37,27 @@ def _seconds(work):
     return min(times)
 
 
+def _warm_jax(weights, inputs, target):
+    """Seconds a step, in one compiled scan that records nothing."""
+    jax.config.update("jax_enable_x64", True)
+    adam, (x, y) = optax.adam(0.01), map(jax.numpy.asarray, (inputs, target))
+
+    def loss(weights, rows):
+        w1, b1, w2, b2, *others = weights
+        scores = jax.numpy.tanh(x[rows] @ w1.T + b1) @ w2.T + b2
+        for w, b in zip(others[::2], others[1::2], strict=True):
+            scores = jax.numpy.tanh(scores) @ w.T + b
+        return optax.softmax_cross_entropy_with_integer_labels(scores, y[rows]).mean()
+
+    def step(carried, rows):
+        updates, state = adam.update(jax.grad(loss)(carried[0], rows), carried[1])
+        return (optax.apply_updates(carried[0], updates), state), None
+
+    train = jax.jit(lambda weights, batches: jax.lax.scan(step, (weights, adam.init(weights)), batches))
+    batches = np.random.default_rng(0).integers(len(target), size=(_STEPS, 32))
+    return _seconds(lambda: jax.block_until_ready(train(weights, batches))) / _STEPS
+
+
 def _rows(source, model):
     result = gdviz.run(source, model=model, optimizers="adam:lr=0.01,batch=32", steps=_STEPS, tol=0)
     problem, sizes = result.problem, result.problem.architecture.sizes
@@ -59,6 +82,8 @@ def _rows(source, model):
     name, ours = f"{problem.architecture} on {problem.rows:,} rows", _seconds(lambda: gdviz.run(result.scene)) / _STEPS
     yield Row(f"A step of {name}", ours, "s", "torch", _seconds(in_torch) / _STEPS, "3×")
     yield Row(f"A step of {name}", ours, "s", "scikit-learn", _seconds(in_scikit_learn) / epochs / each_epoch, "2×")
+    weights = list(result.runs[0].parameters(0).values())
+    yield Row(f"A step of {name}", ours, "s", "JAX, warm", _warm_jax(weights, inputs, target))
 
     plane = random_plane(result.runs[0].trace.state_at(_STEPS).x[0], problem.filters, 0)
     places = grid_over(((-1, 1), (-1, 1)), 41)

@@ -11,7 +11,9 @@ from gdviz.figures.view import Choice, Toggle
 from gdviz.figures.views import views_for
 from gdviz.notation import counted
 from gdviz.options import ExportOptions, FigureOptions
+from gdviz.problems.networks.problem import Perceptron
 from gdviz.scene.edits import with_choice, with_overlay, with_run
+from gdviz.scene.networks import PICKS, with_typed_pick
 from gdviz.scene.results import Result
 from gdviz.scene.scene import Camera, Scene, with_display
 
@@ -33,6 +35,9 @@ def styled(result: Result, options: ExportOptions) -> Result:
 def with_choices(result: Result, choices: Mapping[str, str]) -> Result:
     # One at a time, since a choice can bring further ones with it.
     for name, value in choices.items():
+        if name in PICKS and isinstance(result.problem, Perceptron):
+            result = replace(result, scene=with_typed_pick(result.scene, result.problem, name, value))
+            continue
         offered = {each.name: each.options for each in _controls(result) if isinstance(each, Choice)}
         if name not in offered or value not in offered[name]:
             raise (unknown(name, value, offered[name]) if name in offered else unknown("view setting", name, offered))

@@ -8,11 +8,14 @@ from gdviz.errors import InputError
 from gdviz.problems.networks.architecture import MAX_LAYERS, MAX_UNITS, Architecture, spell_hidden
 from gdviz.problems.networks.problem import Perceptron
 from gdviz.problems.problem import Problem
+from gdviz.problems.settings import Setting
 from gdviz.scene.edits import with_choice, with_source
 from gdviz.scene.results import Result
 from gdviz.scene.scene import Scene, with_display
 
+PICKS = Pick._fields
 _FIRST_UNITS = 4
+_ROW = Setting("row", 1, whole=True, low=1)
 
 
 def pick_of(scene: Scene, problem: Problem) -> Pick:
@@ -40,6 +43,15 @@ def is_new_network(before: Result, after: Result) -> bool:
 def with_weight(scene: Scene, name: str) -> Scene:
     """With its arithmetic in sight."""
     return with_display(with_choice(scene, "weight", name), tab="step")
+
+
+def with_typed_pick(scene: Scene, problem: Perceptron, name: str, text: str) -> Scene:
+    """The row or the weight to follow, or with no text the usual one."""
+    if text := text.strip():
+        text = (
+            str(checked_row(problem, int(_ROW.check(text)))) if name == "row" else problem.architecture.find(text).name
+        )
+    return with_display(with_choice(scene, name, text), tab="step")
 
 
 def with_layers(scene: Scene, problem: Perceptron, change: int) -> Scene:

@@ -94,7 +94,8 @@ def diagram_of(sizes: tuple[int, ...], area: Box, margins: Pair, has_buttons: bo
     widest = min(_LARGEST_TILE, 0.42 * width / (len(sizes) - 0.58))
     most = int(np.clip(height // _LEAST_PITCH, 1, _MOST_DRAWN))
     drawn = [min(units, most) for units in sizes]
-    usual = min(widest, 0.86 * height / max(drawn))
+    # A few units leave room between them for their numbers.
+    usual = min(widest, (0.86 if max(drawn) > 3 else 0.58) * height / max(drawn))
     # The inputs and the outputs may be larger than the hidden units, since there are seldom many.
     tiles = [
         min(widest, 1.6 * usual, 0.8 * height / count) if index in (0, len(sizes) - 1) else usual

@@ -101,8 +101,8 @@ def _shares(problem: Perceptron, index: int, responses: Floats) -> Floats:
         return np.asarray(np.clip(responses / np.abs(problem.subsampled().loss.target).max(), -1, 1))
     largest = np.abs(responses).max(axis=tuple(range(1, responses.ndim)), keepdims=True)
     shares = responses / np.maximum(largest, 1e-3)
-    # A root, or a hidden unit's kink would be too faint to find.
-    return np.asarray(np.sign(shares) * np.sqrt(np.abs(shares)) if index else shares)
+    # On a map a root, or a hidden unit's kink would be too faint to find.
+    return np.asarray(np.sign(shares) * np.sqrt(np.abs(shares)) if index and shares.ndim == 3 else shares)
 
 
 def frames_of(column: Column, which: slice | NDArray[np.bool_] = slice(None)) -> Floats:
@@ -136,7 +136,9 @@ def unit_marks(diagram: Diagram, units: Units, theme: Theme) -> Iterator[Mark]:
         if len(ys := column.ys[shown := dead[: len(column.ys)]]):
             yield Polygon(frames_of(column, shown), faded(theme.paper, 0.6))
             yield Lines(frames_of(column, shown), theme.error, 1.4)
-            yield Dots(np.column_stack([np.full(len(ys), column.x), ys]), theme.error, 0.4 * column.tile, "cross")
+            yield Dots(
+                np.column_stack([np.full(len(ys), column.x), ys]), theme.error, min(18.0, 0.4 * column.tile), "cross"
+            )
 
 
 def footing_marks(diagram: Diagram, units: Units, theme: Theme) -> Iterator[Mark]:
@@ -165,7 +167,8 @@ def fixed_marks(diagram: Diagram, names: tuple[tuple[str, ...], tuple[str, ...]]
         marks.append(Text(at, counted(len(diagram.columns) - 2, "hidden layer"), theme.ink))
     for index, (x, ys, tile, count) in enumerate(diagram.columns):
         is_hidden = 0 < index < len(diagram.columns) - 1
-        heading = str(count) if is_hidden else counted(count, "output" if index else "input")
+        heading = counted(count, "unit" if is_hidden else "output" if index else "input")
+        heading = str(count) if is_hidden and (diagram.buttons or len(diagram.columns) > 5) else heading
         has_room = is_hidden or len(diagram.columns) < 7
         if has_room:
             marks.append(Text((x, diagram.heading_y), heading, theme.ink if is_hidden else theme.muted))

@@ -54,7 +54,7 @@ def number_marks(diagram: Diagram, worked: Backpropagation, theme: Theme) -> Ite
             if index:
                 text = f"δ = {rounded(passes.deltas[index - 1][unit, 0], 4)}"
                 yield Text((x, y + tile / 2 + 3), text, theme.gradient, (0.5, 0), size=SMALL, halo=theme.paper)
-    if sum(each[..., 0, 0].size for each in diagram.edges) <= _FEW_EDGES:
+    if sum(each[..., 0, 0].size for each in diagram.edges) <= _FEW_EDGES and np.ptp(diagram.edges[0][0, 0, :, 0]) > 100:
         for layer, curves in enumerate(diagram.edges):
             for unit, source in np.ndindex(curves.shape[:2]):
                 x, y = along(curves[unit, source], 0.24).tolist()

@@ -40,10 +40,9 @@ class _Shown(NamedTuple):
 
 
 def _followed(frame: Frame, problem: Perceptron) -> Pick | None:
-    """In the window, only beside the arithmetic."""
+    """Only with the arithmetic. A picture needs a chosen row or weight too."""
     pick = pick_of(frame.scene, problem)
-    is_followed = frame.scene.display.tab == "step" and (frame.is_under_controls or pick.weight)
-    return pick if is_followed or (pick.weight and not frame.is_under_controls) else None
+    return pick if frame.scene.display.tab == "step" and (frame.is_under_controls or any(pick)) else None
 
 
 def _shown(frame: Frame, diagram: Diagram) -> _Shown:
@@ -75,7 +74,8 @@ def _names(problem: Perceptron, most: int) -> tuple[tuple[str, ...], tuple[str, 
     return tuple(map(short, data.feature_names[:16])), tuple(map(short, outputs))
 
 
-def _key(frame: Frame, shown: _Shown) -> str:
+def _key(frame: Frame, shown: _Shown, room: float) -> str:
+    """Its first parts give way to the last."""
     parts = {"both": ["edges: weights", "dots: gradient"], "weights": ["edges: weights"]}
     words = parts.get(frame.choice(EDGES), ["edges: gradient"])
     if shown.worked:
@@ -88,6 +88,8 @@ def _key(frame: Frame, shown: _Shown) -> str:
         words.append(f"× {counted(dead, 'dead unit')}")
     if (problem := shown.units.problem).architecture.sizes[0] > 2 and not shown.worked:
         words.append(f"maps: the {'fit' if problem.is_classifier else 'data'}'s plane")
+    while len(words) > 1 and 0.48 * (frame.type_size or drawing.SMALL) * len("; ".join(words)) > room:
+        del words[0]
     return "; ".join(words)
 
 
@@ -120,12 +122,13 @@ def _build(frame: Frame) -> list[Figure]:
     left, right = (12 + LETTER_WIDTH * max(map(len, each)) for each in names)
     diagram = diagram_of(problem.architecture.sizes, area, (left, right), frame.is_under_controls)
     units, marks = (shown := _shown(frame, diagram)).units, [*_marks(frame, diagram, shown)]
+    room = area.width - 24 - LETTER_WIDTH * len(run.name[:24] if run else "")
     if run:
         marks.append(
             Text((area.left + 4, area.bottom - 10), run.name[:24], frame.pen(run).colour, (0, 0.5), face="bold")
         )
     marks.append(
-        Text((area.right - 4, area.bottom - 10), _key(frame, shown), theme.muted, (1, 0.5), size=drawing.SMALL)
+        Text((area.right - 4, area.bottom - 10), _key(frame, shown, room), theme.muted, (1, 0.5), size=drawing.SMALL)
     )
     # The figure's own coordinates are the page's.
     window = (area.left, area.right), (area.bottom, area.top)

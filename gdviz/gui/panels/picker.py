@@ -5,16 +5,11 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from gdviz.analysis.networks.backprop import checked_row
 from gdviz.gui.document import Document
 from gdviz.gui.look import GAP
 from gdviz.gui.widgets import Field, column, label, row, show_text
 from gdviz.problems.networks.problem import Perceptron
-from gdviz.problems.settings import Setting
-from gdviz.scene.edits import with_choice
-from gdviz.scene.networks import pick_of
-
-_ROW = Setting("row", 1, whole=True, low=1)
+from gdviz.scene.networks import pick_of, with_typed_pick
 
 
 class Picker(QWidget):
@@ -22,9 +17,11 @@ class Picker(QWidget):
         super().__init__()
         self.document, self.fault = document, label(tone="error", wrap=True)
         fault = partial(show_text, self.fault)
-        self.row = Field("Row", self._type_row, fault, "A training row, from 1. Leave it empty for the batch's first.")
+        self.row = Field(
+            "Row", partial(self._typed, "row"), fault, "A training row, from 1. Leave it empty for the batch's first."
+        )
         self.weight = Field(
-            "Weight", self._type_weight, fault, "Such as W1[2,1] or b2[1]. Or click one in the network."
+            "Weight", partial(self._typed, "weight"), fault, "Such as W1[2,1] or b2[1]. Or click one in the network."
         )
         self.row.setPlaceholderText("first")
         fields = row(label("Row", "muted"), self.row, label("Weight", "muted"), self.weight, spacing=GAP)
@@ -39,15 +36,9 @@ class Picker(QWidget):
         result = self.document.result
         return result.problem if result and isinstance(result.problem, Perceptron) else None
 
-    def _type_row(self, text: str, gesture: Hashable) -> None:
+    def _typed(self, name: str, text: str, gesture: Hashable) -> None:
         if problem := self._problem:
-            chosen = str(checked_row(problem, int(_ROW.check(text)))) if text.strip() else ""
-            self.document.edit(with_choice(self.document.scene, "row", chosen), gesture)
-
-    def _type_weight(self, text: str, gesture: Hashable) -> None:
-        if problem := self._problem:
-            chosen = problem.architecture.find(text).name if text.strip() else ""
-            self.document.edit(with_choice(self.document.scene, "weight", chosen), gesture)
+            self.document.edit(with_typed_pick(self.document.scene, problem, name, text), gesture)
 
     def refresh(self) -> None:
         self.setVisible(bool(problem := self._problem))

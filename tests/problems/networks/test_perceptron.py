@@ -135,3 +135,13 @@ def test_a_torch_optimizer_sees_the_layers_as_torch_has_them():
         optimizer.step()
     for ours, theirs in zip(run.parameters(30).values(), weights, strict=True):
         np.testing.assert_allclose(ours, theirs.detach(), rtol=1e-9)
+
+
+def test_a_figure_follows_a_row_and_a_weight(tmp_path):
+    result = gdviz.run("xor", model="mlp:hidden=2", steps=5)
+    gdviz.export(result, path := tmp_path / "step.svg", view="network", choices={"weight": "w2[1, 2]", "row": "3"})
+    before, after = (result.runs[0].parameters(step)["W2"][0, 1] for step in (4, 5))
+    wanted = f"row 3, before step 5; W₂[1,2] = {before:.4g} → {after:.4g}"
+    assert wanted.replace("-", "−") in path.read_text(encoding="utf-8")
+    with pytest.raises(gdviz.InputError, match="no row 999"):
+        gdviz.export(result, path, view="network", choices={"row": "999"})
