@@ -75,7 +75,7 @@ def test_a_step_is_explained_with_its_subgraph(cli):
         (["--optimizer", "adam:sampler=neighbour"], "Did you mean neighbor?"),
         (["--optimizer", "adam:fanout=3"], "needs sampler=neighbor"),
         (["--optimizer", "adam:sampler=walk,batch=0"], "at least 1"),
-        (["--optimizer", "newton"], "too many"),
+        (["--optimizer", "newton"], "one small vector of named variables"),
         (["--target", "x"], "does not apply"),
         (["--start", "1,2"], "takes no start"),
     ],
