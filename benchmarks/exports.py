@@ -61,7 +61,7 @@ def _stills(result, folder):
         path = folder / f"still.{suffix}"
         ours = median_seconds(lambda path=path, size=size: gdviz.export(result, path, size=size), 5)
         theirs = median_seconds(lambda path=path, size=size: matplotlib_still(result, path, size), 3)
-        yield Row(f"Contours as {suffix.upper()}, {size[0]}×{size[1]}", ours, "s", "matplotlib", theirs)
+        yield Row(f"Contours as {suffix.upper()}, {size[0]}×{size[1]}", ours, "s", "matplotlib", theirs, "2×")
     yield Row(
         "`gdviz export` of the overview",
         command_seconds("export", FORMULA, "--view", "overview", "-o", str(folder / "a.png")),

@@ -12,10 +12,12 @@ from gdviz.caching import cached_with_owner
 from gdviz.figures.axes import number
 from gdviz.figures.geometry import Trails, clipped, length, subdivided
 from gdviz.figures.marks import ColourBar, Image, Lines, Mark, Pair, Polygon, Shading, Text
-from gdviz.figures.theme import Theme, as_hex, blend, faded
+from gdviz.figures.theme import Theme, as_hex, blend, faded, rgb_of
 from gdviz.problems.problem import Limits
 
 _MOST_POINTS = 90_000
+_PLAIN, _INDEX, _SUPPLEMENTARY = (0.2, 0.7, ()), (0.5, 1.0, ()), (0.34, 0.7, (5.0, 5.0))
+"""Strength, width and dashes. Added lines are dashed, as on a map, so that close lines still mean a steep slope."""
 _LABEL_SIZE = 10.0
 
 
@@ -83,9 +85,13 @@ def band_colours(grid: Grid, theme: Theme) -> Floats:
     return blend(theme.ramp, np.maximum(shares, 0.45 * shares + 0.55 * np.sqrt(np.append(0, below))))
 
 
-def line_colour(ground: Floats, strength: float) -> str:
+def _ink(ground: Floats, strength: float) -> tuple[str, float]:
     """Light on dark ground, and dark on light."""
-    return faded("#ffffff", 0.9 * strength) if ground @ (0.3, 0.59, 0.11) < 0.5 else faded("#141414", strength)
+    return ("#ffffff", 0.9 * strength) if ground @ (0.3, 0.59, 0.11) < 0.5 else ("#141414", strength)
+
+
+def line_colour(ground: Floats, strength: float) -> str:
+    return faded(*_ink(ground, strength))
 
 
 @cached_with_owner(2)
@@ -96,9 +102,10 @@ def _fills(grid: Grid, theme: Theme) -> tuple[Mark, ...]:
         rgba = np.dstack([colours[np.searchsorted(grid.levels, np.nan_to_num(grid.values))], np.isfinite(grid.values)])
         return *hatching, Image((255 * rgba).astype(np.uint8), grid.window)
     fills = (Polygon(band, as_hex(colour)) for band, colour in zip(bands, colours, strict=True))
-    return *hatching, *fills, *([_shading(grid, theme)] if theme.relief and len(grid.levels) else [])
+    return *hatching, *fills
 
 
+@cached_with_owner(2)
 def _shading(grid: Grid, theme: Theme) -> Shading:
     """Lit from the top left, as maps are."""
     up, across = np.gradient(blurred(grid.share_of(grid.values, grid.is_steep).clip(0, 1), 2)[::2, ::2])
@@ -142,21 +149,21 @@ def contour_marks(grid: Grid, theme: Theme, units: Pair, trails: Trails) -> tupl
     lines = [*lines, *traced(grid.window, grid.values, np.array(extra), filled=False)]
     is_index = [*index_levels(grid.levels).tolist(), *(False for _ in extra)]
     labeller = _Labeller(grid, units, joined(_along(grid, trails)))
-    strokes: dict[tuple[str, float, tuple[float, ...]], list[Floats]] = {}
+    strokes: dict[tuple[str, float, tuple[float, ...]], list[Lines]] = {}
     labels: list[Mark] = []
     for level, line, is_strong in zip(levels, lines, is_index, strict=True):
         ground = colours[np.searchsorted(grid.levels, level)]
         if is_strong:
             line, label = labeller.labelled(line, number(level, 12), line_colour(ground, 0.85))
             labels += label
-        pen: tuple[str, float, tuple[float, ...]] = line_colour(ground, 0.2), 0.7, ()
-        if is_strong:
-            pen = line_colour(ground, 0.5), 1.0, ()
-        elif level in extra:
-            # Dashed, as on a map, so that close lines still mean a steep slope.
-            pen = line_colour(ground, 0.34), 0.7, (5, 5)
-        strokes.setdefault(pen, []).append(line)
-    return *_fills(grid, theme), *(Lines(joined(each), *pen) for pen, each in strokes.items()), *labels
+        strength, width, dash = _INDEX if is_strong else _SUPPLEMENTARY if level in extra else _PLAIN
+        ink, opacity = _ink(ground, strength)
+        # It lies half on the band below it, unless it is within a band.
+        under = (ground + colours[np.searchsorted(grid.levels, level, "right")]) / 2
+        opaque = Lines(line, as_hex(under + opacity * (rgb_of(ink) - under)), width, dash)
+        strokes.setdefault((faded(ink, opacity), width, dash), []).append(opaque)
+    drawn = (Lines(joined([each.points for each in own]), *pen, opaque=tuple(own)) for pen, own in strokes.items())
+    return *_fills(grid, theme), *drawn, *([_shading(grid, theme)] if theme.relief else []), *labels
 
 
 class _Labeller:
@@ -180,7 +187,8 @@ class _Labeller:
         middles, chords = points[at], points[at + reach] - points[at - reach]
         bends = norms(points[at + reach] + points[at - reach] - 2 * middles)
         edge = np.minimum(middles - (40, 22), self._size - middles - (10, 36)).min(axis=1, initial=np.inf)
-        room = np.minimum(norms(middles[:, None] - self._taken).min(axis=1, initial=np.inf), 2 * edge) - half
+        apart = abs(np.subtract.outer(middles @ (1, 1j), self._taken @ (1, 1j)))
+        room = np.minimum(apart.min(axis=1, initial=np.inf), 2 * edge) - half
         fits = (room > 10) & (bends < 0.5 * half) & (norms(chords) > half)
         if not fits.any():
             return line, []

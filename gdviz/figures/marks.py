@@ -30,6 +30,8 @@ class Lines:
     """The colour of a border. Lines that follow one another share it, so that none erases its neighbour."""
     builds_up: bool = False
     """A translucent line gets darker where it crosses itself."""
+    opaque: tuple["Lines", ...] = ()
+    """Lines that look the same on their ground. Qt's PDF holds a translucent one as an outline, five times the size."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import (
     QColor,
     QImage,
+    QPaintEngine,
     QPainter,
     QPen,
 )
@@ -87,6 +88,8 @@ class MarkPainter:
         reach = ((area.left - 20, area.right + 20), (area.top - 20, area.bottom + 20))
         painter.save()
         painter.setClipRect(QRectF(*area), Qt.ClipOperation.IntersectClip)
+        if self.vector and painter.paintEngine().type() == QPaintEngine.Type.Pdf:
+            marks = tuple(each for mark in marks for each in (isinstance(mark, Lines) and mark.opaque) or (mark,))
         placed = _placed(figure, marks, reach)
         cased: dict[Mark, Hairlines | None] = {}
         for index, mark in enumerate(marks):

@@ -85,6 +85,19 @@ def test_a_png_and_a_pdf_show_the_same(race, tmp_path):
 
 
 @needs_poppler
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_contours_in_a_pdf_are_strokes_in_the_colours_of_the_png(tmp_path, theme):
+    result = gdviz.run("x^2 + 3y^2", start=(1, 1), optimizers="gd:lr=0.1", steps=2)
+    for suffix in ("pdf", "png"):
+        gdviz.export(result, tmp_path / f"a.{suffix}", size="4x3in", dpi=600, theme=theme)
+    strokes = re.findall(r'stroke(?::|=")(rgb\([^)]*)', tool("pdftocairo", "-svg", tmp_path / "a.pdf", "-"))
+    assert len(set(strokes)) > 12
+    tool("pdftoppm", "-r", "600", "-png", "-singlefile", tmp_path / "a.pdf", tmp_path / "pdf")
+    first, second = (rgb(tmp_path / name)[300:700, 300:900].astype(int) for name in ("a.png", "pdf.png"))
+    assert np.quantile(np.abs(first - second), 0.97) < 12
+
+
+@needs_poppler
 def test_images_in_a_pdf_are_lossless(tmp_path):
     gdviz.export(gdviz.run("himmelblau", steps=20), tmp_path / "a.pdf", "basins")
     encodings = [line.split()[8] for line in tool("pdfimages", "-list", tmp_path / "a.pdf").splitlines()[2:]]
