@@ -178,6 +178,8 @@ def _classified(problem: HasVariables, points: Floats, steps: Floats, lengths: F
     curvatures = np.sort(_eigh(balanced)[0]) if size == 2 else np.linalg.eigvalsh(balanced)
     centre = curvatures[1]
     sure = _significant(centre) & (np.abs(curvatures - centre) <= 0.5 * np.abs(centre)).all(axis=0)
+    if problem.smooth and sure.all():
+        return sure[:, 0], (centre > 0).any(axis=1), (centre < 0).any(axis=1), sure[:, 0]
     gradients = problem.gradients(probes).reshape(3, count, size)
     steepest = np.abs(_finite(raw)).sum(axis=0)
     if not problem.smooth:

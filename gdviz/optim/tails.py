@@ -80,7 +80,7 @@ class Tails:
         if half < 2:
             return self._none()
         flees: Mask = self.lengths[:, -1] > self.lengths[:, -2]
-        lengths = self.lengths[flees, half - 1 :]
+        lengths = take_rows(self.lengths[:, half - 1 :], np.flatnonzero(flees))
         growth = lengths[:, 1:] / lengths[:, :-1]
         flees[flees] = (growth > 1.0001).all(axis=1) & (growth[:, -1] - 1 >= 0.999 * (growth[:, 0] - 1))
         if len(which := np.flatnonzero(flees)):
