@@ -21,7 +21,7 @@ from gdviz.figures.surface_projection import SurfaceProjection
 from gdviz.figures.terrain import plane_of
 from gdviz.figures.theme import faded
 from gdviz.figures.view import Frame, View
-from gdviz.formula.mathmode import as_seen, pieces_of
+from gdviz.formula.mathmode import as_seen, words_of
 from gdviz.notation import printable, symbol
 from gdviz.problems.problem import HasVariables, Limits
 from gdviz.scene.notes import Note, Place
@@ -163,9 +163,8 @@ def _flat_marks(chart: Chart, note: Note) -> list[Mark]:
     if note.kind == "arrow" and note.to:
         head = chart.point(note.to)
         away = chart.on_page(at) - chart.on_page(head)
-        casing, arrow = (
-            Arrows(at[None], head[None], *pen) for pen in ((faded(theme.paper, 0.7), 3.4), (theme.ink, 1.8))
-        )
+        casing = Lines(np.array([at, at + 0.85 * (head - at)]), faded(theme.paper, 0.7), 3.8)
+        arrow = Arrows(at[None], head[None], theme.ink, 1.8)
         return [casing, arrow, *_label(chart, note, at, away, 2.0)]
     if note.kind == "curve":
         with suppress(InputError):
@@ -218,11 +217,7 @@ def _wrapped(text: str) -> list[str]:
     """In lines of about equal length. A formula is never broken."""
     lines = []
     for paragraph in text.strip().splitlines():
-        words = [""]
-        for piece in pieces_of(printable(paragraph)):
-            first, *others = [piece.text] if piece.latex else piece.text.replace("$", r"\$").split(" ")
-            words[-1] += first
-            words += others
+        words = words_of(printable(paragraph))
         whole = len(as_seen(paragraph))
         longest = whole / -(-whole // _LINE_LETTERS) + 3 if whole else 0
         lines.append(words[0])

@@ -200,6 +200,15 @@ def pieces_of(text: str) -> tuple[Piece, ...]:
     return tuple(piece for piece in (*pieces, Piece(text[done:].replace(r"\$", "$"))) if piece.text)
 
 
+def words_of(text: str) -> list[str]:
+    """Split at spaces outside mathematics. Any of them, joined again, read as they did."""
+    words = [""]
+    for piece in pieces_of(text):
+        first, *others = [piece.text] if piece.latex else piece.text.replace("$", r"\$").split(" ")
+        words[-1:] = [words[-1] + first, *others]
+    return words
+
+
 @lru_cache(maxsize=1024)
 def as_seen(text: str) -> str:
     """About as wide as the text will be typeset, for laying it out without a font."""

@@ -69,7 +69,7 @@ def _part_at(chart: Chart, note: Note, at: Pair) -> _Part | None:
                     return "to" if is_near(head) else "at"
                 if is_near(np.linspace(tail[0], head[0], 300)):
                     return "whole"
-            case Lines():
+            case Lines() if note.kind == "curve":
                 reach = np.clip(
                     to_page(mark.points), (area.left - 50, area.top - 50), (area.right + 50, area.bottom + 50)
                 )

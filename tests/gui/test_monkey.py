@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMessageBox
 from shiboken6 import isValid
 
 from gdviz.gui.editor import Editor
+from gdviz.gui.pane import Pane
 from gdviz.gui.panels.run_card import RunCard
 from gdviz.gui.slider import Slider
 from gdviz.gui.widgets import Button, Combo, Field
@@ -67,6 +68,7 @@ RULES = [
     "2\n1",
 ]
 KEYS = ["Space", "Left", "Right", "Home", "End", "Period", "Comma", "R", "Plus", "Minus", "Escape", "PageDown", "F11"]
+KEYS += ["PageUp", "K", "BracketRight", "BracketLeft", "Delete"]
 DIALOGS = ["Examples", "Lessons", "Export", "Gradient"]
 CHORDS = ["0", "Z", "Z", "Z", "Y", "1", "2", "3", "4", "5", "6", "Plus", "Minus"]
 
@@ -76,7 +78,7 @@ class Monkey:
         self.app, self.window, self.folder, self.random = app, app.window, folder, random.Random(SEED)
         weighted = {
             self.drag: 16, self.key: 14, self.chord: 12, self.button: 14, self.combo: 10, self.field: 10, self.slide: 6,
-            self.edit: 6, self.card: 5, self.nudge: 4, self.wait: 8, self.lesson: 1,
+            self.edit: 6, self.card: 5, self.nudge: 4, self.wait: 8, self.lesson: 1, self.slides: 4, self.note: 2,
             self.export: 0.5, self.save: 0.5, self.float: 0.5, self.resize: 0.5,
         }  # fmt: skip
         self.actions, self.weights = list(weighted), list(weighted.values())
@@ -104,7 +106,20 @@ class Monkey:
         QTest.mouseRelease(widget, LEFT, pos=places[-1])
 
     def drag(self):
-        self.stroke(self.random.choice([pane for pane in self.window.panes if pane.isVisible()]).canvas.viewport())
+        for pane in self.any(Pane):
+            self.stroke(pane.canvas.viewport())
+
+    def slides(self):
+        self.choose_from(self.window.menus.actions["New slide"].parent())
+
+    def note(self):
+        for pane in self.any(Pane):
+            pane.canvas.customContextMenuRequested.emit(pane.canvas.rect().center())
+            pane.context_menu.hide()
+            for adding in (each.menu() for each in pane.context_menu.actions() if each.text() == "Add a note"):
+                if adding.isEnabled():
+                    self.random.choice(adding.actions()).trigger()
+                    QTest.keyClicks(self.window.focusWidget(), self.random.choice(FORMULAS))
 
     def slide(self):
         for slider in self.any(Slider):

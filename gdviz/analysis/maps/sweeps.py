@@ -120,7 +120,8 @@ def usual_rate(ensemble: Ensemble, start: Floats, limits: Limits, swept: Sequenc
 def span_of(ensemble: Ensemble, name: str, rate: float) -> Span:
     """`rate` is a usual one. The span moves only when the setting's own value would leave it."""
     setting = find_setting(ensemble.method, name)
-    low, high, is_log = _usual_span(ensemble, setting, rate)
+    # For a moment after a change of method, the window still has the last one's rate, and that may have had none.
+    low, high, is_log = _usual_span(ensemble, setting, rate if 0 < rate < math.inf else 0.1)
     if isinstance(value := ensemble.method.values[name], float) and not low <= value <= high:
         if is_log and value > 0:
             decade = math.log10(value)

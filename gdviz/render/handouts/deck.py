@@ -12,7 +12,7 @@ from gdviz.figures.paper import grid_of, paper_of
 from gdviz.figures.sheet import TYPE_SIZE
 from gdviz.figures.theme import Theme
 from gdviz.figures.view import Frame, Immediate, run_legend
-from gdviz.formula.mathmode import pieces_of
+from gdviz.formula.mathmode import pieces_of, words_of
 from gdviz.formula.typesetting import function_latex, function_text
 from gdviz.notation import printable
 from gdviz.options import ExportOptions, FigureOptions
@@ -50,7 +50,7 @@ def deck_pdf(results: Sequence[Result], options: ExportOptions) -> Work[bytes]:
 def _problem_line(problem: Problem) -> str:
     if not isinstance(problem, Symbolic):
         return problem.title
-    line = f"${function_latex(problem.formula)}$"
+    line = f"${function_latex(problem.formula).strip()}$"
     return line if all(each.latex for each in pieces_of(line)) else function_text(problem.formula)
 
 
@@ -58,10 +58,7 @@ def _lines(text: str, size: float, width: float) -> list[str]:
     """Broken at spaces outside mathematics."""
     lines = []
     for paragraph in text.splitlines():
-        words = [""]
-        for piece in pieces_of(printable(paragraph)):
-            first, *others = [f"${piece.latex}$"] if piece.latex else piece.text.split(" ")
-            words[-1:] = [words[-1] + first, *others]
+        words = words_of(printable(paragraph))
         lines.append(words[0])
         for word in words[1:]:
             longer = f"{lines[-1]} {word}"

@@ -54,7 +54,9 @@ def pane_page(
 ) -> Page:
     """As in a pane of the window. The runs' cards are their legend."""
     fills = panel.view.name in _EDGE_TO_EDGE
-    frame = replace(panel.frame(Frame(result, step, box, theme, store), box), store=store, in_pane=fills)
+    frame = replace(
+        panel.frame(Frame(result, step, box, theme, store), box), store=store, in_pane=fills, has_controls=has_title
+    )
     frame = frame.within(box if panel.view.name == "landscape" or not has_title else box.inset(top=_TITLE_HEIGHT))
     has_own_legend = any(entry not in run_legend(frame) for entry in panel.view.legend(frame))
     return replace(compose(panel.view, frame, has_own_legend), size=box[2:])
