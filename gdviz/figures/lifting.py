@@ -1,16 +1,19 @@
 """Marks on the plane, laid on the surface and on the floor beneath it."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from gdviz.arrays import Floats, Mask
-from gdviz.figures.geometry import inside, length
+from gdviz.figures.geometry import length
 from gdviz.figures.marks import Arrows, Dots, Lines, Mark, Text
 from gdviz.figures.paths import Track
 from gdviz.figures.surface_projection import SurfaceProjection
 from gdviz.figures.theme import faded
+from gdviz.problems.problem import Limits
 
 _HIDDEN_OPACITY = 0.6
 
@@ -23,9 +26,21 @@ def _laid_lines(lines: list[Floats], projection: SurfaceProjection) -> Iterator[
 
 
 def _laid_dots(dots: list[Floats], projection: SurfaceProjection) -> Iterator[tuple[Floats, Mask]]:
-    ends = np.cumsum([len(each) for each in dots], dtype=int)
+    ends = accumulate(map(len, dots), initial=0)
     points, seen = projection.on_surface(np.concatenate([np.empty((0, 2)), *dots]))
-    return zip(np.split(points, ends), np.split(seen, ends), strict=True)
+    return ((points[first:end], seen[first:end]) for first, end in pairwise(ends))
+
+
+def _places(mark: Mark, window: Limits) -> list[Floats]:
+    """The lone points of a mark, in the order in which `lifted` takes them."""
+    match mark:
+        case Dots():
+            return [mark.points]
+        case Arrows():
+            return [mark.tails, np.clip(mark.heads, *np.array(window).T)]
+        case Text():
+            return [np.array([mark.at])]
+    return []
 
 
 def lifted(marks: Sequence[Mark], projection: SurfaceProjection) -> list[Mark]:
@@ -33,7 +48,7 @@ def lifted(marks: Sequence[Mark], projection: SurfaceProjection) -> list[Mark]:
     if not marks:
         return []
     lines = _laid_lines([mark.points for mark in marks if isinstance(mark, Lines)], projection)
-    dots = _laid_dots([mark.points for mark in marks if isinstance(mark, Dots)], projection)
+    dots = _laid_dots([each for mark in marks for each in _places(mark, projection.grid.window)], projection)
     through, shown = list[Mark](), list[Mark]()
     for mark in marks:
         match mark:
@@ -51,13 +66,11 @@ def lifted(marks: Sequence[Mark], projection: SurfaceProjection) -> list[Mark]:
                     shown.append(Dots(points[~seen], faded(mark.colour, 0.45), 0.8 * mark.size, mark.shape))
                 shown.append(replace(mark, points=points[seen]))
             case Arrows():
-                low, high = np.array(projection.grid.window).T
-                tails, heads = projection.on_surface(mark.tails), projection.on_surface(np.clip(mark.heads, low, high))
+                tails, heads = next(dots), next(dots)
                 kept = tails[1] | (len(mark.tails) == 1)
                 shown.append(replace(mark, tails=tails[0][kept], heads=heads[0][kept]))
-            case Text() if inside(np.array(mark.at), projection.grid.window):
-                x, y = projection.on_surface(np.array(mark.at))[0]
-                shown.append(replace(mark, at=(x, y)))
+            case Text():
+                shown += [replace(mark, at=(x, y)) for x, y in next(dots)[0].tolist() if math.isfinite(x + y)]
     return through + shown
 
 

@@ -19,11 +19,11 @@ from PySide6.QtGui import (
 
 from gdviz.arrays import Floats
 from gdviz.figures.contours import regions_above
-from gdviz.figures.geometry import clipped, inside, length, segments, simplified
+from gdviz.figures.geometry import clipped, inside, length, simplified
 from gdviz.figures.marks import Arrows, Box, Dots, Figure, Image, Lines, Mark, Mesh, Polygon, Shading, Shape, Text
 from gdviz.figures.theme import faded
 from gdviz.problems.problem import Limits
-from gdviz.render.buffers import as_path, as_polygon, as_segments, draw_segments
+from gdviz.render.buffers import as_complex, as_path, as_polygon, as_segments, draw_segments
 from gdviz.render.hairlines import Hairlines
 from gdviz.render.quads import paint_quads
 from gdviz.render.text import paint_text, stamp_text, text_width
@@ -40,6 +40,9 @@ _RUN_LENGTH = 24
 _FEW_DOTS = 8
 _LOST_IN_A_CROWD = 0.15
 _SHORT_PATH = 600.0
+_SHAFT_TAIL, _SHAFT_HEAD = np.array([1, 0, np.nan]), np.array([0, 0.8, np.nan])
+_BARBS = np.array([0, 1 - 0.42j, 1 + 0.42j, 0, np.nan])
+"""An arrow's points from its tip, as multiples of its whole length or its head's. NaN lifts the pen."""
 
 
 def _regular(corners: int, turn: float, radius: float, inner: float = 0) -> Floats:
@@ -103,7 +106,7 @@ class MarkPainter:
                 case Polygon():
                     self.polygon(figure.to_page(mark.points), mark.colour)
                 case Arrows():
-                    tails, heads = figure.to_page(mark.tails), figure.to_page(mark.heads)
+                    tails, heads = figure.to_page(np.array([mark.tails, mark.heads]))
                     kept = inside(tails, reach) & (np.abs(heads) < 1e5).all(axis=1)
                     self.arrows(tails[kept], heads[kept], mark)
                 case Text():
@@ -204,13 +207,13 @@ class MarkPainter:
         self.painter.setTransform(base)
 
     def arrows(self, tails: Floats, heads: Floats, mark: Arrows) -> None:
-        lengths = np.hypot(*(heads - tails).T)[:, None]
-        tails, heads, lengths = (each[lengths[:, 0] > 0.5] for each in (tails, heads, lengths))
-        back = (tails - heads) / lengths * np.minimum(2.5 + 3.2 * mark.width, 0.7 * lengths)
-        side = 0.42 * back[:, ::-1] * (1, -1)
-        self.lines(segments(tails, heads + 0.8 * back), Lines(tails, mark.colour, mark.width))
-        tips = np.stack([heads, heads + back + side, heads + back - side, heads, np.full_like(heads, np.nan)], axis=1)
-        self.painter.fillPath(as_path(tips.reshape(-1, 2)), QColor(mark.colour))
+        tips, along = as_complex(heads), as_complex(tails - heads)
+        kept = (abs(along) > 0.5).nonzero()[0]
+        tips, along = tips[kept, None], along[kept, None]
+        back = along * np.minimum((2.5 + 3.2 * mark.width) / abs(along), 0.7)
+        shafts = (tips + along * _SHAFT_TAIL + back * _SHAFT_HEAD).view(float).reshape(-1, 2)
+        self.lines(shafts, Lines(shafts, mark.colour, mark.width))
+        self.painter.fillPath(as_path((tips + back * _BARBS).view(float).reshape(-1, 2)), QColor(mark.colour))
 
     def text(self, mark: Text, keep_within: Box | None = None) -> None:
         painter, (x, y) = self.painter, mark.at
