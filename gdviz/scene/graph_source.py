@@ -57,6 +57,8 @@ class GraphSource(Source, frozen=True, tag="graph"):
     label_column: str = ""
     edge_columns: tuple[str, ...] = ()
     weighted: Annotated[bool, _WEIGHTED] = True
+    lenient: bool = False
+    """Read as version 1 scenes were: see `Columns`."""
     checksum: str = ""
     """Of the folder's files when the scene was saved. Empty accepts any."""
     nodes: Annotated[int, _generated(about="Size of the generated graph", low=40, high=MAX_NODES)] = 1000
@@ -83,7 +85,7 @@ class GraphSource(Source, frozen=True, tag="graph"):
             raise InputError(
                 f"The graph in {self.folder} has changed since the scene was saved. Open the folder to use it as it is."
             )
-        columns = Columns(self.id_column, self.label_column, self.edge_columns, self.weighted)
+        columns = Columns(self.id_column, self.label_column, self.edge_columns, self.weighted, self.lenient)
         return _read_graph(files, self.graph_seed, progress, columns)
 
     def _files(self) -> GraphFiles:

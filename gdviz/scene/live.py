@@ -46,7 +46,9 @@ class StoredGrid(Value, frozen=True):
         heights = self.heights.unpacked()
         if heights.ndim != 2 or not heights.size or any(not low < high for low, high in self.window):
             raise damaged("its landscape is not a grid")
-        return Samples(self.window, self.low + self.unit * heights)
+        with np.errstate(all="ignore"):
+            values = self.low + self.unit * heights
+        return Samples(self.window, np.where(np.isfinite(values), values, np.nan))
 
 
 class StoredPlane(Value, frozen=True):

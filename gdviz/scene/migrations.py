@@ -48,7 +48,7 @@ def _with_texts_respelled(scene: Json, folder: Path) -> Json:
             scene["source"] = _table_source(dict(scene["source"]), folder)
         case {"kind": "graph"}:
             # A column of weights was not used.
-            scene["source"] = scene["source"] | {"weighted": False}
+            scene["source"] = scene["source"] | {"weighted": False, "lenient": True}
     if isinstance(rules := scene.get("rules"), dict):
         scene["rules"] = {
             name: respelling.rule(text) if isinstance(text, str) else text for name, text in rules.items()

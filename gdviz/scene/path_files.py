@@ -122,7 +122,9 @@ def _runs(table: Table, others: list[Column], stem: str) -> dict[str, np.typing.
     if (column := _named(table, others, _RUN_NAMES)) is None:
         return {stem: np.arange(table.rows)}
     labels = np.array(
-        [f"{stem} {each:g}" for each in column.values] if isinstance(column, NumberColumn) else column.values
+        [f"{stem} {each:g}" for each in column.values]
+        if isinstance(column, NumberColumn)
+        else [" ".join(each.split()) for each in column.values]
     )
     names, firsts = np.unique(labels, return_index=True)
     if len(names) > 100:

@@ -149,6 +149,11 @@ def _parsed(text: str | bytes, name: str, folder: Path) -> Slides:
     else:
         body = {"scene": migrated(raw.scene, version, folder)}
     file = msgspec.convert(body, _File)
+    try:
+        # As the keys of computations will be.
+        msgspec.msgpack.encode(file, enc_hook=id)
+    except OverflowError:
+        raise msgspec.ValidationError("A whole number in it has too many digits") from None
     return file.slides if file.scene is None else (file.scene,)
 
 
@@ -166,8 +171,13 @@ def decode_slides(text: str, name: str, folder: Path) -> Slides:
                 f"{name} holds something that this gdviz does not know: {error}. "
                 "If a newer gdviz saved it, update gdviz to open it. If it was typed, check the spelling."
             ) from None
-        raise InputError(f"{name} is damaged, or not a gdviz scene: {error}.") from None
+        cause = re.sub(r"\(byte (\d+)\)", lambda at: f"(line {_line_at(text, int(at[1]))})", str(error))
+        raise InputError(f"{name} is damaged, or not a gdviz scene: {cause}.") from None
     return tuple(replace(scene, source=scene.source.restored(folder), origin=Origin()) for scene in slides)
+
+
+def _line_at(text: str, byte: int) -> int:
+    return text.encode()[:byte].count(b"\n") + 1
 
 
 def check_target(scene: Scene, path: Path) -> None:

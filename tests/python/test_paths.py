@@ -161,3 +161,8 @@ def test_check_takes_an_array():
     wrong = DESCENT[:20].copy()
     wrong[2, 0] *= 1 + 1e-6
     assert gdviz.check(run, wrong).first_wrong == 2
+
+
+def test_spacing_in_a_name_starts_no_new_run(tmp_path):
+    (path := tmp_path / "p.csv").write_text("run,x,y\nmy\xa0run,1,1\nmy run,0.5,0\nmy  run,0,0\n", encoding="utf-8")
+    assert [(run.name, len(run.points)) for run in gdviz.run(BOWL, paths=path).runs] == [("my run", 3)]

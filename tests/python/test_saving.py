@@ -93,3 +93,17 @@ def test_a_damaged_file_is_refused(damage, tmp_path):
     path.write_text(json.dumps(file))
     with pytest.raises(gdviz.InputError, match="damaged"):
         gdviz.run(path)
+
+
+def test_stored_numbers_beyond_any_range(tmp_path):
+    reopened(gdviz.run(bowl, start=(3, 3), steps=2), tmp_path)
+    document = json.loads((path := tmp_path / "a.gdviz").read_text(encoding="utf-8"))
+    source = document["scene"]["source"]
+    for grid in source["grids"]:
+        grid["low"] = grid["unit"] = 1.7e308
+    path.write_text(json.dumps(document), encoding="utf-8")
+    assert np.isnan(gdviz.run(path).problem.values(np.array([3.0, 3.0])))
+    source["facts"] = {"count": 2**70}
+    path.write_text(json.dumps(document), encoding="utf-8")
+    with pytest.raises(gdviz.InputError, match="too many digits"):
+        gdviz.run(path)

@@ -76,8 +76,9 @@ def test_reopening_gives_identical_paths(tmp_path):
         (json.dumps(STORED).replace("a x^2 + y^2", "__import__('os').abort()"), "nothing in it is run"),
         ("[" * 100_000, "damaged"),
         ("", "damaged"),
+        ('{"gdviz": 2, "é": 0,\n"scene": {},\n}', r"trailing comma.*\(line 3\)"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_damaged_files_name_their_fault(tmp_path, text, words):
     (path := tmp_path / "bad.gdviz").write_text(text, encoding="utf-8")

@@ -9,7 +9,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from gdviz.arrays import Floats, Ints
+from gdviz.arrays import Floats, Ints, Mask
 from gdviz.errors import InputError, unknown
 from gdviz.files import Progress, unwatched
 from gdviz.notation import listed, natural_key
@@ -66,6 +66,8 @@ class Columns(NamedTuple):
     edges: tuple[str, ...] = ()
     """An edge's two ends, and perhaps its weight."""
     is_weighted: bool = True
+    lenient: bool = False
+    """As version 1 scenes read them: a row of totals is a node, and a column such as 1 234 is no feature."""
 
 
 class _Edges(NamedTuple):
@@ -111,8 +113,11 @@ def read_graph(files: GraphFiles, seed: int, progress: Progress, columns: Column
         raise InputError(f"{cells.name} needs a column of ids and a column of labels. Head them id and label.")
     nodes = _Nodes(cells, identity)
     labels, classes = _labels(cells, label, bool(columns.label))
-    features, ignored = _features(cells, [each for each in range(len(cells.names)) if each not in (identity, label)])
+    others = [each for each in range(len(cells.names)) if each not in (identity, label)]
+    features, ignored = _features(cells, others, columns.lenient)
     edges = _edges(files.edges, nodes, columns, lambda share: progress(0.7 + 0.3 * share))
+    if not columns.lenient:
+        _refuse_totals(cells, nodes, edges)
     split = _split(files.split, nodes, labels) if files.split else seeded_split(labels, seed, train=0.6, val=0.2)
     adjacency, name = adjacency_of(edges.ends, len(labels), edges.weights), files.nodes.parent.name
     notes = (*ignored, *edges.unused), edges.left_out, edges.weight_column
@@ -147,12 +152,38 @@ class _Nodes:
         found = np.column_stack([np.fromiter(map(self.index.get, each, repeat(-1)), int, len(each)) for each in texts])
         is_fault = found < 0
         if may_be_unknown and not is_fault.any(axis=1).all():
+            self._refuse_slips(cells, texts, is_fault)
             is_fault &= np.column_stack([np.array(each, dtype=object) == "" for each in texts])
         for row, column in np.argwhere(is_fault)[:1]:
             text = texts[column][row]
             cause = f"unknown node {quoted(text)}: it is not in {self.file}." if text else "a node is missing."
             raise line_error(cells.name, int(cells.lines[row]), cause)
         return found
+
+    def _refuse_slips(self, cells: "Cells", texts: list[list[str]], is_unknown: Mask) -> None:
+        """Left out as edges to unknown nodes, these would quietly make another graph."""
+        places = np.argwhere(is_unknown).tolist()
+        alike = {_loosely(each): each for each in self.ids} if places else {}
+        for row, column in places:
+            line, text = int(cells.lines[row]), texts[column][row]
+            if text and (meant := alike.get(_loosely(text))):
+                cause = f"the node {quoted(text)} is not in {self.file}, but {quoted(meant)} is. Spell them alike."
+                raise line_error(cells.name, line, cause)
+            if text.lower() in _TAILS and texts[-1][row].lower() in _HEADS and is_unknown[row].all():
+                raise line_error(cells.name, line, "this is a header below the first line. Keep one, at the top.")
+
+
+def _loosely(name: str) -> str:
+    """Without what typing or a spreadsheet may change."""
+    return re.sub(r"\.0*$", "", normalize("NFKC", " ".join(name.split())).casefold())
+
+
+def _refuse_totals(cells: "Cells", nodes: _Nodes, edges: _Edges) -> None:
+    from gdviz.problems.tables.totals import is_total
+
+    if is_total(last := nodes.ids[-1]) and not (edges.ends == len(nodes.ids) - 1).any():
+        cause = f"this row is labelled {quoted(last)}, and has no edges. Delete it, or move it up if it is a node."
+        raise line_error(cells.name, int(cells.lines[-1]), cause)
 
 
 def _words(cells: "Cells", column: int) -> list[str]:
@@ -232,8 +263,8 @@ def _refuse_look_alikes(cells: "Cells", texts: list[str], classes: list[str]) ->
             raise line_error(cells.name, int(cells.lines[texts.index(name)]), cause)
 
 
-def _features(cells: "Cells", columns: list[int]) -> tuple[Sparse, list[str]]:
-    ignored = [each for each in columns if not _is_feature(cells, each)]
+def _features(cells: "Cells", columns: list[int], lenient: bool) -> tuple[Sparse, list[str]]:
+    ignored = [each for each in columns if not _is_feature(cells, each, lenient)]
     columns = [each for each in columns if each not in ignored]
     if not columns:
         return one_hot(len(cells.lines)), [cells.names[each] for each in ignored]
@@ -255,11 +286,15 @@ def _block(cells: "Cells", columns: list[int]) -> Sparse:
     return sparse(matrix)
 
 
-def _is_feature(cells: "Cells", column: int) -> bool:
+def _is_feature(cells: "Cells", column: int, lenient: bool) -> bool:
     """Not a data frame's unnamed index, and not a column without a single number, such as names."""
+    from gdviz.problems.tables.spelling import is_number
+
     if column == 0 and cells.names[0] == made_up_name(0):
         return False
-    return not cells.has_header or any(map(_NUMBER.fullmatch, cells.text(column)))
+    return not cells.has_header or any(
+        _NUMBER.fullmatch(each) or (not lenient and is_number(each)) for each in cells.text(column)
+    )
 
 
 def _edges(path: Path, nodes: _Nodes, columns: Columns, progress: Progress) -> _Edges:

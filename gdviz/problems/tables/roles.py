@@ -30,13 +30,14 @@ _DATE = re.compile(
 
 @lru_cache(maxsize=1)
 def spellings(column: TextColumn) -> dict[str, str]:
-    """Each word's label. Those that differ only in case, spacing or width share the most common spelling."""
+    """Each word's label. Those that differ only in case, spacing, width or a full stop share the commonest one."""
     words = [word for word, _ in Counter(column.values).most_common() if word]
     if len(words) > 10 * MOST_CLASSES:
         return dict(zip(words, words, strict=True))
     labels: dict[str, str] = {}
     # Among many short codes, case may matter.
-    return {word: labels.setdefault(folded(word) if len(word) > 2 or len(words) < 5 else word, word) for word in words}
+    keys = [folded(word).removesuffix(".") if len(word) > 2 or len(words) < 5 else word for word in words]
+    return {word: labels.setdefault(key, word) for word, key in zip(words, keys, strict=True)}
 
 
 def folded(name: str) -> str:

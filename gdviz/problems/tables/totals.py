@@ -18,6 +18,10 @@ _FOOTNOTE = re.compile(r"(sources?|notes?|quelle)\b|[*†©]", re.IGNORECASE)
 _MOST_ROWS = 8
 
 
+def is_total(label: str) -> bool:
+    return _LABEL.fullmatch(label) is not None
+
+
 def without_totals(block: Block) -> tuple[Block, list[str]]:
     """For a table's last block. A label that other rows have too is a word like any other."""
     skipped: list[str] = []
@@ -25,7 +29,7 @@ def without_totals(block: Block) -> tuple[Block, list[str]]:
     while len(skipped) < _MOST_ROWS and cells.height > 1:
         row = [trim(cell or "") for cell in cells.row(-1)]
         place = next((index for index, cell in enumerate(row) if any(map(str.isalpha, cell[:1]))), 0)
-        if _LABEL.fullmatch(row[place]) and (cells.to_series(place) == cells[-1, place]).sum() == 1:
+        if is_total(row[place]) and (cells.to_series(place) == cells[-1, place]).sum() == 1:
             skipped.insert(0, f"line {lines[-1]} (labelled {quoted(row[place])})")
         elif len(row) > 1 and not any(row[1:]) and _FOOTNOTE.match(row[0]):
             skipped.insert(0, f"line {lines[-1]} (a note)")

@@ -31,9 +31,10 @@ def split_workbook(data: bytes, name: str, header: bool | None, lenient: bool) -
 
 
 def _first_sheet(data: bytes, name: str) -> tuple[str, pl.DataFrame, int]:
-    """The first visible sheet that has anything on it: its name, its cells as text, and its first column."""
+    """The first visible sheet with more than notes on it: its name, its cells as text, and its first column."""
     import fastexcel
 
+    notes = None
     try:
         book = fastexcel.read_excel(data)
         for sheet in book.sheet_names:
@@ -41,10 +42,15 @@ def _first_sheet(data: bytes, name: str) -> tuple[str, pl.DataFrame, int]:
             if text.visible == "visible" and text.width:
                 numbers = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float")
                 frame = pl.DataFrame(list(map(_with_all_digits, text.to_polars(), numbers.to_polars())))
-                return sheet, frame, text.selected_columns[0].absolute_index
+                found = sheet, frame, text.selected_columns[0].absolute_index
+                if frame.width > 1 or any(map(is_number, frame.to_series().drop_nulls())):
+                    return found
+                notes = notes or found
     except fastexcel.FastExcelError:
         raise InputError(f"{name} cannot be opened as a workbook. Save it again, or as CSV.") from None
-    raise InputError(f"{name} is empty.")
+    if notes is None:
+        raise InputError(f"{name} is empty.")
+    return notes
 
 
 def _with_all_digits(text: pl.Series, numbers: pl.Series) -> pl.Series:

@@ -4,6 +4,7 @@ import pytest
 from gdviz.errors import InputError
 from gdviz.problems.graphs import files as graph_files
 from gdviz.problems.graphs.files import find_files, read_graph
+from gdviz.scene import storage
 
 NODES = "id,x,y,label\nann,1,0,oak\nzoë,0,2.5,elm\n007,0,0,oak\n7,3,1,\nalone,1,1,elm\n"
 EDGES = "source,target\nann,zoë\nzoë,ann\n007,007\n007,7\nann,7\n"
@@ -60,6 +61,18 @@ def test_without_features_each_node_is_its_own(read):
     assert (graph.classes, graph.ignored, graph.edge_count) == (("0", "2", "10"), ("name",), 1)
 
 
+def test_a_feature_may_have_gaps_between_its_thousands(read):
+    graph = read("id,income,label\na,3 079,oak\nmean,12 500,elm\n", "a,mean\n")
+    assert graph.features.toarray().tolist() == [[3079], [12500]]
+
+
+def test_a_version_1_scene_reads_its_files_as_it_did(read, tmp_path):
+    read("id;income;label\na;3 079;oak\nb;12 500;elm\nTotal;15 579;\n", "a,b\nb,Total\n")
+    (tmp_path / "edges.csv").write_text("a,b\n", encoding="utf-8")
+    scene = storage.decode('{"gdviz": 1, "scene": {"source": {"kind": "graph", "graph": "folder"}}}', "", tmp_path)
+    assert scene.source.problem(lambda share: None).graph.features.toarray().tolist() == np.eye(3).tolist()
+
+
 def test_features_read_in_blocks(read, monkeypatch):
     monkeypatch.setattr(graph_files, "_CELLS_AT_ONCE", 1)
     assert read().features.toarray()[3].tolist() == [3, 1]
@@ -91,6 +104,10 @@ def test_the_seeded_split(read):
         ({"edges": "source,target,weight\nann,7,-1\n"}, "line 2: the weight is negative"),
         ({"nodes": BARE, "edges": "p\tq\n", "names": ("g.content", "g.cites")}, "g.cites, line 1: unknown node 'p'"),
         ({"edges": EDGES + "ann,\n"}, "line 7: a node is missing"),
+        ({"edges": EDGES + "ANN,7\n"}, "line 7: the node 'ANN' is not in nodes.csv, but 'ann' is"),
+        ({"edges": EDGES + "ann,7.0\n"}, "line 7: the node '7.0' is not in nodes.csv, but '7' is"),
+        ({"edges": "Ties,Of\n" + EDGES}, "line 2: this is a header"),
+        ({"nodes": NODES + "Total,5,4.5,\n"}, "line 7: this row is labelled 'Total'"),
         ({"edges": "source\nann\n"}, "needs two columns"),
         ({"edges": None}, "edges.csv is missing"),
         ({"nodes": None, "edges": None}, "holds no graph"),

@@ -88,3 +88,8 @@ def test_a_stray_word_stops_only_those_who_use_its_column():
 def test_refusals_name_the_cause(text, choices, message):
     with pytest.raises(InputError, match=message):
         choose(text, **choices)
+
+
+def test_a_full_stop_makes_no_new_class():
+    data = choose_columns(parse_table("age,income\n20,low\n50,high\n31,low.\n44,high.\n25,low\n61,high\n", "t"))
+    assert (data.labels, data.target.tolist()) == (("high", "low"), [1, 0, 1, 0, 1, 0])

@@ -102,3 +102,12 @@ def test_western_names_are_not_garbled(tmp_path, encoding):
 def test_a_stray_formula_far_away_is_no_part_of_the_table(workbook):
     table = workbook(lambda sheet: sheet.write_formula("ZZ900", "=1+1", None, ""))
     assert choose_columns(table).target.tolist() == [2, 3, 5, 8]
+
+
+def test_a_sheet_of_notes_is_passed_over(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        book.add_worksheet("About").write_column(0, 0, ["Exported on 3 May", "Prices are net"])
+        sheet = book.add_worksheet("Data")
+        for index, row in enumerate(ROWS):
+            sheet.write_row(index, 0, row)
+    assert choose_columns(read_table(tmp_path / "t.xlsx")).target.tolist() == [2, 3, 5, 8]
