@@ -100,7 +100,7 @@ def test_stored_numbers_beyond_any_range(tmp_path):
     document = json.loads((path := tmp_path / "a.gdviz").read_text(encoding="utf-8"))
     source = document["scene"]["source"]
     for grid in source["grids"]:
-        grid["low"] = grid["unit"] = 1.7e308
+        grid["low"] = grid["unit"] = 1.797e308
     path.write_text(json.dumps(document), encoding="utf-8")
     assert np.isnan(gdviz.run(path).problem.values(np.array([3.0, 3.0])))
     source["facts"] = {"count": 2**70}
