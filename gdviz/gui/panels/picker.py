@@ -26,8 +26,6 @@ class Picker(QWidget):
         self.row.setPlaceholderText("first")
         fields = row(label("Row", "muted"), self.row, label("Weight", "muted"), self.weight, spacing=GAP)
         fields.addStretch(1)
-        for field in (self.row, self.weight):
-            field.setFixedWidth(field.fontMetrics().horizontalAdvance("W1[10,10]") + 3 * GAP)
         self.setLayout(column(fields, self.fault))
         self.fault.hide()
 
@@ -43,6 +41,10 @@ class Picker(QWidget):
     def refresh(self) -> None:
         self.setVisible(bool(problem := self._problem))
         if problem:
+            # The font grows for a presentation.
+            for field in (self.row, self.weight):
+                field.ensurePolished()
+                field.setFixedWidth(field.fontMetrics().horizontalAdvance("W1[10,10]") + 3 * GAP)
             pick = pick_of(self.document.scene, problem)
             self.row.show_value(str(pick.row or ""))
             self.weight.show_value(pick.weight or "W1[1,1]")
