@@ -90,7 +90,7 @@ def _commands(paths, rows):
     yield Row(f"Peak memory of the process, {rows:,} × {FEATURES}", int(peak) * 1024 / 1e6, "MB", target=target)
 
 
-def _window(small, large):
+def _window(small, usual, large):
     from PySide6.QtCore import QPoint
 
     from benchmarks.window import (
@@ -117,6 +117,9 @@ def _window(small, large):
     yield Row("Playback with the fit, the batch's contours and the fan", playback_fps(window, 60), "fps", target="30")
     bounds = with_display(document.scene, panes=("landscape", "bounds", "loss"))
     yield Row("The bounds of 3 runs over 8 seeds, painted", latency(window, [lambda: document.edit(bounds)]))
+    for model, path in usual.items():
+        edit(window, make_scene(path, race=True, model=model, tol=0))
+        yield Row(f"Playback with the fit of 400 × 2, {model}", playback_fps(window, 60), "fps", target="60")
     for model, path in large.items():
         began, scene = time.perf_counter(), make_scene(path, race=True, model=model)
 
@@ -138,7 +141,7 @@ def measure():
     with tempfile.TemporaryDirectory() as folder:
         files = {rows: _write(folder, rows) for rows in (100_000, 1_000_000)}
         # First, while the large files have not been read and torch has no threads.
-        yield from _window(_write(folder, 80, 1)["linear"], files[1_000_000])
+        yield from _window(_write(folder, 80, 1)["linear"], _write(folder, 400, 2), files[1_000_000])
         for rows, paths in files.items():
             yield from _commands(paths, rows)
             yield from _steps(paths, rows)
