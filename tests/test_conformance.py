@@ -13,7 +13,7 @@ from gdviz.problems.l1 import l1_of
 from gdviz.problems.plane import Plane
 from gdviz.problems.problem import HasHessian, HasVariables
 from gdviz.problems.sums.problem import FiniteSum
-from gdviz.scene.scene import SOURCES, with_display
+from gdviz.scene.scene import SOURCES, is_live, with_display
 
 PROBLEMS = {
     "one variable": ("x^4/4 - x^2 + x/3", {"optimizers": ["adam:lr=0.1,noise=0.1"]}),
@@ -27,6 +27,7 @@ PROBLEMS = {
     "curve": ("exponential-growth", {"optimizers": ["gd:batch=8,estimator=sarah"]}),
     "perceptron": ("moons", {"optimizers": ["adam:lr=0.02,batch=32,estimator=svrg"]}),
     "graph": ("karate-club", {"optimizers": ["adam:lr=0.02,sampler=neighbor"]}),
+    "function": (lambda x: np.sin(x[0]) + (x[1] - x[0]) ** 2, {"optimizers": ["adam:lr=0.1"], "start": (1, 2)}),
 }
 
 
@@ -44,8 +45,15 @@ def directions(size):
     return np.linalg.qr(np.random.default_rng(0).normal(size=(size, min(size, 2))))[0].T
 
 
-def test_every_kind_of_source_is_covered():
-    assert {type(gdviz.run(source, steps=0).scene.source) for source, _ in PROBLEMS.values()} == set(SOURCES)
+def reopened(result, folder):
+    gdviz.save(result, folder / "scene.gdviz")
+    return gdviz.run(folder / "scene.gdviz")
+
+
+def test_every_kind_of_source_is_covered(tmp_path):
+    results = [gdviz.run(source, steps=1, **options) for source, options in PROBLEMS.values()]
+    kinds = {type(each.scene.source) for result in results for each in (result, reopened(result, tmp_path))}
+    assert kinds == set(SOURCES)
 
 
 def test_derivatives_match_differences(result):
@@ -82,9 +90,13 @@ def test_a_replay_equals_the_run(result):
 
 
 def test_the_scene_round_trips(result, tmp_path):
-    gdviz.save(result, tmp_path / "scene.gdviz")
-    again = gdviz.run(tmp_path / "scene.gdviz")
-    assert again.scene == result.scene
+    again = reopened(result, tmp_path)
+    if is_live(result.scene):
+        # Code is not saved, so it is the scene of numbers that must now come back as it was.
+        assert reopened(again, tmp_path).scene == again.scene
+        assert all(any(map(len, drawn(again, name, 2))) for name in ("landscape", "surface", "loss"))
+    else:
+        assert again.scene == result.scene
     assert again.runs[0].values.tolist() == result.runs[0].values.tolist()
 
 
