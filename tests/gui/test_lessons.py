@@ -72,3 +72,9 @@ def test_outside_a_lesson_runs_are_kept_on_request(launch):
     app.click(gallery.keep).click(gallery.open_button)
     assert [run.name for run in app.result.runs] == ["Newton"]
     assert len(opened(app, app.window.header.examples, "himmelblau").result.runs) == 4
+
+
+def test_a_presented_table_has_room_for_its_rows(launch):
+    app = launch("two-variables").press(K.Key_F11)
+    table = app.window.details.panels["table"].table
+    assert table.rowHeight(0) > table.fontMetrics().height() > 1.3 * app.window.fontMetrics().height()

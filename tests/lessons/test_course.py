@@ -10,6 +10,7 @@ from gdviz.formula.mathmode import as_seen, pieces_of
 from gdviz.scene.deck import is_question
 from gdviz.scene.edits import with_example
 from gdviz.scene.library import lesson, lesson_files, lesson_slides, presets
+from gdviz.scene.sliders import chosen_sliders
 from gdviz.scene.source import unwatched
 
 
@@ -33,6 +34,12 @@ def test_a_lesson_asks_runs_explains_and_sets_a_task(name):
     for scene in slides:
         assert scene.title and len(as_seen(scene.caption)) <= 250
         assert all(piece.latex or "$" not in piece.text for piece in pieces_of(scene.caption))
+
+
+@pytest.mark.parametrize("name", [name for name in lesson_files() if lesson_slides(name)[-1].sliders])
+def test_a_task_offers_its_sliders_to_an_audience(name):
+    trial = lesson_slides(name)[-1]
+    assert {each.setting.name for each in chosen_sliders(gdviz.run(trial, steps=1))} == set(trial.sliders)
 
 
 def test_a_lesson_gives_its_run_unless_a_slide_is_named(cli):

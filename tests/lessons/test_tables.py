@@ -66,3 +66,14 @@ def test_variance_reduction():
     assert (found.means <= found.theory.bound(found.counts)).all()
     longer = with_set(slide("variance-reduction", 4, "Make it 9"), inner=9.0)
     assert "inner loop" in theory_of(longer.replay.solver).failure and longer.outcome == "minimum"
+
+
+def test_four_times_the_rows_halve_the_fan():
+    scene = slide("batch-stochastic-and-mini-batch", 4, "to 4, and then to 16")
+
+    def spread(batch):
+        # At so small a rate, every step samples the gradient at the start.
+        moves = np.diff(with_set(scene, batch=batch, lr=1e-9).points, axis=0)
+        return np.sqrt(moves.var(axis=0).sum())
+
+    assert spread(4.0) / spread(16.0) == approx(2, rel=0.2)

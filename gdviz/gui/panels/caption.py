@@ -1,7 +1,7 @@
 """The scene's title and caption, above the plots."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QFontInfo
+from PySide6.QtGui import QFontInfo, QResizeEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
 from gdviz.formula.typesetting import function_text
@@ -14,6 +14,8 @@ from gdviz.problems.problem import Problem
 from gdviz.scene.scene import Scene
 
 _LONGEST = 600
+_WIDE_ENOUGH = 100
+"""In heights of the usual text. A wider caption has larger text, so that its lines stay readable."""
 
 
 class Caption(QWidget):
@@ -35,11 +37,12 @@ class Caption(QWidget):
         self._refresh()
 
     def _html(self, scene: Scene) -> str:
-        size = self._pixels or QFontInfo(QApplication.font()).pixelSize()
+        usual = QFontInfo(QApplication.font()).pixelSize()
+        size = self._pixels or round(usual * (1.3 if self.width() > _WIDE_ENOUGH * usual else 1))
         style = self.document.theme.ink, size, self.devicePixelRatioF()
         caption = scene.caption if len(scene.caption) <= _LONGEST else f"{scene.caption[:_LONGEST]}…"
         title = f"<b>{as_html(scene.title[:200], *style)}</b> &nbsp; " if scene.title else ""
-        return f"<span>{title}{as_html(caption, *style)}</span>" if title or caption else ""
+        return f"<span style='font-size: {size}px'>{title}{as_html(caption, *style)}</span>" if title or caption else ""
 
     def room_for(self, scene: Scene, width: int) -> int:
         """The height that it would take for that slide, with the gap below."""
@@ -48,6 +51,9 @@ class Caption(QWidget):
         self._spare.setText(html)
         self._spare.ensurePolished()
         return self._spare.heightForWidth(width - 2 * PAD) + 3 * GAP
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._refresh()
 
     def _refresh(self) -> None:
         self.text.setText(html := self._html(self.document.scene))

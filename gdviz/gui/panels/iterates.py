@@ -66,7 +66,6 @@ class Iterates(Panel):
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.table.verticalHeader().setMinimumSectionSize(1)
-        self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 5)
         self.table.selectionModel().currentRowChanged.connect(self._picked)
         self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.table.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerItem)
@@ -81,16 +80,17 @@ class Iterates(Panel):
         if index.isValid() and not self._is_following:
             self.document.playhead.seek(index.row())
 
-    def _fit_columns(self) -> None:
+    def _fit_cells(self) -> None:
         """Whole columns only, since a number without its exponent would mislead."""
         least = self.fontMetrics().horizontalAdvance(f"−.{'0' * self.model.digits}e−00") + GAP + TIGHT
         room = self.table.viewport().width()
         count = max(1, min(room // least, self.model.columnCount()))
         self.table.horizontalHeader().setDefaultSectionSize(max(least, room // count))
+        self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 5)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize:
-            self._fit_columns()
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.FontChange):
+            self._fit_cells()
         return False
 
     def refresh(self) -> None:
@@ -106,7 +106,7 @@ class Iterates(Panel):
             self.model.headings = (*pretty, *list(table)[len(pretty) :])
             self.model.numbers, self.model.digits = tuple(table.values()), digits
             self.model.endResetModel()
-            self._fit_columns()
+            self._fit_cells()
         if run:
             step = min(self.document.playhead.step, run.trace.steps)
             if step != self.table.currentIndex().row():

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from functools import partial
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from gdviz.gui.document import Document
@@ -37,6 +38,11 @@ class Picker(QWidget):
     def _typed(self, name: str, text: str, gesture: Hashable) -> None:
         if problem := self._problem:
             self.document.edit(with_typed_pick(self.document.scene, problem, name, text), gesture)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        # The type is larger while presenting.
+        for field in self.findChildren(Field):
+            field.setFixedWidth(field.fontMetrics().horizontalAdvance("W1[10,10]") + 3 * GAP)
 
     def refresh(self) -> None:
         self.setVisible(bool(problem := self._problem))
