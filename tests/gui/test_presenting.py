@@ -134,3 +134,13 @@ def test_the_arithmetic_fills_its_panel(launch, rule):
     app = presenting(launch, slide(tab="step", rule=rule), slide()).press(K.Key_PageDown, times=2)
     view = app.window.details.panels["step"].html
     assert 0.55 < view.document().size().height() / view.viewport().height() <= 1
+
+
+def test_a_clicker_walks_the_phases_of_a_slide_that_was_left_in_a_walk(launch):
+    app = presenting(launch, with_display(slide(step=1), phase=0), slide())
+    phases = []
+    while app.document.index == 0 and len(phases) < 10:
+        phases.append((app.document.playhead.step, app.document.scene.display.phase))
+        app.press(K.Key_PageDown)
+    assert 1 < len(phases) < 10
+    assert phases == [(1, phase) for phase in range(len(phases))]

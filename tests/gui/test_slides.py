@@ -137,3 +137,11 @@ def test_notes_keep_to_the_coordinates_and_are_saved(launch, tmp_path):
     path = tmp_path / "noted.gdviz"
     assert app.window.files.save_to(path)
     assert storage.load(path).notes == (note,)
+
+
+def test_the_window_opens_on_the_slide_asked_for_with_all_the_others(cli, monkeypatch, tmp_path):
+    opened = []
+    monkeypatch.setattr("gdviz.gui.launch.launch", lambda slides, path, *_, **__: opened.append((slides, path)))
+    storage.save_slides(deck(*"abc").slides, path := tmp_path / "talk.gdviz")
+    assert cli(path, "--slide", 3)[0] == 0
+    assert [(each.scene.title, len(each.slides), file) for each, file in opened] == [("c", 3, path)]
