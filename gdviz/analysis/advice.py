@@ -198,6 +198,8 @@ def _why_stalled(run: FinishedRun, limits: Limits) -> str:
         return f"{problem.name} {'plunges' if method.sign > 0 else 'soars'} here, as it does at a pole."
     if cause := _held_back(run):
         return cause
+    if run.gradient_norms[-1] == 0 and 0 < np.abs(problem.gradients(start)).max() < 1e-150:
+        return f"The slope is too small to square in floating point. Multiply {problem.name} by a large constant."
     if run.gradient_norms[-1] == 0:
         cause = "The ground is level here, to the last digit."
     elif run.stopping.test == "gradient" and run.gradient_norms[-1] <= run.stopping.tol:

@@ -190,6 +190,10 @@ def _start(problem: HasVariables, sign: int, limits: Limits, goals: Floats) -> t
     (low, high), points = np.array(limits).T, _round_points(limits)
     values, slopes = sign * problem.values(points), norms(problem.gradients(points) * (high - low))
     usable = np.isfinite(values) & np.isfinite(slopes)
+    if not usable.any() and (np.isfinite(values) & np.isinf(slopes)).any():
+        raise InputError(
+            f"The slope is too large to square in floating point. Divide {problem.name} by a large constant."
+        )
     if not usable.any():
         raise InputError(f"{problem.name} has no real value at any point tried. Give a start where it has one.")
     is_steep = slopes >= 0.04 * np.quantile(slopes[usable], 0.9)

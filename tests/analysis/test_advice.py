@@ -119,3 +119,9 @@ def test_nothing_is_lower_than_a_flat_minimum(formula, rule):
     run = gdviz.run(formula, start=(-2.1, 1.8), optimizers=rule).runs[0]
     assert run.outcome == "stationary"
     assert "lower" not in run.advice
+
+
+def test_slopes_beyond_floating_point_name_their_cause():
+    with pytest.raises(gdviz.InputError, match="too large to square"):
+        gdviz.run("1e200*(x^2 + 2y^2)")
+    assert "too small to square" in gdviz.run("1e-200*(x^2 + 2y^2)").runs[0].advice
