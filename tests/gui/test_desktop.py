@@ -118,6 +118,13 @@ def test_the_window_is_set_in_the_bundled_font(launch):
     assert {QFontInfo(each.font()).family() for each in controls} == {SANS}
 
 
+def surface_at_rest(launch):
+    """Until its pose has lasted a moment, the surface is a draft."""
+    pane = (app := launch("hills")).window.panes[1]
+    app.qtbot.waitUntil(lambda: app.is_settled() and not pane.store._rest.isActive() and not pane.canvas.is_stale)
+    return rgb(pane.canvas)
+
+
 @pytest.mark.parametrize("outcome", ["#00000000", "#ff000000", "error"])
 def test_the_surface_is_painted_when_opengl_fails(launch, monkeypatch, outcome):
     calls = []
@@ -131,16 +138,16 @@ def test_the_surface_is_painted_when_opengl_fails(launch, monkeypatch, outcome):
         return image
 
     monkeypatch.setattr(gl, "_draw", fail)
-    failed = rgb(launch("hills").window.panes[1].canvas)
+    failed = surface_at_rest(launch)
     monkeypatch.setattr(gl, "has_opengl", lambda: False)
     assert calls
-    assert np.array_equal(failed, rgb(launch("hills").window.panes[1].canvas))
+    assert np.array_equal(failed, surface_at_rest(launch))
 
 
 def test_a_working_opengl_is_used(launch, monkeypatch):
-    drawn = rgb(launch("hills").window.panes[1].canvas)
+    drawn = surface_at_rest(launch)
     monkeypatch.setattr(gl, "has_opengl", lambda: False)
-    assert 0 < np.abs(drawn - rgb(launch("hills").window.panes[1].canvas)).mean() < 3
+    assert 0 < np.abs(drawn - surface_at_rest(launch)).mean() < 3
 
 
 MEASURE = """
