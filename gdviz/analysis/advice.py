@@ -45,6 +45,8 @@ def verdict(trace: Trace) -> str:
     words = _WORDS[trace.outcome].format(at=at, steps=steps, last=trace.steps, f=name)
     if trace.outcome == Outcome.STEP_LIMIT and not trace.replay:
         words = f"ends{at} after {steps}"
+    elif trace.outcome == Outcome.STEP_LIMIT and not trace.steps:
+        words = f"starts{at}, and has taken no step" if at else "has taken no step"
     if isinstance(trace.problem, Constrained):
         words = words.replace("reaching a point of zero slope", "meeting the KKT conditions")
     clause, semicolon, rest = words.partition(";")

@@ -131,7 +131,7 @@ def test_the_lens_shows_the_textbook_slopes():
 
 def test_secants_close_in_on_the_tangent():
     # On x², the secant from −7 over Δx has the slope −14 + Δx.
-    assert "−6, −10, −12, −13 → −14" in figures(gdviz.run("derivative"), "landscape", 0)[0].notes[1]
+    assert "−6, −10, −12, −13 → −14" in figures(gdviz.run("derivative", slide=3), "landscape", 0)[0].notes[1]
 
 
 def test_clipping_keeps_a_line_straight():

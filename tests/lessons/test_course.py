@@ -1,5 +1,7 @@
 """The shape of the course, and what a lesson's name means on the command line."""
 
+import base64
+import gzip
 import re
 
 import numpy as np
@@ -55,6 +57,12 @@ def test_a_lesson_is_handed_out_whole_and_in_order(cli, qapp, tmp_path):
     assert titles == ["One variable, by hand", "Each step keeps 60%", "Why", "Try it"]
     cli("export", "one-variable", "-o", str(pages := tmp_path / "a.pdf"))
     assert b"/Count 4" in pages.read_bytes()
+
+
+def test_a_handout_works_backpropagation_for_the_slides_row(qapp, tmp_path):
+    gdviz.export(gdviz.run("backpropagation-by-hand", slide=3), page := tmp_path / "a.html")
+    [packed] = re.findall(r'<script type="application/gzip"[^>]*>([^<]*)', page.read_text(encoding="utf-8"))
+    assert b"Forward, on row 3" in gzip.decompress(base64.b64decode(packed))
 
 
 @pytest.mark.parametrize("name", ["gradient-ascent", "following-the-tangent"])

@@ -16,7 +16,6 @@ from gdviz.gui.playhead import AUTOMATIC, SPEEDS, Playhead
 from gdviz.gui.slider import Slider
 from gdviz.gui.spelling import place, with_powers
 from gdviz.gui.widgets import Button, Combo, ElidedLabel, described, label, row, toned
-from gdviz.optim.outcomes import Outcome
 from gdviz.optim.stopping import MAX_STEPS
 from gdviz.scene.results import RunResult
 
@@ -37,7 +36,7 @@ def more_steps(document: Document) -> None:
 
 
 def status(run: RunResult, step: int) -> str:
-    if step >= run.trace.steps and (step or run.outcome != Outcome.STEP_LIMIT):
+    if step >= run.trace.steps:
         return f"{run.name} {with_powers(verdict(run.trace))}."
     return f"{run.name} at {place(at_a_glance(run.trace, step))}" if run.points.shape[1] else ""
 

@@ -24,6 +24,7 @@ from gdviz.render.handouts.words import problem_html, text_html
 from gdviz.render.handouts.working import working_html, working_of
 from gdviz.render.pacing import paced_steps
 from gdviz.scene.edits import focus_of, with_run
+from gdviz.scene.networks import pick_of
 from gdviz.scene.results import Result, RunResult
 from gdviz.scene.scene import with_display
 from gdviz.scene.solving import solving
@@ -147,7 +148,9 @@ class SlideWriter:
     def _numbers_of(self, run: RunResult, step: int) -> int:
         if (key := (run.trace, step := min(step, run.trace.steps))) not in self._numbers:
             value = "" if np.isnan(run.values[step]) else with_powers(rounded(run.values[step], 4))
-            working = working_html(working_of(run, step, self.result.scene.display.digits))
+            scene = self.result.scene
+            pick = pick_of(scene, run.trace.problem) if "weight" in scene.display.choices else None
+            working = working_html(working_of(run, step, scene.display.digits, pick))
             self._numbers[key] = self.pool.add((step, value, working))
         return self._numbers[key]
 

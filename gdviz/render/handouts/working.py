@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from html import escape
 
 from gdviz.analysis.narration import Line, narrate
+from gdviz.analysis.networks.backprop import Pick
 from gdviz.analysis.vector_narration import as_vectors
 from gdviz.markup import math_html, with_powers
 from gdviz.notation import rounded, rounded_point, symbol
@@ -15,14 +16,20 @@ Working = list[str | Line]
 """Sentences and equations."""
 
 
-def working_of(run: RunResult, step: int, digits: int) -> Working:
-    """Of the step that leads to iterate `step`. At the start, and on a path from elsewhere, where the run stands."""
+def working_of(run: RunResult, step: int, digits: int, pick: Pick | None = None) -> Working:
+    """Of the step that leads to iterate `step`. At the start, and on a path from elsewhere, where the run stands.
+
+    With a `pick`, a network's backpropagation to that weight comes first.
+    """
     if step == 0 or run.trace.replay is None:
         return _standing(run, step, digits)
     explanation, count = run.replay.explain(step), run.points.shape[1]
     moved_most = abs(explanation.move).argsort()[::-1][:_MOST_AT_ONCE].tolist()
-    told = narrate(explanation, "text", digits, sorted(moved_most) if count > _MOST_AT_ONCE else None)
-    parts: Working = [*told.remarks, *told.shared]
+    told = narrate(explanation, "text", digits, sorted(moved_most) if count > _MOST_AT_ONCE else None, pick or Pick())
+    sections: Working = []
+    for heading, lines in told.sections.items() if pick else ():
+        sections += [heading, *lines]
+    parts: Working = [*sections, *told.remarks, *told.shared]
     if 1 < count <= _MOST_AT_ONCE:
         return [*parts, *as_vectors(explanation, told, digits)]
     for name, lines in told.coordinates.items():
