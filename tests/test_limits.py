@@ -1,5 +1,6 @@
 """Each stated limit from both sides, in a process with a cap on its memory and its time."""
 
+import re
 import subprocess
 import sys
 
@@ -48,7 +49,9 @@ def test_the_limit_works_and_one_more_is_refused(named, tmp_path):
     within = capped(["-m", "gdviz", *arguments(limit, tmp_path)], 90)
     assert within.returncode == 0, within.stderr
     beyond = capped(["-m", "gdviz", *arguments(limit + 1, tmp_path)], 20)
-    assert (beyond.returncode, named in beyond.stderr, beyond.stderr.count("\n")) == (2, True, 1)
+    # A busy machine also logs its progress.
+    message = re.sub(r"(?m)^Reading: \d+%\n", "", beyond.stderr)
+    assert (beyond.returncode, named in message, message.count("\n")) == (2, True, 1)
 
 
 def test_the_largest_map():

@@ -120,6 +120,6 @@ def test_a_path_recorded_elsewhere_is_a_trace_with_no_replay():
     trace = Trace(result.problem, columns | {"gradient_norms": np.hypot(*(2 * points).T)}, Outcome.STEP_LIMIT)
     result = replace(result, scene=with_run(result.scene, 0, name="Mine"), traces=(trace,))
     assert_its_views_follow_the_run(result)
-    assert result.runs[0].verdict.startswith("Mine stopped at (0.04035, −0.04035)")
+    assert result.runs[0].verdict.startswith("Mine ends at (0.04035, −0.04035) after 9 steps")
     with pytest.raises(gdviz.InputError, match="recorded elsewhere"):
         gdviz.explain(result.runs[0], 1)

@@ -29,7 +29,7 @@ def three_classes(rows=150):
 
 def test_softmax_is_the_default_for_three_labels():
     x, y = three_classes()
-    peer = LogisticRegression(C=np.inf, tol=1e-12, solver="newton-cg").fit(x, y)
+    peer = LogisticRegression(C=np.inf, tol=1e-12, solver="newton-cholesky").fit(x, y)
     result = gdviz.run((x, y))
     run = result.runs[0]
     assert (result.problem.facts()["terms"][3:6], run.outcome) == (("b: intercept", "b: x1", "b: x2"), "minimum")
