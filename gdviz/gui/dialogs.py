@@ -2,7 +2,7 @@
 
 import platform
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from html import escape
 
 from msgspec.structs import replace
@@ -17,7 +17,7 @@ _MOUSE = (
     ("Click, or drag the start", "Move the start"),
     ("Drag", "Pan the contours, orbit the surface, scrub the loss"),
     ("Wheel", "Zoom"),
-    ("Right-click", "Settings, copy and export of a plot; rename, duplicate or remove a run"),
+    ("Right-click", "The menu of a plot or a run"),
 )
 _LONGEST_CAPTION = 5_000
 
@@ -30,13 +30,12 @@ def _show(dialog: Dialog, *content: QWidget, button: QPushButton | None = None) 
     return dialog
 
 
-def show_shortcuts(parent: QWidget, document: Document, keys: Iterable[tuple[str, str]]) -> QDialog:
-    table = HtmlView("Shortcuts")
-    rows = (
-        f"<tr><td align=right><b>{escape(key)}</b></td><td>&nbsp; {escape(what)}</td></tr>"
-        for key, what in (*_MOUSE, *keys)
-    )
-    table.show_html(f"<table cellpadding=1>{''.join(rows)}</table>", document.theme)
+def show_shortcuts(parent: QWidget, document: Document, keys: Mapping[str, Iterable[tuple[str, str]]]) -> QDialog:
+    table, rows = HtmlView("Shortcuts"), []
+    for title, lines in {"Mouse": _MOUSE, **keys}.items():
+        rows.append(f"<tr><td colspan=2 style='padding-top:10px'><b>{escape(title)}</b></td></tr>")
+        rows += [f"<tr><td>{escape(what)}</td><td class=muted>{escape(key)}</td></tr>" for key, what in lines]
+    table.show_html(f"<table cellpadding=2 width=100%>{''.join(rows)}</table>", document.theme)
     return _show(Dialog(parent, "Shortcuts", 560, 640), table)
 
 

@@ -145,7 +145,7 @@ class Form(QWidget):
         self, settings: Sequence[Setting], values: Values, marks: dict[str, float] | None = None, colour: str = ""
     ) -> None:
         """`marks` puts a pointer on a setting's slider."""
-        shown = {each.name: each for each in settings if each.applies(values)}
+        shown = {each.name: each for each in settings if each.applies(values) and not each.is_idle(values)}
         if list(shown.values()) != [each.setting for each in self.rows.values()]:
             self._rebuild(shown)
         for name, each in self.rows.items():

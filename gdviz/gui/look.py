@@ -105,6 +105,9 @@ def _style_sheet(theme: Theme) -> str:
         QMenu::item:selected {{ background: {wash}; color: {ink}; }}
         QMenu::item:disabled {{ color: {muted}; }}
         QMenu::indicator {{ left: {GAP}px; }}
+        QMenu::indicator:non-exclusive:unchecked {{
+            width: 10px; height: 10px; margin: 1px; border: 1px solid {muted}; border-radius: 2px;
+        }}
         QMenu::separator {{ height: 1px; background: {edge}; margin: 4px {GAP}px; }}
         QToolTip {{ background: {card}; color: {ink}; border: 1px solid {edge}; padding: 4px; }}
 

@@ -1,6 +1,6 @@
 """Menu items with their keys, from which Help reads its list, and the menus that need no window's parts."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -24,17 +24,34 @@ class Menus:
         self._plain_keys: dict[str, QAction] = {}
 
     def add(
-        self, menu: QMenu, text: str, run: Callable[[], object], *keys: str, plain: tuple[str, ...] = ()
+        self,
+        menu: QMenu,
+        text: str,
+        run: Callable[[], object],
+        *keys: str,
+        plain: tuple[str, ...] = (),
+        is_item: bool = True,
     ) -> QAction:
-        """`plain` keys act only when the control with the keyboard has no use for them."""
-        action = menu.addAction(f"{text}\t{native(plain[0])}" if plain else text, lambda: run())
+        """`plain` keys act only when the control with the keyboard has no use for them. What is no item of the menu
+        is only a key, which Help lists under the menu's name."""
+        action = QAction(f"{text}\t{native(plain[0])}" if plain else text, menu)
+        action.triggered.connect(lambda: run())
         action.setShortcuts([QKeySequence(key) for key in keys])
         action.setData(native(*plain, *keys))
+        if is_item:
+            menu.addAction(action)
         # On the window too, so that it works while the menu bar is hidden.
         self._window.addAction(action)
         self._plain_keys |= dict.fromkeys(plain, action)
         self.actions[text.replace("&", "")] = action
         return action
+
+    def add_arrows(self, menu: QMenu, text: str, run: Callable[[int, int], object], modifier: str) -> None:
+        """Four keys, which give `run` the steps to the right and upwards, and share a line in Help."""
+        for way, steps in {"Left": (-1, 0), "Right": (1, 0), "Up": (0, 1), "Down": (0, -1)}.items():
+            key = f"{modifier}+{way}"
+            action = self.add(menu, text, partial(run, *steps), key, is_item=False)
+            action.setData(native(key).removesuffix(native(way)) + "arrows")
 
     def handle(self, event: QKeyEvent) -> bool:
         has_modifier = event.modifiers() & (Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier)
@@ -43,8 +60,13 @@ class Menus:
             action.trigger()
         return action is not None
 
-    def shortcuts(self) -> Iterator[tuple[str, str]]:
-        return ((action.data(), name.rstrip("…")) for name, action in self.actions.items() if action.data())
+    def shortcuts(self) -> dict[str, list[tuple[str, str]]]:
+        """Keys and what they do, by the title of their menu."""
+        groups: dict[str, list[tuple[str, str]]] = {}
+        for name, action in self.actions.items():
+            if action.data() and isinstance(menu := action.parent(), QMenu):
+                groups.setdefault(menu.title().replace("&", ""), []).append((action.data(), name.rstrip("…")))
+        return groups
 
     def fill_play(self, menu: QMenu, transport: Transport, click: Callable[[int], None]) -> None:
         document, playhead = self._document, self._document.playhead
@@ -52,8 +74,8 @@ class Menus:
         self.add(menu, "&Restart", playhead.restart, plain=("R",))
         self.add(menu, "Step &forward", partial(click, 1), "PgDown", plain=("Right", "Down"))
         self.add(menu, "Step &back", partial(click, -1), "PgUp", plain=("Left", "Up"))
-        self.add(menu, "&One step forward, also when presenting", partial(playhead.nudge, 1), "Ctrl+Right")
-        self.add(menu, "One step bac&k, also when presenting", partial(playhead.nudge, -1), "Ctrl+Left")
+        for text, way, key in (("forward", 1, "Ctrl+Right"), ("back", -1, "Ctrl+Left")):
+            self.add(menu, f"One step {text}, also when presenting", partial(playhead.nudge, way), key, is_item=False)
         self.add(menu, "To the &start", lambda: playhead.seek(0), plain=("Home",))
         self.add(menu, "To the &end", lambda: playhead.seek(None), plain=("End",))
         menu.addSeparator()

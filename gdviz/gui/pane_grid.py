@@ -9,6 +9,8 @@ from gdviz.gui.look import GAP
 from gdviz.gui.pane import Pane
 from gdviz.gui.panels.details import Details
 
+_LINES_TO_WORK = 17
+
 
 def _fill(splitter: QSplitter, sizes: list[int], *widgets: QWidget) -> QSplitter:
     splitter.setHandleWidth(GAP)
@@ -47,6 +49,10 @@ class PaneGrid(QSplitter):
         document.changed.connect(self._follow_weight)
         document.changed.connect(self._arrange)
         details.asked.connect(lambda: self.show_details(True))
+        self._is_making_room = False
+        details.selected.connect(self._make_room)
+        # A slide or a file keeps the arrangement for which it was made.
+        document.turned.connect(lambda: self._make_room(False))
 
     def _adjusted(self) -> None:
         self.is_adjusted = True
@@ -62,7 +68,7 @@ class PaneGrid(QSplitter):
         """Once more, and it shrinks again."""
         if self._before_lending:
             return
-        self._enlarged = None if widget is self._enlarged else widget
+        self._enlarged, self._is_making_room = None if widget is self._enlarged else widget, False
         home = self._upper if self._enlarged is self.details else self._lower
         if self.details.parent() is not home:
             home.addWidget(self.details)
@@ -78,12 +84,24 @@ class PaneGrid(QSplitter):
         has_weight = self._follows_weight or bool(display.choices.get("weight"))
         follows = has_weight and display.tab == "step" and view is not None and view.name == "network"
         if follows != self._follows_weight and follows != (self._enlarged is self.details):
-            # The details change their parent, which takes the keyboard from a field of theirs.
-            focused = QApplication.focusWidget()
-            self.enlarge(self.details)
-            if focused and focused.isVisible():
-                focused.setFocus()
+            self._move_details()
         self._follows_weight = follows
+
+    def _make_room(self, is_needed: bool) -> None:
+        """From a low row, a tab to work in moves beside the first plot until it is left."""
+        is_low = self._lower.height() < _LINES_TO_WORK * self.fontMetrics().height()
+        if is_needed and is_low and not (self._enlarged or self.is_adjusted):
+            self._move_details()
+            self._is_making_room = self._enlarged is self.details
+        elif self._is_making_room and not (is_needed or self._follows_weight):
+            self._move_details()
+
+    def _move_details(self) -> None:
+        # The details change their parent, which takes the keyboard from a field of theirs.
+        focused = QApplication.focusWidget()
+        self.enlarge(self.details)
+        if focused and focused.isVisible():
+            focused.setFocus()
 
     def show_details(self, shown: bool) -> None:
         self.shows_details = shown

@@ -148,7 +148,7 @@ class Window(QMainWindow):
     def _fill_view(self, menu: QMenu) -> None:
         add = self.menus.add
         add(menu, "&Present", self.toggle_presenting, *PRESENT_KEYS)
-        add(menu, "Leave the presentation or the phase walk", self.escape, plain=("Esc",))
+        add(menu, "Leave the presentation or the phase walk", self.escape, plain=("Esc",), is_item=False)
         showing = menu.addMenu("&While presenting")
         add(showing, "&Keep what was tried", self.document.keep_tried, plain=("K",))
         for text, key, notches in (("&Larger text", "]", 1), ("&Smaller text", "[", -1)):
@@ -157,21 +157,19 @@ class Window(QMainWindow):
         menu.addMenu(overlays).setText("&Overlays and settings")
         add(menu, "Zoom &in", lambda: self.active.steer(zoom=1.25), "Ctrl++", "Ctrl+=")
         add(menu, "Zoom ou&t", lambda: self.active.steer(zoom=0.8), "Ctrl+-")
-        steering, nudging = menu.addMenu("Pan or &turn"), menu.addMenu("&Move the start, probe or dial")
-        for way, (right, up) in {"Left": (-1, 0), "Right": (1, 0), "Up": (0, 1), "Down": (0, -1)}.items():
-            steer = partial(lambda right, up: self.active.steer(30 * right, -30 * up), right, up)
-            add(steering, f"Pan or turn {way.lower()}", steer, f"Alt+{way}")
-            nudge = partial(lambda right, up: self.active.nudge(right, up), right, up)
-            add(nudging, f"Move the start, probe or dial {way.lower()}", nudge, f"Shift+{way}")
+        arrows = partial(self.menus.add_arrows, menu)
+        arrows("Pan or turn", lambda right, up: self.active.steer(30 * right, -30 * up), "Alt")
+        arrows("Move the start, probe or dial", lambda right, up: self.active.nudge(right, up), "Shift")
         menu.addSeparator()
         for number, (name, (title, _)) in enumerate(TABS.items(), 1):
             add(menu, title, partial(self.details.select, name), f"Ctrl+{number}")
         menu.addSeparator()
-        add(
-            menu, "Show or put away the &details", lambda: self.grid.show_details(not self.grid.shows_details), "Ctrl+0"
-        )
+        details = add(menu, "&Details", lambda: self.grid.show_details(not self.grid.shows_details), "Ctrl+0")
         menu.addAction(self.dock.toggleViewAction())
-        add(menu, "&Float or dock the settings", lambda: self.dock.setFloating(not self.dock.isFloating()))
+        floating = add(menu, "&Floating settings", lambda: self.dock.setFloating(not self.dock.isFloating()))
+        for action, is_on in ((details, lambda: self.grid.shows_details), (floating, self.dock.isFloating)):
+            action.setCheckable(True)
+            menu.aboutToShow.connect(partial(lambda action, is_on: action.setChecked(is_on()), action, is_on))
         appearance, group = menu.addMenu("&Appearance"), QActionGroup(menu)
         for name in ("system", "light", "dark"):
             action = group.addAction(add(appearance, name.capitalize(), partial(self.set_appearance, name)))

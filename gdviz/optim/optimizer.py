@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 _NEGATIVE_RATE = "lr must be positive, not {}. To climb, use --maximize (Ascent in the window)."
 RATE = Setting("lr", 0.01, "Learning rate", low=0, brackets="()", scale="rate", below=_NEGATIVE_RATE)
 CLIP = Setting("clip", "none", "Scale the gradient down to at most this norm", ("none",), low=0, brackets="()")
-WEIGHT_DECAY = Setting("weight_decay", 0.0, "λ: add λx to the gradient, a pull towards the origin", low=0)
+WEIGHT_DECAY = Setting(
+    "weight_decay", 0.0, "λ: add λx to the gradient, a pull towards the origin", low=0, title="L2 decay"
+)
 
 
 class Family(StrEnum):

@@ -32,6 +32,8 @@ class Setting:
     """Other text is accepted too, and checked by whoever uses it."""
     only_with: tuple[str, tuple[str, ...]] | None = None
     """The setting has an effect only when that other one has one of these values."""
+    idle_with: tuple[str, str] | None = None
+    """While that other one has this value, any value is allowed and kept, but its control is put away."""
     scale: Literal["linear", "rate", "decay", "rows", "steps", "none"] = "linear"
     """What a slider and a sweep cover: the range, decades about a rate that works, factors just below 1, or counts
     up to the problem's rows. A count of `steps` is by default the whole run, and `none` has no slider."""
@@ -85,6 +87,9 @@ class Setting:
         if value > self.high or (value == self.high and self.brackets[1] == ")"):
             return f"{'at most' if self.brackets[1] == ']' else 'below'} {spell(self.high)}"
         return ""
+
+    def is_idle(self, values: Values) -> bool:
+        return self.idle_with is not None and values.get(self.idle_with[0]) == self.idle_with[1]
 
     def applies(self, values: Values) -> bool:
         return self.only_with is None or values.get(self.only_with[0]) in self.only_with[1]

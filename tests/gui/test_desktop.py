@@ -104,7 +104,7 @@ def test_shortcuts_are_spelled_as_the_system_spells_them(launch):
     QApplication.installTranslator(german := German())
     try:
         window = launch().window
-        listed = {name: key for key, name in window.menus.shortcuts()}
+        listed = {name: key for lines in window.menus.shortcuts().values() for key, name in lines}
         assert (listed["Save"], listed["Play or pause"]) == ("Strg+S", "Leertaste")
         assert window.menus.actions["Play or pause"].text().endswith("\tLeertaste")
         assert window.transport.play.toolTip() == "Play or pause (Leertaste)"
@@ -163,7 +163,7 @@ from gdviz.scene.options import make_scene
 window = Window(make_scene("hills"))
 shown = [window, Gallery(window.document, window, 'Lessons', lessons()), Manual(window)]
 shown += [ExportDialog(window.document, window)]
-shown.append(dialogs.show_shortcuts(window, window.document, []))
+shown.append(dialogs.show_shortcuts(window, window.document, {}))
 for each in shown:
     each.show()
 app.processEvents()

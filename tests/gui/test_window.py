@@ -295,7 +295,7 @@ def test_enlarging_and_floating(launch):
     assert app.click(window.panes[1].enlarge).window.panes[1].width() == window.grid.width()
     app.click(window.panes[1].enlarge).click(window.details.enlarge)
     assert window.details.height() == window.grid.height()
-    window.menus.actions["Float or dock the settings"].trigger()
+    window.menus.actions["Floating settings"].trigger()
     assert app.settle().window.grid.width() == window.width() - GAP
 
 
@@ -329,3 +329,32 @@ def test_every_control_has_a_name_a_tip_and_the_keyboard(launch):
         for each in ours
         if not (each.accessibleName() and each.toolTip() and each.focusPolicy() & Qt.FocusPolicy.TabFocus)
     ] == []
+
+
+def test_the_large_gradient_closes_with_a_key_or_a_click_elsewhere(launch):
+    app = launch()
+    for close in (
+        lambda popup: QTest.keyClick(popup, K.Key_Escape),
+        lambda popup: QTest.mouseClick(popup, Qt.MouseButton.LeftButton, pos=QPoint(-40, 300)),
+    ):
+        app.click(app.window.formula.gradient)
+        close(QApplication.activePopupWidget())
+        assert QApplication.activePopupWidget() is None
+
+
+def test_a_tab_to_work_in_leaves_a_low_row_until_it_is_left(launch):
+    app = launch()
+    details, grid = app.window.details, app.window.grid
+    assert app.press(K.Key_5, CONTROL) and details.height() == grid.height()
+    assert app.press(K.Key_2, CONTROL) and details.height() < grid.height() / 3
+    # What the user enlarged stays so.
+    app.click(details.enlarge).press(K.Key_6, CONTROL).press(K.Key_1, CONTROL)
+    assert details.height() == grid.height()
+
+
+def test_a_table_shows_only_the_controls_that_act(launch):
+    app = launch("noisy-line", optimizers="gd")
+    rows = app.window.sidebar.run.main
+    assert (list(rows.rows), list(app.window.sidebar.stop.main.rows)) == (["lr", "batch"], ["steps"])
+    app.type(rows.rows["batch"].field, "4")
+    assert list(rows.rows) == ["lr", "batch", "sampling", "estimator"]

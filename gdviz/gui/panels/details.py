@@ -32,6 +32,8 @@ _ALWAYS = ("compare", "step", "table")
 class Details(QWidget):
     asked = Signal()
     """Another tab is wanted, so the details must be in sight."""
+    selected = Signal(bool)
+    """Another tab is open. True if it is one to work in, which takes more than a few lines."""
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -95,3 +97,4 @@ class Details(QWidget):
             if panel.tools:
                 panel.tools.setVisible(each == name)
         self.asked.emit()
+        self.selected.emit(name not in _ALWAYS)

@@ -8,7 +8,9 @@ from gdviz.gui.document import Document
 from gdviz.gui.form import Form
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.widgets import Fold, column, label
+from gdviz.problems.graphs.classifier import ClassifiesNodes
 from gdviz.problems.settings import Setting, Value, Values
+from gdviz.problems.sums.predicting import Predicts
 from gdviz.scene import edits
 from gdviz.scene.scene import scene_settings
 
@@ -43,7 +45,11 @@ class StopSettings(SettingsPanel):
         self.document.edit(scene if scene.maximize == before.maximize else edits.with_fresh_tolerance(scene), gesture)
 
     def refresh(self) -> None:
-        self.show_values(scene_settings(self.document.scene.stop), asdict(self.document.scene))
+        scene, result = self.document.scene, self.document.result
+        # Nobody climbs a model's loss.
+        is_loss = result and isinstance(result.problem, Predicts | ClassifiesNodes) and not scene.maximize
+        offered = [each for each in scene_settings(scene.stop) if not (is_loss and each.name == "maximize")]
+        self.show_values(offered, asdict(scene))
 
 
 class SourcePanel(SettingsPanel):

@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtGui import QColor, QLinearGradient, QMouseEvent, QPainter, QPaintEvent, QPixmap
-from PySide6.QtWidgets import QLabel, QScrollArea, QWidget
+from PySide6.QtGui import QColor, QLinearGradient, QMouseEvent, QPainter, QPaintEvent, QPalette, QPixmap
+from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QWidget
 
 from gdviz.figures.marks import Box
 from gdviz.figures.view import NotReady
@@ -14,7 +14,7 @@ from gdviz.gui.document import Document
 from gdviz.gui.look import GAP, PAD, TIGHT, WIDE, chrome, math_font
 from gdviz.gui.panels.caption import readable_title
 from gdviz.gui.store import WorkerStore
-from gdviz.gui.widgets import column, described, single_shot
+from gdviz.gui.widgets import column, described, single_shot, toned
 from gdviz.problems.formula import Symbolic
 from gdviz.render.painter import paint_svg, svg_image, svg_size
 
@@ -34,7 +34,8 @@ class TypesetFormula(QWidget):
         self.lines: tuple[str, ...] = ()
         self._shown: object = None
         self._gradient_delay = single_shot(self, _GRADIENT_DELAY, self.update)
-        self._popup: QScrollArea | None = None
+        self._popup: QFrame | None = None
+        self._scroller: QScrollArea
 
     @property
     def is_busy(self) -> bool:
@@ -123,21 +124,28 @@ class TypesetFormula(QWidget):
 
     def enlarge(self) -> None:
         if self._popup is None:
-            self._popup = QScrollArea(self, widgetResizable=True)
-            self._popup.setWindowFlags(Qt.WindowType.Popup)
+            # A scroll area keeps clicks and keys to itself, so as the popup it would never close.
+            self._popup = toned(QFrame(self, Qt.WindowType.Popup), "card")
+            self._scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+            self._scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            self._scroller.viewport().setBackgroundRole(QPalette.ColorRole.Base)
+            self._popup.setLayout(column(self._scroller, margin=TIGHT))
         self._fill(self._popup)
         self._popup.show()
         if self.document.result and isinstance(problem := self.document.result.problem, Symbolic):
             self._typeset(problem)
             self._fill(self._popup)
 
-    def _fill(self, popup: QScrollArea) -> None:
+    def _fill(self, popup: QFrame) -> None:
         room, content = self.window().width() - 2 * GAP, QWidget()
         content.setLayout(layout := column(margin=WIDE, spacing=PAD))
         for svg in self.lines:
             scale = max(_GRADIENT_SCALE, min(1.0, (room - 3 * WIDE) / svg_size(svg)[0]))
             image = svg_image(svg, self.document.theme.ink, scale, self.devicePixelRatioF())
             layout.addWidget(QLabel(pixmap=QPixmap.fromImage(image)))
-        popup.setWidget(content)
-        popup.resize(min(room, content.sizeHint().width() + GAP), content.sizeHint().height() + PAD)
-        popup.move(self.window().mapToGlobal(QPoint(GAP, 0)).x(), self.mapToGlobal(QPoint(0, self.height() + GAP)).y())
+        self._scroller.setWidget(content)
+        popup.resize(min(room, content.sizeHint().width() + PAD), content.sizeHint().height() + WIDE)
+        # Under the button that opens it, at the bar's right end.
+        bar = self.parentWidget() or self
+        corner, leftmost = bar.mapToGlobal(bar.rect().bottomRight()), self.window().mapToGlobal(QPoint(GAP, 0)).x()
+        popup.move(max(leftmost, corner.x() + 1 - popup.width()), corner.y() + GAP)

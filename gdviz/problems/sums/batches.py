@@ -31,6 +31,7 @@ SETTINGS = (
         "Draw each batch afresh, or reshuffle the rows each epoch and take them in turn",
         ("random", "shuffle"),
         numeric=False,
+        idle_with=("batch", "all"),
     ),
     Setting(
         "estimator",
@@ -38,6 +39,7 @@ SETTINGS = (
         "The batch's mean gradient, or one with its variance reduced",
         ("plain", "svrg", "sarah"),
         numeric=False,
+        idle_with=("batch", "all"),
         variant=lambda word: "" if word == "plain" else str(word).upper(),
     ),
     Setting(
@@ -49,6 +51,7 @@ SETTINGS = (
         high=1e9,
         whole=True,
         only_with=("estimator", ("svrg", "sarah")),
+        idle_with=("batch", "all"),
     ),
 )
 
