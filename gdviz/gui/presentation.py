@@ -126,7 +126,7 @@ class Presentation:
         whole = self._scenery.column.contentsRect()
         words = self._scenery.caption.room_for(result.scene, whole.width()) + self.bar.height_for(result) + GAP
         cells = cells_of(staged_parts(result), whole.size() - QSize(0, words))
-        return [cells[part].size() if part in cells else None for part in PARTS[:-1]]
+        return [cells[part].size() if part in cells and not cells[part].isEmpty() else None for part in PARTS[:-1]]
 
     def _begin_slide(self) -> None:
         if self.is_on:

@@ -144,3 +144,12 @@ def test_a_clicker_walks_the_phases_of_a_slide_that_was_left_in_a_walk(launch):
         app.press(K.Key_PageDown)
     assert 1 < len(phases) < 10
     assert phases == [(1, phase) for phase in range(len(phases))]
+
+
+def test_the_next_caption_may_leave_no_room_for_the_plots(launch, qtbot):
+    app = presenting(launch, slide(), slide("x^4 + y^2", caption="word " * 1000))
+    app.window.resize(810, 430)
+    lookahead = app.window.lookahead
+    qtbot.waitUntil(lambda: any(each.laid_out_as == lookahead._layout() for each in lookahead._known), timeout=60_000)
+    qtbot.waitUntil(lambda: not any(each.unpainted for each in lookahead._known))
+    assert not any(each.is_faulty for each in lookahead._known)
