@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -58,3 +59,9 @@ def test_the_largest_map():
     code = "import gdviz; print(gdviz.basins('bowl', optimizer='gd:lr=0.1', steps=2, grid={}).ends.shape)"
     assert capped(["-c", code.format(2048)], 90).stdout == "(2048, 2048, 2)\n"
     assert "limit of 2,048" in capped(["-c", code.format(2049)], 20).stderr
+
+
+def test_the_limits_of_vectors_networks_and_slides(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    done = capped([Path(__file__).with_name("limits.py")], 110)
+    assert done.returncode == 0, done.stderr

@@ -37,7 +37,8 @@ def showing(relief: Relief, trails: Trails) -> Camera:
     points = np.concatenate([ground, *samples])
     along = [np.r_[0.08, np.full(len(each) - 2, 0.7 / (len(each) - 2)), 0.22] / len(paths) for each in samples]
     weights, heights = np.concatenate([np.full(len(ground), _OF_GROUND / len(ground)), *along]), relief.heights(points)
-    rise = np.nan_to_num(heights[: len(ground)] - np.nanmean(heights[: len(ground)])) @ ground / (ground**2).sum(axis=0)
+    levels = np.ma.masked_invalid(heights[: len(ground)])
+    rise = levels.anom().filled(0) @ ground / (ground**2).sum(axis=0)
     best, least = Camera(), np.inf
     for elevation, for_tilt in _ELEVATIONS.items():
         for azimuth, for_turn in _AZIMUTHS.items():

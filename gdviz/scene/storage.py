@@ -151,7 +151,8 @@ def _parsed(text: str | bytes, name: str, folder: Path) -> Slides:
     file = msgspec.convert(body, _File)
     try:
         # As the keys of computations will be.
-        msgspec.msgpack.encode(file, enc_hook=id)
+        for scene in (file.scene, *file.slides):
+            msgspec.msgpack.encode(scene, enc_hook=id)
     except OverflowError:
         raise msgspec.ValidationError("A whole number in it has too many digits") from None
     return file.slides if file.scene is None else (file.scene,)

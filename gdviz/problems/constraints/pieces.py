@@ -7,6 +7,7 @@ import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property, reduce
 from itertools import product
+from textwrap import shorten
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from gdviz.formula.derivatives import directional, gradient
 from gdviz.formula.reading import Formula
 from gdviz.formula.terms import degrees, terms_of
 from gdviz.formula.tree import ZERO, Node, call, fold, named, names
+from gdviz.notation import rounded
 
 MOST_PIECES = 256
 """Of one constraint."""
@@ -64,7 +66,10 @@ class Pieces:
             parts = [part for side in sides for part in self._smooth_pieces(call("*", factor, side), text)]
             choices.append(parts or [call("*", factor, body)])
         if (count := math.prod(map(len, choices))) > MOST_PIECES:
-            raise InputError(f"The constraint {text} has {count:,} sides, past the limit of {MOST_PIECES}.")
+            raise InputError(
+                f"The constraint {shorten(text, 60, placeholder=' …')} has {rounded(min(count, 10**300))} sides, "
+                f"past the limit of {MOST_PIECES}."
+            )
         return [tree] if count == 1 else [reduce(lambda a, b: call("+", a, b), parts) for parts in product(*choices)]
 
     def _derivatives(self) -> dict[tuple[int, int], Node]:

@@ -203,6 +203,10 @@ def _check_labels(table: Table, goal: _Coded) -> None:
         return
     counts = np.bincount(goal.values[~np.isnan(goal.values)].astype(np.intp))
     rarest, line = labels[counts.argmin()], table.lines[(goal.values == counts.argmin()).argmax()]
+    if len(labels) > MOST_CLASSES and counts.min() > 1:
+        raise InputError(
+            f"The target {quoted(goal.name)} has {len(labels):,} classes, past the limit of {MOST_CLASSES}."
+        )
     if len(labels) > min(MOST_CLASSES, max(3, 0.75 * counts.sum())) or counts.max() == 1:
         if not any(isinstance(other, NumberColumn) for other in table.columns):
             first = quoted(table.columns[0].name)
