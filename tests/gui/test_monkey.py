@@ -5,22 +5,29 @@ import os
 import random
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMessageBox
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMenu, QMessageBox, QPlainTextEdit
 from shiboken6 import isValid
 
+from gdviz.errors import InputError
+from gdviz.gui.dialogs import edit_caption
 from gdviz.gui.editor import Editor
+from gdviz.gui.gallery import Gallery
 from gdviz.gui.pane import Pane
 from gdviz.gui.panels.run_card import RunCard
 from gdviz.gui.slider import Slider
 from gdviz.gui.widgets import Button, Combo, Field
-from gdviz.scene.library import lesson, lesson_files
+from gdviz.scene import storage
+from gdviz.scene.library import lesson, lesson_files, lesson_slides
+from gdviz.scene.options import make_scene
 from gdviz.scene.solving import solve
+from tests import random_scenes
 
 ACTIONS = int(os.environ.get("GDVIZ_MONKEY_ACTIONS", "300"))
 STRETCH = max(1, ACTIONS // 30)
@@ -67,6 +74,9 @@ RULES = [
     "1, 2\n0.5, 1",
     "2\n1",
 ]
+RULES += ["x = x - lr*g/norm(g)", "x = x - lr*grad(x - lr*g)", "x = x - f*g/dot(g, g)"]
+TEXTS += ["3x2", "none", "tuned", "0.5"]
+CAPTIONS = ["", "Where next?", "$x^2$ and <b>", r"$\frac{$", "word " * 400]
 KEYS = ["Space", "Left", "Right", "Home", "End", "Period", "Comma", "R", "Plus", "Minus", "Escape", "PageDown", "F11"]
 KEYS += ["PageUp", "K", "BracketRight", "BracketLeft", "Delete"]
 DIALOGS = ["Examples", "Lessons", "Export", "Gradient"]
@@ -79,7 +89,8 @@ class Monkey:
         weighted = {
             self.drag: 16, self.key: 14, self.chord: 12, self.button: 14, self.combo: 10, self.field: 10, self.slide: 6,
             self.edit: 6, self.card: 5, self.nudge: 4, self.wait: 8, self.lesson: 1, self.slides: 4, self.note: 2,
-            self.export: 0.5, self.save: 0.5, self.float: 0.5, self.resize: 0.5,
+            self.export: 0.5, self.save: 0.5, self.float: 0.5, self.resize: 0.5, self.view_menu: 5, self.zoom: 2,
+            self.hover: 3, self.strip: 2, self.browse: 0.4, self.open: 1.5, self.vectors: 1, self.caption: 0.3,
         }  # fmt: skip
         self.actions, self.weights = list(weighted), list(weighted.values())
 
@@ -94,9 +105,7 @@ class Monkey:
         return self.random.sample(found, min(1, len(found)))
 
     def stroke(self, widget):
-        places = [
-            QPoint(self.random.randrange(widget.width()), self.random.randrange(widget.height())) for _ in range(3)
-        ]
+        places = [self.anywhere(widget) for _ in range(3)]
         QTest.mousePress(widget, LEFT, pos=places[0])
         for place in places[1 : self.random.randint(1, 3)]:
             QTest.mouseMove(widget, place)
@@ -108,6 +117,67 @@ class Monkey:
     def drag(self):
         for pane in self.any(Pane):
             self.stroke(pane.canvas.viewport())
+
+    def anywhere(self, widget):
+        return QPoint(self.random.randrange(widget.width()), self.random.randrange(widget.height()))
+
+    def hover(self):
+        for pane in self.any(Pane):
+            QTest.mouseMove(viewport := pane.canvas.viewport(), self.anywhere(viewport))
+
+    def zoom(self):
+        for pane in self.any(Pane):
+            pane.steer(self.random.randint(-300, 300), 0, self.random.choice([0.01, 0.8, 1, 1.25, 100]))
+
+    def view_menu(self):
+        for pane in self.any(Pane):
+            pane.canvas.customContextMenuRequested.emit(self.anywhere(pane.canvas))
+            pane.context_menu.hide()
+            self.choose_from(pane.context_menu)
+
+    def strip(self):
+        if self.window.strip and self.window.strip.isVisible():
+            self.stroke(self.window.strip.list.viewport())
+
+    def browse(self):
+        self.window.menus.actions[self.random.choice(["Examples…", "Gallery…"])].trigger()
+        gallery = next(each for each in self.window.findChildren(Gallery) if each.isVisible())
+        QTest.keyClicks(gallery.search, self.random.choice(["", "e", "table", "net", "graph", "zzz"]))
+        for _ in range(self.random.randrange(8)):
+            QTest.keyClick(gallery.list, Qt.Key.Key_Right)
+        gallery.keep.setChecked(self.random.random() < 0.5)
+        QTest.mouseClick(gallery.open_button, LEFT)
+        self.close_dialogs()
+
+    def close_dialogs(self):
+        for dialog in self.window.findChildren(QDialog):
+            if dialog.isVisible():
+                dialog.reject()
+        self.window.activateWindow()
+
+    def open(self):
+        """Files of its own, since the scene that is open may still read those of an earlier time."""
+        (folder := self.folder / str(self.random.getrandbits(64))).mkdir()
+        kind = self.random.choice(["table", "table", "graph", "function"])
+        if kind == "function":
+            function, options = random_scenes.on_function(self.random)
+            with suppress(InputError):
+                self.window.document.load(make_scene(function, **options))
+        else:
+            make = random_scenes.on_table if kind == "table" else random_scenes.on_graph
+            self.window.files.open(make(self.random, folder)[0])
+        self.wait()
+        self.close_dialogs()
+
+    def vectors(self):
+        if (editor := self.window.formula.editor).isVisible() and not editor.isReadOnly():
+            editor.selectAll()
+            editor.insertPlainText(random_scenes.formula(self.random)[0])
+
+    def caption(self):
+        dialog = edit_caption(self.window, self.window.document)
+        dialog.findChild(QPlainTextEdit).setPlainText(self.random.choice(CAPTIONS))
+        self.close_dialogs()
 
     def slides(self):
         self.choose_from(self.window.menus.actions["New slide"].parent())
@@ -178,13 +248,17 @@ class Monkey:
         self.app.qtbot.wait(self.random.choice([1, 5, 20]))
 
     def lesson(self):
-        self.window.document.load(lesson(self.random.choice(list(lesson_files()))))
+        self.window.document.load(self.random.choice([lesson, lesson_slides])(self.random.choice(list(lesson_files()))))
 
     def export(self):
         self.window.export()
-        self.window.export_dialog.export_to(
-            self.folder / f"figure.{self.random.choice(['png', 'svg', 'pdf', 'csv', 'gif'])}"
-        )
+        dialog = self.window.export_dialog
+        for combo in (*self.random.sample(dialog.findChildren(Combo), 2), *[dialog.combos["format"]] * 2):
+            for _ in range(self.random.randrange(5)):
+                QTest.keyClick(combo, self.random.choice([Qt.Key.Key_Down, Qt.Key.Key_Down, Qt.Key.Key_Up]))
+        if dialog.values["format"] == ".tex" or self.random.random() < 0.2:
+            QTest.keyClick(dialog.combos["format"], Qt.Key.Key_Home)
+        dialog.export_to(self.folder / f"figure{dialog.values['format']}")
         self.wait()
         self.window.export_dialog.reject()
         self.window.export_dialog.hide()
@@ -192,6 +266,9 @@ class Monkey:
 
     def save(self):
         if self.window.files.save_to(path := self.folder / "scene.gdviz") and self.random.random() < 0.5:
+            saved = storage.load_slides(path)
+            written = [(each.title, each.caption, each.notes, len(each.runs)) for each in self.app.document.snapshots()]
+            assert [(each.title, each.caption, each.notes, len(each.runs)) for each in saved] == written
             self.window.files.open(path)
 
     def float(self):
@@ -204,6 +281,7 @@ class Monkey:
     def check_paths(self):
         document = self.app.document
         self.app.qtbot.waitUntil(lambda: not document.is_computing, timeout=100_000)
+        self.close_dialogs()
         if not document.fault:
             assert document.result.scene == document.scene
             for shown, fresh in zip(document.result.runs, solve(document.scene).runs, strict=True):
