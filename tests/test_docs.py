@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from gdviz.gui.manual import CONTENTS
 from tests.support import HERE
 
 PAGES = [HERE.parent / "README.md", *sorted((HERE.parent / "docs").glob("*.md"))]
@@ -13,6 +14,11 @@ PAGES = [HERE.parent / "README.md", *sorted((HERE.parent / "docs").glob("*.md"))
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w\- ]", "", each.lower()).replace(" ", "-") for each in headings]
 
 
 def commands(page):
@@ -40,5 +46,15 @@ def test_examples_run(page, cli, qapp, tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"`[^`]*`", "", page.read_text(encoding="utf-8"))
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+
+
+def test_the_readme_and_the_app_list_every_page_under_its_title():
+    rows = re.findall(r"^\| ([\w ]+) \| (\[.*)", PAGES[0].read_text(encoding="utf-8"), re.MULTILINE)
+    listed = {part: re.findall(r"\[(.*?)\]\(docs/(.*?)\.md\)", links) for part, links in rows}
+    titles = {page.stem: page.read_text(encoding="utf-8").partition("\n")[0][2:] for page in PAGES[1:]}
+    assert listed == {part: [(titles.pop(name), name) for name in names] for part, names in CONTENTS.items()}
+    assert not titles

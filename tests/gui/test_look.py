@@ -173,9 +173,9 @@ def test_hints_come_once_and_go_at_the_first_edit(launch, qtbot):
 
 def test_help_opens_the_manual_and_its_links_work(launch):
     manual = launch().press(K.Key_F1).window.findChild(Manual)
-    assert manual.page.toPlainText().startswith("User guide")
-    manual.follow(QUrl("optimizers.md#your-own-rule"))
+    assert manual.page.toPlainText().startswith("Tutorial")
+    manual.follow(QUrl("optimizers.md#clipping-and-weight-decay"))
     top = manual.page.cursorForPosition(QPoint(30, 8)).block()
-    assert (manual.contents.currentItem().text(), top.text()) == ("Optimizers", "Your own rule")
+    assert (manual.contents.currentItem().text(), top.text()) == ("Optimizers", "Clipping and weight decay")
     QTest.keyClicks(manual.search, "clicker")
     assert manual.page.textCursor().selectedText() == "clicker"

@@ -264,7 +264,7 @@ def test_a_sweep_of_a_clip_or_a_decay_is_its_single_runs():
 
 
 def test_the_manual_has_prodigy():
-    manual = (HERE.parent / "docs" / "optimizers.md").read_text(encoding="utf-8")
+    manual = (HERE.parent / "docs" / "rules.md").read_text(encoding="utf-8")
     points = run("mine", rule=re.search(r"```text\n(# Prodigy.*?)```", manual, re.DOTALL)[1], steps=100).points
     # From optax.contrib.prodigy 0.2.9, with its defaults, in float64.
     expected = {
