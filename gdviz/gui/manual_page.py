@@ -74,7 +74,7 @@ class ManualPage(QTextBrowser):
     def scroll_to(self, anchor: str) -> None:
         for block in self._blocks():
             name = re.sub(r"[^\w\- ]", "", block.text().lower()).replace(" ", "-")
-            if block.blockFormat().headingLevel() and name == anchor:
+            if anchor and block.blockFormat().headingLevel() and name == anchor:
                 top = self.document().documentLayout().blockBoundingRect(block).top()
                 self.verticalScrollBar().setValue(round(top))
 

@@ -174,8 +174,22 @@ def test_hints_come_once_and_go_at_the_first_edit(launch, qtbot):
 def test_help_opens_the_manual_and_its_links_work(launch):
     manual = launch().press(K.Key_F1).window.findChild(Manual)
     assert manual.page.toPlainText().startswith("Tutorial")
-    manual.follow(QUrl("optimizers.md#clipping-and-weight-decay"))
+    manual.follow(QUrl("formulas.md#variables-and-sliders"))
     top = manual.page.cursorForPosition(QPoint(30, 8)).block()
-    assert (manual.contents.currentItem().text(), top.text()) == ("Optimizers", "Clipping and weight decay")
+    assert (manual.contents.currentItem().text(), top.text()) == ("Formulas", "Variables and sliders")
     QTest.keyClicks(manual.search, "clicker")
     assert manual.page.textCursor().selectedText() == "clicker"
+    read = set()
+    for _ in range(12):
+        QTest.keyClick(manual.search, K.Key_Return)
+        read.add(manual.contents.currentItem().text())
+    assert {"Slides and presenting", "Scene files"} <= read
+
+
+def test_the_manuals_pictures_fit_its_page_and_move(launch, qtbot):
+    manual = launch().press(K.Key_F1).window.findChild(Manual)
+    manual.follow(QUrl("gallery.md"))
+    manual.resize(700, 600)
+    qtbot.waitUntil(lambda: manual.page.width() < 600 and manual.page.horizontalScrollBar().maximum() == 0)
+    first = manual.page.viewport().grab().toImage()
+    qtbot.waitUntil(lambda: manual.page.viewport().grab().toImage() != first)
