@@ -92,6 +92,10 @@ def feasible_start(problem: Constrained, sign: int, limits: Limits, points: Floa
     )
 
 
+def _typical(values: Floats) -> np.floating:
+    return np.float64(np.nan) if np.isnan(values).all() else np.nanmedian(values)
+
+
 def weight_for(problem: Constrained, sign: int, kind: str, limits: Limits) -> float:
     """The μ that leaves a run's end off the boundary by a hundredth of the view, where that can just be seen."""
     feasible, (low, high) = problem.feasible, np.array(limits).T
@@ -102,7 +106,7 @@ def weight_for(problem: Constrained, sign: int, kind: str, limits: Limits) -> fl
         points, ease = found[0].point[None], 1.0
         steepness = norms(feasible.pieces.at(points).normals)[:, pushes != 0].max()
     else:
-        steepness = np.nanmedian(norms(feasible.pieces.at(samples).normals).max(axis=1))
-    slope = ease * np.nanmedian(norms(problem.gradients(points)))
+        steepness = _typical(norms(feasible.pieces.at(samples).normals).max(axis=1))
+    slope = ease * _typical(norms(problem.gradients(points)))
     weight = float(slope / (gap * steepness**2) if kind == "penalty" else slope * gap)
     return float(f"{weight:.0e}") if 0 < weight < np.inf else 1.0

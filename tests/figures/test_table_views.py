@@ -154,3 +154,8 @@ def test_both_curves_are_drawn():
 def test_bounds_beside_a_solver_that_uses_no_gradient():
     drawn = figures(gdviz.run("noisy-line", optimizers="nelder-mead", steps=20), "bounds", 20)
     assert "No bound" in " ".join(drawn[-1].notes)
+
+
+def test_bounds_at_a_rate_whose_square_overflows():
+    drawn = figures(gdviz.run("noisy-line", optimizers="gd:lr=1e200,batch=4", steps=5), "bounds", 1)
+    assert "No bound" in " ".join(drawn[-1].notes)

@@ -272,3 +272,8 @@ def test_solvers_that_cannot_project_take_a_penalty():
 def test_an_l1_penalty_is_no_sum_of_squares():
     with pytest.raises(gdviz.InputError, match="L1"):
         run_of("correlated-features", "levenberg-marquardt", model="linear:l1=0.5")
+
+
+def test_a_penalty_gets_a_weight_where_the_boundary_has_no_slope():
+    text = "-1/(x y) s.t. x <= 1, x - 2y >= 0.5, x + y = 1"
+    assert 0 < gdviz.run(text, "bfgs:constraint=penalty", steps=0).scene.runs[0].settings["weight"] < np.inf

@@ -113,7 +113,9 @@ def _notes(studies: list[tuple[RunResult, Study]], focus: RunResult | None) -> I
         if run is focus:
             yield f"{run.name}: {_constants(theory)}."
         if run is focus and theory.smoothness and not theory.is_exact:
-            allowed = (theory.rate * theory.smoothness) ** 2 * found.estimate_sum
+            reach = theory.rate * theory.smoothness
+            # Unlike a power, a product overflows without raising.
+            allowed = reach * reach * found.estimate_sum
             verb, sign = ("holds", "≤") if found.error_sum <= allowed else ("fails", ">")
             sides = f"ΣE‖v − ∇J‖² ≈ {rounded(found.error_sum, 3)} {sign} η²L²ΣE‖v‖² ≈ {rounded(allowed, 3)}"
             yield f"The condition for O(1/T) {verb}: {sides}."
