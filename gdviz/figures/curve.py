@@ -132,8 +132,8 @@ def curve_figure(frame: Frame, area: Box | None = None) -> Figure:
     figure = Figure(area, window, (), ground + layer.ground, axes, notes=layer.notes, notes_on_top=True)
     figure = replace(figure, ticks_inside=ticks_inside, headroom=frame.headroom)
     names = track_names(tracks, figure, theme, starts, landscape_notes(frame, figure))
-    marks = *track_marks(tracks, units, theme, window, starts), *names
-    return replace(figure, marks=(*layer.beneath, *marks, *layer.marks))
+    paths = track_marks(tracks, units, theme, window, starts)
+    return replace(figure, marks=(*layer.beneath, *paths, *layer.marks, *names))
 
 
 def respond(frame: Frame, figure: Figure, gesture: Gesture) -> Scene | None:
@@ -170,4 +170,5 @@ VIEW = View(
     controls=lambda result: [*FRAMING, *overlays.controls(result), COLOURS],
     respond=respond,
     readout=_readout,
+    fills=True,
 )

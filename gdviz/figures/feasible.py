@@ -34,6 +34,7 @@ def _excess(feasible: FeasibleSet, values: Floats, units: Floats) -> Floats:
 
 
 def _set_marks(feasible: FeasibleSet, viewport: Viewport, theme: Theme, is_hatched: bool) -> tuple[Mark, ...]:
+    """The first is the veil over what is infeasible."""
     pieces, window = feasible.pieces, viewport.window
     side = int(np.clip(np.sqrt(_MOST_NUMBERS / max(len(pieces.trees), len(pieces.variables))), 65, _SIDE))
     with np.errstate(all="ignore"):
@@ -70,6 +71,11 @@ def _hatching(window: Limits, excess: Floats) -> Floats:
         tails.append(cells[edges[::2]])
         heads.append(cells[edges[1::2] - 1])
     return segments(*(low + np.concatenate(ends) / (side - 1) * (high - low) for ends in (tails, heads)))
+
+
+def outline(frame: Frame, viewport: Viewport) -> tuple[Mark, ...]:
+    """With no veil, for a ground whose colours have a meaning outside the set too."""
+    return _feasible_set(frame, viewport).ground[1:]
 
 
 def _feasible_set(frame: Frame, viewport: Viewport) -> Layer:

@@ -246,4 +246,6 @@ def _controls(result: Result) -> Sequence[Choice | Toggle | Action]:
     return [*FRAMING, *overlays.controls(result), *plane_choices(result), PANELS, COLOURS, ASPECT]
 
 
-VIEW = View("landscape", "Contours", has(Problem, 2), _build, controls=_controls, respond=_respond, readout=_readout)
+VIEW = View(
+    "landscape", "Contours", has(Problem, 2), _build, controls=_controls, respond=_respond, readout=_readout, fills=True
+)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.arrays import Floats
-from gdviz.figures.marks import Arrows, Mark, Pair, Text
+from gdviz.figures.marks import Arrows, Lines, Mark, Pair, Text
 from gdviz.figures.theme import Theme, faded
 from gdviz.figures.view import Frame, Toggle
 from gdviz.problems.plane import Plane
@@ -70,6 +70,8 @@ def arrow(viewport: Viewport, tail: Floats, vector: Floats, text: str, colour: s
     if not viewport.length(vector) >= 1:
         return []
     return [
+        # Cased like a path, since a minimum's ground is as deep as the arrow's colour.
+        Lines(np.array([tail, tail + 0.9 * vector]), faded(theme.paper, 0.8), 4.4),
         Arrows(tail[None], (tail + vector)[None], colour, 2.4),
         label(tail + vector, text, colour, theme, vector * viewport.units),
     ]

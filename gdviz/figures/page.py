@@ -15,4 +15,5 @@ def compose(view: View, frame: Frame, legend: bool = True) -> Page:
 
 def message_page(text: str, box: Box) -> Page:
     """In place of a view that cannot be drawn."""
-    return Page(box[2:], (Figure(box.inset(20, 0, 20, 0.45 * box.height), ((0, 1), (0, 1)), notes=(text,)),))
+    area = box.inset(20, 0.4 * box.height, 20, 0)
+    return Page(box[2:], (Figure(area, ((0, 1), (0, 1)), notes=(text,), notes_on_top=True),))

@@ -252,4 +252,5 @@ VIEW = View(
     controls=_controls,
     respond=_respond,
     readout=_readout,
+    fills=True,
 )

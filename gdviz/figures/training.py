@@ -100,7 +100,10 @@ def _sampling(frame: Frame) -> list[Figure]:
         return series_figure(frame.within(box), series, frame.problem.report.series[quantity])
 
     first, second = _halves(frame)
-    upper, lower = second.split(0.5, stacked=second.height > 0.6 * second.width)
+    is_row = second.height <= 0.6 * second.width
+    if is_row and second.top == first.top:
+        first, second = frame.box.split(1 / 3)
+    upper, lower = second.split(0.5, stacked=not is_row)
     return [figure(first, "error"), _bias_and_spread(frame.within(upper)), figure(lower, "nodes")]
 
 

@@ -228,3 +228,5 @@ class View:
     """It is built again as the pointer moves, with `Frame.hover` set."""
     nudge: Callable[[Frame, int, int], Scene] | None = None
     """What Shift and an arrow key do, given right and up, if they do not move the start."""
+    fills: bool = False
+    """It fills a pane from edge to edge, and keeps its own words clear of the floating controls."""

@@ -98,7 +98,7 @@ class FigureForm(QObject):
             ("Panels", _grid(self.views, 2)),
             ("Size", row((combos["size"], 1), (fields["size"], 1))),
             ("Text, pt", fields["font_size"]),
-            ("Dpi", fields["dpi"]),
+            ("DPI", fields["dpi"]),
             ("Style", combos["theme"]),
             ("Title", row(fields["title"], self.use_formula)),
         )

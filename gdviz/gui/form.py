@@ -17,6 +17,7 @@ from gdviz.problems.settings import Setting, Value, Values
 
 Change = Callable[[str, Value, Hashable], object]
 _CUSTOM = "formula…"
+_MOST_SHOWN = 12
 _DECADES = 6
 LABEL_WIDTH = 60
 
@@ -96,7 +97,6 @@ class _Row(QWidget):
         self.slider = Slider(f"{name} slider", self._slid, tip) if self.track.exists else None
         if self.field and self.slider:
             toned(self.field, "bare").setAlignment(Qt.AlignmentFlag.AlignRight)
-            self.field.setFixedWidth(self.field.fontMetrics().horizontalAdvance("0.00012") + 8)
         controls = [each for each in (self.combo, self.slider, self.field) if each]
         inputs = row(*controls) if self.slider else column(*controls)
         self.setLayout(row(self.label, (inputs, 1), spacing=GAP))
@@ -124,6 +124,10 @@ class _Row(QWidget):
         if self.field:
             self.field.setVisible(not (self.combo and is_word))
             self.field.show_value(text)
+            if self.slider:
+                # A tuned or typed number has more digits than the slider gives.
+                widths = map(self.field.fontMetrics().horizontalAdvance, ("0.00012", text[:_MOST_SHOWN]))
+                self.field.setFixedWidth(max(widths) + 8)
         if self.slider and not isinstance(value, str):
             if not self.slider.is_dragged:
                 self.track.follow(value)

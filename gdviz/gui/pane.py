@@ -31,8 +31,6 @@ from gdviz.scene.scene import PARTS, Scene, with_display
 
 _CATCH_UP_MILLISECONDS = 120
 _FIT = "Fit to paths"
-_FILLING = ("landscape", "surface")
-"""These views keep their own words clear of the floating controls."""
 
 
 def _lists_the_runs(view: View, frame: Frame) -> bool:
@@ -46,7 +44,7 @@ def _lists_the_runs(view: View, frame: Frame) -> bool:
 
 
 def _page_of(view: View, whole: Frame, is_presenting: bool) -> tuple[Frame, Page]:
-    fills = view.name in _FILLING
+    fills = view.fills
     is_under_controls = not (fills or is_presenting)
     frame = dataclasses.replace(
         whole,
@@ -57,7 +55,7 @@ def _page_of(view: View, whole: Frame, is_presenting: bool) -> tuple[Frame, Page
         is_under_controls=is_under_controls,
     )
     # The cards are the runs' legend, and a landscape names them too.
-    legend = (is_presenting and not fills) or not _lists_the_runs(view, frame)
+    legend = (is_presenting and not fills) or not (fills or _lists_the_runs(view, frame))
     return frame, dataclasses.replace(compose(view, frame, legend), size=whole.box[2:], type_size=frame.type_size)
 
 

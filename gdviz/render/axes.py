@@ -1,6 +1,7 @@
 """What stands around a figure's marks: axes, grid lines, the colour bar and notes."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 from PySide6.QtCore import QLineF, QRectF, Qt
@@ -81,7 +82,7 @@ def paint_axes(marks: MarkPainter, figure: Figure, axes: tuple[Axis, Axis], them
 
 
 def _axes_inside(marks: MarkPainter, figure: Figure, axes: tuple[Axis, Axis], theme: Theme) -> None:
-    area, halo = figure.area, faded(theme.paper, 0.55)
+    area, halo, wide_halo = figure.area, faded(theme.paper, 0.55), faded(theme.paper, 0.85)
     if theme.patterned or not theme.relief:
         _outline(marks.painter, area, theme)
 
@@ -95,7 +96,7 @@ def _axes_inside(marks: MarkPainter, figure: Figure, axes: tuple[Axis, Axis], th
     # A long name stands above the numbers, and a short one in their row.
     is_raised = name_width > 30
     at = area.right - 8, area.bottom - (21 if is_raised else 4)
-    marks.text(Text(at, across, theme.ink, (1, 1), size=size, face="math", halo=halo))
+    marks.text(Text(at, across, theme.ink, (1, 1), size=size, face="math", halo=wide_halo if is_raised else halo))
     for x, (_, text) in zip(_tick_places(figure, axes[0], 0), axes[0].ticks, strict=True):
         half = text_width(text, _TICK_SIZE) / 2
         if area.left + 6 + half < x < area.right - half - (4 if is_raised else name_width + 14):
@@ -106,6 +107,15 @@ def _axes_inside(marks: MarkPainter, figure: Figure, axes: tuple[Axis, Axis], th
     for y, (_, text) in zip(_tick_places(figure, axes[1], 1), axes[1].ticks, strict=True):
         if top + 28 < y < area.bottom - 26:
             tick(QLineF(area.left, y, area.left + 4, y), text, (0, 0.5), (3, 0))
+
+
+def _stride(places: list[float], extents: list[float]) -> int:
+    """Along a short axis, only every so many ticks have room for their numbers."""
+    for stride in range(1, len(places)):
+        pairs = pairwise(zip(places[::stride], extents[::stride], strict=True))
+        if all(abs(after - before) >= (first + second) / 2 for (before, first), (after, second) in pairs):
+            return stride
+    return max(1, len(places))
 
 
 def _axes_outside(marks: MarkPainter, figure: Figure, axes: tuple[Axis, Axis], theme: Theme) -> None:
@@ -121,13 +131,15 @@ def _axes_outside(marks: MarkPainter, figure: Figure, axes: tuple[Axis, Axis], t
         *(QLineF(area.left - 4, y, area.left, y) for y in ys if figure.gutter is None),
     ):
         painter.drawLine(tick)
-    for x, (_, text) in zip(xs, axes[0].ticks, strict=True):
+    stride = _stride(xs, [text_width(text, _TICK_SIZE) + 3 for _, text in axes[0].ticks])
+    for x, (_, text) in zip(xs[::stride], axes[0].ticks[::stride], strict=True):
         marks.text(
             Text((x, area.bottom + 5), text, theme.muted, (0.5, 0), size=_TICK_SIZE), area.inset(-60, 0, -16, -40)
         )
     widest = max((text_width(text, _TICK_SIZE) for _, text in axes[1].ticks), default=0)
     size = _TICK_SIZE * min(1, 42 / max(widest, 1))
-    for y, (_, text) in zip(ys, axes[1].ticks, strict=True):
+    stride = _stride(ys, [size] * len(ys))
+    for y, (_, text) in zip(ys[::stride], axes[1].ticks[::stride], strict=True):
         marks.text(Text((area.left - 6, y), text, theme.muted, (1, 0.5), size=size))
     across, size = _name(axes[0].label, area.width)
     if figure.is_tight:
@@ -136,7 +148,9 @@ def _axes_outside(marks: MarkPainter, figure: Figure, axes: tuple[Axis, Axis], t
         marks.text(Text((area.left + area.width / 2, area.bottom + 28), across, theme.ink, size=size, face="math"))
     up, size = _name(axes[1].label, area.height + 16)
     is_short = len(up) <= 2
-    at = area.left - (min(widest, 36) + 14 if is_short else min(widest, 40) + 8), area.top + area.height / 2
+    # A name longer than its axis juts out below, since above it may meet a pane's controls.
+    middle = area.top + max(area.height, text_width(up, size, "math")) / 2
+    at = area.left - (min(widest, 36) + 14 if is_short else min(widest, 42) + 10), middle
     anchor, angle = ((1, 0.5), 0) if is_short else ((0.5, 1), 90)
     marks.text(Text(at, up, theme.ink, anchor, size=size, face="math", angle=angle))
 
@@ -157,7 +171,7 @@ def paint_colour_bar(marks: MarkPainter, area: Box, bar: ColourBar, theme: Theme
             marks.text(Text((box.right + 5, y), text, theme.muted, (0, 0.5), size=size))
     size = 15 if len(bar.label) <= 2 else 12.5
     if text_width(bar.label, size, "math") <= 64:
-        marks.text(Text((box.left + 1, box.top - 3), bar.label, theme.ink, (0, 1), size=size, face="math"))
+        marks.text(Text((box.left + 1, box.top - 7), bar.label, theme.ink, (0, 1), size=size, face="math"))
     else:
         name, size = _name(bar.label, area.height)
         at = area.right + 77, area.top + area.height / 2

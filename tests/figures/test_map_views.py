@@ -166,3 +166,43 @@ def test_an_exported_map_is_as_fine_on_a_slow_machine(monkeypatch):
     monkeypatch.setattr(drafts, "time", SimpleNamespace(perf_counter=itertools.count(0, 1000).__next__))
     assert pixels() == usual
     assert min(usual[:2]) > 128
+
+
+def key_words(key):
+    return [mark.text for mark in key.ground if isinstance(mark, Text)]
+
+
+@pytest.mark.parametrize(
+    ("formula", "rate", "heights"),
+    [
+        ("(x^2 + y^2 - 1)^2 + 3", 0.02, ["3"]),
+        ("(x + y - 1)^2", 0.1, ["0"]),
+        ("x^4/4 - x^3/3 - x^2 + 0y", 0.1, ["−2.667", "−0.4167"]),
+    ],
+)
+def test_a_valley_of_minima_is_named_with_its_height(formula, rate, heights):
+    options = {"optimizers": f"gd:lr={rate}", "range": "-2:2,-2:2", "steps": 2000}
+    words = key_words(page_of("basins", formula, {"detail": "32"}, **options).figures[1])
+    assert words[0].startswith("Minima")
+    assert [below.split(",")[0] for line, below in itertools.pairwise(words) if "valley" in line] == [
+        f"f = {each}" for each in heights
+    ]
+
+
+def test_a_line_of_inflections_is_no_valley():
+    options = {"optimizers": "newton:lr=1", "range": "-2:2,-2:2", "start": (1, 1)}
+    words = key_words(page_of("basins", "x^3 + 0y", {"detail": "32"}, **options).figures[1])
+    assert words[0] == "No minima reached"
+    assert any(each.startswith("other stationary") for each in words)
+
+
+def test_a_basin_map_outlines_the_feasible_set():
+    figure, _ = page_of("basins", "x + y s.t. x^2 + y^2 <= 4", {"detail": "32"}, optimizers="gd", steps=3).figures
+    radii = [np.hypot(*mark.points.T) for mark in figure.ground if isinstance(mark, Lines)]
+    assert any(np.nanmax(np.abs(each - 2)) < 0.01 for each in radii)
+
+
+def test_in_a_narrow_panel_the_key_goes_below_the_map():
+    figure, key = page_of("basins", "himmelblau", {"detail": "32"}, size=(270, 380), optimizers="gd").figures
+    assert min(figure.area[2:]) > 0.7 * 270
+    assert key.area.top >= figure.area.bottom

@@ -34,3 +34,8 @@ def test_the_window_takes_what_the_command_line_takes(launch):
     app.choose(panel.more.rows["stop"].combo, "digits").type(panel.more.rows["tol"].field, "4")
     scene = app.choose(panel.main.rows["maximize"].combo, "ascent").result.scene
     assert (scene.seed, scene.stop, scene.tol, scene.maximize) == (2**63 - 1, "digits", 4, True)
+
+
+def test_a_long_rate_is_shown_whole(launch):
+    field = launch(optimizers="gd:lr=0.000244514").window.sidebar.run.main.rows["lr"].field
+    assert field.fontMetrics().horizontalAdvance(field.text()) < field.width() - 4

@@ -27,7 +27,7 @@ MAX_SIDE = 2048
 MAX_BYTES = 2 * 1024**3
 NOWHERE = -1
 _MOST_DEGENERATE = 12
-"""More stationary points than this are a valley or a ring, which has no basins to tell apart."""
+"""More stationary points than this are a valley or a ring, whose points are not told apart."""
 _MOST_APPROACHED = 64
 _HASHED = 1000
 
@@ -43,6 +43,8 @@ class Basin(NamedTuple):
     is_best: bool
     colour: int
     """Follows from the problem and the point alone, so it stays put as settings and the view change."""
+    is_valley: bool = False
+    """It stands for every point of a line or ring of minima at this height."""
 
 
 class Division(NamedTuple):
@@ -79,12 +81,14 @@ class Basins(Displayed):
     @property
     def minima(self) -> list[Basin]:
         """Those that some start reached or came close to, the lowest first. Under ascent they are maxima."""
-        return self.division.basins
+        return [each for each in self.division.basins if not each.is_valley]
 
     @property
     def labels(self) -> Ints:
         """For each start, the index in `minima` of the one that it reached, or -1."""
-        return np.where(self.runs.are(*ARRIVED), self.division.labels, NOWHERE).reshape(self.starts.shape[:-1])
+        is_point = np.array([not each.is_valley for each in self.division.basins] + [False])
+        indices = np.where(is_point, np.cumsum(is_point) - 1, NOWHERE)[self.division.labels]
+        return np.where(self.runs.are(*ARRIVED), indices, NOWHERE).reshape(self.starts.shape[:-1])
 
     @cached_property
     def division(self) -> Division:
@@ -157,25 +161,30 @@ def _divided(ensemble: Ensemble, runs: Ends, diagonal: float) -> Division:
     arrived = np.flatnonzero(runs.are(goal))
     points, labels[arrived] = _regular(problem, runs.points.take(arrived, axis=0), diagonal)
     kinds = [goal] * len(points)
+    catalogue, valleys = _catalogue(problem, goal), range(0)
     if len(level := np.flatnonzero(runs.are(Outcome.STATIONARY))):
-        found, others = _degenerate(problem, runs.points[level], diagonal, goal)
-        nearest = _nearest(runs.points[level], np.concatenate([found, others]), np.inf, len(points))
-        labels[level] = np.where(nearest < len(points) + len(found), nearest, NOWHERE)
+        found, nearest, are_valleys = _degenerate(problem, runs.points[level], diagonal, goal)
+        labels[level] = np.where(nearest == NOWHERE, NOWHERE, len(points) + nearest)
+        if are_valleys:
+            valleys = range(len(points), len(points) + len(found))
+            catalogue = [each for each in catalogue if each.kind == goal]
         points, kinds = np.concatenate([points, found]), kinds + [Outcome.STATIONARY] * len(found)
     shares = np.bincount(labels + 1, minlength=len(points) + 1)[1:] / len(labels)
-    catalogue = _catalogue(problem, goal)
     known = np.array([each.point for each in catalogue]).reshape(-1, points.shape[1])
     radius = 0.02 * max(diagonal, float(norms(np.ptp(known, axis=0))) if len(known) else 0.0)
     places = _nearest(points, known, 0.05 * radius)
+    places[valleys] = len(known) + np.arange(len(valleys))
     # A run that never settles, as under noise, still shows which minimum it circles.
     missed = [index for index in range(len(known)) if index not in places]
     points, kinds = np.concatenate([points, known[missed]]), kinds + [catalogue[index].kind for index in missed]
     places, shares = np.append(places, missed).astype(int), np.append(shares, np.zeros(len(missed)))
     unsettled = np.flatnonzero(runs.are(Outcome.OSCILLATING, Outcome.STEP_LIMIT, Outcome.STALLED))
     if len(points) <= _MOST_APPROACHED:
-        labels[unsettled] = _nearest(runs.points[unsettled], points, radius)
+        targets = points.copy()
+        targets[valleys] = np.nan
+        labels[unsettled] = _nearest(runs.points[unsettled], targets, radius)
     near = np.bincount(labels[unsettled] + 1, minlength=len(points) + 1)[1:] / len(labels)
-    return _ranked(ensemble, points, kinds, places, shares, near, labels, diagonal)
+    return _ranked(ensemble, points, kinds, places, shares, near, labels, diagonal, valleys)
 
 
 def _ranked(
@@ -187,6 +196,7 @@ def _ranked(
     near: Floats,
     labels: Ints,
     diagonal: float,
+    valleys: range,
 ) -> Division:
     assert isinstance(ensemble.problem, HasVariables)
     values = ensemble.problem.values(points)
@@ -199,7 +209,7 @@ def _ranked(
     basins = [
         Basin(
             points[i], float(values[i]), kinds[i], float(shares[i]), float(near[i]), bool(heights[i] == 0),
-            int(places[i]) if places[i] != NOWHERE else _HASHED + _hashed(points[i], diagonal),
+            int(places[i]) if places[i] != NOWHERE else _HASHED + _hashed(points[i], diagonal), i in valleys,
         )
         for i in order
     ]  # fmt: skip
@@ -229,23 +239,37 @@ def _regular(problem: HasVariables, ends: Floats, diagonal: float) -> tuple[Floa
     return np.where(np.abs(exact[distinct]) < 1e-10 * cell, 0.0, exact[distinct]), merged[groups]
 
 
-def _degenerate(problem: HasVariables, ends: Floats, diagonal: float, goal: Outcome) -> tuple[Floats, Floats]:
-    """The flat minima by which runs ended, and the other points of zero slope."""
+def _degenerate(problem: HasVariables, ends: Floats, diagonal: float, goal: Outcome) -> tuple[Floats, Ints, bool]:
+    """The flat minima by which runs ended, which is each run's, and whether each stands for a whole valley."""
     reach = max(diagonal, float(norms(np.ptp(ends, axis=0)))) / 4
     samples = ends[clustered(ends, reach / 100)[0]]
     samples = samples[:: 1 + len(samples) // 200]
     found = search(problem, samples, np.full(len(samples), reach))
-    found = found if len(found) <= _MOST_DEGENERATE else []
     points = np.array([each.point for each in found]).reshape(-1, ends.shape[1])
+    if len(found) > _MOST_DEGENERATE:
+        return *_valleys(problem, points, ends, 0.02 * reach, 1 if goal == Outcome.MINIMUM else -1), True
     is_flat = np.array([_is_flat(problem, each, goal, 4 * reach) for each in found], dtype=bool)
-    return points[is_flat], points[~is_flat]
+    nearest = _nearest(ends, np.concatenate([points[is_flat], points[~is_flat]]), np.inf)
+    return points[is_flat], np.where(nearest < is_flat.sum(), nearest, NOWHERE), False
 
 
-def _nearest(points: Floats, targets: Floats, radius: float, first: int = 0) -> Ints:
-    """For each point, the nearest target within the radius, counted from `first`, or NOWHERE."""
+def _valleys(problem: HasVariables, points: Floats, ends: Floats, distance: float, sign: int) -> tuple[Floats, Ints]:
+    """A point for each height at which all these stationary points have nothing lower around, and each end's."""
+    rises = np.array([sign * rises_around(problem, point, distance)[1] for point in points])
+    is_floor = rises.min(axis=1) > -1e-6 * rises.max(axis=1)
+    if not is_floor.any():
+        return points[:0], np.full(len(ends), NOWHERE)
+    values, tolerance = problem.values(points)[:, None], float(np.median(rises[is_floor].max(axis=1)))
+    leaders, heights = clustered(values, 1e-3 * tolerance)
+    leaders = leaders[np.bincount(heights, ~is_floor) == 0][:_MOST_DEGENERATE]
+    return points[leaders], _nearest(problem.values(ends)[:, None], values[leaders], tolerance)
+
+
+def _nearest(points: Floats, targets: Floats, radius: float) -> Ints:
+    """For each point, the nearest target within the radius, or NOWHERE."""
     nearest, least = np.full(len(points), NOWHERE), np.full(len(points), radius)
     points = np.asfortranarray(points)
-    for index, target in enumerate(targets, first):
+    for index, target in enumerate(targets):
         distances = norms(points - target)
         nearest, least = np.where(distances < least, index, nearest), np.fmin(least, distances)
     return nearest

@@ -227,7 +227,7 @@ def _legend(frame: Frame) -> list[Entry]:
     classes = [
         Entry(name[:24], pen.colour, pen.shape, None) for name, pen in zip(problem.graph.classes, pens, strict=True)
     ]
-    keys = [Entry("mistake", theme.ink, "cross", None)]
+    keys = [Entry("misclassified", theme.ink, "cross", None)]
     return [*classes, *keys] if len(classes) < 12 else [*keys, *classes]
 
 

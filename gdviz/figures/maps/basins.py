@@ -16,14 +16,15 @@ from gdviz.analysis.maps.work import Work
 from gdviz.analysis.planes import axis_plane
 from gdviz.arrays import Floats
 from gdviz.caching import cached_with_owner
-from gdviz.figures import curve, landscape
+from gdviz.figures import curve, feasible, landscape
 from gdviz.figures.axes import linear_axes, plot_area
 from gdviz.figures.contours import contour_lines, joined
 from gdviz.figures.landscape import ASPECT, FRAMING, shown_window, units_of
+from gdviz.figures.layer import Viewport
 from gdviz.figures.maps.drafts import MapRequest, sharpened, telling_progress
-from gdviz.figures.maps.key import KEY_WIDTH, key_figure, painted
+from gdviz.figures.maps.key import beside_key, key_figure, painted
 from gdviz.figures.marks import Axis, Box, Dots, Entry, Figure, Lines, Mark, Pair
-from gdviz.figures.paths import start_marks, track_marks, tracks_on
+from gdviz.figures.paths import start_marks, track_marks, track_names, tracks_on
 from gdviz.figures.terrain import axis_choices, grid_of, moved_on, window_of
 from gdviz.figures.theme import Theme, faded
 from gdviz.figures.view import Action, Choice, Frame, Gesture, NotReady, Toggle, View, has, run_legend
@@ -121,27 +122,28 @@ def marked_minima(basins: Basins) -> Floats:
     return np.array([each.point for each in basins.minima[:_MOST_MARKED]]).reshape(-1, basins.starts.shape[-1])
 
 
-def _boxes(frame: Frame) -> tuple[Box, Box]:
-    box = frame.box
-    return box.inset(right=KEY_WIDTH - 6), box.inset(box.width - KEY_WIDTH, 8, 2, 4)
-
-
 def _map(frame: Frame) -> list[Figure]:
-    plane, theme, (box, key_box) = _plane(frame), frame.theme, _boxes(frame)
-    area = plot_area(box).inset(top=12 if plane.note else 0)
+    plane, theme, (box, key_box) = _plane(frame), frame.theme, beside_key(frame.box, frame.headroom)
+    area = box if frame.in_pane else plot_area(box).inset(top=12 if plane.note else 0, right=-12)
     window = shown_window(frame, window_of(frame.result, plane), area)
     basins, notes = _basins(frame, plane, window, area)
     grid = grid_of(frame, plane, window, "basin contours", _CONTOUR_SIDE, contour_lines)
     tracks = [track for track in tracks_on(frame, plane, window) if track.is_focus]
     start = start_of(frame.result, chosen_run(frame.result))
+    units, is_constrained = units_of(window, area), feasible.SET.applies(frame.problem)
+    viewport = Viewport("basins", plane, window, units, plane.project)
     marks = [
-        *track_marks(tracks, units_of(window, area), theme, window),
+        *track_marks(tracks, units, theme, window),
         *start_marks(plane.project(start)[None], theme),
         *minimum_marks(basins, plane.project(marked_minima(basins)), theme),
     ]
-    ground = painted(basins, theme).image, _outlines(grid, theme)
+    ground: tuple[Mark, ...] = painted(basins, theme).image, _outlines(grid, theme)
+    ground += feasible.outline(frame, viewport) if is_constrained else ()
     axes = linear_axes(plane.labels, window, area)
     figure = Figure(area, window, (), ground, axes, notes=notes, subject=_Mapped(plane, basins), heading=plane.note)
+    figure = replace(figure, ticks_inside=frame.in_pane, headroom=frame.headroom)
+    if frame.in_pane:
+        marks += track_names(tracks, figure, theme, plane.project(start)[None])
     if frame.hover and area.contains(frame.hover):
         hovered = moved_on(plane, start, figure.to_data(frame.hover), window)
         marks += _preview_marks(plane.project(_preview(frame, hovered)), theme)
@@ -154,7 +156,7 @@ def _outlines(grid: Grid, theme: Theme) -> Lines:
 
 
 def _strip(frame: Frame) -> list[Figure]:
-    theme, (box, key_box) = frame.theme, _boxes(frame)
+    theme, (box, key_box) = frame.theme, beside_key(frame.box.inset(top=frame.headroom), 0, wide=True)
     above = curve.curve_figure(frame, plot_area(box.inset(bottom=_STRIP_HEIGHT + 6)))
     span, area = above.window[0], Box(above.area.left, above.area.bottom + 6, above.area.width, _STRIP_HEIGHT)
     basins, notes = _basins(frame, None, (span,), area)
@@ -167,7 +169,7 @@ def _strip(frame: Frame) -> list[Figure]:
     bare = Axis("", tuple((value, "") for value, _ in axes[0].ticks))
     subject, ground = _Strip(basins), (painted(basins, theme).image,)
     return [
-        replace(above, marks=(*above.marks, *marks), axes=(bare, axes[1]), notes=notes, subject=subject),
+        replace(above, marks=(*above.marks, *marks), axes=(bare, axes[1]), notes=notes, subject=subject, headroom=0),
         Figure(area, (span, (0, 1)), (), ground, (axes[0], Axis("", ())), subject=subject),
         key_figure(basins, key_box, theme),
     ]
@@ -213,4 +215,5 @@ VIEW = View(
     _respond,
     _readout,
     previews=True,
+    fills=True,
 )

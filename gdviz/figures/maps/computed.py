@@ -11,7 +11,7 @@ from gdviz.arrays import Floats
 from gdviz.figures.axes import linear_axes, linear_axis, plot_area
 from gdviz.figures.legend import bounds, in_rows
 from gdviz.figures.maps.basins import marked_minima, minimum_marks
-from gdviz.figures.maps.key import KEY_WIDTH, key_figure, painted
+from gdviz.figures.maps.key import beside_key, key_figure, painted
 from gdviz.figures.maps.sweep import Curve, Swept, curves_figure, fate_legend, heat_figure
 from gdviz.figures.marks import Axis, Box, Entry, Figure, Page
 from gdviz.figures.theme import Theme
@@ -39,7 +39,8 @@ def computed_page(found: Basins | Sweep, box: Box, theme: Theme) -> Page:
 def _basins(basins: Basins, box: Box, theme: Theme) -> tuple[Figure, ...]:
     problem = basins.ensemble.problem
     assert isinstance(problem, HasVariables)
-    names, area = [symbol(each) for each in problem.variables], plot_area(box.inset(right=KEY_WIDTH - 6))
+    box, key_box = beside_key(box)
+    names, area = [symbol(each) for each in problem.variables], plot_area(box)
     places, window = marked_minima(basins)[:, :2], basins.window
     if len(window) == 1:
         area, window = area.inset(bottom=area.height - _STRIP_HEIGHT), (window[0], (0, 1))
@@ -48,7 +49,7 @@ def _basins(basins: Basins, box: Box, theme: Theme) -> tuple[Figure, ...]:
     else:
         axes = linear_axes((names[0], names[1]), window, area)
     figure = Figure(area, window, tuple(minimum_marks(basins, places, theme)), (painted(basins, theme).image,), axes)
-    return figure, key_figure(basins, box.inset(box.width - KEY_WIDTH, 8, 2, 4), theme)
+    return figure, key_figure(basins, key_box, theme)
 
 
 def _span(found: Sweep, name: str, values: Floats) -> Span:

@@ -126,7 +126,8 @@ class TypesetFormula(QWidget):
         if self._popup is None:
             # A scroll area keeps clicks and keys to itself, so as the popup it would never close.
             self._popup = toned(QFrame(self, Qt.WindowType.Popup), "card")
-            self._scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+            self._scroller = QScrollArea(widgetResizable=True)
+            self._scroller.setFrameShape(QFrame.Shape.NoFrame)
             self._scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             self._scroller.viewport().setBackgroundRole(QPalette.ColorRole.Base)
             self._popup.setLayout(column(self._scroller, margin=TIGHT))

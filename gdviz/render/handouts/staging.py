@@ -16,7 +16,6 @@ from gdviz.problems.problem import NUMPY_CALL
 from gdviz.scene.results import Result
 from gdviz.scene.scene import PARTS
 
-_EDGE_TO_EDGE = ("landscape", "surface")
 _TITLE_HEIGHT = 22.0
 _LIGHT_WORK = 50_000 * NUMPY_CALL
 
@@ -53,7 +52,7 @@ def pane_page(
     result: Result, panel: Panel, step: int, box: Box, theme: Theme, store: Store, has_title: bool = True
 ) -> Page:
     """As in a pane of the window. The runs' cards are their legend."""
-    fills = panel.view.name in _EDGE_TO_EDGE
+    fills = panel.view.fills
     frame = replace(
         panel.frame(Frame(result, step, box, theme, store), box), store=store, in_pane=fills, has_controls=has_title
     )

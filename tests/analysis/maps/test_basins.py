@@ -130,6 +130,7 @@ def test_flat_minima_are_told_apart_but_a_ring_is_not():
     ring = gdviz.basins("(x^2 + y^2 - 1)^2", "gd:lr=0.02", range=((-2, 2), (-2, 2)), grid=20)
     assert set(ring.outcomes.ravel()) == {"stationary"}
     assert ring.minima == []
+    assert set(ring.labels.ravel()) == {-1}
 
 
 def test_a_slider_never_recompiles():
