@@ -18,7 +18,12 @@ from gdviz.optim.ideas import Quadratic, Region, Simplex
 from gdviz.optim.solver import Explanation
 from gdviz.problems.problem import is_cheap
 
-IDEA = Choice("idea", "Model, region or simplex", {"shown": "Shown", "hidden": "Hidden"})
+IDEA = Choice(
+    "idea",
+    "The method's model or simplex",
+    {"shown": "Shown", "hidden": "Hidden"},
+    lambda result: any(run.trace.replay and not run.method.is_elementwise for run in result.shown),
+)
 
 _TURNS = np.linspace(0, 2 * np.pi, 97)
 _CIRCLE = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)])

@@ -43,7 +43,9 @@ from gdviz.scene.scene import Scene, with_display
 
 ASPECT = Choice("aspect", "Axes", {"auto": "Automatic", "equal": "One scale on both", "fill": "Stretched to the range"})
 COLOURS = Choice("colours", "Colour map", COLOUR_MAPS)
-PANELS = Choice("panels", "Panels", {"one": "All runs together", "runs": "One for each run"})
+PANELS = Choice(
+    "panels", "Panels", {"one": "All runs together", "runs": "One for each run"}, lambda result: len(result.shown) > 1
+)
 FRAMING = (Action("Fit to paths", fitted), Action("Reset the range", reframed))
 GRAB_RADIUS = 14.0
 _SIDE = 241

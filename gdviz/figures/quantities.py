@@ -10,6 +10,7 @@ from gdviz.analysis.convergence import bowl_curvatures, predicted_rate, stable_s
 from gdviz.analysis.optimum import Optimum, exact_optimum, find_optimum
 from gdviz.analysis.sharpness import Samples, sharpness_along
 from gdviz.arrays import Floats, norms
+from gdviz.figures.axes import number
 from gdviz.figures.paths import settled_steps
 from gdviz.figures.series import Guide, Series
 from gdviz.figures.summaries import Column, Coordinate, Measure, Summary, summary_of
@@ -155,7 +156,7 @@ def plot_of(frame: Frame) -> Plot:
         return Plot([], label)
     else:
         measure = Gap(result.problem, optimum.value) if quantity == "gap" else Distance(optimum.points)
-        value = f"{name}* = {rounded(optimum.value)}"
+        value = f"{name}* = {number(optimum.value, 6)}"
         plot = Plot(measured(measure), label, "log", (), (value if optimum.is_exact else f"{value}, the best found",))
     if quantity in ("values", "gap", "slopes") and any(
         f"{ESTIMATED}values" in run.trace.columns for run in result.shown

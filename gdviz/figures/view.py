@@ -90,6 +90,8 @@ class Choice(NamedTuple):
     name: str
     label: str
     options: Mapping[str, str]
+    matters: Callable[[Result], bool] = lambda result: True
+    """Otherwise it would change nothing, and is left out of the window's menu."""
 
 
 class Toggle(NamedTuple):

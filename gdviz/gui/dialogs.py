@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QPushButton
 
 from gdviz.errors import UserCodeError
 from gdviz.gui.document import Document
-from gdviz.gui.widgets import Dialog, Field, HtmlView, column, described, label, push_button, row
+from gdviz.gui.widgets import Dialog, Field, HtmlView, column, described, label, push_button, row, toned
 
 _MOUSE = (
     ("Click, or drag the start", "Move the start"),
@@ -44,7 +44,7 @@ def edit_caption(parent: QWidget, document: Document) -> QDialog:
     title.setMaxLength(200)
     title.show_value(document.scene.title)
     caption = described(
-        QPlainTextEdit(document.scene.caption, tabChangesFocus=True),
+        toned(QPlainTextEdit(document.scene.caption, tabChangesFocus=True), "field"),
         "Caption",
         "Shown above the plots, and when presenting",
     )

@@ -32,10 +32,10 @@ _STYLES = {"light": "Light", "dark": "Dark", "transparent": "Transparent", "prin
 _SIZES = {"": "Standard", **{name: preset.title for name, preset in PRESETS.items()}, "custom": "Custom"}
 _LEGENDS = {place: place.replace("-", " ").capitalize() for place in LEGEND_PLACES} | {"auto": "Automatic"}
 _OF_A_PANEL = {
-    "xlabel": ("Name across", "LaTeX between $ signs is typeset"),
-    "xlim": ("Limits across", "LOW:HIGH, of which one may be left out"),
-    "ylabel": ("Name up", "LaTeX between $ signs is typeset"),
-    "ylim": ("Limits up", "LOW:HIGH, of which one may be left out"),
+    "xlabel": ("X label", "LaTeX between $ signs is typeset"),
+    "xlim": ("X limits", "LOW:HIGH, of which one may be left out"),
+    "ylabel": ("Y label", "LaTeX between $ signs is typeset"),
+    "ylim": ("Y limits", "LOW:HIGH, of which one may be left out"),
 }
 _SWATCHES_A_ROW = 8
 
@@ -193,6 +193,8 @@ class FigureForm(QObject):
             combo.show_options(offered | last, "".join(names[index : index + 1]))
             combo.setVisible(index <= len(names))
         self._panel = min(self._panel, len(names) - 1)
+        if isinstance(rows := self.axes_page.layout(), QFormLayout):
+            rows.setRowVisible(self.combos["panel"], len(names) > 1)
         lettered = {
             str(index): f"({ascii_lowercase[index]}) {offered.get(name, name)}" for index, name in enumerate(names)
         }

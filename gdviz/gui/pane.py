@@ -306,7 +306,7 @@ class Pane(QWidget):
                     is_on = control.name in document.scene.display.overlays
                     change = partial(with_overlay, name=control.name, shown=not is_on)
                     add_check(menu, control.label, is_on, partial(document.attempt, change))
-                else:
+                elif document.result and control.matters(document.result):
                     now = chosen(document.scene, control)
                     add_choice(menu, control.label, control.options, now, partial(choose, control.name))
 

@@ -217,7 +217,8 @@ class Window(QMainWindow):
 
     def _offer_columns(self, refusal: tuple[Scene, Exception, Callable[[Scene], None]]) -> None:
         scene, error, retry = refusal
-        if isinstance(error, ColumnsError) and len(error.columns) > 1:
+        # Of two columns, one spoilt, there is no other choice to make.
+        if isinstance(error, ColumnsError) and (len(error.columns) > 2 or len(error.usable) > 1):
             ColumnChooser(self, scene, error, retry).open()
 
     def _show_traceback(self, error: UserCodeError) -> None:

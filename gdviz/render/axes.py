@@ -21,7 +21,9 @@ _NOTE_SIZE = 11.5
 def paint_notes(marks: MarkPainter, figure: Figure, theme: Theme) -> None:
     area, pitch, notes = figure.area, 1.2 * _NOTE_SIZE, figure.notes
     if figure.ticks_inside:
-        area = area.inset(left=34, bottom=38 if figure.axes and len(figure.axes[0].label) > 4 else 22, right=20)
+        ticks = figure.axes[1].ticks if figure.axes else ()
+        left = max([34, *(text_width(text, _TICK_SIZE) + 8 for _, text in ticks)])
+        area = area.inset(left=left, bottom=38 if figure.axes and len(figure.axes[0].label) > 4 else 22, right=20)
         notes = (figure.heading, *notes) if figure.heading else notes
     lines = [line for note in notes for line in _wrapped(note, area.width - 14)]
     x, y, anchor = area.left + 6, area.bottom - 4 - len(lines) * pitch, (0.0, 0.0)

@@ -17,8 +17,8 @@ from gdviz.optim.method import parse_spec
 from gdviz.optim.schedules import SCHEDULE, find_schedule
 from gdviz.optim.stopping import DEFAULT_TOLERANCE, StopTest
 from gdviz.problems.constraints.problem import CONSTRAINT, RELAXATIONS, WEIGHT
-from gdviz.problems.problem import HasVariables, Problem
-from gdviz.problems.settings import Value, Values, checked_values, settings_of
+from gdviz.problems.problem import Defaults, HasVariables, Problem
+from gdviz.problems.settings import Value, Values, checked_values, settings_of, spell
 from gdviz.scene.scene import MAX_RUNS, AnySource, Run, Scene, with_display
 from gdviz.scene.source import FormulaSource, unwatched
 
@@ -225,6 +225,27 @@ def with_source(scene: Scene, source: AnySource, same_size: bool = False) -> Sce
     start = scene.start if same_size and not scene.start_is_suggested else None
     scene = replace(with_fresh_tolerance(scene), source=source, runs=runs, start=start)
     return with_display(scene, limits=None, plane_limits=None, graph_limits={}, probe=None, secant=None)
+
+
+def with_other_model(scene: Scene, source: AnySource, before: Defaults) -> Scene:
+    """Runs and steps that gdviz chose for the last model give way to those of this one, since a curve or a network
+    needs other methods than a line. `before` is what the last problem suggested."""
+
+    def choices(run: Run) -> Run:
+        left = {"lr"} if run.rate_is_suggested else set()
+        chosen = _without(run.settings, {*left, *run.suggested})
+        return Run(
+            run.rule, {name: spell(value) for name, value in chosen.items()}, run.name, 0, run.visible, run.start
+        )
+
+    usual = list(map(run_of, scene.source.race))
+    firsts = usual[0], Run(before.optimizer or usual[0].rule)
+    edited, fresh = with_source(scene, source), new_scene(source)
+    if not any(list(map(choices, scene.runs)) == [first, *usual[1:]] for first in firsts):
+        return edited
+    if scene.steps in (scene.source.steps, before.steps):
+        edited = replace(edited, steps=fresh.steps, unchosen=(*edited.unchosen, "steps"))
+    return replace(with_runs(edited, fresh.runs), unchosen=(*edited.unchosen, "runs"))
 
 
 def _without(settings: dict[str, Value], names: set[str]) -> dict[str, Value]:

@@ -127,3 +127,15 @@ def test_holding_rows_out(launch):
     assert panel.summary.text() == "y from x; 60 rows, 15 held out"
     app.type(panel.settings.rows["patience"].field, "3")
     assert "early-stop" in [run.outcome for run in app.result.runs]
+
+
+def test_another_model_brings_its_own_methods_unless_the_user_chose_some(launch):
+    from scipy.optimize import curve_fit
+
+    app = launch(HERE / "data" / "tables" / "clean.csv")
+    panel, data = panel_of(app), app.result.problem.data
+    best = curve_fit(lambda x, a, b: a * np.exp(b * x), data.features[:, 0], data.target, (100, 0.01))[0]
+    assert app.choose(panel.kind, "curve").result.runs[0].points[-1] == pytest.approx(best, rel=1e-4)
+    assert app.choose(panel.kind, "linear").result.runs[0].name == "GD"
+    app.type(app.window.sidebar.run.main.rows["lr"].field, "1e-10").choose(panel.kind, "curve")
+    assert (app.result.runs[0].name, app.document.scene.runs[0].settings["lr"]) == ("GD", 1e-10)

@@ -358,3 +358,11 @@ def test_a_table_shows_only_the_controls_that_act(launch):
     assert (list(rows.rows), list(app.window.sidebar.stop.main.rows)) == (["lr", "batch"], ["steps"])
     app.type(rows.rows["batch"].field, "4")
     assert list(rows.rows) == ["lr", "batch", "sampling", "estimator"]
+
+
+@pytest.mark.parametrize(("optimizers", "offered"), [("gd", False), (["gd", "newton"], True)])
+def test_a_plot_offers_only_settings_that_change_it(launch, optimizers, offered):
+    menu = launch(optimizers=optimizers).window.panes[0].options.menu()
+    menu.aboutToShow.emit()
+    texts = " ".join(action.text() for action in menu.actions())
+    assert ("simplex" in texts, "Panels" in texts, "Colour map" in texts) == (offered, offered, True)

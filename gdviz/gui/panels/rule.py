@@ -10,6 +10,7 @@ from gdviz.optim.catalogue import find_optimizer
 from gdviz.scene import edits
 
 _TYPING = "typing a rule"
+_NAMES = "x is the point, g its gradient, and t the step, from 1"
 
 
 class RulePanel(Panel):
@@ -17,9 +18,7 @@ class RulePanel(Panel):
         super().__init__(document)
         self.heading, self.fault = ElidedLabel("muted"), label(tone="error", wrap=True)
         self.fault.hide()
-        self.editor = Editor(
-            "Equations of the rule", "x is the point, g its gradient, and t the step, from 1", self._typed
-        )
+        self.editor = Editor("Equations of the rule", _NAMES, self._typed)
         self.copy = Button(
             "pencil-outline",
             "Edit a copy",
@@ -67,9 +66,7 @@ class RulePanel(Panel):
         except (InputError, IndexError):
             return
         self.editor.setReadOnly(rule.is_built_in)
-        self.heading.setText(
-            f"{rule.title} is built in." if rule.is_built_in else f"{rule.title} is your own. It races as you type."
-        )
+        self.heading.setText(f"{rule.title} is built in." if rule.is_built_in else f"{_NAMES}.")
         if (rule.name, rule.text) != self._shown:
             self._shown = rule.name, rule.text
             self.editor.show_text(rule.text)

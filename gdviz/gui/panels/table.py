@@ -18,11 +18,12 @@ from gdviz.gui.look import GAP, TIGHT
 from gdviz.gui.panels.panel import Panel
 from gdviz.gui.widgets import Button, Combo, Field, Fold, column, label, row, show_text
 from gdviz.notation import counted, listed
+from gdviz.problems.problem import Defaults
 from gdviz.problems.regression.curve import read_curve
 from gdviz.problems.regression.model import KINDS, Model
 from gdviz.problems.settings import Value, settings_of
 from gdviz.problems.sums.predicting import Predicts
-from gdviz.scene.edits import new_scene, with_source
+from gdviz.scene.edits import new_scene, with_other_model, with_source
 from gdviz.scene.table_data import Embedded, Synthetic
 from gdviz.scene.table_source import TableSource, read_model
 
@@ -100,8 +101,9 @@ class TablePanel(Panel):
     def _choose_kind(self, kind: str) -> None:
         model, count = self._model, len(self._problem.data.feature_names) if self._problem else 1
         formula = "a*exp(b*x)" if count == 1 else "a*exp(b*x1) + c*x2"
-        if kind != model.kind:
-            self._set(model=changed(model, kind=kind, formula=formula).spec())
+        if kind != model.kind and isinstance((scene := self.document.scene).source, TableSource):
+            source = self._source.with_options({"model": changed(model, kind=kind, formula=formula).spec()})
+            self.document.edit(with_other_model(scene, source, self._problem.defaults if self._problem else Defaults()))
 
     def _typed(self, text: str, gesture: Hashable) -> None:
         model = read_model(text)
