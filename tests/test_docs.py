@@ -39,7 +39,8 @@ def test_examples_run(page, cli, qapp, tmp_path, monkeypatch):
     namespace = {}
     for code in blocks(page, "python"):
         if "import torch" in code:
-            pytest.importorskip("torch")
+            # On a busy machine, its threads spend most of their time waiting for one another.
+            pytest.importorskip("torch").set_num_threads(1)
         exec(code, namespace)
 
 
