@@ -8,6 +8,7 @@ from types import TracebackType
 
 from gdviz.desktop import this_system
 from gdviz.gui.embedding import leave_open, running_shell
+from gdviz.gui.surviving import surviving_errors, without_pretext
 from gdviz.pauses import without_pauses
 from gdviz.render.qt import Application, windowed_application
 from gdviz.scene.deck import Deck
@@ -33,7 +34,7 @@ def launch(scene: Scene | Deck | None, path: Path | None = None) -> None:
         # An error in painting would come back with every frame.
         if (place := "".join(traceback.format_tb(trace)[-1:])) not in reported:
             reported.add(place)
-            traceback.print_exception(error)
+            traceback.print_exception(without_pretext(error))
             report_error(window, error)
 
     hook, sys.excepthook = sys.excepthook, report
@@ -43,7 +44,7 @@ def launch(scene: Scene | Deck | None, path: Path | None = None) -> None:
             window.show()
             if scene is None:
                 window.hint_once()
-            app.exec()
+            surviving_errors(app.exec)
     finally:
         window.document.close()
         sys.excepthook = hook

@@ -201,3 +201,22 @@ def test_a_table_whose_last_column_is_no_target_asks_for_columns(launch, tmp_pat
     app = drop(launch(), path)
     app.click(app.window.findChild(ColumnChooser).open_button)
     assert app.result.runs[0].findings["coefficients"] == pytest.approx([1, 3], abs=1e-4)
+
+
+def test_an_error_in_an_event_handler_is_reported_and_crashes_nothing():
+    code = """
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QWidget
+from gdviz.gui.launch import launch, windowed_application
+
+class Faulty(QWidget):
+    def resizeEvent(self, event):
+        [][0]
+
+app = windowed_application()
+QTimer.singleShot(0, lambda: Faulty().show())
+QTimer.singleShot(0, lambda: app.exit())
+launch(None)
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=100)
+    assert (done.returncode, done.stderr.count("Traceback"), "IndexError" in done.stderr) == (0, 1, True), done.stderr

@@ -22,6 +22,7 @@ from gdviz.gui.gallery import Gallery
 from gdviz.gui.pane import Pane
 from gdviz.gui.panels.run_card import RunCard
 from gdviz.gui.slider import Slider
+from gdviz.gui.surviving import surviving_errors
 from gdviz.gui.widgets import Button, Combo, Field
 from gdviz.scene import storage
 from gdviz.scene.library import lesson, lesson_files, lesson_slides
@@ -302,9 +303,9 @@ def test_random_use(launch, tmp_path, monkeypatch):
     threads = {each for each in threading.enumerate() if not each.daemon}
     monkey, memory = Monkey(launch("two-wells", playing=True), tmp_path), []
     for count in range(1, ACTIONS + 1):
-        monkey.act()
+        surviving_errors(monkey.act)
         if count % 50 == 0:
-            monkey.check_paths()
+            surviving_errors(monkey.check_paths)
         if count % STRETCH == 0 and sys.platform == "linux":
             memory.append(resident_megabytes())
     monkey.lesson()
