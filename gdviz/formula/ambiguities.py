@@ -7,6 +7,7 @@ from gdviz.formula.tokens import Passage
 from gdviz.formula.tree import FormulaError, Node, Span, names, nodes
 from gdviz.notation import GREEK
 
+ONLY_THE_FUNCTION = "Type only the function. To climb, set Direction to ascent, or give --maximize"
 _PASTING = ", since pasting loses superscripts"
 _FUNCTION_LETTERS = {"g", "h", "p", "q", "u", "v", "F", "G", "H", "J", "L", "phi", "psi", "Phi"}
 _INVERSES = {
@@ -16,7 +17,7 @@ _INVERSES = {
 _MISSING_FUNCTIONS = re.compile(r"(?i)a(cot|sec|csc)h?|csch|erf[ci]|f(mod|min|max)|[lpr]relu|(sin|cos|tan)d|squared")
 _NO_NAMES = {
     r"(?i)inf|infinity|nan": "is not a finite number. Write a large one, such as 1e100",
-    r"(?i)m(in|ax)imi[sz]e|return": "is no part of a formula. Type only the function, and choose Maximize to climb",
+    r"(?i)m(in|ax)imi[sz]e|return": f"is no part of a formula. {ONLY_THE_FUNCTION}",
     r"plus|minus|times|over|cubed": "is a word. Write operators as + - * / and ^",
     r"[a-z]T[A-Z][A-Za-z]*": "looks like a transpose that was lost in pasting. Write it as ^T",
 }

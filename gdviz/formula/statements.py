@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gdviz.formula.ambiguities import ONLY_THE_FUNCTION
 from gdviz.formula.decoration import undecorated
 from gdviz.formula.lexer import tokenize
 from gdviz.formula.tree import FormulaError, Span
@@ -134,7 +135,7 @@ class Script:
         """Leaves out a leading min, unless it is the function of that name."""
         start, end = statement.span
         if statement.section == "main" and (word := _CLIMBING.match(self.text, start, end)):
-            raise FormulaError("Type only the function, and choose Maximize to climb.", word.span(1))
+            raise FormulaError(f"{ONLY_THE_FUNCTION}.", word.span(1))
         goal = _GOAL.match(self.text, start, end) if statement.section == "main" else None
         if (
             statement.section == "main"

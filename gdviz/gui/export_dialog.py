@@ -121,6 +121,8 @@ class ExportDialog(QDialog):
             scroller.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             scroller.setWidget(page)
             self.tabs.addTab(scroller, title)
+        (policy := self.tabs.sizePolicy()).setRetainSizeWhenHidden(True)
+        self.tabs.setSizePolicy(policy)
         side = QWidget()
         side.setFixedWidth(_SIDE_WIDTH)
         kind, buttons = row(label("Format"), (self.combos["format"], 1), spacing=12), row(None, self.cancel, self.save)
@@ -192,9 +194,15 @@ class ExportDialog(QDialog):
         )
         self.tabs.setTabVisible(2, self._is_animation)
         self._refresh_handout(result)
-        for widget in (self.tabs, self.preview, self.measures):
-            widget.setEnabled(self.values["format"] not in REPORT_SUFFIXES)
-        if result.finished:
+        is_data = self.values["format"] in REPORT_SUFFIXES
+        self.tabs.setVisible(not is_data)
+        if is_data:
+            if self._previewing:
+                self._previewing.cancel()
+            self.preview.setText("This format holds the runs' numbers, and no picture.")
+            self.measures.clear()
+            self._show_fault(None)
+        elif result.finished:
             try:
                 self._preview(result)
             except InputError as error:

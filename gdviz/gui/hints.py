@@ -34,13 +34,13 @@ class Callout(QWidget):
         target = self._target()
         self.setVisible(target is not None)
         if target is not None:
-            self.move(target.x() - 2 * WIDE, target.y() - self.height() if self._is_above else target.y())
+            self.move(target.x() - WIDE, target.y() - self.height() if self._is_above else target.y())
             self.raise_()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         bubble = QRectF(0, 0 if self._is_above else _TIP, self.width(), self.height() - _TIP)
         base, point = (bubble.bottom() - 1, self.height()) if self._is_above else (bubble.top() + 1, 0)
-        corners = (2 * WIDE - _TIP, base), (2 * WIDE + _TIP, base), (2 * WIDE, point)
+        corners = (WIDE - _TIP, base), (WIDE + _TIP, base), (WIDE, point)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)

@@ -9,7 +9,7 @@ from gdviz.gui.look import GAP
 from gdviz.gui.pane import Pane
 from gdviz.gui.panels.details import Details
 
-_LINES_TO_WORK = 17
+_LINES_TO_WORK = 13
 
 
 def _fill(splitter: QSplitter, sizes: list[int], *widgets: QWidget) -> QSplitter:

@@ -70,7 +70,7 @@ def test_both_readings_are_offered_and_each_can_be_typed(text, readings):
         ("no function", ["acot(x)", "asec x", "csch x", "np.fmax(x, 0)", "x squared"]),
         ("not defined", ["g(x) + x^2"]),
         ("finite", ["clip(x, 0, np.inf)"]),
-        ("Maximize", ["maximize -x^2"]),
+        ("Direction to ascent", ["maximize -x^2"]),
         ("derivative", [r"\frac{d}{dx} x^2"]),
         ("between these lines", ["sin(x)\nx"]),
         ("needs an argument", ["log2 + x"]),

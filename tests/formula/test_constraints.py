@@ -92,7 +92,7 @@ def test_they_are_shown_as_typed():
         ("x^T x s.t. Ax <= b where A = [1 2; 3 4]", "b is not defined"),
         ("x^T x s.t. Ax <= [1, 2, 3] where A = [1 2; 3 4]", "a vector of 2 and a vector of 3"),
         ("x^2 s.t. x ∈ {0, 1}", "an interval"),
-        ("max x + y s.t. x^2 + y^2 <= 1", "Maximize"),
+        ("max x + y s.t. x^2 + y^2 <= 1", "Direction to ascent"),
     ],
 )
 def test_refusals_name_the_cause(text, words):

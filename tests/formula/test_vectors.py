@@ -266,7 +266,7 @@ def test_a_slider_inside_a_matrix_moves_it():
         ("sp.sinc(x)", "sin(πu)/(πu)"),
         ("h(x, y) + x", "function h is not defined"),
         ("f(x) = x^2; f'(x)", "derivative"),
-        ("max 3x + 2y", "Maximize"),
+        ("max 3x + 2y", "Direction to ascent"),
         ("(0,5) x^2", "decimal mark"),
         ("inv([1 2; 2 4])[0][0] x", "singular"),
         ("sum(i=1..101, x_i^2)", "limit of 100"),

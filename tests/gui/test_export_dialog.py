@@ -63,3 +63,11 @@ def test_an_animation_takes_its_range(launch, tmp_path):
         first = film.convert("RGB").tobytes()
         film.seek(2)
         assert (film.n_frames, film.size, film.convert("RGB").tobytes() == first) == (3, (960, 720), True)
+
+
+def test_a_format_of_numbers_has_no_picture_and_no_settings(launch):
+    dialog = opened(app := launch("bowl"))
+    app.choose(dialog.combos["format"], ".csv")
+    assert (dialog.tabs.isVisible(), dialog.preview.pixmap().isNull()) == (False, True)
+    app.choose(dialog.combos["format"], ".svg")
+    app.qtbot.waitUntil(lambda: dialog.tabs.isVisible() and not dialog.preview.pixmap().isNull())

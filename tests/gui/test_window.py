@@ -19,6 +19,7 @@ from gdviz.figures.marks import Text
 from gdviz.figures.theme import DARK, LIGHT
 from gdviz.gui.look import GAP, chrome
 from gdviz.render import gl
+from gdviz.scene.scene import with_display
 from tests.support import count_colour, rgb
 
 CONTROL, SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
@@ -347,6 +348,9 @@ def test_a_tab_to_work_in_leaves_a_low_row_until_it_is_left(launch):
     details, grid = app.window.details, app.window.grid
     assert app.press(K.Key_5, CONTROL) and details.height() == grid.height()
     assert app.press(K.Key_2, CONTROL) and details.height() < grid.height() / 3
+    # A file keeps the arrangement for which it was made.
+    app.document.load(with_display(app.document.scene, tab="derivation"))
+    assert app.settle().window.panes[1].isVisible()
     # What the user enlarged stays so.
     app.click(details.enlarge).press(K.Key_6, CONTROL).press(K.Key_1, CONTROL)
     assert details.height() == grid.height()

@@ -142,7 +142,7 @@ def _build(frame: Frame) -> list[Figure]:
     axes = Scale(True).axis("steps T", span, area.width), Scale(True).axis("mean ‖∇J‖²", heights, 1.4 * area.height)
     tags = [mark for mark in marks if isinstance(mark, Text)]
     curves = (Lines(now, faded(frame.theme.muted, 0.5)), *(mark for mark in marks if mark not in tags))
-    heading = f"Running mean of ‖∇J‖², with any range over {SEEDS} seeds"
+    heading = f"Running mean of ‖∇J‖²; a band spans {SEEDS} seeds"
     return [
         Figure(area, (span, heights), curves, (), axes, True, heading=heading, subject="steps"),
         Figure(

@@ -33,7 +33,7 @@ class Details(QWidget):
     asked = Signal()
     """Another tab is wanted, so the details must be in sight."""
     selected = Signal(bool)
-    """Another tab is open. True if it is one to work in, which takes more than a few lines."""
+    """True when the user chooses a tab to work in, which takes more than a few lines. False when it is left."""
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -70,6 +70,7 @@ class Details(QWidget):
         if self.document.is_trying and scene.parts and "details" not in scene.parts:
             scene = replace(scene, parts=(*scene.parts, "details"))
         self.document.edit(with_display(scene, tab=name))
+        self.selected.emit(name not in _ALWAYS)
 
     def _drop_other_tab(self) -> None:
         """It was another slide's, and would crowd this one's tools."""
@@ -97,4 +98,5 @@ class Details(QWidget):
             if panel.tools:
                 panel.tools.setVisible(each == name)
         self.asked.emit()
-        self.selected.emit(name not in _ALWAYS)
+        if name in _ALWAYS:
+            self.selected.emit(False)

@@ -154,7 +154,7 @@ class TablePanel(Panel):
         if (shown := (source, problem, has_batches)) == self._shown:
             return
         self._shown, model = shown, self._model
-        self.kind.show_options(dict(zip(KINDS, KINDS, strict=True)), model.kind)
+        self.kind.show_options({kind: "network (mlp)" if kind == "mlp" else kind for kind in KINDS}, model.kind)
         self.formula.setVisible(model.kind == "curve")
         self.formula.show_value(model.formula)
         own = [each for each in source.settings() if each.name != "standardize" or model.kind != "curve"]
