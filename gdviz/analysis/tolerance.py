@@ -31,6 +31,10 @@ def suggest_tolerance(problem: Problem, test: StopTest, starts: Floats, limits: 
         else:
             scales = np.append(_low_slopes(problem, limits, sign), norms(problem.gradients(starts[is_away])))
     scales = scales[np.isfinite(scales) & (scales > 0)]
+    # In single precision a millionth is lost in the gradient's rounding, and a run would never stop.
+    share = max(_PRECISION, 1e3 * problem.precision)
+    if len(scales) and share > _PRECISION:
+        return float(f"1e{math.floor(math.log10(share * scales.min()))}")
     if not len(scales) or _FAMILIAR[0] <= scales.min() < _FAMILIAR[1]:
         return DEFAULT_TOLERANCE[test]
     return float(f"1e{math.floor(math.log10(_PRECISION * np.clip(scales.min(), *_SCALES)))}")

@@ -59,9 +59,9 @@ def _eigh(matrices: Floats) -> tuple[Floats, Floats]:
     return np.array([a - shift, d + shift]).T, np.array([[cosine, -sine], [sine, cosine]]).T
 
 
-def _significant(eigenvalues: Floats) -> Mask:
-    sizes = np.abs(eigenvalues)
-    return np.asarray(sizes > _NEGLIGIBLE_EIGENVALUE * sizes.max(axis=-1, keepdims=True))
+def _significant(problem: HasVariables, eigenvalues: Floats) -> Mask:
+    sizes, share = np.abs(eigenvalues), max(_NEGLIGIBLE_EIGENVALUE, _blur(problem) / 30)
+    return np.asarray(sizes > share * sizes.max(axis=-1, keepdims=True))
 
 
 def newton_steps(problem: HasVariables, points: Floats) -> Floats:
@@ -81,7 +81,7 @@ def _newton(problem: HasVariables, points: Floats, longest: Floats | None) -> tu
     eigenvalues, vectors = _eigh(hessians)
     parts = np.einsum("mij,mi->mj", vectors, scales * gradients) / eigenvalues
     slopes = ~(np.abs(gradients) <= noise).all(axis=1)
-    is_kept = _significant(eigenvalues) & slopes[:, None]
+    is_kept = _significant(problem, eigenvalues) & slopes[:, None]
     if longest is not None:
         is_kept &= np.abs(parts) <= longest[:, None]
     return -scales * np.einsum("mij,mj->mi", vectors, np.where(is_kept, parts, 0.0)), slopes
@@ -140,10 +140,15 @@ def _follow(problem: HasVariables, points: Floats, led: Nearby, lengths: Floats,
     return np.asarray(norms(misses.T) <= 0.05 * norms(offsets.T) + norms(resolution(led.points, lengths)).take(groups))
 
 
+def _blur(problem: HasVariables) -> float:
+    """The share of a length below which Newton's steps follow only the gradient's rounding, and stop shrinking."""
+    return min(max(100 * math.sqrt(problem.precision), 1e-12), 3e-4)
+
+
 def _examined(problem: HasVariables, points: Floats, lengths: Floats, longest: Floats | None = None) -> Nearby:
     steps, slopes = _newton(problem, points, longest)
     points, before, first = points + steps, np.zeros_like(steps), norms(steps)
-    enough = np.maximum(1e-6 * first, 1e-12 * lengths)
+    enough = np.maximum(1e-6 * first, _blur(problem) * lengths)
     found, moving = np.isfinite(first) & (steps.any(axis=1) | ~slopes), np.flatnonzero(first > enough)
     for _ in range(_NEWTON_STEPS - 1):
         if not len(moving):
@@ -177,7 +182,7 @@ def _classified(problem: HasVariables, points: Floats, steps: Floats, lengths: F
     balanced = np.clip(_finite(raw * scales[..., None] * scales[..., None, :]), -1e150, 1e150)
     curvatures = np.sort(_eigh(balanced)[0]) if size == 2 else np.linalg.eigvalsh(balanced)
     centre = curvatures[1]
-    sure = _significant(centre) & (np.abs(curvatures - centre) <= 0.5 * np.abs(centre)).all(axis=0)
+    sure = _significant(problem, centre) & (np.abs(curvatures - centre) <= 0.5 * np.abs(centre)).all(axis=0)
     if problem.smooth and sure.all():
         return sure[:, 0], (centre > 0).any(axis=1), (centre < 0).any(axis=1), sure[:, 0]
     gradients = problem.gradients(probes).reshape(3, count, size)

@@ -32,6 +32,15 @@ class Line(NamedTuple):
     slope: Callable[[float], float]
     start_value: float
     start_slope: float
+    precision: float = 0.0
+    """The relative rounding of f's own arithmetic, as a problem states it."""
+
+    @property
+    def rounding(self) -> float:
+        return max(_ROUNDING, 8 * self.precision)
+
+    def is_no_higher(self, value: float, other: float) -> bool:
+        return value <= other + self.rounding * abs(other)
 
 
 def armijo(line: Line, rate: float) -> list[Trial]:
@@ -40,7 +49,7 @@ def armijo(line: Line, rate: float) -> list[Trial]:
     while len(trials) < _MOST_TRIALS and not (trials and trials[-1].accepted):
         value, bound = line.value(rate), line.start_value + SUFFICIENT_DECREASE * rate * line.start_slope
         # Where rounding hides the change in f, the slope tells the same.
-        is_hidden = abs(value - line.start_value) <= _ROUNDING * abs(value) < math.inf
+        is_hidden = abs(value - line.start_value) <= line.rounding * abs(value) < math.inf
         is_enough = (
             line.slope(rate) <= (2 * SUFFICIENT_DECREASE - 1) * line.start_slope if is_hidden else value <= bound
         )
@@ -58,11 +67,11 @@ def exact(line: Line, rate: float) -> list[Trial]:
         trials.append(Trial(rate, value, low_value, False))
         if slope >= 0 and math.isfinite(value):
             root, cost = _level_point(line, low, rate)
-            if _is_no_higher(lowest := line.value(root), low_value):
+            if line.is_no_higher(lowest := line.value(root), low_value):
                 return [*trials, Trial(root, lowest, low_value, True)]
             if (budget := budget - cost) <= 0:
                 break
-        if slope < 0 and _is_no_higher(value, low_value):
+        if slope < 0 and line.is_no_higher(value, low_value):
             low, low_value = rate, value
         else:
             high = rate
@@ -74,7 +83,8 @@ def _level_point(line: Line, low: float, high: float) -> tuple[float, float]:
     """A root of the slope, and the evaluations that it took: infinitely many where they did not suffice."""
     from scipy.optimize import brentq
 
-    root, report = brentq(line.slope, low, high, xtol=1e-300, rtol=1e-14, disp=False, full_output=True)
+    share = max(1e-14, line.precision**0.5)
+    root, report = brentq(line.slope, low, high, xtol=1e-300, rtol=share, disp=False, full_output=True)
     return float(root), report.function_calls if report.converged else math.inf
 
 
@@ -90,11 +100,7 @@ def _by_magnitude(line: Line, high: float) -> Trial:
             best, low = best._replace(rate=rate, value=value), rate
         else:
             high = rate
-    return still if _is_no_higher(still.value, best.value) else best
-
-
-def _is_no_higher(value: float, other: float) -> bool:
-    return value <= other + _ROUNDING * abs(other)
+    return still if line.is_no_higher(still.value, best.value) else best
 
 
 def wolfe(line: Line, rate: float) -> list[Trial]:
@@ -107,14 +113,13 @@ def wolfe(line: Line, rate: float) -> list[Trial]:
     while len(trials) < 2 * _MOST_TRIALS:
         value, slope, bound = line.value(rate), line.slope(rate), value_0 + SUFFICIENT_DECREASE * rate * slope_0
         # Where rounding hides the change in f, the slope tells the same.
-        is_hidden = abs(value - value_0) <= _ROUNDING * abs(value) < math.inf and value - bound <= _ROUNDING * abs(
-            value
-        )
+        noise = line.rounding * abs(value)
+        is_hidden = abs(value - value_0) <= noise < math.inf and value - bound <= noise
         is_enough = slope <= (2 * SUFFICIENT_DECREASE - 1) * slope_0 if is_hidden else value <= bound
         trials.append(trial := Trial(rate, value, bound, is_enough and abs(slope) <= -FLATTENING * slope_0, slope))
         if trial.accepted:
             return trials
-        if is_enough and slope < 0 and _is_no_higher(value, low.value):
+        if is_enough and slope < 0 and line.is_no_higher(value, low.value):
             low = trial
         else:
             high = trial

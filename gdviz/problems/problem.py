@@ -121,6 +121,8 @@ class Problem(ABC):
     layout: Layout
     cost: float = NUMPY_CALL
     """Of one value, in arithmetic operations."""
+    precision = 0.0
+    """The relative rounding of a value, where it shows in the gradient: under differences, or in single precision."""
     settings: tuple[Setting, ...] = ()
     """What a run may say about its estimator."""
     defaults = Defaults()

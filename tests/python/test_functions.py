@@ -220,3 +220,46 @@ def test_a_sweep_in_batches_equals_its_single_runs():
         run = gdviz.run(himmelblau, f"momentum:lr={over['lr'][column]},beta={over['beta'][row]}", **options).runs[0]
         assert (outcome, sweep.steps[row, column]) == (run.outcome, run.trace.steps)
         assert outcome == "diverged" or sweep.ends[row, column] == pytest.approx(run.points[-1], rel=1e-12)
+
+
+@pytest.mark.parametrize(("dtype", "offset"), [(np.float64, 0), (np.float64, 1e6), (np.float32, 0)])
+def test_rounding_in_the_gradient_does_not_hide_a_minimum(dtype, offset):
+    random = np.random.default_rng(0)
+    matrix, target = random.normal(size=(30, 6)).astype(dtype), (random.normal(size=30) / 100).astype(dtype)
+
+    def squares(x):
+        return offset + np.linalg.norm(matrix @ x.astype(dtype) - target) ** 2
+
+    best = np.linalg.lstsq(matrix, target)[0]
+    for run in gdviz.run(squares, start=np.zeros(6), optimizers=["bfgs", "cg", "lbfgs"], steps=60).runs:
+        assert np.linalg.norm(run.points[-1] - best) < 1e-3 * np.linalg.norm(best)
+        assert (run.outcome, len(run.points) < 40) == ("minimum", True)
+
+
+@pytest.mark.parametrize(
+    ("function", "outcome"),
+    [
+        (lambda x: 1 + np.exp(-x @ x / 9), "stalled"),
+        (lambda x: 3 + np.exp(-x[0]) + x[1] ** 2, "stalled"),
+        (lambda x: 1 + (x @ x - 1) ** 2, "stationary"),
+    ],
+)
+def test_rounding_makes_no_minimum_of_a_plateau_or_a_ring(function, outcome):
+    assert gdviz.run(function, start=(2, 1), optimizers="lbfgs", steps=60).runs[0].outcome == outcome
+
+
+def test_a_hessian_by_differences_is_scipys_and_takes_about_n_squared_calls():
+    from scipy.optimize import rosen, rosen_hess
+
+    calls, points = [], np.random.default_rng(0).uniform(0.5, 2, (2, 20))
+    problem = problem_of(lambda x: calls.append(0) or float(rosen(x)), points[0])
+    calls.clear()
+    exact = np.array([rosen_hess(each) for each in points])
+    assert np.abs(problem.hessians(points) - exact).max() < 1e-5 * exact.max()
+    assert len(calls) < 2 * 1.5 * 20**2
+
+
+@pytest.mark.parametrize(("function", "hint"), [(lambda x, y: x * y, r"f\(\*v\)"), (lambda x: (x @ x, x), "gradient=")])
+def test_a_function_of_another_form_is_told_the_right_one(function, hint):
+    with pytest.raises(gdviz.InputError, match=hint):
+        gdviz.run(function, start=(1, 2))

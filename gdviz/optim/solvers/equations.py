@@ -188,4 +188,5 @@ class RuleSolver(Solver):
         def finite_slope(rate: float) -> float:
             return found if math.isfinite(found := slope(landed(rate), rate)) else float(np.nan_to_num(found, nan=-1.0))
 
-        return Line(lambda rate: oracle.value(landed(rate)), finite_slope, oracle.value(state.x), slope(state.x, 0.0))
+        at_start = oracle.value(state.x), slope(state.x, 0.0)
+        return Line(lambda rate: oracle.value(landed(rate)), finite_slope, *at_start, self.problem.precision)

@@ -97,7 +97,11 @@ class Lbfgs(Solver):
             return latest
 
         line = Line(
-            lambda rate: oracle.value(point + rate * d), lambda rate: float(reached(rate)[2].dot(d)), value, slope
+            lambda rate: oracle.value(point + rate * d),
+            lambda rate: float(reached(rate)[2].dot(d)),
+            value,
+            slope,
+            self.problem.precision,
         )
         trials = SEARCHES[method.search](line, method.rate) if method.search != "none" and slope < 0 else []
         rate, there, next_g = reached(trials[-1].rate if trials else method.rate)

@@ -29,6 +29,15 @@ def _is_undefined(error: Exception) -> bool:
     return type(error) is ValueError and str(error).startswith(words)
 
 
+def _hint(error: Exception) -> str:
+    """For a function that expects other arguments than it is handed."""
+    if isinstance(error, TypeError) and "required positional argument" in str(error):
+        return ". It is handed one vector: for f(x, y), pass lambda v: f(*v)."
+    if isinstance(error, TypeError) and "Tensor" in str(error) and "numpy" in str(error):
+        return ". For a function written in torch, give a tensor as the start."
+    return ""
+
+
 class Calls:
     """A function from a vector to `width` numbers. Callers silence NumPy's warnings."""
 
@@ -47,8 +56,8 @@ class Calls:
     def _call_many(self, points: Floats) -> Floats:
         return in_lanes(self.function, points, self.shape)
 
-    def _error(self, error: Exception, point: Floats) -> UserCodeError:
-        return UserCodeError(self.name, error, f" at {rounded_point(point)}")
+    def _error(self, error: Exception, point: Floats, hint: str = "") -> UserCodeError:
+        return UserCodeError(self.name, error, f" at {rounded_point(point)}{hint}")
 
     def _numbers(self, result: Any) -> Floats:
         if self.width == 1 and isinstance(result, float):
@@ -61,14 +70,15 @@ class Calls:
                 array = np.where(array.imag == 0, array.real, np.nan) if array.dtype.kind == "c" else array
                 return array.astype(float).ravel()
         given = counted(result.size, "number") if isinstance(result, np.ndarray) else f"a {type(result).__name__}"
-        raise InputError(f"{self.name} must return {counted(self.width, 'number')}, but it returned {given}.")
+        hint = " Pass its gradient apart, as gradient=." if isinstance(result, tuple) and self.width == 1 else ""
+        raise InputError(f"{self.name} must return {counted(self.width, 'number')}, but it returned {given}.{hint}")
 
     def first(self, point: Floats) -> Floats:
         """At a point where any exception is a fault."""
         try:
             result = self._call(point)
         except Exception as error:
-            raise self._error(error, point) from error
+            raise self._error(error, point, _hint(error)) from error
         self._known = point
         return self._numbers(result)
 

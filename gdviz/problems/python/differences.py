@@ -12,6 +12,7 @@ _FIRST_SHARE = 1e-4
 _NOISY_SHARE = 0.05
 _FACTOR = 16.0
 _MOST_CHANGES = 10
+_AT_ONCE = 500_000
 
 
 class _Stencil(NamedTuple):
@@ -85,3 +86,19 @@ class Differences:
             )
             which = which[~found.is_fine]
         return slopes.reshape(points.shape), gaps.reshape(points.shape)
+
+
+def second_differences(points: Floats, gaps: Floats, values: Callable[[Floats], Floats]) -> Floats:
+    """The Hessians at points of shape (m, n), from n² + n + 1 values each."""
+    size, centres = points.shape[1], values(points)
+    firsts, seconds = np.tril_indices(size)
+    bends = np.empty((len(points), size, size))
+    count = 1 + _AT_ONCE // max(1, points.size)
+    for first in range(0, len(firsts), count):
+        rows, columns = firsts[first : first + count], seconds[first : first + count]
+        moves = gaps[:, None] * np.maximum(np.eye(size)[rows], np.eye(size)[columns])
+        ahead, behind = values(points[:, None] + np.multiply.outer([1, -1], moves)) - centres[:, None]
+        bends[:, rows, columns] = bends[:, columns, rows] = ahead + behind
+    own = np.einsum("mii->mi", bends)
+    mixed = (bends - own[:, :, None] - own[:, None, :]) / 2
+    return np.where(np.eye(size, dtype=bool), bends, mixed) / gaps[:, :, None] / gaps[:, None, :]

@@ -17,7 +17,7 @@ from gdviz.problems.layout import Leaves
 from gdviz.problems.plane import Plane, Slice
 from gdviz.problems.problem import NUMPY_CALL, Defaults, Estimator, HasVariables, Monitor, Report
 from gdviz.problems.python.calls import Calls, Tolerated
-from gdviz.problems.python.differences import Differences
+from gdviz.problems.python.differences import Differences, second_differences
 from gdviz.problems.settings import Values
 from gdviz.problems.state import Measurements, States
 
@@ -59,6 +59,8 @@ class FunctionProblem(HasVariables):
             if not (gradient or self._exact) and self._given and not self._given.one(near).any():
                 # The function leaves torch on the way, as `item` does.
                 self._given = None
+        if not self._exact or self._f.precision > np.finfo(float).eps:
+            self.precision = self._f.precision
         self.takes_batches = self._f.is_batched and (not self._given or bool(self._exact and self._exact.is_batched))
         how = "given" if gradient else "by autograd" if self._given else "by central differences"
         if self._given and not self._exact:
@@ -125,7 +127,10 @@ class FunctionProblem(HasVariables):
         return np.reshape(self._differences.at(points.reshape(-1, points.shape[-1]), self.values)[0], points.shape)
 
     def hessians(self, points: Floats) -> Floats:
-        gaps = self._differences.at(points, self.values)[1][..., None]
+        gaps = self._differences.at(points, self.values)[1]
+        if not self._exact:
+            return second_differences(points, gaps, self.values)
+        gaps = gaps[..., None]
         ahead, behind = self.gradients(points[:, None] + np.multiply.outer([1, -1], gaps * np.eye(points.shape[1])))
         rows = (ahead - behind) / (2 * gaps)
         return np.asarray((rows + rows.transpose(0, 2, 1)) / 2)
