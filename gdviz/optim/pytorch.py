@@ -3,7 +3,7 @@
 import inspect
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -66,6 +66,13 @@ def tensors_of(problem: Problem, point: Floats) -> list[Floats]:
 def _parameters(problem: Problem, x: Leaves) -> list[Any]:
     parts = tensors_of(problem, np.array(problem.layout.join(x), dtype=float))
     return [torch.nn.Parameter(torch.tensor(each.copy())) for each in parts]
+
+
+def _state_of(optimizer: Any, parameter: Any) -> dict[str, Floats]:
+    """What the optimizer carries over that has a number for each entry of the parameter."""
+    own = getattr(optimizer, "state", {}).get(parameter, {})
+    alike = {name: each for name, each in own.items() if torch.is_tensor(each) and each.shape == parameter.shape}
+    return {str(name): np.array(each.detach().numpy(), dtype=float) for name, each in alike.items()}
 
 
 def _seeded(seed: int) -> Any:
@@ -172,12 +179,21 @@ class TorchSolver(Solver):
         return self._has_parameters
 
     def _kept(self, session: _Session) -> tuple[tuple[str, Any], ...]:
-        """What the optimizer carries over that has a number for each variable."""
         if not isinstance(self.problem, HasVariables):
             return ()
-        own = getattr(session.optimizer, "state", {}).get(parameter := session.parameters[0], {})
-        alike = {name: each for name, each in own.items() if torch.is_tensor(each) and each.shape == parameter.shape}
-        return tuple((str(name), np.array(each.detach().numpy(), dtype=float)) for name, each in alike.items())
+        return tuple(_state_of(session.optimizer, session.parameters[0]).items())
+
+    def remembered(self, state: State) -> Mapping[str, Any]:
+        """By torch's own names. Only the optimizer has all of it, so a new one is led to that step."""
+        with _TURN, np.errstate(all="ignore"):
+            session, found = self._begun(), dict[str, Floats]()
+            while session.tape[-1].step < state.step:
+                session.tape.append(self._stepped(session))
+        for index, parameter in enumerate(session.parameters):
+            for name, each in _state_of(session.optimizer, parameter).items():
+                flat = found.setdefault(name, np.full(self.problem.layout.size, np.nan))
+                tensors_of(self.problem, flat)[index][...] = each
+        return found
 
     def explain(self, before: State) -> Explanation:
         explanation = super().explain(before)

@@ -162,3 +162,24 @@ gdviz.export(result := gdviz.run("a.gdviz"), "a.png", size="400x300")
 print(result.runs[0].name, result.runs[0].values[-1])"""
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
     assert done.stdout.split() == ["Mine", str(result.runs[0].values[-1])], done.stderr
+
+
+@pytest.mark.parametrize("source", ["rosenbrock", "xor"])
+def test_its_state_has_torchs_names(source):
+    theirs, ours = gdviz.run(source, optimizers=[partial(torch.optim.Adam, lr=0.1), "adam:lr=0.1"], steps=9).runs
+    found, expected = theirs.state(5)["exp_avg_sq"], ours.state(5)["v"]
+    found, expected = (found["W2"], expected["W2"]) if source == "xor" else (found, expected)
+    assert found == pytest.approx(expected, rel=1e-9)
+
+
+def test_least_squares_in_single_precision_ends_on_its_minimum():
+    matrix, target = torch.randn(6, 4, generator=torch.Generator().manual_seed(1)).split([3, 1], dim=1)
+    result = gdviz.run(lambda x: ((matrix @ x - target[:, 0]) ** 2).sum(), ["bfgs", "newton"], start=torch.zeros(3))
+    for run in result.runs:
+        assert run.outcome == "minimum"
+        assert run.points[-1] == pytest.approx(torch.linalg.lstsq(matrix, target).solution[:, 0].numpy(), abs=1e-4)
+
+
+def test_a_torch_function_asks_for_a_tensor():
+    with pytest.raises(gdviz.InputError, match="give a tensor as the start"):
+        gdviz.run(lambda x: torch.cosh(x).sum(), start=(1, 2))
