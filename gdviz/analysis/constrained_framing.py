@@ -3,7 +3,7 @@
 import numpy as np
 
 from gdviz.analysis.critical_points import MOST_VARIABLES, optima, within
-from gdviz.arrays import Floats, norms
+from gdviz.arrays import Floats, Mask, norms
 from gdviz.errors import InputError
 from gdviz.optim.outcomes import Outcome
 from gdviz.problems.constraints.feasible import FeasibleSet
@@ -62,6 +62,10 @@ def subject(problem: Constrained, sign: int, free: Limits | None) -> tuple[Float
     return (least + most) / 2, 0.72 * (most - least), np.array(best).reshape(-1, len(near))
 
 
+def _is_usable(problem: Constrained, points: Floats) -> Mask:
+    return np.asarray(np.isfinite(problem.values(points) + norms(problem.gradients(points))))
+
+
 def feasible_start(problem: Constrained, sign: int, limits: Limits, points: Floats, goals: Floats) -> Floats:
     """Of the points in order of preference, a feasible one that is well away from the goal and falls towards it."""
     feasible, spans = problem.feasible, np.ptp(limits, axis=1)
@@ -69,9 +73,11 @@ def feasible_start(problem: Constrained, sign: int, limits: Limits, points: Floa
     points = np.concatenate(
         [points[is_inside][: 4 * _MOST_PROJECTED], feasible.project(points[~is_inside][:_MOST_PROJECTED])]
     )
-    values, slopes = problem.values(points), norms(mapping_of(problem, sign).gradients(points))
-    usable = np.isfinite(values + norms(problem.gradients(points)))
-    if not usable.any():
+    if not _is_usable(problem, points).any():
+        # Projections land on the boundary, where f may have no value, as an entropy has none on a simplex's.
+        points = feasible.project((points + points.mean(axis=0)) / 2)
+    slopes = norms(mapping_of(problem, sign).gradients(points))
+    if not (usable := _is_usable(problem, points)).any():
         raise InputError(
             f"{problem.name} has no real value at any feasible point tried. Give a start where it has one."
         )

@@ -277,3 +277,22 @@ def test_an_l1_penalty_is_no_sum_of_squares():
 def test_a_penalty_gets_a_weight_where_the_boundary_has_no_slope():
     text = "-1/(x y) s.t. x <= 1, x - 2y >= 0.5, x + y = 1"
     assert 0 < gdviz.run(text, "bfgs:constraint=penalty", steps=0).scene.runs[0].settings["weight"] < np.inf
+
+
+def test_a_start_is_found_where_f_has_no_value_on_the_boundary():
+    """Jaynes's die: the entropy's maximum has p ∝ exp(βk)."""
+    from scipy.optimize import brentq
+    from scipy.special import softmax
+
+    faces = np.arange(1, 7)
+    beta = brentq(lambda beta: softmax(beta * faces) @ faces - 4.5, 0, 1)
+    run = run_of("sum(x*log(x)) s.t. sum(x) = 1, c^T x = 4.5, x >= 0 where c = (1, 2, 3, 4, 5, 6)")
+    assert run.points[-1] == pytest.approx(softmax(beta * faces), abs=1e-5)
+
+
+@pytest.mark.parametrize("optimizer", ["bfgs", "cg"])
+def test_a_search_that_stops_just_short_of_a_bound_does_not_jam(optimizer):
+    """Problem 71 of Hock and Schittkowski."""
+    formula = "x1*x4*(x1+x2+x3) + x3 s.t. x1*x2*x3*x4 >= 25, x1^2+x2^2+x3^2+x4^2 = 40, x in [1, 5]^4"
+    run = run_of(formula, optimizer, start=(1, 5, 5, 1), steps=25)
+    assert (run.outcome, run.values[-1]) == ("minimum", pytest.approx(17.0140173))

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _FARTHEST = 1e9
 """A step this many times as long as the point is far from the origin comes from rounding."""
+_JAMMED = 1e-11
 
 
 class _Memory(NamedTuple):
@@ -27,6 +28,7 @@ class _Memory(NamedTuple):
 
     binding: bytes
     own: Any
+    point: Floats
 
 
 class ProjectedSolver(RuleSolver):
@@ -55,6 +57,9 @@ class ProjectedSolver(RuleSolver):
         point, whole = np.array(state.x), oracle.estimate_in(state)
         pushes, (g,) = self._feasible.pushes(point[None], whole[None])
         binding, memory = (pushes != 0).tobytes(), state.slots.direction
+        if memory and self.method.search != "none" and norms(point - memory.point) <= _JAMMED * norms(point):
+            # A constraint that is all but active can bend every direction uphill, except the gradient's own.
+            return steepest(oracle, whole, "The last step got nowhere, so this one projects the whole gradient."), None
         if isinstance(face := self._mapping.face(point), Face):
             oracle.notes.append(("Along the binding constraints, H is the Lagrangian's, and g", g))
             oracle.curving = face
@@ -66,7 +71,7 @@ class ProjectedSolver(RuleSolver):
             d, own = steepest(oracle, g, "There is next to no curvature, so the step follows the gradient."), None
         elif self.method.search != "none" and not g @ self._along(state.x, d) < -1e-8 * norms(g) * norms(d):
             d, own = steepest(oracle, g, "Within the constraints that way is not downhill."), None
-        return d, _Memory(binding, own)
+        return d, _Memory(binding, own, point)
 
     def explain(self, before: State) -> Explanation:
         free = super().explain(before)
