@@ -9,6 +9,7 @@ import numpy as np
 from gdviz.arrays import Floats, Mask
 from gdviz.errors import InputError
 from gdviz.notation import listed, rounded
+from gdviz.problems.plane import Plane, Slice
 from gdviz.problems.problem import Defaults, Estimator, Report
 from gdviz.problems.regression.curve import CurveLoss, read_curve
 from gdviz.problems.regression.defaults import defaults_for, frame_around, frame_from_zero
@@ -26,6 +27,8 @@ from gdviz.problems.tables.dataset import Dataset, with_classes
 from gdviz.problems.tables.holdout import Split, split_rows
 from gdviz.problems.tables.types import quoted
 
+_MANY_ROWS = 300
+_INTERPOLATION_ERROR = 1e-5
 _SIZES = (1e-60, 1e60)
 _CURVE_STEPS = 2_000
 """From a poor start, a fit may follow a narrow valley for many hundreds."""
@@ -102,6 +105,12 @@ class LinearRegression(Regression):
         self.optimum = self.minimum.point if self.minimum and self.minimum.is_unique and copies == 1 else None
         self.is_singular = copies > 1
         self.has_only_minima = copies > 1 and self.minimum is not None and self.minimum.is_unique
+
+    def on_plane(self, plane: Plane) -> Slice:
+        """A classifier's loss is dear, with an exponential for each row, and so smooth that it interpolates well."""
+        found = super().on_plane(plane)
+        is_dear = not self.loss.is_cheap and self.rows >= _MANY_ROWS
+        return found._replace(tolerance=_INTERPOLATION_ERROR) if is_dear and self.smooth else found
 
     def inputs(self, features: Floats) -> Floats:
         return self.design.columns(features)

@@ -12,8 +12,9 @@ class Softmax(CrossEntropy):
     """The target is the index of a class."""
 
     def outputs(self, points: Floats, inputs: Floats) -> Floats:
-        """Shape (..., n) to (..., rows, classes)."""
-        return inputs @ points.reshape(*points.shape[:-1], -1, inputs.shape[1]).swapaxes(-1, -2)
+        """Shape (..., n) to (..., rows, classes), with a class's rows side by side for quick reductions."""
+        scores = points.reshape(-1, inputs.shape[1]) @ inputs.T
+        return scores.reshape(*points.shape[:-1], points.shape[-1] // inputs.shape[1], len(inputs)).swapaxes(-1, -2)
 
     def _row_losses(self, outputs: Floats, target: Floats) -> Floats:
         return cross_entropy(outputs, target)

@@ -114,11 +114,11 @@ def _dataset(table: Table, target: Choice | None, features: Sequence[Choice] | N
         baselines={each.name: each.labels[0] for each in coded if each.labels},
         units={each.name: each.unit for each in (*chosen, column) if isinstance(each, NumberColumn) and each.unit},
         skipped=table.skipped,
-        has_classes=goal.labels is not None or (not table.lenient and _are_classes(goal.name, goal.values[kept])),
+        has_classes=goal.labels is not None or (not table.lenient and are_classes(goal.name, goal.values[kept])),
     )
 
 
-def _are_classes(name: str, target: Floats) -> bool:
+def are_classes(name: str, target: Floats) -> bool:
     """Zeros and ones are, and so are a few numbers counted from 0 or 1 under a name such as `class`."""
     if ((target == 0) | (target == 1)).all():
         return True

@@ -5,6 +5,7 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 
 from gdviz.errors import InputError
+from gdviz.problems.tables.dataset import are_classes
 from gdviz.problems.tables.types import MAX_COLUMNS, MAX_ROWS, distinct_names, too_many_rows
 
 NAME = "The data"
@@ -30,7 +31,7 @@ def packed(data: Any) -> tuple[bytes, dict[str, str]]:
             raise InputError(f"source must be (X, y) with y one column, but X has {len(features)} and y {len(target)}.")
         if len(features[0][1]) != len(target[0][1]):
             raise InputError(f"In (X, y), X has {len(features[0][1]):,} rows and y has {len(target[0][1]):,}.")
-        columns = features + target
+        columns = [*features, (_target_name(data[1], *target[0]), target[0][1])]
     else:
         raise InputError(f"Give arrays as a pair (X, y), not as {len(data)} items.")
     if not columns or not len(columns[0][1]):
@@ -40,6 +41,13 @@ def packed(data: Any) -> tuple[bytes, dict[str, str]]:
     names = distinct_names([" ".join(name.split()) for name, _ in columns])
     frame = pl.DataFrame([series.alias(name) for name, (_, series) in zip(names, columns, strict=True)])
     return frame.write_ipc(None).getvalue(), {} if isinstance(data, DataFrame) else {"target": names[-1]}
+
+
+def _target_name(given: Any, name: str, series: Any) -> str:
+    """An array of integers that count from 0 or 1 holds classes, as in scikit-learn and torch."""
+    if name != "y" or "int" not in str(getattr(given, "dtype", "")).lower() or not series.dtype.is_numeric():
+        return name
+    return "class" if are_classes("class", codes := series.to_numpy()) and not are_classes(name, codes) else name
 
 
 def _columns_of(data: Any, stem: str = "x") -> list[tuple[str, Any]]:

@@ -12,6 +12,8 @@ from sklearn.metrics import log_loss
 from sklearn.preprocessing import StandardScaler
 
 import gdviz
+from gdviz.analysis.grids import grid_over, refine_grid
+from gdviz.problems.plane import Plane
 from gdviz.problems.sums import problem as sums
 from tests.support import HERE
 from tests.tables import classes, correlated
@@ -176,3 +178,20 @@ def test_estimating_a_large_loss_changes_no_path(monkeypatch, optimizer, tol):
     estimates = run.trace.columns["estimated values"]
     assert np.isfinite(estimates).sum() >= 5
     assert estimates[np.isfinite(estimates)] == pytest.approx(exact.values[np.isfinite(estimates)], rel=0.03)
+
+
+@pytest.mark.parametrize(("dtype", "model"), [(int, "softmax"), (float, "linear")])
+def test_an_array_of_integer_labels_holds_classes(dtype, model):
+    x, y = load_iris(return_X_y=True)
+    assert gdviz.run((x, y.astype(dtype)), steps=1).problem.facts()["model"] == model
+
+
+def test_a_classifiers_landscape_is_interpolated_from_few_points_and_is_right(monkeypatch):
+    problem = gdviz.run(three_classes(600), steps=1).problem
+    plane = Plane(problem.minimum.point, np.eye(9)[[1, 5]], ("a", "b"))
+    counts, values = [], problem.values
+    monkeypatch.setattr(problem, "values", lambda points: counts.append(len(points)) or values(points))
+    *_, grid = refine_grid(problem, plane, ((-3, 3), (-3, 3)), 300, False)
+    exact = values(plane.lift(grid_over(grid.window, len(grid.xs))))
+    assert np.abs(grid.values - exact).max() < 1e-4 * np.ptp(exact)
+    assert sum(counts) < grid.values.size / 2
