@@ -13,6 +13,8 @@ from gdviz.formula.mathmode import as_seen
 _SIZE = 11.0
 _PITCH = 13.0
 _LEAD = 18.0
+_LEAST_PRINTED = 180.0
+"""The width of a plot on paper, with its axis."""
 _NARROW = frozenset("ijlrtfI.,:;' ()1")
 
 
@@ -22,7 +24,8 @@ def gutter_for(names: Sequence[str], frame: Frame) -> float:
     widths = (sum(4.0 if each in _NARROW else 10.0 if each in "mwMW" else 7.7 for each in name) for name in names)
     # In coarse steps, so that dragging a rate does not make the plot jump.
     width = _LEAD + 8 * float(np.ceil(max(widths, default=0) / 8)) + 4
-    return width if names and width < 0.36 * box.width and _PITCH * len(names) < box.height - 44 else 0.0
+    room = min(0.36 * box.width, box.width - _LEAST_PRINTED if frame.on_paper else np.inf)
+    return width if names and width < room and _PITCH * len(names) < box.height - 44 else 0.0
 
 
 def spread_out(wanted: Floats, low: float, high: float, pitch: float) -> Floats:

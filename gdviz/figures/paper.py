@@ -58,7 +58,7 @@ def _usual_grid(panels: int) -> tuple[int, int]:
 def _height(width: float, panels: int) -> float:
     """In inches. A narrow page stacks its panels."""
     columns, rows = (1, panels) if width < 4.5 else _usual_grid(panels)
-    shape = 2.4 / 3.3 if width < 4.5 else 4 / 7 if panels == 1 else 0.85
+    shape = 2.4 / 3.3 if width < 4.5 else (4 / 7, 0.85, 1.0)[columns - 1]
     return round(rows * shape * width / columns, 2)
 
 

@@ -148,12 +148,14 @@ class Sheet:
 
     def _tightened(self, cells: list[Box], drafts: list[list[Figure]], drafted_in: list[Box]) -> list[Box]:
         """Boxes in which the plots keep just the margins that their words need, and line up with each other."""
+        keyed = {index for index, draft in enumerate(drafts) if not all(each.axes for each in draft)}
+        drafts = [[each for each in draft if each.axes] for draft in drafts]
         needs = {
             index: _margins(
                 union([self.ruler.reach(each, self.type_size) for each in draft]), union([each.area for each in draft])
             )
             for index, draft in enumerate(drafts)
-            if all(each.axes for each in draft)
+            if draft
         }
         boxes = list(cells)
         for index, own in needs.items():
@@ -172,9 +174,9 @@ class Sheet:
             usual = map(
                 min, _margins(drafted_in[index], union([each.area for each in drafts[index]])), (most[0], 20, *most[2:])
             )
-            boxes[index] = cell.inset(
-                *(need - given for need, given in zip((left, top, right, bottom), usual, strict=True))
-            )
+            insets = [need - given for need, given in zip((left, top, right, bottom), usual, strict=True)]
+            # A map's key stands at the right edge already.
+            boxes[index] = cell.inset(*insets[:2], 0 if index in keyed else insets[2], insets[3])
         return boxes
 
 

@@ -15,6 +15,7 @@ from gdviz.render.marks import MarkPainter, make_pen
 from gdviz.render.text import elided, text_width
 
 _TICK_SIZE = 11.0
+_SMALL_PRINT = 8.8
 _NOTE_SIZE = 11.5
 
 
@@ -32,7 +33,16 @@ def paint_notes(marks: MarkPainter, figure: Figure, theme: Theme) -> None:
     backing = faded(theme.paper, 0.85)
     for row, line in enumerate(lines):
         marks.text(Text((x, y + row * pitch), line, theme.ink, anchor, size=_NOTE_SIZE, backing=backing))
-    if figure.heading and not figure.ticks_inside:
+    if figure.heading and not figure.ticks_inside and marks.type_size:
+        # In print a long heading is a footnote's size, and the margin grows with its lines.
+        size, lines = marks.type_size, [figure.heading]
+        if text_width(figure.heading, size) > area.width:
+            size = _SMALL_PRINT
+            if text_width(figure.heading, size) > area.width:
+                lines = [line for clause in lines[0].split("; ") for line in _wrapped(clause, area.width + 6, size)]
+        for row, line in enumerate(reversed(lines)):
+            marks.text(Text((area.left, area.top - 3 - 1.2 * row * size), line, theme.muted, (0, 1), size=size))
+    elif figure.heading and not figure.ticks_inside:
         area = area.inset(left=96, right=64) if figure.is_tight else area
         size = _TICK_SIZE * max(0.6, min(1, area.width / text_width(figure.heading, _TICK_SIZE)))
         heading = elided(figure.heading, size, area.width + 1)
@@ -41,14 +51,14 @@ def paint_notes(marks: MarkPainter, figure: Figure, theme: Theme) -> None:
         )
 
 
-def _wrapped(text: str, width: float) -> Iterator[str]:
+def _wrapped(text: str, width: float, size: float = _NOTE_SIZE) -> Iterator[str]:
     line = ""
-    for word in text.split(" ") if text_width(text, _NOTE_SIZE) > width else [text]:
-        if line and text_width(f"{line} {word}", _NOTE_SIZE) > width:
+    for word in text.split(" ") if text_width(text, size) > width else [text]:
+        if line and text_width(f"{line} {word}", size) > width:
             yield line
             line = ""
         line = f"{line} {word}" if line else word
-    yield elided(line, _NOTE_SIZE, width + 1)
+    yield elided(line, size, width + 1)
 
 
 def _tick_places(figure: Figure, axis: Axis, index: int) -> list[float]:

@@ -78,6 +78,9 @@ def make_pen(colour: str, width: float, dash: tuple[float, ...] = (), is_round: 
 class MarkPainter:
     """With `quick`, long lines and meshes trade a little polish for the frame rate."""
 
+    type_size: float | None = None
+    """The size of all ordinary words, on a page that has a font size."""
+
     def __init__(self, painter: QPainter, quick: bool, vector: bool = False, meshes: MeshPainter | None = None) -> None:
         self.painter, self.quick, self.vector, self.meshes = painter, quick, vector, meshes
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)

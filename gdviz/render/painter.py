@@ -22,10 +22,8 @@ _ORDINARY_SIZES = (9.0, 16.0)
 
 
 class PagePainter(MarkPainter):
-    _type_size: float | None = None
-
     def with_type_size(self, size: float | None) -> Self:
-        self._type_size = size
+        self.type_size = size
         return self
 
     def text(self, mark: Text, keep_within: Box | None = None) -> None:
@@ -33,7 +31,7 @@ class PagePainter(MarkPainter):
 
     def sized(self, mark: Text) -> Text:
         is_ordinary = _ORDINARY_SIZES[0] <= mark.size <= _ORDINARY_SIZES[1]
-        return replace(mark, size=self._type_size) if self._type_size and is_ordinary else mark
+        return replace(mark, size=self.type_size) if self.type_size and is_ordinary else mark
 
 
 def paint_page(painter: QPainter, page: Page, theme: Theme, vector: bool = False) -> None:

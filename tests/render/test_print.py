@@ -193,3 +193,27 @@ def test_refusals(cli, tmp_path, arguments, words):
     status, _, errors = cli("export", "x^2 + y^2", "-o", tmp_path / "a.pdf", *arguments)
     assert (status, list(tmp_path.iterdir())) == (2, [])
     assert words in errors
+
+
+@needs_poppler
+def test_remarks_are_whole_above_three_narrow_panels(tmp_path):
+    result = gdviz.run("log(1 + exp(x - y)) + x^2 + y^2", "gd:noise=0.3", seeds=3, steps=30)
+    gdviz.export(result, path := tmp_path / "a.pdf", ",".join(["loss:quantity=gap"] * 3), size="page")
+    words = words_in(path)
+    assert [word[0] for word in words].count("seeds") == 3
+    assert all(top >= 0 and right <= 7 * 72 for _, _, top, right, _ in words)
+
+
+@needs_poppler
+def test_a_networks_layers_and_classes_can_be_told_apart(tmp_path):
+    features = np.random.default_rng(0).normal(size=(30, 2))
+    result = gdviz.run((features, [f"long species {each}" for each in "XYZ" * 10]), model="mlp", steps=3)
+    gdviz.export(result, path := tmp_path / "a.pdf", "network,layers", size="page")
+    words = [word[0] for word in words_in(path)]
+    assert words.count("layer") == 3
+    assert {"X", "Y", "Z"} <= set(words)
+
+
+def test_a_basin_map_fills_half_of_a_column():
+    page = page_of(gdviz.run("bowl", steps=5), view="basins", size="column", choices={"detail": "32"})
+    assert page.figures[0].area.width > 0.45 * page.size[0]

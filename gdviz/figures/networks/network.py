@@ -9,6 +9,7 @@ import numpy as np
 from gdviz.analysis.networks.backprop import Backpropagation, Pick
 from gdviz.analysis.networks.units import Units, units_at
 from gdviz.errors import InputError
+from gdviz.figures.end_labels import gutter_for
 from gdviz.figures.marks import LETTER_WIDTH, Entry, Figure, Mark, Pair, Text
 from gdviz.figures.networks import drawing, following
 from gdviz.figures.networks.diagram import Diagram, diagram_of
@@ -66,12 +67,18 @@ def _shown(frame: Frame, diagram: Diagram) -> _Shown:
 
 
 def _names(problem: Perceptron, most: int) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    def short(name: str) -> str:
-        return name if len(name) <= most else f"{name[: most - 1]}…"
-
     data = problem.data
     outputs = data.labels if data.labels and problem.architecture.sizes[-1] > 1 else (data.target_name,)
-    return tuple(map(short, data.feature_names[:16])), tuple(map(short, outputs))
+    return _shortened(data.feature_names[:16], most), _shortened(outputs, most)
+
+
+def _shortened(names: Sequence[str], most: int) -> tuple[str, ...]:
+    """Names that begin alike keep their ends instead."""
+    heads = [name if len(name) <= most + 1 else f"{name[: most - 1]}…" for name in names]
+    return tuple(
+        f"…{name[1 - most :]}" if head != name and heads.count(head) > 1 else head
+        for name, head in zip(names, heads, strict=True)
+    )
 
 
 def _key(frame: Frame, shown: _Shown, room: float) -> str:
@@ -118,7 +125,7 @@ def _marks(frame: Frame, diagram: Diagram, shown: _Shown) -> Iterator[Mark]:
 def _build(frame: Frame) -> list[Figure]:
     area, theme = frame.box.inset(6, 0, 6, 2), frame.theme
     problem, run = frame.problem_as(Perceptron), frame.result.focus
-    names = _names(problem, int(np.clip(area.width / 50, 4, _LONGEST_NAME)))
+    names = _names(problem, int(np.clip(area.width / 42, 4, _LONGEST_NAME)))
     left, right = (12 + LETTER_WIDTH * max(map(len, each)) for each in names)
     diagram = diagram_of(problem.architecture.sizes, area, (left, right), frame.is_under_controls)
     units, marks = (shown := _shown(frame, diagram)).units, [*_marks(frame, diagram, shown)]
@@ -213,6 +220,13 @@ def _layers(frame: Frame) -> list[Figure]:
     return [series_figure(frame, series, "gradient norm", "log", remarks=[run.name[:24]])]
 
 
+def _layer_legend(frame: Frame) -> list[Entry]:
+    entries = [
+        Entry(f"layer {layer}", pen.colour, pen.shape, pen.dash) for layer, pen in enumerate(_layer_pens(frame), 1)
+    ]
+    return [] if gutter_for([each.text for each in entries], frame) else entries
+
+
 def _no_legend(frame: Frame) -> list[Entry]:
     return []
 
@@ -231,4 +245,4 @@ NETWORK = View(
     previews=True,
     nudge=_nudge,
 )
-LAYERS = View("layers", "Gradient by layer", has(Perceptron), _layers, _NEEDS, _no_legend, respond=seek)
+LAYERS = View("layers", "Gradient by layer", has(Perceptron), _layers, _NEEDS, _layer_legend, respond=seek)
