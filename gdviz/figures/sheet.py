@@ -175,8 +175,10 @@ class Sheet:
                 min, _margins(drafted_in[index], union([each.area for each in drafts[index]])), (most[0], 20, *most[2:])
             )
             insets = [need - given for need, given in zip((left, top, right, bottom), usual, strict=True)]
-            # A map's key stands at the right edge already.
-            boxes[index] = cell.inset(*insets[:2], 0 if index in keyed else insets[2], insets[3])
+            if index in keyed:
+                # The key stands at the right edge or the foot already, and a reshaped map may get longer ticks.
+                insets = [insets[0] + 7, insets[1], 0, 0]
+            boxes[index] = cell.inset(*insets)
         return boxes
 
 
