@@ -14,6 +14,7 @@ from PySide6.QtGui import (
     QMovie,
     QResizeEvent,
     QTextBlock,
+    QTextCharFormat,
     QTextCursor,
     QTextDocument,
     QTextFormat,
@@ -22,7 +23,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QTextBrowser
 
-from gdviz.gui.look import GAP, PAD, WIDE, chrome
+from gdviz.gui.look import GAP, PAD, TIGHT, WIDE, chrome
 from gdviz.gui.widgets import toned
 
 _WIDEST_PICTURE = 900
@@ -67,9 +68,13 @@ class ManualPage(QTextBrowser):
             movie.stop()
             movie.deleteLater()
         self._movies = {}
-        self.setMarkdown(markdown)
+        # GitHub wants a bar escaped in a table's code, and Qt would show the backslash.
+        self.setMarkdown(re.sub(r"`[^`\n]+`", lambda code: code[0].replace("\\|", "|"), markdown))
+        # As one edit, the page is laid out once, and not again for each cell.
+        (edit := QTextCursor(self.document())).beginEditBlock()
         self._style()
         self._fit_pictures()
+        edit.endEditBlock()
 
     def scroll_to(self, anchor: str) -> None:
         for block in self._blocks():
@@ -86,9 +91,18 @@ class ManualPage(QTextBrowser):
         document = self.document()
         return map(document.findBlockByNumber, range(document.blockCount()))
 
+    def _spans(self) -> Iterator[tuple[QTextCursor, QTextCharFormat]]:
+        """Each stretch of one format, selected."""
+        for block in self._blocks():
+            for span in block.textFormats():
+                cursor = QTextCursor(block)
+                cursor.setPosition(block.position() + span.start)
+                cursor.setPosition(block.position() + span.start + span.length, QTextCursor.MoveMode.KeepAnchor)
+                yield cursor, span.format
+
     def _style(self) -> None:
         """Markdown takes no style sheet."""
-        document = self.document()
+        document, shade = self.document(), QColor(chrome().ground)
         document.setDocumentMargin(WIDE)
         for table in document.rootFrame().childFrames():
             if isinstance(table, QTextTable):
@@ -98,20 +112,23 @@ class ManualPage(QTextBrowser):
             if style.headingLevel():
                 style.setTopMargin(WIDE)
                 style.setBottomMargin(GAP)
-            if style.hasProperty(QTextFormat.Property.BlockCodeFence):
-                style.setBackground(QColor(chrome().ground))
+            elif style.hasProperty(QTextFormat.Property.BlockCodeFence):
+                style.setBackground(shade)
+            elif not QTextCursor(block).currentTable():
+                style.setBottomMargin(TIGHT if block.textList() else PAD)
             style.setNonBreakableLines(False)
             QTextCursor(block).setBlockFormat(style)
+        for cursor, letters in self._spans():
+            if letters.fontFixedPitch():
+                letters.setBackground(shade)
+                cursor.setCharFormat(letters)
 
     def _fit_pictures(self) -> None:
-        for block in self._blocks():
-            for part in block.textFormats():
-                if part.format.isImageFormat():
-                    picture, cursor = part.format.toImageFormat(), QTextCursor(block)
-                    picture.setWidth(self._load(picture.name()))
-                    cursor.setPosition(block.position() + part.start)
-                    cursor.setPosition(block.position() + part.start + part.length, QTextCursor.MoveMode.KeepAnchor)
-                    cursor.setCharFormat(picture)
+        for cursor, letters in self._spans():
+            if letters.isImageFormat():
+                picture = letters.toImageFormat()
+                picture.setWidth(self._load(picture.name()))
+                cursor.setCharFormat(picture)
 
     def _load(self, name: str) -> int:
         path = str(manual_folder() / name)
