@@ -248,3 +248,12 @@ def damaged(random, text):
         with suppress(KeyError):
             del parent[last]
     return json.dumps(document)
+
+
+def mistyped(random, text):
+    """With a few characters dropped, doubled or put in."""
+    for _ in range(random.randint(1, 3)):
+        at, other = random.randrange(len(text) + 1), random.randrange(len(text) + 1)
+        put = random.choice(["", "", text[other : other + random.randint(1, 6)], *"0-.,;:=<^_'|()[]{}$\\\n"])
+        text = text[:at] + put + text[at + random.choice([0, 1, 1, 3]) :]
+    return text

@@ -11,10 +11,12 @@ import gdviz
 from gdviz.figures.storable import storable
 from gdviz.figures.view import Choice, Toggle
 from gdviz.figures.views import views_for
+from gdviz.formula.typesetting import function_latex
 from gdviz.optim import compiled_run
 from gdviz.optim.catalogue import RULES
 from gdviz.scene import storage
 from gdviz.scene.reports import REPORTS
+from gdviz.scene.source import FormulaSource, unwatched
 from tests import random_scenes
 
 pytestmark = pytest.mark.usefixtures("qapp")
@@ -139,3 +141,24 @@ def test_damaged_files(seed, example_files, tmp_path):
     text = random_scenes.damaged(random, example_files[seed % len(example_files)])
     (path := tmp_path / "damaged.gdviz").write_text(text, encoding="utf-8")
     tried(path, {"slide": random.randint(1, 2)}, random, tmp_path)
+
+
+@pytest.mark.parametrize("seed", CASES)
+def test_slips_of_the_keyboard(seed):
+    random = Random(seed)
+    one_step = {"steps": 1, "tol": 0}
+    bowl = gdviz.run("x^2 + y^2", "gd:lr=0.1", start=(1, 2), steps=2).runs[0]
+    uses = {
+        random_scenes.formula(random)[0]: lambda text: function_latex(FormulaSource(text).problem(unwatched).formula),
+        random_scenes.rule(random): lambda text: gdviz.explain(
+            gdviz.run("bowl", "own:lr=0.1", rules={"own": text}, **one_step).runs[0], 1
+        ),
+        f"adam:lr=0.1,{random.choice(random_scenes.SETTINGS)}": lambda text: gdviz.run("bowl", text, **one_step),
+        random.choice(random_scenes.MODELS): lambda text: gdviz.run("xor", "gd:lr=0.1", model=text, **one_step),
+        "x0 = (1, 2), f = 5\ng = [2; 4]\nx1 = (0.8, 1.6)\n2 | 0.64 | 32/25": lambda text: str(gdviz.check(bowl, text)),
+    }
+    for right, action in uses.items():
+        for _ in range(4):
+            print(repr(text := random_scenes.mistyped(random, right)))
+            with suppress(gdviz.InputError):
+                action(text)
