@@ -250,7 +250,7 @@ def test_the_lasso_is_scikit_learns(rows, tmp_path, standardize):
 def test_a_logistic_lasso_is_scikit_learns(rows, tmp_path):
     features, target = rows[0], (rows[1] > np.median(rows[1])).astype(int)
     standard = (features - features.mean(axis=0)) / features.std(axis=0)
-    peer = LogisticRegression(penalty="l1", C=1 / (150 * 0.05), solver="saga", tol=1e-10, max_iter=9999).fit(
+    peer = LogisticRegression(l1_ratio=1, C=1 / (150 * 0.05), solver="saga", tol=1e-10, max_iter=9999).fit(
         standard, target
     )
     run = fitted(tmp_path, features, target, model="logistic:l1=0.05")
