@@ -88,7 +88,7 @@ def from_examples(is_wanted):
 def window_in_motion():
     """Drags the start, plays the race, and steps through it. Each frame waits for the window, however slow that is."""
     frames, durations = [], []
-    with opened(with_display(make_scene("two-wells", race=True, steps=80), digits=4), (1240, 740)) as app:
+    with opened(with_display(make_scene("two-wells", race=True, steps=80), digits=4), (1240, 780)) as app:
         window, playhead, pane = app.window, app.document.playhead, app.window.panes[0]
         canvas = pane.canvas.viewport()
 
