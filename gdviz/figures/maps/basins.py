@@ -122,9 +122,16 @@ def marked_minima(basins: Basins) -> Floats:
     return np.array([each.point for each in basins.minima[:_MOST_MARKED]]).reshape(-1, basins.starts.shape[-1])
 
 
+def _area_on_paper(box: Box, plane: Plane, window: Limits) -> Box:
+    """The key leaves a small panel little room, so the margin is only as wide as the ticks need."""
+    area = plot_area(box).inset(top=12 if plane.note else 0, right=-12)
+    longest = max((len(text) for _, text in linear_axes(plane.labels, window, area)[1].ticks), default=0)
+    return area.inset(left=-6 * max(0, 5 - longest))
+
+
 def _map(frame: Frame) -> list[Figure]:
     plane, theme, (box, key_box) = _plane(frame), frame.theme, beside_key(frame.box, frame.headroom)
-    area = box if frame.in_pane else plot_area(box).inset(top=12 if plane.note else 0, right=-12)
+    area = box if frame.in_pane else _area_on_paper(box, plane, window_of(frame.result, plane))
     window = shown_window(frame, window_of(frame.result, plane), area)
     basins, notes = _basins(frame, plane, window, area)
     grid = grid_of(frame, plane, window, "basin contours", _CONTOUR_SIDE, contour_lines)
