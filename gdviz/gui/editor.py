@@ -56,6 +56,8 @@ class Editor(QPlainTextEdit):
         described(self, name, tip)
         self.setFont(math_font(1.15 if is_formula else 1))
         self.setFrameShape(QFrame.Shape.NoFrame)
+        # Lines wrap, yet one may be a pixel too long, and Qt would then show and hide this bar without end.
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setProperty("tone", "" if is_formula else "field")
         self._is_formula, self._completes, self._edited = is_formula, completes, edited
         self._text = ""

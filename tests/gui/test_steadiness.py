@@ -1,7 +1,8 @@
 """What holds still under the hand, and catches up when it lets go."""
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -51,3 +52,29 @@ def test_a_slow_plot_gives_way_to_the_one_under_the_hand_and_catches_up(launch, 
     surface._catch_up.setInterval(0)
     qtbot.waitUntil(lambda: surface._frame.scene.start == app.document.scene.start)
     QTest.mouseRelease(canvas, LEFT, pos=app.place(contours, (-1, 0)))
+
+
+def test_a_wrapped_formula_never_flickers_a_scroll_bar(launch):
+    """A line that was a pixel too long once showed and hid one ever faster, until the window froze."""
+    matrix = "[[-1, 0, -1, 1, -2], [1, -2, 3, -2, 2], [1, 0, -1, 0, 2], [1, 1, -1, 1, -1], [0, 1, 1, 1, 1]]"
+    text = rf"1*(‖A^T x‖_\infty + ‖Ax - b‖²) where A = {matrix}, b = [-1, 3, 2, 2, 3], x in R^5"
+    app = launch(text, optimizers="gd:lr=0.01", steps=1)
+    editor, shown = app.window.formula.editor, []
+
+    class Watcher(QObject):
+        def eventFilter(self, bar, event):
+            shown.extend([editor.width()] if event.type() == QEvent.Type.Show else [])
+            return False
+
+    app.window.formula.edit()
+    watcher = Watcher(editor)
+    for bar in (editor.horizontalScrollBar(), editor.verticalScrollBar()):
+        bar.installEventFilter(watcher)
+    for width in range(400, 440):
+        editor.setFixedWidth(width)
+        for _ in range(3):
+            QApplication.processEvents()
+        assert not shown
+    editor.insertPlainText("\n# more" * 6)
+    app.settle()
+    assert editor.verticalScrollBar().isVisible()

@@ -115,3 +115,8 @@ class FormulaBar(Panel):
         message_height = self.fault.heightForWidth(self.width() // 2 - PAD) + GAP if self.fault.text() else 0
         self.setFixedHeight(max(_HEIGHT, text_height + PAD, min(message_height, 3 * _HEIGHT)))
         editor.setViewportMargins(0, (self.height() - text_height) // 2 - 1, 0, 0)
+        # Left to Qt, a scroll bar could cause the very line that makes room for all, and so come and go.
+        is_cut = self.is_open and max(wrapped, editor.blockCount()) > _MOST_LINES
+        policy = Qt.ScrollBarPolicy.ScrollBarAlwaysOn if is_cut else Qt.ScrollBarPolicy.ScrollBarAlwaysOff
+        if policy != editor.verticalScrollBarPolicy():
+            editor.setVerticalScrollBarPolicy(policy)
