@@ -7,9 +7,6 @@ from gdviz.analysis.critical_points import MOST_VARIABLES
 from gdviz.analysis.wells import descended
 from gdviz.arrays import Floats, norms
 from gdviz.optim.method import make_method
-from gdviz.optim.outcomes import Outcome
-from gdviz.optim.stopping import Stopping
-from gdviz.optim.trace import Trace
 from gdviz.problems.problem import HasVariables
 
 _STEPS = 60
@@ -38,9 +35,11 @@ def _end(problem: HasVariables, sign: int, start: Floats, usual: Floats) -> Floa
             ends, _ = descended(problem, sign, start[None].copy(), Anchors(start[None], lengths, 1e6 * usual))
             if len(ends) and (ends[0] != start).any():
                 return np.asarray(ends[0])
-    method = make_method("lbfgs", {}, problem, _STEPS, sign < 0)
-    trace = Trace.of(
-        method.solver(problem, start.tolist(), 0), Stopping(_STEPS, tol=1e-6 * float(norms(problem.gradients(start))))
-    )
-    is_lost = trace.outcome in (Outcome.DIVERGED, Outcome.UNDEFINED) or norms(trace.points[-1]) > 1e6 * norms(usual)
-    return None if is_lost else trace.points[-1]
+    # Without the driver, whose verdict would take several Hessians.
+    solver = make_method("lbfgs", {}, problem, _STEPS, sign < 0).solver(problem, start.tolist(), 0)
+    join, state = problem.layout.join, solver.first()
+    enough = 1e-6 * norms(join(state.gradient))
+    while state.step < _STEPS and enough < norms(join(state.gradient)) < np.inf:
+        state = solver.advance(state, 1)[-1]
+    end = join(state.x)
+    return end if norms(end) <= 1e6 * norms(usual) and np.isfinite(problem.values(end)) else None

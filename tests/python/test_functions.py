@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import gdviz
+from gdviz.analysis.scouting import scouted
 from gdviz.figures.views import views_for
 
 A = np.array([[3.0, 1.0], [1.0, 2.0]])
@@ -263,3 +264,12 @@ def test_a_hessian_by_differences_is_scipys_and_takes_about_n_squared_calls():
 def test_a_function_of_another_form_is_told_the_right_one(function, hint):
     with pytest.raises(gdviz.InputError, match=hint):
         gdviz.run(function, start=(1, 2))
+
+
+def test_choosing_a_range_takes_one_hessian():
+    calls = []
+    problem = problem_of(lambda x: calls.append(0) or math.fsum(np.cosh(x - 1)), np.zeros(40))
+    calls.clear()
+    centre, half = scouted(problem, 1, (0.0,) * 40)
+    assert (np.abs(centre - 1) < half).all()
+    assert len(calls) < 2.5 * 40**2

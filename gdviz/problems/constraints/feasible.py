@@ -1,7 +1,7 @@
 """The points that meet a formula's constraints. Callers silence NumPy's warnings."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -54,7 +54,13 @@ class FeasibleSet:
         """For the hot loop."""
         if self.form:
             return self.form.projection.for_floats(*self.constants)
-        return lambda point: tuple(self._projector.nearest(np.array(point), self.known).tolist())
+
+        # A run that rests on the boundary asks the same at every step, and a search is dear.
+        @lru_cache(maxsize=8)
+        def nearest(*point: float) -> tuple[float, ...]:
+            return tuple(self._projector.nearest(np.array(point), self.known).tolist())
+
+        return lambda point: nearest(*point)
 
     def contains(self, points: Floats, within: float = 0.0) -> Mask:
         """`within` allows for a share of each point's distance from the origin."""

@@ -80,6 +80,8 @@ def holds_numbers(cells: pl.Series, units: bool) -> bool:
         return True
     if (cells == UNCOMPUTED).any():
         return True
+    if not cells.str.contains(r"\d").any():
+        return False
     cells = trimmed(cells)
     cells = cells.filter(~_is_missing(cells))
     numeric = _matching(cells, _QUANTITY) & ~_matching(cells, r"\d+(st|nd|rd|th)")
