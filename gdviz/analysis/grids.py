@@ -139,6 +139,7 @@ def refine_grid(problem: Problem, plane: Plane, window: Limits, side: int, maxim
     """
     on_plane, known, misses = problem.on_plane(plane), np.empty((0, 0)), None
     sides = _sides(problem, on_plane, side)
+    measured = max(1, sum(each <= on_plane.finest for each in sides))
     with on_plane.watch() as progress:
         for done, count in enumerate(sides):
             places, values, guess = grid_over(window, count), np.empty((count, count)), None
@@ -154,10 +155,11 @@ def refine_grid(problem: Problem, plane: Plane, window: Limits, side: int, maxim
             for piece in np.array_split(wanted, pieces) if pieces else ():
                 with np.errstate(all="ignore"):
                     found.append(on_plane.values(piece))
-                progress((done + (len(found) - 1) / pieces) / sum(each <= on_plane.finest for each in sides))
+                progress((done + (len(found) - 1) / pieces) / measured)
                 yield None
             values[is_new], known = np.concatenate(found), values
             misses = guess.misses(values) if guess else None
+            progress(min(1, (done + 1) / measured))
             yield Grid(places[0, :, 0], places[:, 0, 1], defined(values), maximize)
 
 

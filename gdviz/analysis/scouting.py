@@ -24,7 +24,13 @@ def scouted(problem: HasVariables, sign: int, start: tuple[float, ...]) -> tuple
     matched = np.nan_to_num(np.sqrt(2 * fall / (sign * problem.hessians(end[None])[0].diagonal())), posinf=0)
     half = np.maximum(way, 1.2 * np.where(way > way.max() / 5, np.minimum(matched, 1.3 * way), matched))
     half = np.where((half > 0) & (half < 1e6 * way.max()), half, way.max())
-    return end + 0.3 * (first - end), half
+    centre, middle = end + 0.3 * (first - end), (first + end) / 2
+    if sign * problem.values(middle) > sign * problem.values(first):
+        # A ridge lies between, so runs go round it, about as far as each variable's own Newton step leads.
+        curvatures = problem.hessians(middle[None])[0].diagonal()
+        detour = np.abs(middle - centre - problem.gradients(middle) / curvatures)
+        half = np.where((sign * curvatures > 0) & (detour < 20 * half), np.maximum(half, 1.3 * detour), half)
+    return centre, half
 
 
 def _end(problem: HasVariables, sign: int, start: Floats, usual: Floats) -> Floats | None:

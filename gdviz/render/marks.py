@@ -245,8 +245,10 @@ class MarkPainter:
         """Arrows that point the same way would otherwise have their labels on top of each other."""
         places = (wanted.translated(0, rows * wanted.height()) for rows in (0, 1, -1, 2, -2))
         free = (each for each in places if QRectF(*area).contains(each) and not any(map(each.intersects, self._labels)))
-        self._labels.append(next(free, wanted))
-        return self._labels[-1]
+        place = next(free, wanted)
+        # With the margins of two backings.
+        self._labels.append(place.adjusted(-6, 0, 6, 0))
+        return place
 
     def image(self, corners: Floats, mark: Image) -> None:
         (left, bottom), (right, top) = corners

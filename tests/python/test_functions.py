@@ -273,3 +273,10 @@ def test_choosing_a_range_takes_one_hessian():
     centre, half = scouted(problem, 1, (0.0,) * 40)
     assert (np.abs(centre - 1) < half).all()
     assert len(calls) < 2.5 * 40**2
+
+
+def test_the_range_holds_a_valley_that_bends_between_start_and_end():
+    result = gdviz.run(rosenbrock, start=(-1, 1), optimizers="adam:lr=0.1")
+    (low, high), points = np.array(result.scene.display.limits).T, result.runs[0].points
+    assert points[:, 1].min() < 0.1
+    assert ((low <= points) & (points <= high)).all()

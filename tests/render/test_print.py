@@ -217,3 +217,14 @@ def test_a_networks_layers_and_classes_can_be_told_apart(tmp_path):
 def test_a_basin_map_fills_half_of_a_column():
     page = page_of(gdviz.run("bowl", steps=5), view="basins", size="column", choices={"detail": "32"})
     assert page.figures[0].area.width > 0.45 * page.size[0]
+
+
+@needs_poppler
+def test_the_labels_of_near_arrows_stand_apart(tmp_path):
+    result = gdviz.run("noisy-line", "gd:lr=0.3,batch=2", steps=5)
+    gdviz.export(result, path := tmp_path / "a.pdf", overlays=["fan"], step=2, size="800x600")
+    words = words_in(path)
+    (_, left, top, _, bottom), (_, _, other_top, other_right, _) = (
+        next(word for word in words if part in word[0]) for part in ("this", "∇J")
+    )
+    assert left - other_right > (bottom - top) / 2 or abs(top - other_top) > (bottom - top) / 2
