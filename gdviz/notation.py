@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable
 from decimal import Decimal
+from functools import lru_cache
 
 from gdviz.errors import InputError
 
@@ -38,6 +39,7 @@ def indexed(name: str) -> tuple[str, str] | None:
     return (match[1], match[2]) if match else None
 
 
+@lru_cache(maxsize=1024)
 def symbol(name: str) -> str:
     """`theta1` as θ₁. A name that is no identifier, such as a column's, stays as it is."""
     if parts := indexed(name):
@@ -64,7 +66,9 @@ def rounded(value: float, digits: int = 6) -> str:
     if math.isnan(value):
         return "undefined"
     text = f"{value + 0.0:.{digits}g}"
-    text = f"{float(text):.0f}" if re.search(r"e\+0[0-4]", text) else re.sub(r"e\+?(-?)0*", r"e\1", text)
+    if "e" in text:
+        mantissa, power = text.split("e")
+        text = f"{float(text):.0f}" if 0 <= int(power) <= 4 else f"{mantissa}e{int(power)}"
     return text.replace("inf", "∞").replace("-", "−")
 
 

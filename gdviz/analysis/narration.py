@@ -77,8 +77,15 @@ def coordinate_names(problem: Problem) -> Sequence[str]:
 
 
 def narrate(
-    explanation: Explanation, style: Style, digits: int, coordinates: Sequence[int] | None = None, pick: Pick = _USUAL
+    explanation: Explanation,
+    style: Style,
+    digits: int,
+    coordinates: Sequence[int] | None = None,
+    pick: Pick = _USUAL,
+    *,
+    for_vectors: bool = False,
 ) -> Narration:
+    """`for_vectors` leaves out each coordinate's own working, which `as_vectors` does not show."""
     problem, sections = explanation.solver.problem, {}
     variables: Sequence[str] | Mapping[int, str]
     if isinstance(problem, Perceptron):
@@ -98,7 +105,7 @@ def narrate(
     return Narration(
         list(_remarks(explanation, digits)),
         list(dict.fromkeys(shared)),
-        {variables[index]: list(narrator.lines(index)) for index in coordinates},
+        {variables[index]: list(narrator.lines(index, not for_vectors)) for index in coordinates},
         {heading: list(map(narrator.derived, steps)) for heading, steps in sections.items()},
     )
 
@@ -173,10 +180,10 @@ class _Narrator:
         entries[_MOST_ENTRIES:] = [r"\dots" if self.latex else "…" for _ in entries[_MOST_ENTRIES:]]
         return Line(step.equation, "", entries[0] if len(entries) == 1 else f"({', '.join(entries)})")
 
-    def lines(self, index: int) -> Iterator[Line]:
+    def lines(self, index: int, is_worked: bool) -> Iterator[Line]:
         explanation, rates = self.explanation, self.explanation.rates
         if explanation.gradient is not None:
-            yield self.gradient(index, float(explanation.gradient[index]))
+            yield self.gradient(index, float(explanation.gradient[index]), is_worked)
         if not explanation.workings:
             name, point = show_name(self.variables[index], self.style), explanation.point + explanation.move
             yield Line(name, "", self.number(point[index]))
@@ -184,29 +191,31 @@ class _Narrator:
             if working.target == "x" and rates is not None:
                 yield Line(r"\text{effective rate}" if self.latex else "effective rate", "", self.number(rates[index]))
             if not working.shared:
-                line = self.line(working, index)
-                yield line._replace(source=working) if line.numbers else line
+                yield self.line(working, index, is_worked)
         if (led := explanation.unprojected) is not None and (explanation.move != led - explanation.point).any():
             name = show_name(self.variables[index], self.style)
             equation = rf"{name} \leftarrow \text{{its projection}}" if self.latex else f"{name} ← its projection"
             yield Line(equation, "", self.number(explanation.point[index] + explanation.move[index]))
 
-    def line(self, working: Working, index: int) -> Line:
+    def line(self, working: Working, index: int, is_worked: bool = True) -> Line:
         # A variable called m must not be confused with Adam's m.
         variable = self.variables[index] if self.variables[index] not in self.taken else "theta"
 
         def shown(tree: Node) -> str:
-            spelling = {"x": variable, _WHOLE_X: "x"}
-            return show(substitute(tree, self.calls), self.style, rename=lambda name: spelling.get(name, name))
+            return _in_letters(substitute(tree, self.calls) if self.calls else tree, self.style, variable)
 
         tree, result = working.tree, float(working.results[index])
         if tree.op in (*REDUCTIONS, "grad"):
-            return self.call(shown(named(working.target)), working, result)
+            line = self.call(shown(_named(working.target)), working, result)
+            return line._replace(source=working) if line.numbers and not working.shared else line
         equation = shown(tree)
         if working.target:
             arrow = r"\leftarrow" if self.latex else "←"
-            equation = f"{shown(named(working.target))} {arrow if working.target in working.inputs else '='} {equation}"
-        return self.worked(equation, tree, {name: float(working.inputs[name][index]) for name in names(tree)}, result)
+            equation = f"{shown(_named(working.target))} {arrow if working.target in working.inputs else '='} {equation}"
+        if not is_worked:
+            return Line(equation, "", self.number(result), source=working)
+        line = self.worked(equation, tree, {name: float(working.inputs[name][index]) for name in names(tree)}, result)
+        return line if working.shared else line._replace(source=working)
 
     def call(self, equation: str, working: Working, result: float) -> Line:
         count, tree = len(working.results), working.tree
@@ -226,7 +235,7 @@ class _Narrator:
     def sign(self, sign: str) -> str:
         return r"\approx" if self.latex and sign == "≈" else sign
 
-    def gradient(self, index: int, value: float) -> Line:
+    def gradient(self, index: int, value: float, is_worked: bool) -> Line:
         solver, result = self.explanation.solver, self.number(value)
         problem = solver.problem
         if not solver.estimator.exact:
@@ -234,7 +243,7 @@ class _Narrator:
         top, bottom = show_name(problem.name, self.style), show_name(self.variables[index], self.style)
         equation = rf"g = \partial {top}/\partial {bottom}" if self.latex else f"g = ∂{top}/∂{bottom}"
         if (
-            not isinstance(problem, Symbolic)
+            not (is_worked and isinstance(problem, Symbolic))
             or size(readable_partial(problem.formula, self.variables[index])) > _LONGEST_PARTIAL
         ):
             return Line(equation, "", result)
@@ -242,6 +251,15 @@ class _Narrator:
         tree, sign = _partial(problem.formula, self.variables[index])
         line = self.worked(equation, tree, {name: values[name] for name in names(tree)}, value)
         return line._replace(formula=show(tree, self.style), formula_sign=self.sign(sign))
+
+
+_named = lru_cache(maxsize=256)(named)
+
+
+@lru_cache(maxsize=256)
+def _in_letters(tree: Node, style: Style, variable: str) -> str:
+    spelling = {"x": variable, _WHOLE_X: "x"}
+    return show(tree, style, rename=lambda name: spelling.get(name, name))
 
 
 @lru_cache(maxsize=256)

@@ -1,5 +1,6 @@
 """A step's arithmetic with whole vectors, as a textbook prints it. Operations act on each coordinate."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -39,8 +40,13 @@ def _worked(working: Working, vectors: set[str], digits: int) -> tuple[str, str]
     """The equation's right side in numbers, and = only if they give every coordinate of the result."""
     tree, inputs = working.tree, {name: working.inputs[name].tolist() for name in names(working.tree)}
     cases = [({name: own[at] for name, own in inputs.items()}, float(end)) for at, end in enumerate(working.results)]
-    shown = max(digits_and_sign(tree, values, end, digits)[0] for values, end in cases)
-    sign = "=" if all(is_true(tree, values, end, digits, shown) for values, end in cases) else "≈"
+    found = [digits_and_sign(tree, values, end, digits) for values, end in cases]
+    shown = max(own for own, _ in found)
+    are_true = (
+        (each == (shown, "=") and math.isfinite(end)) or is_true(tree, values, end, digits, shown)
+        for each, (values, end) in zip(found, cases, strict=True)
+    )
+    sign = "=" if all(are_true) else "≈"
 
     bases = {node.args[0].name for node in nodes(tree) if node.op == "^"}
 

@@ -14,12 +14,12 @@ from gdviz.errors import InputError
 from gdviz.figures.axes import Scale
 from gdviz.figures.geometry import inside
 from gdviz.figures.lifting import lifted
-from gdviz.figures.marks import Arrows, Dots, Figure, Lines, Mark, Pair, Text
+from gdviz.figures.marks import Arrows, Box, Dots, Figure, Lines, Mark, Pair, Text
 from gdviz.figures.reference_curves import AxisNames, curve_points
 from gdviz.figures.series import Across
 from gdviz.figures.surface_projection import SurfaceProjection
 from gdviz.figures.terrain import plane_of
-from gdviz.figures.theme import faded
+from gdviz.figures.theme import Theme, faded
 from gdviz.figures.view import Frame, View
 from gdviz.formula.mathmode import as_seen, words_of
 from gdviz.notation import printable, symbol
@@ -40,22 +40,28 @@ _WITHOUT_NOTES = ("overview", "sweep", "bounds")
 
 @dataclass(frozen=True)
 class Chart:
-    """A figure as a place for notes."""
+    """A figure as a place for notes. It is the same at every step, so their marks are made once."""
 
-    frame: Frame
     figure: Figure
+    """Bare."""
     view: str
     labels: tuple[str, str] | None
     window: Limits
     scales: tuple[Scale, Scale]
-    surface: SurfaceProjection | None = None
+    surface: SurfaceProjection | None
+    is_series: bool
+    slide_notes: tuple[Note, ...]
+    variables: tuple[str, ...]
+    sliders: tuple[tuple[str, float], ...]
+    theme: Theme
+    type_size: float | None
 
     @property
     def axes(self) -> str:
         return " | ".join(self.labels or ())
 
     def notes(self) -> Iterator[tuple[int, Note]]:
-        for index, note in enumerate(self.frame.scene.notes):
+        for index, note in enumerate(self.slide_notes):
             if note.view == self.view and (note.axes in ("", self.axes) or not self.labels):
                 yield index, note
 
@@ -84,28 +90,20 @@ class Chart:
     @property
     def names(self) -> AxisNames:
         """A variable's own name goes first, and x and y serve wherever they mean nothing else."""
-        variables, labels = self.frame.result.variables, self.labels or ("", "")
-        is_series = isinstance(self.figure.subject, Across)
+        variables, labels = self.variables, self.labels or ("", "")
         own = [[name for name in variables if symbol(name) == label] for label in labels]
-        taken = {*self.sliders, *(own[0] + own[1] if is_series else variables)}
-        spare = ("k", "t", "x", "step") if is_series else ("x", "u"), ("y", "f", "v")
+        taken = {*dict(self.sliders), *(own[0] + own[1] if self.is_series else variables)}
+        spare = ("k", "t", "x", "step") if self.is_series else ("x", "u"), ("y", "f", "v")
         across, up = (
             (*mine, *(name for name in others if name not in taken)) or (last,)
             for mine, others, last in zip(own, spare, ("across", "up"), strict=True)
         )
         return AxisNames(across, up)
 
-    @property
-    def sliders(self) -> dict[str, float]:
-        source = self.frame.scene.source
-        if not isinstance(source, FormulaSource):
-            return {}
-        return {each.name: source.sliders.get(each.name, float(each.default)) for each in source.settings()}
-
     def curve(self, formula: str) -> Floats:
         (left, right), heights = self.window
         right -= (right - left) * (self.figure.gutter or 0) / self.figure.area.width
-        return curve_points(formula, self.names, self.sliders, ((left, right), heights), self.scales)
+        return curve_points(formula, self.names, dict(self.sliders), ((left, right), heights), self.scales)
 
     def marks(self, note: Note) -> list[Mark]:
         with np.errstate(all="ignore"):
@@ -116,15 +114,38 @@ class Chart:
 
 
 def chart_of(view: str, frame: Frame, figure: Figure) -> Chart | None:
-    linear = Scale(), Scale()
-    if isinstance(surface := figure.subject, SurfaceProjection):
+    subject, source = figure.subject, frame.scene.source
+    if surface := subject if isinstance(subject, SurfaceProjection) else None:
+        view, window = "landscape", surface.grid.window
         labels = _plain(plane_of(frame.result).labels) if isinstance(frame.problem, HasVariables) else None
-        return Chart(frame, figure, "landscape", labels, surface.grid.window, linear, surface)
-    if figure.axes is None or view in _WITHOUT_NOTES:
+    elif figure.axes is None or view in _WITHOUT_NOTES:
         return None
-    across = figure.subject
-    scales = (Scale(across.is_log), across.heights) if isinstance(across, Across) else linear
-    return Chart(frame, figure, view, _plain([axis.label for axis in figure.axes]), figure.window, scales)
+    else:
+        window, labels = figure.window, _plain([axis.label for axis in figure.axes])
+    sliders = (
+        tuple((each.name, source.sliders.get(each.name, float(each.default))) for each in source.settings())
+        if isinstance(source, FormulaSource)
+        else ()
+    )
+    return Chart(
+        _bare(figure.area, figure.window, figure.gutter),
+        view,
+        labels,
+        window,
+        (Scale(subject.is_log), subject.heights) if isinstance(subject, Across) else (Scale(), Scale()),
+        surface,
+        isinstance(subject, Across),
+        frame.scene.notes,
+        tuple(frame.result.variables),
+        sliders,
+        frame.theme,
+        frame.type_size,
+    )
+
+
+@lru_cache(maxsize=16)
+def _bare(area: Box, window: Limits, gutter: float | None) -> Figure:
+    return Figure(area, window, gutter=gutter)
 
 
 def _plain(labels: Sequence[str]) -> tuple[str, str]:
@@ -139,7 +160,12 @@ def landscape_notes(frame: Frame, figure: Figure) -> list[Mark]:
 
 def _marks_on(view: str, frame: Frame, figure: Figure) -> list[Mark]:
     chart = chart_of(view, frame, figure)
-    return [mark for _, note in chart.notes() for mark in chart.marks(note)] if chart else []
+    return list(_all_marks(chart)) if chart else []
+
+
+@lru_cache(maxsize=16)
+def _all_marks(chart: Chart) -> tuple[Mark, ...]:
+    return tuple(mark for _, note in chart.notes() for mark in chart.marks(note))
 
 
 def with_notes(view: View) -> View:
@@ -157,7 +183,7 @@ def with_notes(view: View) -> View:
 
 
 def _flat_marks(chart: Chart, note: Note) -> list[Mark]:
-    theme, at = chart.frame.theme, chart.point(note.at or (np.nan, np.nan))
+    theme, at = chart.theme, chart.point(note.at or (np.nan, np.nan))
     if note.kind == "point":
         return [Dots(at[None], theme.ink, 11.0, "diamond", theme.paper), *_label(chart, note, at, np.array([0, -1.0]))]
     if note.kind == "arrow" and note.to:
@@ -194,7 +220,7 @@ def _label(chart: Chart, note: Note, at: Floats, away: Floats, clearance: float 
     """Beside a point, in a direction on the page."""
     if not (note.text.strip() and inside(at, chart.window)):
         return []
-    theme, lines = chart.frame.theme, _wrapped(note.text)
+    theme, lines = chart.theme, _wrapped(note.text)
     x, y = np.round(np.nan_to_num(away / np.abs(away).max())).tolist()
     first = (y - 1) / 2 * (len(lines) - 1)
     return [
@@ -203,7 +229,7 @@ def _label(chart: Chart, note: Note, at: Floats, away: Floats, clearance: float 
             line,
             theme.ink,
             (0.5 - x / 2, 0.5 - y / 2),
-            ((clearance + 3) * x, clearance * y + (first + row) * _PITCH * (chart.frame.type_size or SIZE)),
+            ((clearance + 3) * x, clearance * y + (first + row) * _PITCH * (chart.type_size or SIZE)),
             SIZE,
             faded(theme.paper, 0.88),
         )

@@ -43,7 +43,7 @@ class _Hit(NamedTuple):
 
 def _text_box(mark: Text, chart: Chart) -> Floats:
     """Its two corners on the page, where the painter puts it."""
-    size, area = chart.frame.type_size or mark.size, chart.figure.area
+    size, area = chart.type_size or mark.size, chart.figure.area
     extent = np.array([text_width(mark.text, size), 1.2 * size])
     corner = chart.figure.to_page(np.array(mark.at)) + mark.offset - mark.anchor * extent
     corner = np.maximum((area.left + 2, area.top + 1), np.minimum(corner, (area.right - 2, area.bottom - 1) - extent))
@@ -166,7 +166,7 @@ class NoteTool:
 
     def hit(self, chart: Chart | None, at: Pair) -> _Hit | None:
         """The last note is on top, and the line of a curve is under all else."""
-        if chart is None or chart.frame.scene.notes != self._document.scene.notes:
+        if chart is None or chart.slide_notes != self._document.scene.notes:
             return None
         parts = [(number, _part_at(chart, note, at)) for number, note in chart.notes()]
         found = [_Hit(chart, number, part) for number, part in reversed(parts) if part]

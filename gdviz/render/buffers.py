@@ -18,7 +18,7 @@ Complexes = NDArray[np.complex128]
 """Points as x + iy, on which NumPy is several times quicker than on rows of two."""
 
 _LONG_STRETCH = 80
-_ELEMENT = np.dtype([("is_line", ">i4"), ("x", ">f8"), ("y", ">f8")])
+_ELEMENT = np.dtype([("kind", ">i4"), ("x", ">f8"), ("y", ">f8")])
 
 
 def as_complex(points: Floats) -> Complexes:
@@ -56,11 +56,24 @@ def as_path(points: Floats) -> QPainterPath:
     goes_on = np.append(False, ~is_gap[:-1])
     kept = ~is_gap & (goes_on | np.append(~is_gap[1:], False))
     elements = np.empty(np.count_nonzero(kept), dtype=_ELEMENT)
-    elements["is_line"], elements["x"], elements["y"] = goes_on[kept], points[:, 0][kept], points[:, 1][kept]
+    elements["kind"], elements["x"], elements["y"] = goes_on[kept], points[:, 0][kept], points[:, 1][kept]
     if len(elements):
         data = QByteArray(len(elements).to_bytes(4, "big") + elements.tobytes() + bytes(8))
         QDataStream(data) >> path
     return path
+
+
+def serial_form(path: QPainterPath) -> bytes:
+    data = QByteArray()
+    QDataStream(data, QDataStream.OpenModeFlag.WriteOnly) << path
+    return bytes(data.data())
+
+
+def elements_of(serial: bytes) -> list[tuple[int, float, float]]:
+    """Of a path's serial form: each one's QPainterPath.ElementType, and its place."""
+    elements: list[tuple[int, float, float]]
+    elements = np.frombuffer(serial, _ELEMENT, int.from_bytes(serial[:4], "big"), offset=4).tolist()
+    return elements
 
 
 def as_array(image: QImage) -> NDArray[np.uint8]:

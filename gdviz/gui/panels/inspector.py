@@ -192,10 +192,11 @@ class Inspector(Panel):
         count = self.coordinate.count()
         has_vector_form = 1 < count <= _MOST_AT_ONCE
         chosen = [self.coordinate.currentIndex()] if count > _MOST_AT_ONCE else None
-        told = narrate(explanation, "text", digits, chosen, pick_of(self.document.scene, explanation.solver.problem))
+        pick, for_vectors = pick_of(self.document.scene, explanation.solver.problem), has_vector_form and not self._by_coordinate
+        told = narrate(explanation, "text", digits, chosen, pick, for_vectors=for_vectors)
         parts = [_remark(escape(heading)) + self._lines(lines) for heading, lines in told.sections.items()]
         parts += [*(_remark(with_powers(escape(remark))) for remark in told.remarks), self._lines(told.shared)]
-        if has_vector_form and not self._by_coordinate:
+        if for_vectors:
             parts.append(self._lines(as_vectors(explanation, told, digits)))
         else:
             for name, lines in told.coordinates.items():

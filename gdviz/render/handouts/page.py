@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from html import escape
 from importlib.resources import files
 from string import Template
@@ -28,8 +28,9 @@ def web_page(results: Sequence[Result], options: ExportOptions, detail: Detail =
     """Yields the share done."""
     check_wish(list(results), options.vary)
     theme, slides, letters = theme_of(options), [], set[str]()
+    told: dict[Hashable, str] = {}
     for index, result in enumerate(results):
-        writer = SlideWriter(result, options, theme, detail)
+        writer = SlideWriter(result, options, theme, detail, told)
         data = yield from part(writer.writing(), index, len(results))
         name = escape(printable(as_seen(result.scene.title)))
         slides.append(f'<script type="application/gzip" data-title="{name}">{data}</script>')

@@ -3,6 +3,7 @@
 import base64
 import io
 import zlib
+from itertools import pairwise
 from typing import Any
 
 import msgspec
@@ -25,6 +26,7 @@ class Pool:
         """Those that the page's fonts must have."""
         self._indices: dict[bytes, int] = {}
         self._chunks: dict[bytes, int] = {}
+        self._paths: dict[bytes, list[int]] = {}
         self._packer, self._packed = zlib.compressobj(9, wbits=_GZIP), bytearray()
 
     @property
@@ -45,12 +47,17 @@ class Pool:
 
         The points themselves decide where the cuts fall, so a path that grows at either end keeps its other chunks.
         """
+        if (key := points.tobytes()) not in self._paths:
+            self._paths[key] = self._cut(points)
+        return self._paths[key]
+
+    def _cut(self, points: Floats) -> list[int]:
         is_gap = ~np.isfinite(points[:, 0] + points[:, 1])
         whole = np.rint(GRAIN * np.clip(np.where(is_gap[:, None], 0, points), -1e5, 1e5)).astype(np.int32)
         whole[is_gap] = _GAP
         whole = whole[np.append(True, (whole[1:] != whole[:-1]).any(axis=1))[: len(whole)]]
         cuts = np.flatnonzero((7 * whole[:, 0] + 13 * whole[:, 1]) % _USUAL_CHUNK == 1)
-        return [self._chunk(each) for each in np.split(whole, cuts) if len(each)]
+        return [self._chunk(whole[first:end]) for first, end in pairwise([0, *cuts.tolist(), len(whole)]) if end > first]
 
     def _chunk(self, whole: Any) -> int:
         if (key := whole.tobytes()) not in self._chunks:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
@@ -15,6 +16,7 @@ from gdviz.figures.geometry import simplified
 from gdviz.figures.marks import Box, Dots, Figure, Image, Lines, Mark, Mesh, Page, Polygon, Shading, Text
 from gdviz.figures.theme import Theme
 from gdviz.render.axes import paint_grid_lines, paint_notes
+from gdviz.render.buffers import elements_of, serial_form
 from gdviz.render.handouts.pool import Pool
 from gdviz.render.marks import CASING, MarkPainter
 from gdviz.render.painter import paint_frame, paint_legend
@@ -33,8 +35,12 @@ def css_colour(colour: str | QColor) -> str:
 
 def outline_of(path: QPainterPath) -> str:
     """As SVG writes a path."""
-    elements: list[Any] = [path.elementAt(index) for index in range(path.elementCount())]
-    return "".join(f"{'MLC '[each.type.value]}{round(each.x, 2):g} {round(each.y, 2):g}" for each in elements)
+    return _outline(serial_form(path))
+
+
+@lru_cache(maxsize=256)
+def _outline(serial: bytes) -> str:
+    return "".join(f"{'MLC '[kind]}{round(x, 2):g} {round(y, 2):g}" for kind, x, y in elements_of(serial))
 
 
 class _Pencil(QPainter):
@@ -113,6 +119,8 @@ class _Marks(MarkPainter):
     painter: _Pencil
     stamps: dict[Hashable, list[int]]
     """The commands for one dot of each look."""
+    texts: dict[Hashable, tuple[list[int], list[QRectF]]]
+    """The commands for each text in each place, and the room that it takes."""
 
     def lines(self, points: Floats, mark: Lines, *_: Any, **__: Any) -> None:
         if len(points) > 1:
@@ -134,8 +142,16 @@ class _Marks(MarkPainter):
         pencil.note("dots", pencil.pool.points(points), self.stamps[look])
 
     def text(self, mark: Text, keep_within: Box | None = None) -> None:
-        self.painter.halo = css_colour(mark.halo) if mark.halo and "$" not in mark.text else None
-        super().text(replace(mark, halo="") if self.painter.halo else mark, keep_within)
+        pencil, first = self.painter, len(self.painter.commands)
+        # One with a backing gives way to those before it.
+        others = tuple(each.getRect() for each in self._labels) if mark.backing else ()
+        if known := self.texts.get(key := (*vars(mark).values(), keep_within, others)):
+            pencil.commands += known[0]
+            self._labels += known[1]
+            return
+        pencil.halo, count = css_colour(mark.halo) if mark.halo and "$" not in mark.text else None, len(self._labels)
+        super().text(replace(mark, halo="") if pencil.halo else mark, keep_within)
+        self.texts[key] = pencil.commands[first:], self._labels[count:]
 
     def shading(self, corners: Floats, light: Floats) -> None:
         """The haze under a crowded path would cost a picture for every step."""
@@ -170,13 +186,14 @@ class Recorder:
         self.sharpness, self.quality = 2.0, 80
         """Of the grounds that are kept as pictures."""
         self._stamps: dict[Hashable, list[int]] = {}
+        self._texts: dict[Hashable, tuple[list[int], list[QRectF]]] = {}
         self._grounds: dict[Hashable, int] = {}
 
     def record(self, page: Page) -> int:
         pencil = _Pencil(self.pool)
         with pencil:
             marks = _Marks(pencil, quick=False, vector=True)
-            marks.stamps = self._stamps
+            marks.stamps, marks.texts = self._stamps, self._texts
             layers = [self._ground(marks, figure) for figure in page.figures]
             pencil.commands = layers
             for figure in page.figures:

@@ -26,7 +26,7 @@ from gdviz.render.pacing import paced_steps
 from gdviz.scene.edits import focus_of, with_run
 from gdviz.scene.networks import pick_of
 from gdviz.scene.results import Result, RunResult
-from gdviz.scene.scene import with_display
+from gdviz.scene.scene import computation_key, with_display
 from gdviz.scene.solving import solving
 
 T = TypeVar("T")
@@ -84,7 +84,9 @@ def kept_steps(result: Result, first: int, last: int, most: int) -> list[int]:
 
 
 class SlideWriter:
-    def __init__(self, result: Result, options: ExportOptions, theme: Theme, detail: Detail) -> None:
+    def __init__(self, result: Result, options: ExportOptions, theme: Theme, detail: Detail, told: dict[Hashable, str]) -> None:
+        """`told` has the arithmetic of earlier slides, which often have the same runs."""
+        self._told = told
         self.result, owners = _tagged(result, theme)
         self.options, self.theme, self.detail, self.pool = options, theme, detail, Pool()
         self.recorder = Recorder(self.pool, theme, owners)
@@ -123,12 +125,12 @@ class SlideWriter:
         last = last_step_of(result, self.options)
         first = min(self.options.from_step or 0, last)
         steps = kept_steps(result, first, last, most if is_light(result) else min(most, 41))
-        stops = {}
+        stops, runs_key = {}, computation_key(result.scene)
         for count, step in enumerate(steps):
             if count >= _FEWEST and self.pool.size > room:
                 break
             pictures = [self.recorder.record(self._page(result, panel, step)) for panel in self.panels]
-            stops[step] = step, pictures, [self._numbers_of(run, step) for run in result.shown]
+            stops[step] = step, pictures, [self._numbers_of(run, step, runs_key) for run in result.shown]
             yield done + share * count / len(steps)
         runs = [
             {
@@ -145,13 +147,14 @@ class SlideWriter:
     def _page(self, result: Result, panel: Panel, step: int) -> Page:
         return pane_page(result, panel, step, Box(0, 0, *self._size(panel)), self.theme, self.stores[panel.index])
 
-    def _numbers_of(self, run: RunResult, step: int) -> int:
+    def _numbers_of(self, run: RunResult, step: int, runs_key: bytes) -> int:
         if (key := (run.trace, step := min(step, run.trace.steps))) not in self._numbers:
             value = "" if np.isnan(run.values[step]) else with_powers(rounded(run.values[step], 4))
             scene = self.result.scene
             pick = pick_of(scene, run.trace.problem) if "weight" in scene.display.choices else None
-            working = working_html(working_of(run, step, scene.display.digits, pick))
-            self._numbers[key] = self.pool.add((step, value, working))
+            if (same := (runs_key, run.index, step, scene.display.digits, pick)) not in self._told:
+                self._told[same] = working_html(working_of(run, step, scene.display.digits, pick))
+            self._numbers[key] = self.pool.add((step, value, self._told[same]))
         return self._numbers[key]
 
     def _root(self, varied: Varied | None, variants: list[Any]) -> dict[str, Any]:

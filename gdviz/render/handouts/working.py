@@ -25,12 +25,13 @@ def working_of(run: RunResult, step: int, digits: int, pick: Pick | None = None)
         return _standing(run, step, digits)
     explanation, count = run.replay.explain(step), run.points.shape[1]
     moved_most = abs(explanation.move).argsort()[::-1][:_MOST_AT_ONCE].tolist()
-    told = narrate(explanation, "text", digits, sorted(moved_most) if count > _MOST_AT_ONCE else None, pick or Pick())
+    chosen, has_vectors = sorted(moved_most) if count > _MOST_AT_ONCE else None, 1 < count <= _MOST_AT_ONCE
+    told = narrate(explanation, "text", digits, chosen, pick or Pick(), for_vectors=has_vectors)
     sections: Working = []
     for heading, lines in told.sections.items() if pick else ():
         sections += [heading, *lines]
     parts: Working = [*sections, *told.remarks, *told.shared]
-    if 1 < count <= _MOST_AT_ONCE:
+    if has_vectors:
         return [*parts, *as_vectors(explanation, told, digits)]
     for name, lines in told.coordinates.items():
         parts += lines if count == 1 else [f"For {symbol(name)}:", *lines]
