@@ -22,11 +22,15 @@ def is_long_list(text: str) -> bool:
     return text.count(", ") > 2
 
 
+def as_printed(text: str) -> str:
+    """A line of arithmetic, with its powers of ten written out."""
+    return with_powers(_BOUND_POWER.sub(r"(\g<0>)", text)) if "e" in text else text
+
+
 @lru_cache(maxsize=512)
 def math_html(text: str) -> str:
     """Letters that stand alone are italic, and words and numbers upright."""
-    html = escape(with_powers(_BOUND_POWER.sub(r"(\g<0>)", text)) if "e" in text else text, quote=False)
-    html, letters = _LONE_LETTER.subn(r"<i>\g<0></i>", html)
+    html, letters = _LONE_LETTER.subn(r"<i>\g<0></i>", escape(as_printed(text), quote=False))
     if letters:
         html = re.sub(r"(?<=</i>)·(?=<i>|\()|(?<=[₀-₉)])·(?=<i>)", "", html)
         html = re.sub(r"(?<=</i>)_(<i>\w</i>)", r"<sub>\1</sub>", html)

@@ -211,7 +211,9 @@ class _Narrator:
         equation = shown(tree)
         if working.target:
             arrow = r"\leftarrow" if self.latex else "←"
-            equation = f"{shown(_named(working.target))} {arrow if working.target in working.inputs else '='} {equation}"
+            equation = (
+                f"{shown(_named(working.target))} {arrow if working.target in working.inputs else '='} {equation}"
+            )
         if not is_worked:
             return Line(equation, "", self.number(result), source=working)
         line = self.worked(equation, tree, {name: float(working.inputs[name][index]) for name in names(tree)}, result)

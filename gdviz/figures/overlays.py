@@ -23,6 +23,7 @@ from gdviz.optim.outcomes import Outcome
 from gdviz.problems.constraints.problem import constrained_of
 from gdviz.problems.problem import HasVariables
 from gdviz.problems.stored import Stored
+from gdviz.scene.deck import is_question
 from gdviz.scene.results import Result
 
 FIELD = Toggle("field", "Gradient field")
@@ -108,11 +109,12 @@ def _hessian(frame: Frame, viewport: Viewport) -> Layer:
 
 
 def _spectrum(frame: Frame, viewport: Viewport) -> Layer:
-    """A quadratic's curvature is the same everywhere, so the window tells it unasked, unless it is presenting."""
+    """A quadratic's curvature is the same everywhere, so the window tells it unasked, but not as an answer."""
     if constrained_of(frame.problem):
         # There, λ is a multiplier.
         return Layer()
-    eigenvalues = frame.problem.facts().get("hessian_eigenvalues") if frame.in_pane and frame.has_controls else None
+    is_welcome = frame.in_pane and not (frame.for_audience or is_question(frame.scene))
+    eigenvalues = frame.problem.facts().get("hessian_eigenvalues") if is_welcome else None
     return Layer(notes=(_curvature_note(np.array(eigenvalues)),) if eigenvalues and not frame.shows(HESSIAN) else ())
 
 

@@ -224,7 +224,8 @@ class _Drawing:
         if 0 < count < len(steps) and steps[count - 1] < now:
             between = np.interp([now], steps[count - 1 : count + 1], values[count - 1 : count + 1])
             past = np.concatenate([past, self.placed(run, np.array([now]), between)])
-        end = _exit(whole, self.heights.span)
+        is_asking = self.frame.for_audience and self.frame.step == 0 == self.frame.scene.step
+        end = _exit(past if is_asking and len(past) else whole, self.heights.span)
         if width <= 1:
             self.lines.append(Lines(past, pen.colour, width, pen.dash))
             return end
@@ -232,7 +233,7 @@ class _Drawing:
             low, high = (self.placed(run, steps[:count], edge[:count]) for edge in band)
             colour = faded(pen.colour, 0.1 if theme.patterned else self.band_opacity)
             self.under.append(Polygon(np.concatenate([low, high[::-1]]), colour))
-        if count < len(steps):
+        if count < len(steps) and not is_asking:
             # What is still to come shows faintly, or the first steps would leave the plot empty.
             ahead = whole[whole[:, 0] > past[-1, 0]] if len(past) else whole
             self.under.append(Lines(np.concatenate([past[-1:], ahead]), faded(pen.colour, 0.3)))

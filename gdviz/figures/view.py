@@ -113,6 +113,8 @@ class Frame:
     in_pane: bool = False
     """A landscape then fills its box, under the pane's floating controls."""
     has_controls: bool = True
+    for_audience: bool = False
+    """Presented or handed out, where nothing may give away the answer to a question."""
     type_size: float | None = None
     """The one size that the painter will give all ordinary text, if it will."""
     is_under_controls: bool = False

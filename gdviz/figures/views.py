@@ -82,4 +82,10 @@ def staged_parts(result: Result) -> list[Part]:
     there = [part for part, name in zip(PARTS, [*panes_of(result), "tab"], strict=True) if name]
     if chosen := [part for part in there if part in result.scene.parts]:
         return chosen
-    return (there[:-1] or ["first"]) if result.scene.display.tab == "compare" else ["first", "details"]
+    if result.scene.display.tab != "compare":
+        return ["first", "details"]
+    _, second, third = panes_of(result)
+    # In large type, a surface that shared its column would be too small to read.
+    if second == "surface" and all(note.view != third for note in result.scene.notes):
+        return [part for part in there if part in ("first", "second")]
+    return there[:-1] or ["first"]

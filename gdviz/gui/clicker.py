@@ -3,15 +3,22 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
+from PySide6.QtWidgets import QWidget
+
 from gdviz.figures.phases import phases_of
 from gdviz.gui.document import Document
 from gdviz.gui.panels.inspector import walk_phase
+from gdviz.gui.widgets import HtmlView
 from gdviz.scene.clicks import pauses_of
+
+_PAGE = 0.85
+_MARGIN = 8
+"""Pixels at the end of a text that hold no words."""
 
 
 class Clicker:
-    def __init__(self, document: Document) -> None:
-        self._document = document
+    def __init__(self, document: Document, details: QWidget) -> None:
+        self._document, self._details = document, details
 
     @property
     def _pauses(self) -> Sequence[int]:
@@ -33,6 +40,7 @@ class Clicker:
 
     def begin_slide(self) -> None:
         """A slide that was left in a walk through phases goes on from there."""
+        self._rewind()
         if self._document.scene.display.phase is None:
             self._document.playhead.seek(self._pauses[0])
 
@@ -43,7 +51,10 @@ class Clicker:
             playhead.seek(playhead.goal)
         elif self._walks(forward=True):
             walk_phase(document, True)
+        elif self._scrolls(1):
+            return
         elif following < len(pauses):
+            self._rewind()
             playhead.play_to(pauses[following])
         else:
             document.go_to(document.index + 1)
@@ -54,12 +65,28 @@ class Clicker:
         earlier = bisect_left(pauses, document.playhead.goal or self._step)
         if self._walks(forward=False):
             walk_phase(document, False)
+        elif self._scrolls(-1):
+            return
         elif earlier and document.scene.display.phase is None:
             document.playhead.seek(pauses[earlier - 1])
         elif document.index:
             document.go_to(document.index - 1)
             if document.scene.display.phase is None:
                 document.playhead.seek(self._pauses[-1])
+
+    def _scrolls(self, way: int) -> bool:
+        """Moves on by most of a page, if words in view do not fit their panel."""
+        for view in self._details.findChildren(HtmlView):
+            bar = view.verticalScrollBar()
+            left = bar.maximum() - bar.value() if way > 0 else bar.value()
+            if view.isVisible() and left > _MARGIN:
+                bar.setValue(bar.value() + way * round(_PAGE * bar.pageStep()))
+                return True
+        return False
+
+    def _rewind(self) -> None:
+        for view in self._details.findChildren(HtmlView):
+            view.verticalScrollBar().setValue(0)
 
     def _walks(self, forward: bool) -> bool:
         """Whether a walk through phases has one more before the slide ends, or begins."""

@@ -77,7 +77,9 @@ class _Gathering(Immediate):
 def _first_frame(result: Result, theme: Theme, size: QSize, store: _Gathering) -> tuple[View, Frame]:
     box = Box(0, 0, _THUMBNAIL_WIDTH, _THUMBNAIL_WIDTH * size.height() / size.width())
     step = result.last_step if result.scene.step is None else min(result.scene.step, result.last_step)
-    frame = Frame(result, step, box, theme, store, in_pane=True, has_controls=False, names_runs=False)
+    frame = Frame(
+        result, step, box, theme, store, in_pane=True, has_controls=False, for_audience=True, names_runs=False
+    )
     return find_view(panes_of(result)[0], result.problem), frame
 
 

@@ -51,6 +51,7 @@ def _page_of(view: View, whole: Frame, is_presenting: bool) -> tuple[Frame, Page
         box=whole.box.inset(top=CONTROLS_HEIGHT if is_under_controls else 0),
         in_pane=fills,
         has_controls=not is_presenting,
+        for_audience=is_presenting,
         type_size=TYPE_SIZE if is_presenting else None,
         is_under_controls=is_under_controls,
     )

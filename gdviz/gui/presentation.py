@@ -47,7 +47,7 @@ class Scenery:
 class Presentation:
     def __init__(self, window: QMainWindow, document: Document, scenery: Scenery) -> None:
         self._window, self._document, self._scenery = window, document, scenery
-        self.is_on, self.clicker = False, Clicker(document)
+        self.is_on, self.clicker = False, Clicker(document, scenery.grid.details)
         self.bar, self.stage = StageBar(document), Stage(document, [*scenery.grid.panes, scenery.grid.details])
         self.keep = Button("", "Keep", document.keep_tried, "Keep", "Keep what you changed on this slide (K)", "link")
         self.reset = Button("", "Reset", document.reset_tried, "Reset", "Put this slide back as it was", "link")

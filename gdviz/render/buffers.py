@@ -71,9 +71,7 @@ def serial_form(path: QPainterPath) -> bytes:
 
 def elements_of(serial: bytes) -> list[tuple[int, float, float]]:
     """Of a path's serial form: each one's QPainterPath.ElementType, and its place."""
-    elements: list[tuple[int, float, float]]
-    elements = np.frombuffer(serial, _ELEMENT, int.from_bytes(serial[:4], "big"), offset=4).tolist()
-    return elements
+    return list(np.frombuffer(serial, _ELEMENT, int.from_bytes(serial[:4], "big"), offset=4).tolist())
 
 
 def as_array(image: QImage) -> NDArray[np.uint8]:

@@ -38,6 +38,8 @@ _UNSEEN_IN_A_VEIL = 0.5
 CASING = 1.1
 _RUN_LENGTH = 24
 _FEW_DOTS = 8
+_STREAKY = 5.0
+"""In a line of more pixels, hairlines side by side can be told apart."""
 _LOST_IN_A_CROWD = 0.15
 _SHORT_PATH = 600.0
 _SHAFT_TAIL, _SHAFT_HEAD = np.array([1, 0, np.nan]), np.array([0, 0.8, np.nan])
@@ -158,6 +160,10 @@ class MarkPainter:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         elif self.vector or pixels <= 1 or len(points) < 5:
             painter.strokePath(as_path(points), make_pen(mark.colour, mark.width, mark.dash, is_round))
+        elif pixels > _STREAKY and not (mark.casing or hairlines or mark.dash) and _is_in_short_pieces(points):
+            pen = make_pen(mark.colour, mark.width, is_round=False)
+            for piece in np.split(points, np.flatnonzero(np.isnan(points[:, 0])) + 1):
+                painter.strokePath(as_path(piece), pen)
         elif hairlines := hairlines or self._as_hairlines(points):
             hairlines.draw(painter, mark.colour, mark.width, mark.dash)
         else:
@@ -285,6 +291,12 @@ class MarkPainter:
             painter.drawImage(QRectF(*area), picture)
         else:
             paint_quads(painter, points, mark.colours, self.vector, self.is_hurried or mark.is_draft)
+
+
+def _is_in_short_pieces(points: Floats) -> bool:
+    """Such as a network's edges, which are quick to stroke one by one."""
+    gaps = np.flatnonzero(np.isnan(points[:, 0]))
+    return 0 < len(gaps) < _MANY_POINTS and np.diff(gaps, prepend=-1, append=len(points)).max() <= 2 * _RUN_LENGTH
 
 
 def _placed(figure: Figure, marks: tuple[Mark, ...], reach: Limits) -> dict[Mark, Floats]:

@@ -5,6 +5,7 @@ from PySide6.QtTest import QTest
 
 from gdviz.scene import storage
 from gdviz.scene.deck import Deck
+from gdviz.scene.notes import Note
 from gdviz.scene.options import make_scene
 from gdviz.scene.scene import with_display
 from tests.support import count_colour, rgb
@@ -133,7 +134,7 @@ def test_text_is_three_percent_of_the_screen_and_adjustable(launch):
 def test_the_arithmetic_fills_its_panel(launch, rule):
     app = presenting(launch, slide(tab="step", rule=rule), slide()).press(K.Key_PageDown, times=2)
     view = app.window.details.panels["step"].html
-    assert 0.55 < view.document().size().height() / view.viewport().height() <= 1
+    assert 0.85 < view.document().size().height() / view.viewport().height() <= 1
 
 
 def test_a_clicker_walks_the_phases_of_a_slide_that_was_left_in_a_walk(launch):
@@ -153,3 +154,22 @@ def test_the_next_caption_may_leave_no_room_for_the_plots(launch, qtbot):
     qtbot.waitUntil(lambda: any(each.laid_out_as == lookahead._layout() for each in lookahead._known), timeout=60_000)
     qtbot.waitUntil(lambda: not any(each.unpainted for each in lookahead._known))
     assert not any(each.is_faulty for each in lookahead._known)
+
+
+def test_a_clicker_scrolls_long_arithmetic_before_it_steps(launch):
+    app = presenting(launch, slide(tab="step", rule="adam", pauses=(1, 2)), slide())
+    app.press(K.Key_BracketRight, times=3)
+    bar, playhead = app.window.details.panels["step"].html.verticalScrollBar(), app.document.playhead
+    assert (app.press(K.Key_PageDown).document.playhead.step, bar.value() > 0) == (1, True)
+    assert (app.press(K.Key_PageUp).document.playhead.step, bar.value()) == (1, 0)
+    seen = []
+    while playhead.step == 1 and len(seen) < 20:
+        seen.append(bar.maximum() - bar.value())
+        clicked(app, K.Key_PageDown)
+    assert (min(seen) <= 8, playhead.step, bar.value()) == (True, 2, 0)
+
+
+def test_the_surface_keeps_its_column_unless_the_loss_has_a_note(launch):
+    app = presenting(launch, slide(step=0), slide(notes=(Note("text", (5, 1), "here", view="loss"),)))
+    assert [each.isVisible() for each in app.window.panes] == [True, True, False]
+    assert all(each.isVisible() for each in app.press(K.Key_PageDown).window.panes)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 import gdviz
 from gdviz.analysis.maps.work import finished
-from gdviz.figures.marks import Box
+from gdviz.figures.marks import Box, Lines
 from gdviz.figures.panels import panels_of
 from gdviz.figures.theme import LIGHT
 from gdviz.figures.view import Immediate
@@ -208,3 +208,26 @@ def test_refusals_name_the_cause_and_write_nothing(tmp_path, name, options, mess
     with pytest.raises(gdviz.InputError, match=message):
         gdviz.export([gdviz.run("x^2", start=1, steps=2)] * 2, tmp_path / name, **options)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_question_gives_nothing_away():
+    def figure(view, step, ends_at):
+        result = with_words(gdviz.run("x^2 + 3y^2", **BOWL), step=ends_at)
+        (panel,) = panels_of(result, view, FigureOptions())
+        return pane_page(result, panel, step, Box(0, 0, 480, 360), LIGHT, Immediate()).figures[0]
+
+    def curves(*arguments):
+        return [mark for mark in figure("loss", *arguments).marks if isinstance(mark, Lines) and len(mark.points) > 8]
+
+    application()
+    assert figure("landscape", 0, 0).notes == ()
+    assert (len(curves(0, 0)), len(curves(0, None))) == (0, 2)
+
+
+def test_few_steps_are_drawn_past_the_end_of_a_slide(tmp_path):
+    slide = with_words(gdviz.run("x^2", start=1, optimizers="gd:lr=0.01", steps=200), step=3)
+    gdviz.export([slide, slide], path := tmp_path / "short.html", view="loss", vary="none")
+    first, second = data_of(path)
+    steps = [stop[0] for stop in first[-1]["variants"][0]["stops"]]
+    assert (steps[:5], steps[-1], len(steps) < 80) == ([0, 1, 2, 3, 4], 200, True)
+    assert second == first

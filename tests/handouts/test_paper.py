@@ -6,6 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 import gdviz
+from gdviz.scene.scene import with_display
 
 needs_poppler = pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs pdftotext")
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
@@ -107,3 +108,13 @@ def test_a_key_that_cannot_be_written_leaves_the_old_sheet(tmp_path):
     with pytest.raises(gdviz.InputError, match=r"a-key\.pdf"):
         gdviz.export(gdviz.run("x^2", start=1, optimizers="gd:lr=0.1"), sheet, worksheet=1)
     assert sheet.read_text() == "old"
+
+
+@needs_poppler
+@pytest.mark.parametrize("parts", [(), ("details",), ("first", "second", "details")])
+def test_a_page_has_the_arithmetic_that_its_slide_presents(tmp_path, parts):
+    scene = replace(gdviz.run("x^2 + 3y^2", start=(4, 2), optimizers="gd:lr=0.1", steps=5).scene, step=1)
+    slides = [gdviz.run(replace(with_display(scene, tab="step"), parts=parts)), gdviz.run(scene)]
+    gdviz.export(slides, path := tmp_path / "talk.pdf")
+    worked, plain = ("".join(each.split()) for each in pages_of(path))
+    assert all(part in worked and part not in plain for part in ("GD,step1", "0.1(8,12)", "=(3.2,0.8)"))

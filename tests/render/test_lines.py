@@ -49,3 +49,16 @@ def test_a_panned_ground_looks_like_one_painted_afresh(qapp, ratio):
         page = Page((200, 100), (Figure(Box(0, 0, 200, 100), window, (), ground, ticks_inside=True),))
         fresh = rgb(CachingPainter().image(page, LIGHT, ratio)).astype(int)
         assert np.abs(rgb(kept.image(page, LIGHT, ratio)) - fresh).max() <= 2
+
+
+@pytest.mark.parametrize("scale", [2.7, 3.5, 5])
+def test_wide_edges_have_no_streaks(qapp, scale):
+    edge = np.column_stack([np.linspace(2, 58, 12), np.full(12, 10.0)])
+    points = np.vstack([edge, [np.nan, np.nan], edge + np.array([0, 20])])
+    image = QImage(300, 200, QImage.Format.Format_RGB32)
+    image.fill(0xFFFFFF)
+    with QPainter(image) as painter:
+        painter.scale(scale, scale)
+        MarkPainter(painter, quick=True).lines(points, Lines(points, "#cc000000", 4.0))
+    # Black at four fifths, on white.
+    assert np.abs(rgb(image)[round(8.5 * scale) : round(11.5 * scale), round(30 * scale)] - 51).max() <= 2

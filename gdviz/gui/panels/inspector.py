@@ -1,5 +1,6 @@
 """The arithmetic of the step that led to the playhead, and the walk through its phases."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -34,6 +35,7 @@ from gdviz.scene.scene import with_display
 
 _MOST_AT_ONCE = 3
 _LONGEST_BESIDE = 26
+_PADDING = 3
 _SCALES = (1 / MATH_SCALE, 0.9, 1.0, 1.1, 1.2, 1.35, 1.5, 1.7, 1.9)
 """While presenting. At the least of them, the mathematics is as large as the other text."""
 _STACKED_FROM = 1.2
@@ -79,6 +81,7 @@ class Inspector(Panel):
         self._by_coordinate = False
         self._points, self._scale, self._is_stacked = 0.0, 1.0, False
         self._fitted_to: object = None
+        self._padding = 0
 
     def _fill_options(self, menu: QMenu) -> None:
         def set_digits(digits: str) -> None:
@@ -137,12 +140,15 @@ class Inspector(Panel):
             self._is_stacked = scale >= _STACKED_FROM
             self._points = scale * self.html.fontInfo().pixelSize() * 72 / self.logicalDpiY()
             size = f" style='font-size: {self._points / min(scale, 1):.1f}pt'" if self.document.is_trying else ""
-            return f"<table cellspacing=0 cellpadding=3{size}>{rows()}</table>"
+            return f"<table cellspacing=0 cellpadding={_PADDING}{size}>{rows()}</table>"
 
-        self.html.show_html(table(self._filling_scale(table) if self.document.is_trying else 1), self.document.theme)
+        self.html.show_html(self._filling(table) if self.document.is_trying else table(1), self.document.theme)
 
-    def _filling_scale(self, table: Callable[[float], str]) -> float:
-        """The largest that fits. From step to step it only shrinks, so that the lines do not jump about."""
+    def _filling(self, table: Callable[[float], str]) -> str:
+        """At the largest scale that fits, with the height to spare shared among the rows.
+
+        From step to step both only shrink, so that the lines do not jump about.
+        """
         room, result = self.html.contentsRect().size(), self.document.result
         shown = result and result.focus and result.focus.run.rule, self._explanation is None, self._by_coordinate
         key = room, self.html.fontInfo().pixelSize(), self.document.index, shown
@@ -157,8 +163,12 @@ class Inspector(Panel):
         if key != self._fitted_to or overflows(self._scale):
             scales = [each for each in _SCALES if key != self._fitted_to or each <= self._scale]
             self._scale = scales[max(0, bisect_left(scales, True, key=overflows) - 1)]
-        self._fitted_to = key
-        return self._scale
+            trial.setHtml(table(self._scale))
+        html = table(self._scale)
+        spare = int(room.height() - trial.size().height()) // (2 * max(1, html.count("<tr>")))
+        most = self._padding if key == self._fitted_to else round(self._scale * self.html.fontInfo().pixelSize() / 2)
+        self._fitted_to, self._padding = key, max(0, min(spare, most))
+        return f"<style>td {{padding: {_PADDING + self._padding}px {_PADDING}px}}</style>{html}"
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self.document.is_trying:
@@ -192,7 +202,10 @@ class Inspector(Panel):
         count = self.coordinate.count()
         has_vector_form = 1 < count <= _MOST_AT_ONCE
         chosen = [self.coordinate.currentIndex()] if count > _MOST_AT_ONCE else None
-        pick, for_vectors = pick_of(self.document.scene, explanation.solver.problem), has_vector_form and not self._by_coordinate
+        pick, for_vectors = (
+            pick_of(self.document.scene, explanation.solver.problem),
+            has_vector_form and not self._by_coordinate,
+        )
         told = narrate(explanation, "text", digits, chosen, pick, for_vectors=for_vectors)
         parts = [_remark(escape(heading)) + self._lines(lines) for heading, lines in told.sections.items()]
         parts += [*(_remark(with_powers(escape(remark))) for remark in told.remarks), self._lines(told.shared)]
@@ -218,7 +231,8 @@ class Inspector(Panel):
 
     def _lines(self, lines: Sequence[Line]) -> str:
         def cells(line: Line) -> str:
-            working = " ".join(map(self._maths, line.working))
+            # A line breaks before a sign, not after it.
+            working = re.sub(r" ([+−×⊙]) ", r" \1&nbsp;", " ".join(map(self._maths, line.working)))
             result = f"{self._maths(f'{line.last_sign} ')}<b>{self._maths(line.result)}</b>"
             result = result if is_long_list(line.result) else f"<nobr>{result}</nobr>"
             equation = self._maths(f"{line.equation} ")

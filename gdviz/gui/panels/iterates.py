@@ -96,7 +96,8 @@ class Iterates(Panel):
     def refresh(self) -> None:
         result = self.document.result
         run = result.focus if result else None
-        digits = max(self.document.scene.display.digits, TABLE_DIGITS)
+        # In large type, more digits would leave no room for the value.
+        digits = max(self.document.scene.display.digits, 0 if self.document.is_trying else TABLE_DIGITS)
         self._is_following = True
         if (shown := (run and (run.trace, run.trace.count), digits)) != self._shown:
             self._shown, table = shown, result.columns_of(run) if result and run else {}

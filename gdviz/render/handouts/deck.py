@@ -12,6 +12,7 @@ from gdviz.figures.paper import grid_of, paper_of
 from gdviz.figures.sheet import TYPE_SIZE
 from gdviz.figures.theme import Theme
 from gdviz.figures.view import Frame, Immediate, run_legend
+from gdviz.figures.views import staged_parts
 from gdviz.formula.mathmode import pieces_of, words_of
 from gdviz.formula.typesetting import function_latex, function_text
 from gdviz.notation import printable
@@ -19,13 +20,18 @@ from gdviz.options import ExportOptions, FigureOptions
 from gdviz.problems.formula import Symbolic
 from gdviz.problems.problem import Problem
 from gdviz.render.handouts.staging import fixed_sliders, pane_page, staged_views, theme_of
+from gdviz.render.handouts.working import chosen_pick, working_of
+from gdviz.render.handouts.written_step import written_step
 from gdviz.render.stills import Picture, pages_as_pdf
 from gdviz.render.text import elided, text_width
-from gdviz.scene.results import Result
+from gdviz.scene.clicks import pauses_of
+from gdviz.scene.results import Result, RunResult
 from gdviz.scene.scene import with_display
 
 _MARGIN = 16.0
 _GUTTER = 10.0
+_PLOTS_SHARE = 0.48
+"""Of the width, beside the arithmetic."""
 _USUAL_AREA = 800 * 450
 _PITCH = 1.45
 _MOST_CAPTION = 0.3
@@ -94,21 +100,38 @@ def _cells(box: Box, count: int) -> list[Box]:
     return [Box(box.left + column * width, box.top + row * height, width - _GUTTER, height) for row, column in places]
 
 
+def _arithmetic(result: Result, run: RunResult, step: int, box: Box, theme: Theme) -> list[Text]:
+    step, size = min(step, run.trace.steps), 1.15 * TYPE_SIZE
+    heading = elided(f"{run.name}, {f'step {step:,}' if step else 'the start'}", size, box.width, "bold")
+    working = working_of(run, step, result.scene.display.digits, chosen_pick(result.scene, run))
+    return [
+        Text((box.left, box.top), heading, theme.ink, (0, 0), size=size, face="bold"),
+        *written_step(working, box.inset(top=1.8 * size), theme),
+    ]
+
+
 def slide_page(result: Result, picture: Picture) -> Page:
     options, theme, whole = picture.options, picture.theme, Box(0, 0, *(side / picture.scale for side in picture.size))
     if min(whole[2:]) < 200:
         raise InputError("The text leaves no room for a slide's plots. Choose a larger size or a smaller font.")
     result = replace(result, scene=with_display(result.scene, phase=None))
-    step = min(
-        next(each for each in (options.step, result.scene.step, result.last_step) if each is not None), result.last_step
-    )
+    last = result.last_step
+    step = pauses_of(result.scene, last)[-1] if options.step is None else min(options.step, last)
     title = result.scene.title if options.title is None else options.title
     texts, box = _heading(result, title, whole.inset(_MARGIN, 0.7 * _MARGIN, _MARGIN, _MARGIN), theme)
     entries = zip(run_legend(Frame(result, step, box, theme, Immediate())), result.shown, strict=True)
     legend = in_rows([entry._replace(text=run.label) for entry, run in entries], box)
     box = box.inset(top=bounds(legend).height + 4) if legend else box
-    panels = panels_of(result, staged_views(result, options), FigureOptions())
-    cells = _cells(box, len(panels))
+    views, parts = staged_views(result, options), staged_parts(result)
+    if result.focus and not options.view and "details" in parts and result.scene.display.tab == "step":
+        views = ",".join(views.split(",")[: len(parts) - 1])
+        box, beside = box.split(_PLOTS_SHARE if views else 0)
+        texts += _arithmetic(result, result.focus, step, beside.inset(left=_GUTTER), theme)
+    elif not (options.view or result.scene.parts):
+        plots = staged_parts(replace(result, scene=with_display(result.scene, tab="compare")))
+        views = ",".join(views.split(",")[: len(plots)])
+    panels = panels_of(result, views, FigureOptions()) if views else []
+    cells = _cells(box, len(panels)) if panels else []
     panes = [
         pane_page(result, panel, step, cell, theme, Immediate(), has_title=False)
         for panel, cell in zip(panels, cells, strict=True)

@@ -27,7 +27,7 @@ class Pool:
         self._indices: dict[bytes, int] = {}
         self._chunks: dict[bytes, int] = {}
         self._paths: dict[bytes, list[int]] = {}
-        self._packer, self._packed = zlib.compressobj(9, wbits=_GZIP), bytearray()
+        self._packer, self._packed = zlib.compressobj(6, wbits=_GZIP), bytearray()
 
     @property
     def size(self) -> int:
@@ -57,7 +57,9 @@ class Pool:
         whole[is_gap] = _GAP
         whole = whole[np.append(True, (whole[1:] != whole[:-1]).any(axis=1))[: len(whole)]]
         cuts = np.flatnonzero((7 * whole[:, 0] + 13 * whole[:, 1]) % _USUAL_CHUNK == 1)
-        return [self._chunk(whole[first:end]) for first, end in pairwise([0, *cuts.tolist(), len(whole)]) if end > first]
+        return [
+            self._chunk(whole[first:end]) for first, end in pairwise([0, *cuts.tolist(), len(whole)]) if end > first
+        ]
 
     def _chunk(self, whole: Any) -> int:
         if (key := whole.tobytes()) not in self._chunks:

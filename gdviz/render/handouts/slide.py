@@ -21,10 +21,10 @@ from gdviz.render.handouts.recording import Recorder
 from gdviz.render.handouts.staging import fixed_sliders, is_light, last_step_of, pane_page, staged_views
 from gdviz.render.handouts.varying import Varied, spelled, varied_of
 from gdviz.render.handouts.words import problem_html, text_html
-from gdviz.render.handouts.working import working_html, working_of
+from gdviz.render.handouts.working import chosen_pick, working_html, working_of
 from gdviz.render.pacing import paced_steps
+from gdviz.scene.clicks import pauses_of
 from gdviz.scene.edits import focus_of, with_run
-from gdviz.scene.networks import pick_of
 from gdviz.scene.results import Result, RunResult
 from gdviz.scene.scene import computation_key, with_display
 from gdviz.scene.solving import solving
@@ -34,13 +34,15 @@ T = TypeVar("T")
 _TALL, _LOW, _ALONE = (480.0, 360.0), (480.0, 170.0), (520.0, 460.0)
 _OWN_BYTES, _ALL_BYTES = 520_000, 800_000
 _FEWEST = 12
+_SEQUEL_SHARE = 8
+"""What follows the end of a lecture's slide gets so many times fewer steps."""
 
 
 class Detail(NamedTuple):
     """The most steps to keep at the scene's own value of the slider, and at each other."""
 
     own: int = 501
-    other: int = 31
+    other: int = 21
 
 
 class _Held(Immediate):
@@ -84,9 +86,17 @@ def kept_steps(result: Result, first: int, last: int, most: int) -> list[int]:
 
 
 class SlideWriter:
-    def __init__(self, result: Result, options: ExportOptions, theme: Theme, detail: Detail, told: dict[Hashable, str]) -> None:
+    def __init__(
+        self,
+        result: Result,
+        options: ExportOptions,
+        theme: Theme,
+        detail: Detail,
+        told: dict[Hashable, str],
+        is_in_deck: bool,
+    ) -> None:
         """`told` has the arithmetic of earlier slides, which often have the same runs."""
-        self._told = told
+        self._told, self._is_in_deck = told, is_in_deck
         self.result, owners = _tagged(result, theme)
         self.options, self.theme, self.detail, self.pool = options, theme, detail, Pool()
         self.recorder = Recorder(self.pool, theme, owners)
@@ -124,7 +134,10 @@ class SlideWriter:
     def _variant(self, result: Result, most: int, room: int, done: float, share: float) -> Work[Any]:
         last = last_step_of(result, self.options)
         first = min(self.options.from_step or 0, last)
-        steps = kept_steps(result, first, last, most if is_light(result) else min(most, 41))
+        most = most if is_light(result) else min(most, 41)
+        end = max(first, pauses_of(result.scene, last)[-1]) if self._is_in_deck and self.options.step is None else last
+        sequel = kept_steps(result, end, last, max(2, most // _SEQUEL_SHARE)) if end < last else []
+        steps = list(dict.fromkeys([last, *kept_steps(result, first, end, most), *sequel]))
         stops, runs_key = {}, computation_key(result.scene)
         for count, step in enumerate(steps):
             if count >= _FEWEST and self.pool.size > room:
@@ -151,7 +164,7 @@ class SlideWriter:
         if (key := (run.trace, step := min(step, run.trace.steps))) not in self._numbers:
             value = "" if np.isnan(run.values[step]) else with_powers(rounded(run.values[step], 4))
             scene = self.result.scene
-            pick = pick_of(scene, run.trace.problem) if "weight" in scene.display.choices else None
+            pick = chosen_pick(scene, run)
             if (same := (runs_key, run.index, step, scene.display.digits, pick)) not in self._told:
                 self._told[same] = working_html(working_of(run, step, scene.display.digits, pick))
             self._numbers[key] = self.pool.add((step, value, self._told[same]))

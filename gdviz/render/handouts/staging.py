@@ -54,7 +54,11 @@ def pane_page(
     """As in a pane of the window. The runs' cards are their legend."""
     fills = panel.view.fills
     frame = replace(
-        panel.frame(Frame(result, step, box, theme, store), box), store=store, in_pane=fills, has_controls=has_title
+        panel.frame(Frame(result, step, box, theme, store), box),
+        store=store,
+        in_pane=fills,
+        has_controls=has_title,
+        for_audience=True,
     )
     frame = frame.within(box if panel.view.name == "landscape" or not has_title else box.inset(top=_TITLE_HEIGHT))
     has_own_legend = any(entry not in run_legend(frame) for entry in panel.view.legend(frame))

@@ -8,12 +8,18 @@ from gdviz.analysis.networks.backprop import Pick
 from gdviz.analysis.vector_narration import as_vectors
 from gdviz.markup import math_html, with_powers
 from gdviz.notation import rounded, rounded_point, symbol
+from gdviz.scene.networks import pick_of
 from gdviz.scene.results import RunResult
+from gdviz.scene.scene import Scene
 
 _MOST_AT_ONCE = 3
 
 Working = list[str | Line]
 """Sentences and equations."""
+
+
+def chosen_pick(scene: Scene, run: RunResult) -> Pick | None:
+    return pick_of(scene, run.trace.problem) if "weight" in scene.display.choices else None
 
 
 def working_of(run: RunResult, step: int, digits: int, pick: Pick | None = None) -> Working:
