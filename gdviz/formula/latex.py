@@ -71,12 +71,12 @@ def needing(packages: str) -> str:
     return f"% Needs \\usepackage{{{packages}}}\n"
 
 
-def as_document(pieces: Iterable[str], packages: str) -> Iterator[str]:
+def as_document(pieces: Iterable[str], packages: str, preamble: str = "") -> Iterator[str]:
     r"""A file that compiles alone, and that `\input` can take into another document."""
     # Once a document has begun, LaTeX gives these two commands one meaning.
     yield (
         "\\ifx\\documentclass\\usepackage\\else % Only when this file is compiled alone.\n"
-        f"  \\documentclass{{article}}\\usepackage{{{packages}}}\n"
+        f"  \\documentclass{{article}}\\usepackage{{{packages}}}{preamble}\n"
         "  \\def\\gdvizend{\\end{document}}\\begin{document}\n"
         "\\fi\n"
     )

@@ -48,6 +48,7 @@ def edit_caption(parent: QWidget, document: Document) -> QDialog:
         "Caption",
         "Shown above the plots, and when presenting",
     )
+    caption.setPlaceholderText(r"Mathematics goes between dollar signs: Is $\eta = 0.1$ safe?")
     caption.textChanged.connect(
         lambda: document.edit(replace(document.scene, caption=caption.toPlainText()[:_LONGEST_CAPTION]), "caption")
     )

@@ -226,7 +226,9 @@ class NoteTool:
         draft: dict[str, object] = {"kind": kind, "at": place, "view": chart.view, "axes": chart.axes}
         if kind == "arrow":
             inward = np.where(np.less(at, (area.left + area.width / 2, area.top + area.height / 2)), 1, -1)
-            x, y = at + inward * (0.7, 0.7) * min(_ARROW_LENGTH, 0.4 * area.height)
+            shaft = inward * (0.7, 0.7) * min(_ARROW_LENGTH, 0.4 * area.height)
+            # Paths gather in the middle, so it comes from outside if its words have room there.
+            x, y = at - shaft if area.contains(tuple(at - 1.6 * shaft)) else at + shaft
             draft |= {"at": chart.place((x, y)) or place, "to": place}
         self._open(chart, len(notes), draft, at, zoom)
 

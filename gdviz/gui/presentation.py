@@ -135,6 +135,6 @@ class Presentation:
     def _refresh(self) -> None:
         if self.is_on:
             count = len(self._document.deck.slides)
-            self.number.setText(f" {self._document.index + 1} / {count} " if count > 1 else "")
+            self.number.setText(f"\u2003{self._document.index + 1} / {count} " if count > 1 else "")
             for button in (self.keep, self.reset):
                 button.setVisible(self._document.has_tried)

@@ -23,6 +23,7 @@ async function unpack(source) {
 const variant = () => (slide.variants[slide.value].fault ? slide.variants[slide.slider.own] : slide.variants[slide.value]);
 const place = () => Math.max(0, variant().stops.findLastIndex(([step]) => step <= slide.step));
 const lastPlace = () => variant().stops.length - 1;
+const isQuestion = () => !lastPlace() && number < sources.length - 1;
 const counted = step => step.toLocaleString("en");
 
 function setRange(input, value, max, text) {
@@ -51,7 +52,8 @@ function refresh() {
     byId("working").innerHTML = working;
     byId("verdict").innerHTML = own === run.end ? run.verdict : "";
   });
-  byId("counter").textContent = `step ${counted(step)} of ${counted(stops.at(-1)[0])}`;
+  byId("counter").textContent = isQuestion() ? "Play to find out" : `step ${counted(step)} of ${counted(stops.at(-1)[0])}`;
+  for (const id of ["back", "forward", "scrub"]) byId(id).disabled = !lastPlace();
   setRange(byId("scrub"), place(), lastPlace(), byId("counter").textContent);
   if (slide.slider) {
     byId("value").textContent = slide.slider.values[slide.value];
@@ -76,8 +78,12 @@ function seek(at) {
   moveTo(at);
 }
 
-function toggle() {
+async function toggle() {
   if (timer) return seek(place());
+  if (isQuestion()) {
+    await openSlide(number + 1);
+    seek(0);
+  }
   timer = setInterval(() => moveTo(place() + 1), Math.min(330, Math.max(33, 6000 / lastPlace())));
   moveTo(place() === lastPlace() ? 0 : place());
 }

@@ -231,3 +231,13 @@ def test_few_steps_are_drawn_past_the_end_of_a_slide(tmp_path):
     steps = [stop[0] for stop in first[-1]["variants"][0]["stops"]]
     assert (steps[:5], steps[-1], len(steps) < 80) == ([0, 1, 2, 3, 4], 200, True)
     assert second == first
+
+
+def test_play_on_a_question_runs_the_next_slide(browser, tmp_path):
+    slides = [with_words(gdviz.run("x^2", start=1, steps=steps), title=f"With {steps}") for steps in (0, 2)]
+    gdviz.export(slides, path := tmp_path / "asked.html", view="landscape", vary="none")
+    browser.open(path)
+    assert not browser["#forward"].is_enabled()
+    browser["#play"].click()
+    browser.wait(lambda: browser.text("#counter") == "step 2 of 2")
+    assert browser.text("#title") == "With 2"

@@ -186,7 +186,7 @@ class Inspector(Panel):
         if run.points.shape[1]:
             lines.insert(0, Line("start", "", rounded_point(run.points[0], digits)))
             lines.append(Line(f"∇{name}", "", rounded_point(run.gradients[0], digits)))
-        has_more = run.trace.replay and run.trace.steps
+        has_more = run.trace.replay and run.trace.steps and not self.document.is_trying
         return self._lines(lines) + (_remark("Step forward to see the arithmetic of step 1.") if has_more else "")
 
     def _recorded(self, run: RunResult, step: int, digits: int) -> str:

@@ -80,7 +80,7 @@ class Exercise:
             "Fill in the table, and draw the path on the plot."
         )
 
-    def rule(self, style: Style) -> list[str]:
+    def rule(self, style: Style) -> list[list[str]]:
         """Its equations, with θ for the point, and then the values that they begin with."""
         workings, arrow = self.run.replay.explain(1).workings, r"\leftarrow" if style == "latex" else "←"
         equations, given, assigned = [], dict[str, float](), {"x", "g", "t", "f"}
@@ -98,7 +98,7 @@ class Exercise:
                 )
                 equations.append(f" {arrow if each.target in each.inputs else '='} ".join(sides))
             assigned.add(each.target)
-        return [*dict.fromkeys(equations), *_assignments(given, style)]
+        return [each for each in (list(dict.fromkeys(equations)), _assignments(given, style)) if each]
 
     def givens(self, style: Style) -> list[str]:
         start = dict(zip(self.result.variables, self.run.points[0].tolist(), strict=True))

@@ -34,8 +34,8 @@ T = TypeVar("T")
 _TALL, _LOW, _ALONE = (480.0, 360.0), (480.0, 170.0), (520.0, 460.0)
 _OWN_BYTES, _ALL_BYTES = 520_000, 800_000
 _FEWEST = 12
-_SEQUEL_SHARE = 8
-"""What follows the end of a lecture's slide gets so many times fewer steps."""
+_FOLLOWING, _SEQUEL_SHARE = 3, 8
+"""Past the end of a lecture's slide, so many steps are kept, and then so many times fewer than usual."""
 
 
 class Detail(NamedTuple):
@@ -137,7 +137,8 @@ class SlideWriter:
         most = most if is_light(result) else min(most, 41)
         end = max(first, pauses_of(result.scene, last)[-1]) if self._is_in_deck and self.options.step is None else last
         sequel = kept_steps(result, end, last, max(2, most // _SEQUEL_SHARE)) if end < last else []
-        steps = list(dict.fromkeys([last, *kept_steps(result, first, end, most), *sequel]))
+        following = range(end, min(end + _FOLLOWING, last) + 1)
+        steps = list(dict.fromkeys([last, *kept_steps(result, first, end, most), *following, *sequel]))
         stops, runs_key = {}, computation_key(result.scene)
         for count, step in enumerate(steps):
             if count >= _FEWEST and self.pool.size > room:
@@ -149,7 +150,7 @@ class SlideWriter:
             {
                 "name": text_html(run.name),
                 "title": text_html(run.title),
-                "settings": run.summary,
+                "settings": "" if run.name.endswith(run.summary) else run.summary,
                 "end": run.trace.steps,
                 "verdict": text_html(run.verdict),
             }

@@ -22,6 +22,8 @@ from gdviz.render.qt import MATH, SYMBOLS, bundled_font
 from gdviz.render.stills import as_image, as_pdf
 
 _PACKAGES = "amsmath,amssymb,array,graphicx,longtable"
+_WIDE_PAGE = r"\usepackage[margin=2.4cm]{geometry}"
+_SPACED = "line-height: 125%"
 _MARGIN = 60
 _ROOM = QSizeF(660, 930)
 """Pixels of 96 to the inch. It fits A4 and US Letter alike."""
@@ -42,7 +44,8 @@ def worksheet_files(exercise: Exercise, path: Path) -> dict[Path, bytes]:
     if len(paths) == len(kinds):
         return {each: _as_pdf(exercise, is_key) for each, is_key in zip(paths, kinds, strict=True)}
     texts = [
-        "".join(as_document(_latex(exercise, is_key, paths[2 + is_key].name), _PACKAGES)).encode() for is_key in kinds
+        "".join(as_document(_latex(exercise, is_key, paths[2 + is_key].name), _PACKAGES, _WIDE_PAGE)).encode()
+        for is_key in kinds
     ]
     return dict(
         zip(paths, [*texts, *(as_pdf(exercise.plot(is_key), exercise.picture) for is_key in kinds)], strict=True)
@@ -68,9 +71,10 @@ def _latex(exercise: Exercise, is_key: bool, plot: str) -> Iterator[str]:
         yield displayed(gradient_latex(exercise.formula))
     yield f"{{\\raggedright Start with {listed(exercise.givens('latex'))}.\\par\\smallskip\n"
     if rule := exercise.rule("latex"):
-        yield f"{latex_text(_SYMBOLS)}\\par {listed(rule)}.\\par\\smallskip\n"
+        yield f"{latex_text(_SYMBOLS)}\\par\n"
+        yield from (f"{{\\everymath{{\\displaystyle}}\\smallskip {listed(each)}.\\par}}\\smallskip\n" for each in rule)
     yield f"{latex_text(exercise.instruction)}\\par}}\\medskip\n"
-    yield f"\\centerline{{\\includegraphics[width=\\linewidth]{{{plot}}}}}\n"
+    yield f"\\centerline{{\\includegraphics[width=0.85\\linewidth]{{{plot}}}}}\n"
     headings = exercise.table("latex")[0]
     heading = f"\\hline\nstep & {' & '.join(f'${each}$' for each in headings)} \\\\ \\hline\n"
     if is_key:
@@ -117,7 +121,7 @@ def _html(exercise: Exercise, is_key: bool, document: QTextDocument) -> Iterator
         yield displayed("gradient", gradient_latex(exercise.formula))
     yield f"<p>Start with {listed(exercise.givens('text'))}.</p>"
     if rule := exercise.rule("text"):
-        yield f"<p>{_SYMBOLS}<br>{listed(rule)}.</p>"
+        yield f"<p style='{_SPACED}'>{'<br>'.join([_SYMBOLS, *(f'{listed(each)}.' for each in rule)])}</p>"
     yield f"<p>{exercise.instruction}</p>"
     page, picture = exercise.plot(is_key), exercise.picture
     yield centred("plot", as_image(page, picture), 96 * picture.inches[0])
@@ -131,7 +135,7 @@ def _html(exercise: Exercise, is_key: bool, document: QTextDocument) -> Iterator
     for step in range(1, exercise.steps + 1) if is_key else ():
         parts = working_of(exercise.run, step, exercise.digits)
         lines = (with_powers(escape(each)) if isinstance(each, str) else _maths(line_html(each)) for each in parts)
-        yield f"<p><b>Step {step}</b><br>{'<br>'.join(lines)}</p>"
+        yield f"<p style='{_SPACED}'><b>Step {step}</b><br>{'<br>'.join(lines)}</p>"
 
 
 def _as_pdf(exercise: Exercise, is_key: bool) -> bytes:
