@@ -32,7 +32,9 @@ class StackedRuns(BatchedRuns):
     ) -> None:
         super().__init__(problem, method, stopping, seed, varied)
         self.constants = dict(zip(self.method.recipe.parameters, self.method.constants, strict=True)) | {"noise": 0.0}
-        self.cost, self._rule, self._varied = int(problem.cost), _rule(problem, self.method), varied
+        # A gradient by differences takes a few values for each variable.
+        self.cost = int(problem.cost * max(1, problem.layout.size / 2))
+        self._rule, self._varied = _rule(problem, self.method), varied
 
     def released(self, starts: Floats, varied: Mapping[str, Floats]) -> Floats:
         gradients, unknown = self.problem.gradients(starts), np.full_like(starts, np.nan)

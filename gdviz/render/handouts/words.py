@@ -79,7 +79,8 @@ def _subset(name: str, letters: frozenset[str]) -> str:
     from fontTools import subset, ttLib
 
     options = subset.Options(layout_features=["kern", "mark"], hinting=False, drop_tables=["MATH", "FFTM"])
-    font, subsetter = ttLib.TTFont(io.BytesIO(_font_file(name)), recalcTimestamp=False), subset.Subsetter(options)
+    font = ttLib.TTFont(io.BytesIO(_font_file(name)), recalcTimestamp=False, lazy=True)
+    subsetter = subset.Subsetter(options)
     subsetter.populate(unicodes=[ord(each) for each in letters if "Symbols" not in name or not each.isascii()])
     subsetter.subset(font)
     font.flavor, font.recalcBBoxes = "woff", False
