@@ -1,13 +1,15 @@
 """Changing slide while presenting, from the key to the painted plots."""
 
 import statistics
+import tempfile
 from functools import partial
 
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from benchmarks.timing import Row
+import gdviz
+from benchmarks.timing import Row, median_seconds
 from benchmarks.window import close_window, is_painted, latency, open_window, rest, wait_until
 from gdviz.scene.deck import Deck
 from gdviz.scene.notes import Note
@@ -47,3 +49,7 @@ def measure():
         yield Row(f"Presenting at 1920×1080: {task}", statistics.median(times), target="100 ms")
         yield Row("… the slowest of six", max(times), target="100 ms")
     close_window(window)
+    results = [gdviz.run(scene) for scene in lecture()]
+    with tempfile.TemporaryDirectory() as folder:
+        seconds = median_seconds(lambda: gdviz.export(results, f"{folder}/talk.html"), 1, warm=False)
+    yield Row("A lecture as a web page, for each slide", seconds / len(results))

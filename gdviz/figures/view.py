@@ -115,6 +115,7 @@ class Frame:
     has_controls: bool = True
     for_audience: bool = False
     """Presented or handed out, where nothing may give away the answer to a question."""
+    takes_clicks: bool = False
     type_size: float | None = None
     """The one size that the painter will give all ordinary text, if it will."""
     is_under_controls: bool = False

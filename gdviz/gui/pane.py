@@ -52,6 +52,7 @@ def _page_of(view: View, whole: Frame, is_presenting: bool) -> tuple[Frame, Page
         in_pane=fills,
         has_controls=not is_presenting,
         for_audience=is_presenting,
+        takes_clicks=True,
         type_size=TYPE_SIZE if is_presenting else None,
         is_under_controls=is_under_controls,
     )

@@ -173,3 +173,12 @@ def test_the_surface_keeps_its_column_unless_the_loss_has_a_note(launch):
     app = presenting(launch, slide(step=0), slide(notes=(Note("text", (5, 1), "here", view="loss"),)))
     assert [each.isVisible() for each in app.window.panes] == [True, True, False]
     assert all(each.isVisible() for each in app.press(K.Key_PageDown).window.panes)
+
+
+def test_a_presented_network_can_be_given_a_layer(launch):
+    scene = with_display(make_scene("xor", model="mlp:hidden=2", steps=2), panes=("network", "fit", "loss"))
+    app = presenting(launch, scene, slide())
+    pane = app.window.panes[0]
+    button = next(each for each in pane.page.figures[0].subject[0].buttons if each.layer is None and each.change > 0)
+    app.click(pane.canvas.viewport(), app.place(pane, button.at))
+    assert len(app.result.problem.architecture.sizes) == 4

@@ -241,3 +241,12 @@ def test_play_on_a_question_runs_the_next_slide(browser, tmp_path):
     browser["#play"].click()
     browser.wait(lambda: browser.text("#counter") == "step 2 of 2")
     assert browser.text("#title") == "With 2"
+
+
+@pytest.mark.parametrize(("rate", "least", "most"), [(0.3, 5, 15), (1.0, 2, 41)])
+def test_a_run_at_rest_keeps_its_picture_and_one_that_hops_does_not(tmp_path, rate, least, most):
+    result = gdviz.run("x^2 + y^2", start=(1, 1), optimizers=f"gd:lr={rate}", steps=40, tol=0)
+    gdviz.export(result, path := tmp_path / "rest.html", view="landscape", vary="none")
+    pictures = [stop[1][0] for stop in data_of(path)[0][-1]["variants"][0]["stops"]]
+    assert least <= len(set(pictures)) <= most
+    assert all(np.diff(pictures)) == (rate == 1)

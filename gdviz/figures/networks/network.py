@@ -127,7 +127,7 @@ def _build(frame: Frame) -> list[Figure]:
     problem, run = frame.problem_as(Perceptron), frame.result.focus
     names = _names(problem, int(np.clip(area.width / 42, 4, _LONGEST_NAME)))
     left, right = (12 + LETTER_WIDTH * max(map(len, each)) for each in names)
-    diagram = diagram_of(problem.architecture.sizes, area, (left, right), frame.is_under_controls)
+    diagram = diagram_of(problem.architecture.sizes, area, (left, right), frame.takes_clicks)
     units, marks = (shown := _shown(frame, diagram)).units, [*_marks(frame, diagram, shown)]
     room = area.width - 24 - LETTER_WIDTH * len(run.name[:24] if run else "")
     if run:

@@ -170,7 +170,9 @@ def _score(frame: Frame, problem: Predicts, run: RunResult) -> str:
 
 
 def _build(frame: Frame) -> list[Figure]:
-    problem, area, focus = frame.problem_as(Predicts), plot_area(frame.box.inset(top=12)), frame.result.focus
+    problem, focus = frame.problem_as(Predicts), frame.result.focus
+    # In an audience's type, two scores take two lines.
+    area = plot_area(frame.box.inset(top=26 if frame.for_audience and problem.held_out else 12))
     scatter, heading = scatter_of(problem), ""
     with np.errstate(all="ignore"):
         marks, window = tuple(_marks(frame, scatter)), _window(frame, scatter)

@@ -27,6 +27,7 @@ class HomeworkPanel(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.editor = Editor("Your iterates", "One iterate a line, the start first", self._typed, completes=False)
+        self.editor.setLineWrapMode(Editor.LineWrapMode.NoWrap)
         self.editor.setPlaceholderText("-1, -2\n-0.8, -1.6\n…")
         self.html = HtmlView("Result of the check")
         self.load = Button("folder-open-outline", "Load iterates from a file", self._load, "Load…")

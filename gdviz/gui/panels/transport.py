@@ -142,4 +142,12 @@ class Transport(Panel):
         self.verdict.setMaximumWidth(_STATUS_LETTERS * self.fontMetrics().averageCharWidth())
         # The formula bar, where messages go, is put away while presenting.
         message = self.document.message if self._is_presenting else ""
-        self.verdict.setText(message or (status(result.focus, playhead.step) if result and result.focus else ""))
+        self.verdict.setText(message or (self._status(result.focus) if result and result.focus else ""))
+
+    def _status(self, run: RunResult) -> str:
+        """An audience cannot hover over a sentence that is cut short."""
+        text = status(run, self.document.playhead.step)
+        if not self._is_presenting or self.fontMetrics().horizontalAdvance(text) <= self.verdict.width():
+            return text
+        has_ended = 0 < run.trace.steps <= self.document.playhead.step
+        return f"{run.name}: {run.outcome.replace('-', ' ')}" if has_ended and run.outcome else ""

@@ -28,9 +28,9 @@ def web_page(results: Sequence[Result], options: ExportOptions, detail: Detail =
     """Yields the share done."""
     check_wish(list(results), options.vary)
     theme, slides, letters = theme_of(options), [], set[str]()
-    told: dict[Hashable, str] = {}
+    made: dict[Hashable, str] = {}
     for index, result in enumerate(results):
-        writer = SlideWriter(result, options, theme, detail, told, is_in_deck=len(results) > 1)
+        writer = SlideWriter(result, options, theme, detail, made, is_in_deck=len(results) > 1)
         data = yield from part(writer.writing(), index, len(results))
         name = escape(printable(as_seen(result.scene.title)))
         slides.append(f'<script type="application/gzip" data-title="{name}">{data}</script>')

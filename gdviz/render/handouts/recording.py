@@ -1,5 +1,6 @@
 """Writes down what the one painter draws, as commands that a browser's canvas repeats."""
 
+import hashlib
 import math
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
@@ -17,7 +18,7 @@ from gdviz.figures.marks import Box, Dots, Figure, Image, Lines, Mark, Mesh, Pag
 from gdviz.figures.theme import Theme
 from gdviz.render.axes import paint_grid_lines, paint_notes
 from gdviz.render.buffers import elements_of, serial_form
-from gdviz.render.handouts.pool import Pool
+from gdviz.render.handouts.pool import Pool, image_address
 from gdviz.render.marks import CASING, MarkPainter
 from gdviz.render.painter import paint_frame, paint_legend
 from gdviz.render.text import HALO
@@ -168,6 +169,14 @@ def _is_heavy(ground: tuple[Mark, ...]) -> bool:
     return points > _HEAVY_GROUND and not any(isinstance(mark, Image) for mark in ground)
 
 
+def _digest(figure: Figure) -> bytes:
+    """Equal for grounds that look the same."""
+    digest = hashlib.sha256(repr((figure.area, figure.window)).encode())
+    for value in (each for mark in figure.ground for each in vars(mark).values()):
+        digest.update(value.tobytes() if isinstance(value, np.ndarray) else repr(value).encode())
+    return digest.digest()
+
+
 def _with_casings_apart(marks: tuple[Mark, ...]) -> list[tuple[Mark, Mark]]:
     """What to paint, each with the mark that it belongs to."""
     parts: list[tuple[Mark, Mark]] = []
@@ -180,8 +189,9 @@ def _with_casings_apart(marks: tuple[Mark, ...]) -> list[tuple[Mark, Mark]]:
 
 
 class Recorder:
-    def __init__(self, pool: Pool, theme: Theme, owners: Mapping[str, int]) -> None:
-        """`owners` has, by six digits of colour, the run whose marks have it."""
+    def __init__(self, pool: Pool, theme: Theme, owners: Mapping[str, int], made: dict[Hashable, str]) -> None:
+        """`owners` has, by six digits of colour, the run whose marks have it. `made` outlasts the slide."""
+        self._made = made
         self.pool, self.theme, self.owners = pool, theme, owners
         self.sharpness, self.quality = 2.0, 80
         """Of the grounds that are kept as pictures."""
@@ -209,7 +219,9 @@ class Recorder:
             if figure.axes and figure.grid_lines:
                 paint_grid_lines(marks, figure, figure.axes, self.theme)
             if _is_heavy(figure.ground):
-                marks.painter.note("image", self.pool.image(self._picture(figure), self.quality), figure.area, True)
+                if (same := (_digest(figure), self.sharpness, self.quality)) not in self._made:
+                    self._made[same] = image_address(self._picture(figure), self.quality)
+                marks.painter.note("image", self.pool.add(self._made[same]), figure.area, True)
             else:
                 self._paint(marks, figure, figure.ground)
             paint_frame(marks, figure, self.theme)

@@ -1,5 +1,6 @@
 """One slide of the page: its pictures and its numbers, at many steps and at each value of its slider."""
 
+from bisect import bisect
 from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
@@ -8,7 +9,7 @@ import numpy as np
 
 from gdviz.analysis.maps.work import Work
 from gdviz.errors import InputError
-from gdviz.figures.marks import Box, Page, Pair
+from gdviz.figures.marks import Box, Pair
 from gdviz.figures.names import legible
 from gdviz.figures.panels import Panel, panels_of
 from gdviz.figures.theme import Theme
@@ -34,6 +35,8 @@ T = TypeVar("T")
 _TALL, _LOW, _ALONE = (480.0, 360.0), (480.0, 170.0), (520.0, 460.0)
 _OWN_BYTES, _ALL_BYTES = 520_000, 800_000
 _FEWEST = 12
+_UNSEEN = 1e-3
+"""A move of this share of the window."""
 _FOLLOWING, _SEQUEL_SHARE = 3, 8
 """Past the end of a lecture's slide, so many steps are kept, and then so many times fewer than usual."""
 
@@ -85,6 +88,15 @@ def kept_steps(result: Result, first: int, last: int, most: int) -> list[int]:
     return [step for step in dict.fromkeys(wanted) if first <= step <= last]
 
 
+def _is_still(result: Result, first: int, last: int) -> bool:
+    def rests(run: RunResult) -> bool:
+        between = run.points[min(first, run.trace.steps) : last + 1]
+        with np.errstate(all="ignore"):
+            return bool(between.size and np.ptp(between, axis=0).max() <= _UNSEEN * np.ptp(result.limits, axis=1).min())
+
+    return all(map(rests, result.shown))
+
+
 class SlideWriter:
     def __init__(
         self,
@@ -92,14 +104,14 @@ class SlideWriter:
         options: ExportOptions,
         theme: Theme,
         detail: Detail,
-        told: dict[Hashable, str],
+        made: dict[Hashable, str],
         is_in_deck: bool,
     ) -> None:
-        """`told` has the arithmetic of earlier slides, which often have the same runs."""
-        self._told, self._is_in_deck = told, is_in_deck
+        """`made` has the arithmetic and the grounds of earlier slides, which are often the same."""
+        self._made, self._is_in_deck = made, is_in_deck
         self.result, owners = _tagged(result, theme)
         self.options, self.theme, self.detail, self.pool = options, theme, detail, Pool()
-        self.recorder = Recorder(self.pool, theme, owners)
+        self.recorder = Recorder(self.pool, theme, owners, made)
         self.panels = panels_of(result, staged_views(result, options), FigureOptions())
         self.stores = [_Held() for _ in self.panels]
         self._numbers: dict[Hashable, int] = {}
@@ -139,11 +151,18 @@ class SlideWriter:
         sequel = kept_steps(result, end, last, max(2, most // _SEQUEL_SHARE)) if end < last else []
         following = range(end, min(end + _FOLLOWING, last) + 1)
         steps = list(dict.fromkeys([last, *kept_steps(result, first, end, most), *following, *sequel]))
-        stops, runs_key = {}, computation_key(result.scene)
+        stops, drawn, runs_key = dict[int, Any](), list[int](), computation_key(result.scene)
         for count, step in enumerate(steps):
             if count >= _FEWEST and self.pool.size > room:
                 break
-            pictures = [self.recorder.record(self._page(result, panel, step)) for panel in self.panels]
+            around = drawn[max(0, (place := bisect(drawn, step)) - 1) : place + 1]
+            drawn.insert(place, step)
+            is_still = len(around) == 2 and _is_still(result, *around)
+            pictures = []
+            for index, panel in enumerate(self.panels):
+                # Runs that have come to rest leave a picture as it is both before and after.
+                known = {stops[each][1][index] for each in around} if is_still else set()
+                pictures.append(known.pop() if len(known) == 1 else self._drawn(result, panel, step))
             stops[step] = step, pictures, [self._numbers_of(run, step, runs_key) for run in result.shown]
             yield done + share * count / len(steps)
         runs = [
@@ -158,17 +177,18 @@ class SlideWriter:
         ]
         return {"stops": [stops[step] for step in sorted(stops)], "runs": runs}
 
-    def _page(self, result: Result, panel: Panel, step: int) -> Page:
-        return pane_page(result, panel, step, Box(0, 0, *self._size(panel)), self.theme, self.stores[panel.index])
+    def _drawn(self, result: Result, panel: Panel, step: int) -> int:
+        box = Box(0, 0, *self._size(panel))
+        return self.recorder.record(pane_page(result, panel, step, box, self.theme, self.stores[panel.index]))
 
     def _numbers_of(self, run: RunResult, step: int, runs_key: bytes) -> int:
         if (key := (run.trace, step := min(step, run.trace.steps))) not in self._numbers:
             value = "" if np.isnan(run.values[step]) else with_powers(rounded(run.values[step], 4))
             scene = self.result.scene
             pick = chosen_pick(scene, run)
-            if (same := (runs_key, run.index, step, scene.display.digits, pick)) not in self._told:
-                self._told[same] = working_html(working_of(run, step, scene.display.digits, pick))
-            self._numbers[key] = self.pool.add((step, value, self._told[same]))
+            if (same := (runs_key, run.index, step, scene.display.digits, pick)) not in self._made:
+                self._made[same] = working_html(working_of(run, step, scene.display.digits, pick))
+            self._numbers[key] = self.pool.add((step, value, self._made[same]))
         return self._numbers[key]
 
     def _root(self, varied: Varied | None, variants: list[Any]) -> dict[str, Any]:
