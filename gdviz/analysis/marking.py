@@ -55,6 +55,8 @@ def mark_text(solver: Solver, text: str, label: str) -> Marking:
     if faults := faults or ([wrong] if wrong else []):
         return min(faults, key=lambda fault: fault.first_wrong or 0)
     summary = f"All right: {counted(len(work.steps) - 1, 'step')} of {label}, to the digits given."
+    if len(work.steps) == 1:
+        summary = f"The start is right. Add step 1 of {label} on the next line."
     return Marking(None, f"{summary} Not checked: {listed(unread)}." if unread else summary)
 
 

@@ -190,6 +190,7 @@ def test_what_rounding_can_explain(rate, work, first_wrong):
         ("x = 5, f(x) = 25\nx = 4, f(4) = 25", 1, "at the iterate before"),
         ("0 5 25\n1 4 17\n2 3.2 10.24", 1, "f should be 16"),
         ("0 5 10 25\n1 4 8 16", None, "All right"),
+        ("5", None, "The start is right"),
         ("x y\n5 25\n4 15", 1, "f should be 16"),
         ("n x f'(x)\n1 5 10\n2 4 4\n3 3.6 7.2", 1, "step 1 (your number 2): df/dx should be 8, not 4"),
         ("n,θ,cost\n0,5,25\n1,4,61", 1, "f should be 16"),

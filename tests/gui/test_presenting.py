@@ -135,6 +135,8 @@ def test_the_arithmetic_fills_its_panel(launch, rule):
     app = presenting(launch, slide(tab="step", rule=rule), slide()).press(K.Key_PageDown, times=2)
     view = app.window.details.panels["step"].html
     assert 0.85 < view.document().size().height() / view.viewport().height() <= 1
+    app.press(K.Key_End)
+    assert 0.85 < view.document().size().height() / view.viewport().height() <= 1
 
 
 def test_a_clicker_walks_the_phases_of_a_slide_that_was_left_in_a_walk(launch):

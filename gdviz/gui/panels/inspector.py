@@ -81,7 +81,6 @@ class Inspector(Panel):
         self._by_coordinate = False
         self._points, self._scale, self._is_stacked = 0.0, 1.0, False
         self._fitted_to: object = None
-        self._padding = 0
 
     def _fill_options(self, menu: QMenu) -> None:
         def set_digits(digits: str) -> None:
@@ -147,7 +146,7 @@ class Inspector(Panel):
     def _filling(self, table: Callable[[float], str]) -> str:
         """At the largest scale that fits, with the height to spare shared among the rows.
 
-        From step to step both only shrink, so that the lines do not jump about.
+        From step to step the scale only shrinks, so that the lines do not jump about.
         """
         room, result = self.html.contentsRect().size(), self.document.result
         shown = result and result.focus and result.focus.run.rule, self._explanation is None, self._by_coordinate
@@ -166,9 +165,8 @@ class Inspector(Panel):
             trial.setHtml(table(self._scale))
         html = table(self._scale)
         spare = int(room.height() - trial.size().height()) // (2 * max(1, html.count("<tr>")))
-        most = self._padding if key == self._fitted_to else round(self._scale * self.html.fontInfo().pixelSize() / 2)
-        self._fitted_to, self._padding = key, max(0, min(spare, most))
-        return f"<style>td {{padding: {_PADDING + self._padding}px {_PADDING}px}}</style>{html}"
+        self._fitted_to, most = key, round(0.8 * self._scale * self.html.fontInfo().pixelSize())
+        return f"<style>td {{padding: {_PADDING + max(0, min(spare, most))}px {_PADDING}px}}</style>{html}"
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self.document.is_trying:
