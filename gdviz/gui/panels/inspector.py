@@ -1,7 +1,6 @@
 """The arithmetic of the step that led to the playhead, and the walk through its phases."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -161,8 +160,8 @@ class Inspector(Panel):
 
         if key != self._fitted_to or overflows(self._scale):
             scales = [each for each in _SCALES if key != self._fitted_to or each <= self._scale]
-            self._scale = scales[max(0, bisect_left(scales, True, key=overflows) - 1)]
-            trial.setHtml(table(self._scale))
+            # Stacked lines may fit where smaller ones side by side do not, so every scale is tried.
+            self._scale = next((each for each in reversed(scales) if not overflows(each)), scales[0])
         html = table(self._scale)
         spare = int(room.height() - trial.size().height()) // (2 * max(1, html.count("<tr>")))
         self._fitted_to, most = key, round(0.8 * self._scale * self.html.fontInfo().pixelSize())
@@ -234,8 +233,9 @@ class Inspector(Panel):
             result = f"{self._maths(f'{line.last_sign} ')}<b>{self._maths(line.result)}</b>"
             result = result if is_long_list(line.result) else f"<nobr>{result}</nobr>"
             equation = self._maths(f"{line.equation} ")
-            if self._is_stacked and working:
-                return f"<td colspan=2>{equation}</td></tr><tr><td>&emsp;</td><td width=100%>{working}<br>{result}</td>"
+            if self._is_stacked and (working or len(line.equation + line.result) > _LONGEST_BESIDE):
+                beneath = f"{working}<br>{result}" if working else result
+                return f"<td colspan=2>{equation}</td></tr><tr><td>&emsp;</td><td width=100%>{beneath}</td>"
             if self._is_stacked:
                 return f"<td colspan=2>{equation} {result}</td>"
             # A long equation would push every line's numbers aside.

@@ -107,6 +107,7 @@ class Transport(Panel):
 
     def set_presenting(self, is_presenting: bool) -> None:
         self._is_presenting = is_presenting
+        self.setContentsMargins(GAP if is_presenting else 0, 0, 0, 0)
         for widget in (self.speed, self.more):
             widget.setVisible(not is_presenting)
 
