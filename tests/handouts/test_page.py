@@ -250,3 +250,9 @@ def test_a_run_at_rest_keeps_its_picture_and_one_that_hops_does_not(tmp_path, ra
     pictures = [stop[1][0] for stop in data_of(path)[0][-1]["variants"][0]["stops"]]
     assert least <= len(set(pictures)) <= most
     assert all(np.diff(pictures)) == (rate == 1)
+
+
+def test_a_race_with_a_formulas_slider_is_under_a_megabyte(tmp_path):
+    runs = ["gd:lr=0.05", "momentum:lr=0.02", "rmsprop:lr=0.02", "adam:lr=0.2"]
+    gdviz.export(gdviz.run("x^2 + 6y^2 + c x y", start=(-2.1, 1.8), optimizers=runs), path := tmp_path / "race.html")
+    assert path.stat().st_size < 1_000_000

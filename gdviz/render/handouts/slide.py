@@ -34,6 +34,8 @@ T = TypeVar("T")
 
 _TALL, _LOW, _ALONE = (480.0, 360.0), (480.0, 170.0), (520.0, 460.0)
 _OWN_BYTES, _ALL_BYTES = 520_000, 800_000
+_GROUND_BYTES = 65_000
+"""What another value of a formula's slider takes, since it brings contours and a surface of its own."""
 _FEWEST = 12
 _UNSEEN = 1e-3
 """A move of this share of the window."""
@@ -112,7 +114,7 @@ class SlideWriter:
         self.result, owners = _tagged(result, theme)
         self.options, self.theme, self.detail, self.pool = options, theme, detail, Pool()
         self.recorder = Recorder(self.pool, theme, owners, made)
-        self.panels = panels_of(result, staged_views(result, options), FigureOptions())
+        self.panels = panels_of(result, staged_views(result, options, is_in_deck), FigureOptions())
         self.stores = [_Held() for _ in self.panels]
         self._numbers: dict[Hashable, int] = {}
 
@@ -124,9 +126,11 @@ class SlideWriter:
         result, varied = self.result, varied_of(self.result, self.options.vary)
         others = [value for value in varied.values if value != varied.slider.value] if varied else []
         own_share = self.detail.own / (self.detail.own + len(others) * self.detail.other)
-        own = yield from self._variant(result, self.detail.own, _OWN_BYTES if others else _ALL_BYTES, 0, own_share)
+        grounds = len(others) * _GROUND_BYTES if varied and not varied.slider.run else 0
+        own_room = min(_OWN_BYTES, max(_ALL_BYTES - grounds, _OWN_BYTES // 2)) if others else _ALL_BYTES
+        own = yield from self._variant(result, self.detail.own, own_room, 0, own_share)
         variants, share = {}, (1 - own_share) / max(len(others), 1)
-        self.recorder.sharpness, self.recorder.quality = 1.3, 55
+        self.recorder.sharpness, self.recorder.quality = 1.2, 55
         for done, value in enumerate(others):
             assert varied
             room = self.pool.size + (_ALL_BYTES - self.pool.size) // (len(others) - done)

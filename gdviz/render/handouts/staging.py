@@ -8,7 +8,7 @@ from gdviz.figures.page import compose
 from gdviz.figures.panels import Panel
 from gdviz.figures.theme import LIGHT, Theme, find_theme
 from gdviz.figures.view import Frame, Store, run_legend
-from gdviz.figures.views import panes_of
+from gdviz.figures.views import panes_of, staged_parts
 from gdviz.notation import rounded, symbol
 from gdviz.options import ExportOptions
 from gdviz.problems.formula import Symbolic
@@ -20,10 +20,11 @@ _TITLE_HEIGHT = 22.0
 _LIGHT_WORK = 50_000 * NUMPY_CALL
 
 
-def staged_views(result: Result, options: ExportOptions) -> str:
-    """Those that were asked for, or else those that an audience sees."""
+def staged_views(result: Result, options: ExportOptions, is_in_deck: bool = True) -> str:
+    """Those that were asked for, or else those that an audience sees. A lone scene that chooses none has all."""
     views = {part: name for part, name in zip(PARTS, panes_of(result), strict=False) if name}
-    chosen = [name for part, name in views.items() if part in result.scene.parts]
+    parts = staged_parts(result) if is_in_deck and result.scene.display.tab == "step" else result.scene.parts
+    chosen = [name for part, name in views.items() if part in parts]
     return options.view or ",".join(chosen or views.values())
 
 
