@@ -9,7 +9,7 @@ import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor, QContextMenuEvent, QImage
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from gdviz.gui.store import WorkerStore
 from gdviz.render.buffers import as_array
@@ -47,6 +47,11 @@ def ink_of(page, picture, layer):
     for figure in page.figures:
         others = tuple(replace(each, **{layer: ()}) if each is figure else each for each in page.figures)
         yield int((rgb(as_image(replace(page, figures=others), picture)) != whole).any(axis=-1).sum())
+
+
+def submenu_of(action, menu):
+    """Not `action.menu()`, after which PySide 6.9 lets the menu die with the action's wrapper."""
+    return next((each for each in menu.findChildren(QMenu) if each.menuAction() is action), None)
 
 
 class Driver:
@@ -101,9 +106,9 @@ class Driver:
         for text in texts:
             menu.popup(self.window.mapToGlobal(QPoint(100, 100)))
             action = next(each for each in menu.actions() if each.text() == text)
-            if action.menu():
+            if inner := submenu_of(action, menu):
                 menu.hide()
-                menu = action.menu()
+                menu = inner
         menu.setActiveAction(action)
         QTest.keyClick(menu, Qt.Key.Key_Return)
         self.window.activateWindow()

@@ -5,10 +5,13 @@ import traceback
 from collections.abc import Iterable, Mapping
 from html import escape
 
+import numpy as np
+import PySide6
 from msgspec.structs import replace
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QPushButton, QWidget
 
+import gdviz
 from gdviz.errors import UserCodeError
 from gdviz.gui.document import Document
 from gdviz.gui.widgets import Dialog, Field, HtmlView, column, described, label, push_button, row, toned
@@ -64,9 +67,8 @@ def show_traceback(parent: QWidget, error: UserCodeError) -> QDialog:
 
 
 def report_error(parent: QWidget, error: BaseException) -> QDialog:
-    from importlib.metadata import version
 
-    versions = ", ".join(f"{name} {version(name)}" for name in ("gdviz", "numpy", "PySide6-Essentials"))
+    versions = f"gdviz {gdviz.__version__}, numpy {np.__version__}, PySide6 {PySide6.__version__}"
     system = f"{versions}, Python {platform.python_version()}, {platform.system()}\n\n"
     report = system + "".join(traceback.format_exception(error))
     text = described(QPlainTextEdit(report, readOnly=True), "Error report")

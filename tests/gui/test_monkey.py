@@ -29,6 +29,7 @@ from gdviz.scene.library import lesson, lesson_files, lesson_slides
 from gdviz.scene.options import make_scene
 from gdviz.scene.solving import solve
 from tests import random_scenes
+from tests.support import submenu_of
 
 ACTIONS = int(os.environ.get("GDVIZ_MONKEY_ACTIONS", "300"))
 STRETCH = max(1, ACTIONS // 30)
@@ -187,7 +188,8 @@ class Monkey:
         for pane in self.any(Pane):
             pane.canvas.customContextMenuRequested.emit(pane.canvas.rect().center())
             pane.context_menu.hide()
-            for adding in (each.menu() for each in pane.context_menu.actions() if each.text() == "Add a note"):
+            menu = pane.context_menu
+            for adding in (submenu_of(each, menu) for each in menu.actions() if each.text() == "Add a note"):
                 if adding.isEnabled():
                     self.random.choice(adding.actions()).trigger()
                     QTest.keyClicks(self.window.focusWidget(), self.random.choice(FORMULAS))
@@ -226,7 +228,7 @@ class Monkey:
             each for each in menu.actions() if each.isEnabled() and not each.isSeparator() and "…" not in each.text()
         ]
         for item in self.random.sample(items, min(1, len(items))):
-            self.choose_from(item.menu()) if item.menu() else item.trigger()
+            self.choose_from(inner) if (inner := submenu_of(item, menu)) else item.trigger()
 
     def combo(self):
         for combo in self.any(Combo):
