@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from gdviz.errors import InputError, UserCodeError
+from gdviz.version import VERSION
 
 if TYPE_CHECKING:
     from gdviz.api import (
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
         tune,
     )
 
-__version__ = "0.1.0"
+__version__ = VERSION
 
 __all__ = [
     "Basins",

@@ -14,6 +14,7 @@ from gdviz.cli.output import print_pieces
 from gdviz.errors import InputError
 from gdviz.options import ExportOptions, flags_of
 from gdviz.progress import progress_bar
+from gdviz.version import VERSION
 
 if TYPE_CHECKING:
     from gdviz.scene.results import Result
@@ -30,7 +31,7 @@ def _solved(scene: "Scene") -> "Result":
 @click.command(context_settings=HELP)
 @click.argument("source", required=False)
 @scene_options
-@click.version_option(package_name="gdviz")
+@click.version_option(VERSION, prog_name="gdviz")
 def window(source: str | None, **options: Any) -> None:
     """See gradient descent at work. With no command, gdviz opens its window.
 

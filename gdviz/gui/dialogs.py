@@ -11,10 +11,10 @@ from msgspec.structs import replace
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QPushButton, QWidget
 
-import gdviz
 from gdviz.errors import UserCodeError
 from gdviz.gui.document import Document
 from gdviz.gui.widgets import Dialog, Field, HtmlView, column, described, label, push_button, row, toned
+from gdviz.version import VERSION
 
 _MOUSE = (
     ("Click, or drag the start", "Move the start"),
@@ -68,7 +68,7 @@ def show_traceback(parent: QWidget, error: UserCodeError) -> QDialog:
 
 def report_error(parent: QWidget, error: BaseException) -> QDialog:
 
-    versions = f"gdviz {gdviz.__version__}, numpy {np.__version__}, PySide6 {PySide6.__version__}"
+    versions = f"gdviz {VERSION}, numpy {np.__version__}, PySide6 {PySide6.__version__}"
     system = f"{versions}, Python {platform.python_version()}, {platform.system()}\n\n"
     report = system + "".join(traceback.format_exception(error))
     text = described(QPlainTextEdit(report, readOnly=True), "Error report")

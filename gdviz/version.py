@@ -1,0 +1,3 @@
+"""The one place that states it."""
+
+VERSION = "0.1.0"
