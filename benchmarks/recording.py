@@ -1,4 +1,4 @@
-"""A recorded training, against a plain torch loop over the grid; and a function's picture, against visualbench.
+"""A recorded training, against a plain torch loop over the grid.
 
 These are processor times on one thread.
 """
@@ -67,31 +67,6 @@ def landscape():
     yield Row("… the largest error of a value", 100 * np.abs(grid.values.ravel() / exact - 1).max(), "%")
 
 
-def picture(folder):
-    def rosenbrock(x):
-        return (1 - x[0]) ** 2 + 100 * (x[1] - x[0] ** 2) ** 2
-
-    def adam(parameters):
-        return torch.optim.Adam(parameters, 0.05)
-
-    def ours():
-        result = gdviz.run(rosenbrock, start=torch.tensor([-1.5, 2]), optimizers={"Adam": adam}, steps=1000, tol=0)
-        gdviz.export(result, folder / "a.png", "landscape", size=(700, 700))
-
-    def theirs():
-        import matplotlib.pyplot as plt
-        import visualbench
-
-        plt.switch_backend("agg")
-        task = visualbench.FunctionDescent(rosenbrock, (-1.5, 2), (-2, 2, -1, 3), unpack=False)
-        task.run(adam(task.parameters()), max_steps=1000)
-        task.plot().figure.savefig(folder / "b.png")
-        plt.close()
-
-    seconds = [min(processor_seconds(work)[0] for _ in range(3)) for work in (ours, theirs)]
-    yield Row("A torch function and optimizer, 1,000 steps, to a PNG", seconds[0], "s", "visualbench", seconds[1], "2×")
-
-
 def long_training():
     """Prints the share of the loop that is spent in the recorder's hook, and the process's peak memory."""
     inputs, labels = torch.randn(256, 990), torch.randint(10, (256,))
@@ -111,8 +86,6 @@ def measure():
     torch.set_num_threads(1)
     torch.manual_seed(0)
     yield from landscape()
-    with tempfile.TemporaryDirectory() as folder:
-        yield from picture(Path(folder))
     added, peak = map(float, subprocess.check_output([sys.executable, "-m", "benchmarks.recording"]).split())
     yield Row("Recording 1,000,000 parameters for 10,000 steps: time added", added, "%", target="10%")
     yield Row("… peak memory, with the picture", peak, "MB", target="1,000 MB")
