@@ -23,8 +23,8 @@ from gdviz.recording.snapshots import Snapshot, changed_in
 
 TOLERANCE = 0.002
 _OPERATIONS_A_SECOND = 1e9
-_FINEST = ((0.05, 65), (0.5, 33), (math.inf, 17))
-"""By the seconds that one loss takes."""
+_FINEST = ((500_000, 65), (5_000_000, 33), (math.inf, 17))
+"""By the number of parameters, and not by the clock, so that a figure is the same on any machine."""
 _MOST_REMEMBERED = 50_000
 
 
@@ -68,7 +68,8 @@ class ModelLoss(Problem):
         self._weights = [_as_real(weights[name].detach()) for name in self.names]
         self.layout = Layout(tuple(tuple(each.shape) or (1,) for each in self._weights))
         self.cost = max(NUMPY_CALL, _OPERATIONS_A_SECOND * replica.seconds)
-        self._finest = grid or next(side for seconds, side in _FINEST if replica.seconds < seconds)
+        count = sum(each.numel() for each in replica.parameters.values())
+        self._finest = grid or next(side for most, side in _FINEST if count <= most)
 
     def start(self, given: Sequence[float], seed: int) -> Leaves:
         raise InputError("This landscape is that of recorded runs. To add one, record it too.")

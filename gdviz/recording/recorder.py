@@ -161,7 +161,7 @@ class Recorder:
         """Measures the runs so far, for `gdviz.show`, `gdviz.export` and `gdviz.save`.
 
         The landscape is measured at up to `grid` points a side: 17, 33, 65 or 129. By default that is 65, and
-        fewer if the loss is slow.
+        fewer for a large model.
         """
         from gdviz.recording.measuring import measured
 

@@ -1,8 +1,10 @@
 """Expected values come from the user's own model, measured by hand inside the loop."""
 
 import copy
+import itertools
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -293,3 +295,13 @@ def test_a_mistake_is_named(mistake, words):
 def test_torch_is_not_imported_for_anything_else():
     program = "import gdviz, sys\ntry: gdviz.Recorder(3, abs)\nexcept gdviz.InputError: print('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "False\n"
+
+
+def test_the_default_grid_does_not_depend_on_the_clock(monkeypatch):
+    model = convnet()
+    optimizer, recorder = torch.optim.Adam(model.parameters(), 0.05), gdviz.Recorder(model, loss)
+    with recorder.run("Adam", optimizer):
+        train(model, optimizer, steps=3)
+    seconds = itertools.count()
+    monkeypatch.setattr("gdviz.recording.replica.time", SimpleNamespace(perf_counter=lambda: next(seconds)))
+    assert recorder.result().problem.on_plane(None).finest == 65
