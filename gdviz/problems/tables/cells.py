@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-import polars as pl
 
 from gdviz.arrays import Floats, Ints
+from gdviz.problems.tables.loading import pl
 from gdviz.problems.tables.spelling import decimal_mark, read_numbers, trimmed, why_unread
 from gdviz.problems.tables.split import Sheet
 from gdviz.problems.tables.types import line_error, made_up_name

@@ -4,11 +4,11 @@ import io
 from collections.abc import Iterator
 
 import numpy as np
-import polars as pl
 
 from gdviz.arrays import Ints
 from gdviz.errors import InputError
 from gdviz.problems.tables.layout import Layout
+from gdviz.problems.tables.loading import pl
 from gdviz.problems.tables.numbers import Numbers
 from gdviz.problems.tables.spelling import decimal_mark, holds_numbers, is_garbled, trimmed
 from gdviz.problems.tables.split import Block, Sheet

@@ -21,7 +21,7 @@ class DataFrame(Protocol):
 
 def packed(data: Any) -> tuple[bytes, dict[str, str]]:
     """The columns in Arrow's file format, and the options that the data's own shape settles."""
-    import polars as pl
+    from gdviz.problems.tables.loading import pl
 
     if isinstance(data, DataFrame):
         columns = _columns_of(data)
@@ -82,7 +82,7 @@ def _check_width(count: int) -> None:
 
 def _series(column: Any) -> Any:
     """Floats, or else the text that a file would have."""
-    import polars as pl
+    from gdviz.problems.tables.loading import pl
 
     if isinstance(column, pl.Series):
         if column.dtype.is_numeric():

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from gdviz.arrays import Floats, Ints, Mask
 from gdviz.notation import exact
+from gdviz.problems.tables.loading import pl
 from gdviz.problems.tables.roles import MOST_WORDS, is_code_name
 from gdviz.problems.tables.spelling import is_number, read_numbers, trimmed, why_unread
 from gdviz.problems.tables.split import Sheet

@@ -3,9 +3,9 @@
 import re
 
 import numpy as np
-import polars as pl
 
 from gdviz.arrays import Floats, Mask
+from gdviz.problems.tables.loading import pl
 from gdviz.problems.tables.types import MISSING_TEXT, quoted
 from gdviz.problems.tables.units import undressed
 

@@ -7,12 +7,12 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from gdviz.arrays import Ints
 from gdviz.errors import InputError
 from gdviz.notation import counted
 from gdviz.problems.tables.layout import SAMPLE_ROWS, SPACES, Layout, Row, find_layout, find_separator, split_rows
+from gdviz.problems.tables.loading import pl
 from gdviz.problems.tables.preamble import TAIL_ROWS, layout_below_preamble
 from gdviz.problems.tables.spelling import trimmed
 from gdviz.problems.tables.types import MAX_ROWS, line_error, quoted, too_many_rows

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-import polars as pl
+from gdviz.problems.tables.loading import pl
 
 CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|INR|CAD|AUD|CNY|Rs\.?)"
 _KNOWN = (

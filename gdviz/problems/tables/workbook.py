@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-import polars as pl
 
 from gdviz.errors import InputError
 from gdviz.problems.tables.layout import SAMPLE_ROWS, Row, find_layout
+from gdviz.problems.tables.loading import pl
 from gdviz.problems.tables.preamble import layout_below_preamble
 from gdviz.problems.tables.spelling import is_number, trim
 from gdviz.problems.tables.split import Block, Sheet, without_blank_rows
