@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _SWITCH_SECONDS = 0.0005
-_COLLECTION_THRESHOLDS = (20_000, 20, 50)
+COLLECTION_THRESHOLDS = (20_000, 20, 50)
 
 
 @contextmanager
@@ -15,7 +15,7 @@ def without_pauses() -> Iterator[None]:
     short-lived tuples would bring on full garbage collections of 100 ms."""
     interval, thresholds = sys.getswitchinterval(), gc.get_threshold()
     sys.setswitchinterval(_SWITCH_SECONDS)
-    gc.set_threshold(*_COLLECTION_THRESHOLDS)
+    gc.set_threshold(*COLLECTION_THRESHOLDS)
     try:
         yield
     finally:

@@ -1,6 +1,7 @@
 """The window beside IPython, whose prompt stays free."""
 
 import atexit
+import gc
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -40,6 +41,11 @@ def _heartbeat(kernel: Any) -> QTimer:
     return timer
 
 
+def _collect_as_usual(_: object) -> None:
+    """The window collects garbage itself, but rests while a cell runs."""
+    gc.enable()
+
+
 def leave_open(window: "Window", shell: Any) -> None:
     """The window lasts until it is closed."""
     _OPEN[:] = [*(each for each in _OPEN if each.isVisible()), window]
@@ -49,6 +55,7 @@ def leave_open(window: "Window", shell: Any) -> None:
     # Qt aborts the process if a worker is still running at its end. This goes before PySide's own farewell.
     atexit.unregister(_stop_workers)
     atexit.register(_stop_workers)
+    shell.events.register("pre_run_cell", _collect_as_usual)
     if not shell.active_eventloop:
         shell.enable_gui("qt")
     if hasattr(shell, "kernel"):

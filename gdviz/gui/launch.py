@@ -47,5 +47,6 @@ def launch(scene: Scene | Deck | None, path: Path | None = None) -> None:
             surviving_errors(app.exec)
     finally:
         window.document.close()
+        window.collector.finish()
         sys.excepthook = hook
         signal.signal(signal.SIGINT, interrupt)

@@ -17,6 +17,7 @@ from gdviz.gui.column_chooser import ColumnChooser
 from gdviz.gui.dialogs import edit_caption, show_traceback
 from gdviz.gui.document import Document
 from gdviz.gui.file_actions import FileActions, settings
+from gdviz.gui.garbage import Collector
 from gdviz.gui.hints import Hints, is_first_launch
 from gdviz.gui.keys import PRESENT_KEYS
 from gdviz.gui.look import GAP, app_icon, apply_theme, theme_for
@@ -53,6 +54,7 @@ class Window(QMainWindow):
         self.setWindowIcon(app_icon())
         self.setAcceptDrops(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        self.collector = Collector(self)
         self.document = document = Document(slides, self, path)
         self.appearance = str(settings().value("appearance", "system"))
         self._follow_appearance()
@@ -349,3 +351,4 @@ class Window(QMainWindow):
         self._save_layout()
         self.document.close()
         self.recovery.finish()
+        self.collector.finish()

@@ -99,6 +99,7 @@ def test_show_leaves_the_kernel_free_and_the_window_alive(qapp, tmp_path):
         assert value(*cells, "window.isVisible()") == "True"
         assert any(value("window.panes[0].page is not None") == "True" for _ in range(60))
         assert value("count = 0", *["count += 1"] * 40, "count") == "40"
+        assert value("import gc", "gc.isenabled()") == "True"
         assert value("window.close()", "gdviz.show(result)", cells[2], "window.isVisible()") == "True"
 
 
