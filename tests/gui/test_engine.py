@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from gdviz.errors import InputError
 from gdviz.figures.view import Draft, Hint, Immediate, NotReady
-from gdviz.gui import document as documents
+from gdviz.gui import computation
 from gdviz.gui.document import Document
 from gdviz.gui.store import WorkerStore
 from gdviz.gui.worker import Job
@@ -188,14 +188,14 @@ def test_bad_input_is_handed_over_and_any_other_error_is_raised(document, qtbot,
 
 
 def test_edits_made_meanwhile_are_superseded_by_the_last(document, gate, until, monkeypatch):
-    prepare, starts = documents.prepare, []
+    prepare, starts = computation.prepare, []
 
     def held(scene, *more):
         starts.append(scene.start[0])
         gate.hold()
         return prepare(scene, *more)
 
-    monkeypatch.setattr(documents, "prepare", held)
+    monkeypatch.setattr(computation, "prepare", held)
     for start in (1.0, 2.0, 3.0, 16.0):
         document.edit(replace(document.scene, start=(start,)))
         until(gate.reached.is_set)
@@ -230,7 +230,7 @@ def test_a_failed_load_leaves_the_open_scene(document, qtbot, until, monkeypatch
     before, refusals = document.scene, []
     document.refused.connect(refusals.append)
     with monkeypatch.context() as patch, qtbot.captureExceptions() as raised:
-        patch.setattr(documents, "prepare", failing(error))
+        patch.setattr(computation, "prepare", failing(error))
         document.load(scene_from(2))
         until(lambda: not document.is_computing)
     expected = ("bad", 1, 0) if isinstance(error, InputError) else ("", 0, 1)
