@@ -281,7 +281,7 @@ class Window(QMainWindow):
             return
         # A run that is under way must not grow while the worker draws it.
         result = replace(document.result, traces=tuple(map(copy, document.result.traces)))
-        height = max(400, min(1600, 1600 * self.active.height() // self.active.width()))
+        height = max(400, min(1600, 1600 * self.active.height() // max(1, self.active.width())))
         picture = Picture(view.name, (1600, height), document.theme)
         job = Job(
             lambda _: [as_image(picture.page(result, step, Immediate()), picture)],

@@ -193,3 +193,11 @@ def test_the_manuals_pictures_fit_its_page_and_move(launch, qtbot):
     qtbot.waitUntil(lambda: manual.page.width() < 600 and manual.page.horizontalScrollBar().maximum() == 0)
     first = manual.page.viewport().grab().toImage()
     qtbot.waitUntil(lambda: manual.page.viewport().grab().toImage() != first)
+
+
+def test_a_plot_with_no_room_can_still_be_copied(launch):
+    app = launch()
+    QApplication.clipboard().clear()
+    app.window.active.setFixedWidth(0)
+    app.window.copy_view()
+    app.qtbot.waitUntil(lambda: QApplication.clipboard().image().width() == 1600)
