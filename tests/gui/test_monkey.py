@@ -1,6 +1,7 @@
 """Random use of the real window. GDVIZ_MONKEY_ACTIONS=20000 gives the long form."""
 
 import ctypes
+import gc
 import os
 import random
 import sys
@@ -292,6 +293,7 @@ class Monkey:
 
 
 def resident_megabytes():
+    gc.collect()
     # A leak could otherwise hide in the room that earlier tests have freed.
     ctypes.CDLL(None).malloc_trim(0)
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
