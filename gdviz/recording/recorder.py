@@ -82,7 +82,7 @@ class Recorder:
     training goes exactly as it would have. Snapshots of the weights are thinned to fit in `memory` megabytes.
     """
 
-    def __init__(self, model: "Module", loss: Callable[[Any], Any], *, memory: float = 400) -> None:
+    def __init__(self, model: "Module", loss: Callable[[Any], Any], *, memory: float = 280) -> None:
         _check_model(model)
         from gdviz.recording.snapshots import Archive
 
