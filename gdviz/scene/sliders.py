@@ -31,6 +31,9 @@ class LiveSetting:
 
     def moved(self, scene: Scene, value: Value) -> Scene:
         if self.run:
+            if [run.rule for run in scene.runs[self.run.index : self.run.index + 1]] != [self.run.run.rule]:
+                # Results lag behind the scene, so the slider's run may have gone.
+                return scene
             return edits.with_setting(scene, self.run.index, self.setting.name, value)
         source = scene.source.with_settings({self.setting.name: value})
         if isinstance(source, FormulaSource):

@@ -5,11 +5,13 @@ from msgspec.structs import replace
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
+import gdviz
 from gdviz.scene import storage
 from gdviz.scene.deck import Deck
 from gdviz.scene.notes import Note
 from gdviz.scene.options import make_scene
 from gdviz.scene.scene import with_display
+from gdviz.scene.sliders import offered_sliders
 from tests.support import count_colour, rgb
 
 K, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
@@ -187,3 +189,11 @@ def test_a_presented_network_can_be_given_a_layer(launch):
     button = next(each for each in pane.page.figures[0].subject[0].buttons if each.layer is None and each.change > 0)
     app.click(pane.canvas.viewport(), app.place(pane, button.at))
     assert len(app.result.problem.architecture.sizes) == 4
+
+
+def test_a_slider_whose_run_has_gone_changes_nothing():
+    result = gdviz.run("x^2 + y^2", "momentum:lr=0.1", steps=1)
+    slider = next(each for each in offered_sliders(result) if each.setting.name == "beta")
+    assert slider.moved(result.scene, 0.5).runs[0].settings["beta"] == 0.5
+    for scene in (replace(result.scene, runs=()), slide()):
+        assert slider.moved(scene, 0.5) == scene
